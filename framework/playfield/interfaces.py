@@ -1,0 +1,187 @@
+"""What a plugin implements: Source, Featurizer, Factorizer, Analysis or Section."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import reduce
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
+
+import pydantic
+
+from playfield.errors import InputError, UsageError, unknown
+from playfield.results import Array, Factorization, Features, Matrix, Result, as_features
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+    from playfield.dataset import Batch, Dataset
+    from playfield.recordings import Recording
+    from playfield.report.view import View
+
+Tally = TypeVar("Tally")
+
+
+class Params(pydantic.BaseModel):
+    """A plugin's parameters. Validation, help, `--set` and provenance all derive from this model."""
+
+    model_config = pydantic.ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+_AnyParams = Params
+
+
+class Plugin(ABC):
+    """What the five interfaces share. The first line of a subclass's docstring is its summary."""
+
+    role: ClassVar[str]
+    name: ClassVar[str]
+    version: ClassVar[str] = "1"
+    takes: ClassVar[str] = ""
+    """The kind of data it needs, such as `tracks` or `similarity`. Kinds are open names."""
+    gives: ClassVar[str] = ""
+    params: _AnyParams
+
+    class Params(_AnyParams):
+        pass
+
+    def __init__(self, **params: Any) -> None:
+        try:
+            self.params = self.Params(**params)
+        except pydantic.ValidationError as error:
+            problem = error.errors()[0]
+            name = str(problem["loc"][0]) if problem["loc"] else ""
+            if problem["type"] == "extra_forbidden":
+                raise UsageError(unknown(f"{self.name} parameter", name, self.Params.model_fields)) from None
+            given = f"{name}={problem['input']!r}: " if name else ""
+            raise UsageError(f"{self.name}: {given}{problem['msg'].removeprefix('Value error, ')}.") from None
+
+    def __repr__(self) -> str:
+        return f"<{self.role} {self.name} {self.params}>"
+
+
+class Source(Plugin):
+    """Reads one format. `gives` names its main table."""
+
+    role = "source"
+
+    @abstractmethod
+    def recognises(self, recording: Recording) -> float:
+        """From 0 (not mine) to 1 (surely mine), by `recording.name` and `.head`. The surest source reads it."""
+
+    @abstractmethod
+    def read(self, recording: Recording) -> Iterator[Batch]:
+        """The rows, in batches. Raise `recording.error(cause)` if nothing is readable."""
+
+    def describe(self, recording: Recording) -> Result:
+        """The values, tables and warnings that `playfield inspect` shows."""
+        rows: Counter[str] = Counter()
+        warnings: list[str] = []
+        for batch in self.read(recording):
+            rows.update({f"{name} rows": len(table) for name, table in batch.tables.items()})
+            warnings += batch.warnings
+        return Result(values={"format": self.name, **rows}, warnings=warnings)
+
+
+class Featurizer(Plugin, Generic[Tally]):
+    """Turns rows into a matrix, a batch at a time, so that the rows need never fit in memory."""
+
+    role = "featurizer"
+    split_by: ClassVar[str | None] = None
+    """A column whose values must never be pooled, such as `map`: each gets a result of its own."""
+
+    @abstractmethod
+    def fit(self, data: Dataset) -> Result:
+        """Learn the state that tallies refer to, such as waypoints or an index of guilds."""
+
+    @abstractmethod
+    def tally(self, state: Result, rows: pa.Table) -> Tally:
+        """Count one batch."""
+
+    @abstractmethod
+    def merge(self, first: Tally, second: Tally) -> Tally:
+        """The tally of both batches. It may reuse `first`."""
+
+    @abstractmethod
+    def finish(self, state: Result, tally: Tally) -> Features:
+        """Make the matrix."""
+
+    def transform(self, state: Result, data: Dataset) -> Features:
+        """The features of `data`, which need not be the data that the state was fitted on."""
+        tallies = (self.tally(state, rows) for rows in data.batches(self.takes))
+        if (first := next(tallies, None)) is None:
+            raise InputError(f"The input holds no {self.takes}.")
+        return self.finish(state, reduce(self.merge, tallies, first))
+
+
+class Factorizer(Plugin):
+    """Fits a model to a matrix."""
+
+    role = "factorizer"
+    gives = "factorization"
+    promises: ClassVar[frozenset[str]] = frozenset()
+    """What holds for every fit: any of `labels`, `non_negative` and `sums_to_one`."""
+
+    class Params(Plugin.Params):
+        k: int = pydantic.Field(default=5, ge=1, description="The number of clusters or components.")
+        seed: int = pydantic.Field(default=0, ge=0, description="Seeds every random choice.")
+
+    params: Params
+
+    @abstractmethod
+    def factorize(self, features: Features) -> Factorization:
+        """Fit a matrix that is known to be finite and not empty, and leave it unchanged."""
+
+    def fit(self, data: Features | Matrix) -> Factorization:
+        """Check Features, an array or a sparse matrix, and fit it."""
+        return self.factorize(as_features(data))
+
+    def apply(self, fit: Factorization, rows: Matrix) -> Array:
+        """The coefficients of new rows on a fitted basis, where the method allows."""
+        raise UsageError(f"{self.name} cannot be applied to new rows.")
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    """Everything that has been worked out so far about one part of the data, such as one map."""
+
+    data: Dataset
+    featurizer: Featurizer[Any]
+    state: Result
+    features: Features
+    fits: Sequence[tuple[Factorizer, Factorization]]
+    """The main fit, then any that it is compared with."""
+    analyses: Mapping[str, Result] = field(default_factory=dict)
+
+    @property
+    def factorizer(self) -> Factorizer:
+        return self.fits[0][0]
+
+    @property
+    def fit(self) -> Factorization:
+        return self.fits[0][1]
+
+
+class Analysis(Plugin):
+    """Draws conclusions from stored results. It is keyed and reused like any other step."""
+
+    role = "analysis"
+
+    @abstractmethod
+    def analyse(self, study: Study) -> Result: ...
+
+
+class Section(Plugin):
+    """A piece of the report. It only draws what is stored, so a report can always be rebuilt."""
+
+    role = "section"
+    needs: ClassVar[Sequence[str]] = ()
+    """The tables it draws. It appears wherever all of them are stored."""
+    order: ClassVar[int] = 50
+    """Its place on the page, from 0 at the top to 100."""
+
+    @abstractmethod
+    def render(self, view: View) -> str:
+        """HTML, usually from `view.render`."""

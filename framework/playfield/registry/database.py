@@ -1,0 +1,116 @@
+"""Opening the registry's database: creating it, migrating it, and turning its failures into plain words."""
+
+import json
+import os
+import sqlite3
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+
+from sqlalchemy import Connection, NullPool, create_engine, exc
+
+from playfield.errors import RegistryError
+from playfield.registry.schema import APPLICATION_ID, REVISION
+
+_PATIENCE_SECONDS = 60
+
+
+def registry_path(given: str | os.PathLike[str] | None = None) -> Path:
+    """The path given, else `PLAYFIELD_REGISTRY`, else `registry.db` in the working directory."""
+    return Path(given or os.environ.get("PLAYFIELD_REGISTRY") or "registry.db").expanduser().absolute()
+
+
+class Database:
+    def __init__(self, path: Path, *, create: bool = False) -> None:
+        self.path = path
+        self.folder = path.with_name(f"{path.stem}.files")
+        if path.is_dir():
+            raise RegistryError(f"{path} is a folder. Name a file, such as {path / 'registry.db'}.")
+        if not create and not path.exists():
+            raise RegistryError(f"There is no registry at {path}. Run a flow first, or name one with --registry.")
+        self._engine = create_engine(
+            "sqlite://",
+            creator=self._connect,
+            poolclass=NullPool,
+            isolation_level="AUTOCOMMIT",  # transactions are begun by hand, to choose their kind
+            json_serializer=partial(json.dumps, default=str),
+        )
+        with self.reading() as connection:
+            revision = self._revision(connection)
+        if revision is None and not create:
+            raise RegistryError(f"{path} is not a Playfield registry: it is empty.")
+        if revision != REVISION:
+            self._migrate()
+
+    @contextmanager
+    def reading(self) -> Iterator[Connection]:
+        """A consistent view, whatever other processes are writing."""
+        with self._transaction("BEGIN") as connection:
+            yield connection
+
+    @contextmanager
+    def writing(self) -> Iterator[Connection]:
+        """All or nothing. Writers take turns."""
+        with self._transaction("BEGIN IMMEDIATE") as connection:
+            yield connection
+
+    @contextmanager
+    def _transaction(self, begin: str) -> Iterator[Connection]:
+        try:
+            with self._engine.connect() as connection:  # closing it undoes an unfinished transaction
+                connection.exec_driver_sql(begin)
+                yield connection
+                connection.exec_driver_sql("COMMIT")
+        except exc.DatabaseError as error:
+            if "not a database" in str(error.orig):
+                raise RegistryError(f"{self.path} is not a Playfield registry.") from error
+            raise RegistryError(f"The registry {self.path} cannot be used: {error.orig}.") from error
+
+    def _connect(self) -> sqlite3.Connection:
+        try:
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise RegistryError(f"The registry {self.path} cannot be made: {error.strerror}.") from error
+        connection = sqlite3.connect(self.path, timeout=_PATIENCE_SECONDS)
+        connection.execute("PRAGMA foreign_keys = ON")
+        return connection
+
+    def _revision(self, connection: Connection) -> str | None:
+        """None for an empty database. Anything that this version cannot use is refused, untouched."""
+        if connection.exec_driver_sql("PRAGMA application_id").scalar() != APPLICATION_ID:
+            if connection.exec_driver_sql("SELECT count(*) FROM sqlite_master").scalar():
+                raise RegistryError(f"{self.path} is not a Playfield registry, but some other database.")
+            return None
+        revision: str = connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar_one()
+        if revision > REVISION:
+            raise RegistryError(
+                f"{self.path} was written by a newer Playfield (format {revision}; "
+                f"this one reads up to {REVISION}). Upgrade Playfield to open it."
+            )
+        return revision
+
+    def _migrate(self) -> None:
+        from alembic import command, config
+
+        self._use_write_ahead_log()
+        with self.writing() as connection:
+            if self._revision(connection) != REVISION:  # another process may have got here first
+                settings = config.Config(attributes={"connection": connection})
+                settings.set_main_option("script_location", "playfield.registry:migrations")
+                command.upgrade(settings, "head")
+                connection.exec_driver_sql(f"PRAGMA application_id = {APPLICATION_ID}")
+
+    def _use_write_ahead_log(self) -> None:
+        # SQLite does not wait for other processes when it changes the journal mode.
+        deadline = time.monotonic() + _PATIENCE_SECONDS
+        while True:
+            try:
+                with self._engine.connect() as connection:
+                    connection.exec_driver_sql("PRAGMA journal_mode = WAL")
+                return
+            except exc.OperationalError as error:
+                if "locked" not in str(error.orig) or time.monotonic() > deadline:
+                    raise RegistryError(f"The registry {self.path} cannot be made: {error.orig}.") from error
+                time.sleep(0.05)

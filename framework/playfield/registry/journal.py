@@ -1,0 +1,96 @@
+"""Writing one run to the registry. Each method is one transaction, so a kill loses at most one step."""
+
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from typing import Any
+
+from sqlalchemy import Connection, Table, delete, func, insert, select, update
+
+from playfield.registry import liveness, schema
+from playfield.registry.database import Database
+from playfield.registry.records import InputRecord, StepRecord
+from playfield.registry.store import Store, Stored, as_json
+from playfield.registry.views import ensure_view
+
+
+class Journal:
+    def __init__(self, database: Database, store: Store, run: str) -> None:
+        self._database = database
+        self._store = store
+        self._run = run
+
+    def begin(self, **columns: Any) -> None:
+        """Record the run as running, and any whose process has died as crashed."""
+        runs = schema.runs
+        with self._database.writing() as connection:
+            for other in connection.scalars(select(runs.c.id).where(runs.c.status == "running")).all():
+                if not liveness.is_alive(self._database, other):
+                    connection.execute(update(runs).where(runs.c.id == other).values(liveness.KILLED))
+            connection.execute(
+                insert(runs).values(id=self._run, status="running", started=_now(), warnings=[], **columns)
+            )
+
+    def end(self, status: str, **columns: Any) -> None:
+        self.update(status=status, finished=_now(), **columns)
+
+    def update(self, **columns: Any) -> None:
+        with self._database.writing() as connection:
+            connection.execute(update(schema.runs).where(schema.runs.c.id == self._run).values(columns))
+
+    def add_input(self, record: InputRecord) -> None:
+        with self._database.writing() as connection:
+            self._append(connection, schema.inputs, vars(record))
+
+    def finished_step(self, key: str) -> Stored | None:
+        """A step's stored result, if any run has finished it."""
+        files = schema.step_files
+        with self._database.reading() as connection:
+            details = connection.scalar(select(schema.steps.c.details).where(schema.steps.c.key == key))
+            names = connection.execute(select(files.c.name, files.c.file).where(files.c.step == key))
+            return None if details is None else Stored({row.name: row.file for row in names}, details)
+
+    def add_step(self, step: StepRecord) -> None:
+        """Record that this run used a step and, unless it was reused, its result."""
+        tables = {
+            name.removeprefix("tables/"): self._store.load_item(file)
+            for name, file in step.files.items()
+            if name.startswith("tables/")
+        }
+        with self._database.writing() as connection:
+            if not step.reused:
+                self._add_result(connection, step, tables)
+            for name, table in tables.items():
+                ensure_view(connection, name, [*step.part, *table.column_names])
+            self._append(
+                connection, schema.run_steps, {"step": step.key, "part": step.part, "reused": step.reused}
+            )
+
+    def _add_result(self, connection: Connection, step: StepRecord, tables: Mapping[str, Any]) -> None:
+        def insert_all(table: Table, rows: list[dict[str, Any]]) -> None:
+            if rows:
+                connection.execute(insert(table), [row | {"step": step.key} for row in rows])
+
+        columns = {column.name: getattr(step, column.name) for column in schema.steps.c}
+        if connection.execute(insert(schema.steps).values(columns).prefix_with("OR IGNORE")).rowcount:
+            fit = {name: step.details[name] for name in ("loss", "iterations") if name in step.details}
+            metrics = fit | step.details.get("metrics", {})
+            insert_all(schema.step_metrics, [{"name": n, "value": value} for n, value in metrics.items()])
+            insert_all(schema.step_parents, [{"position": i, "parent": p} for i, p in enumerate(step.parents)])
+            for name, table in tables.items():
+                rows = enumerate(as_json(table.to_pylist()))
+                insert_all(schema.step_rows, [{"name": name, "position": i, "data": row} for i, row in rows])
+        # The step may be known already: another run got there first, or its files were lost and made anew.
+        connection.execute(delete(schema.step_files).where(schema.step_files.c.step == step.key))
+        insert_all(
+            schema.step_files,
+            [{"name": n, "file": f, "size": self._store.path(f).stat().st_size} for n, f in step.files.items()],
+        )
+
+    def _append(self, connection: Connection, table: Table, columns: Mapping[str, Any]) -> None:
+        last = connection.scalar(select(func.max(table.c.position)).where(table.c.run == self._run))
+        position = 0 if last is None else last + 1
+        connection.execute(insert(table).values(run=self._run, position=position, **columns))
+
+
+def _now() -> str:
+    return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")

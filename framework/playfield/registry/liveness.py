@@ -1,0 +1,39 @@
+"""Telling a run in progress from one whose process died: a live run holds a lock on a file."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from playfield.registry.database import Database
+
+KILLED = {"status": "crashed", "error": "The process ended before the run did."}
+
+
+def _lock_file(database: Database, run: str) -> Path:
+    return database.folder / "running" / run
+
+
+@contextmanager
+def held(database: Database, run: str) -> Iterator[None]:
+    from filelock import FileLock
+
+    path = _lock_file(database, run)
+    try:
+        with FileLock(path):
+            yield
+    finally:
+        with suppress(OSError):
+            path.unlink()
+
+
+def is_alive(database: Database, run: str) -> bool:
+    from filelock import FileLock, Timeout
+
+    path = _lock_file(database, run)
+    if not path.exists():
+        return False
+    try:
+        with FileLock(path, timeout=0.05):  # long enough to outwait another process that is only looking
+            return False
+    except (Timeout, OSError):
+        return True

@@ -1,0 +1,60 @@
+"""The plain objects that queries return."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+
+@dataclass(frozen=True)
+class RunRecord:
+    id: str
+    flow: str
+    status: str
+    """`running`, `completed`, `failed` (see `error`) or `crashed` (interrupted or killed)."""
+    started: str
+    """ISO 8601, in UTC."""
+    finished: str | None
+    parameters: Mapping[str, Any]
+    seed: int | None
+    versions: Mapping[str, str]
+    warnings: Sequence[str]
+    error: str | None
+    prefect_run: str | None
+    report: Path | None
+
+
+@dataclass(frozen=True)
+class InputRecord:
+    name: str
+    path: str
+    member: str | None
+    """Where it lies inside a zip archive."""
+    size: int | None
+    sha256: str | None
+    """Of the uncompressed content."""
+    step: str | None
+    error: str | None
+
+
+@dataclass(frozen=True)
+class StepRecord:
+    key: str
+    kind: str
+    """`read`, `state`, `features`, `fit` or `analysis`."""
+    plugin: str
+    plugin_version: str
+    distribution: str
+    code_hash: str
+    parameters: Mapping[str, Any]
+    facts: Mapping[str, Any]
+    details: Mapping[str, Any]
+    """The result's values, metrics, findings and warnings."""
+    seconds: float
+    made_by: str
+    """The run that computed it."""
+    parents: Sequence[str]
+    files: Mapping[str, str]
+    part: Mapping[str, Any]
+    """Which part of the run it belongs to, such as `{"map": "q3dm6"}`."""
+    reused: bool

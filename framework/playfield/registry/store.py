@@ -1,0 +1,165 @@
+"""The folder beside the database: results as Parquet and NumPy files, each named by its SHA-256."""
+
+import dataclasses
+import hashlib
+import json
+import os
+import secrets
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from playfield.dataset import Batch
+from playfield.errors import RegistryError
+from playfield.results import Factorization, Features, Result
+
+_RESULT_TYPES: dict[str, type[Result]] = {kind.__name__: kind for kind in (Result, Features, Factorization)}
+_COLLECTIONS = ("tables", "bulk", "arrays")
+
+
+@dataclass(frozen=True)
+class Stored:
+    """A result on disk. `files` maps `matrix` or `tables/regions` to a file; `details` is the rest."""
+
+    files: Mapping[str, str]
+    details: Mapping[str, Any]
+
+
+class Store:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._verified: set[str] = set()
+
+    def path(self, file: str) -> Path:
+        return self.folder / "results" / file[:2] / file
+
+    def is_sound(self, file: str) -> bool:
+        """Whether the file is there and still has the content that its name promises."""
+        if file not in self._verified and self.path(file).is_file() and file.startswith(_hash(self.path(file))):
+            self._verified.add(file)
+        return file in self._verified
+
+    def save(self, result: Result) -> Stored:
+        files: dict[str, str] = {}
+        details: dict[str, Any] = {"type": type(result).__name__}
+        for field in dataclasses.fields(result):
+            value = getattr(result, field.name)
+            if field.name in _COLLECTIONS:
+                files |= {f"{field.name}/{name}": self._save_item(item) for name, item in value.items()}
+            elif isinstance(value, pa.Table) or getattr(value, "ndim", 0):
+                files[field.name] = self._save_item(value)
+            else:
+                details[field.name] = as_json(value)
+        return Stored(files, details)
+
+    def save_batches(self, batches: Iterable[Batch]) -> Stored:
+        """Stream each table into one Parquet file, a row group for each batch."""
+        warnings: list[str] = []
+        with ExitStack() as cleanup:
+            drafts: dict[str, Path] = {}
+            with ExitStack() as closing:
+                writers: dict[str, pq.ParquetWriter] = {}
+                for batch in batches:
+                    warnings += batch.warnings
+                    for name, rows in batch.tables.items():
+                        if name not in writers:
+                            drafts[name] = cleanup.enter_context(self._draft())
+                            writers[name] = closing.enter_context(_parquet_writer(drafts[name], rows.schema))
+                        writers[name].write_table(rows, row_group_size=max(len(rows), 1))
+            files = {f"bulk/{name}": self._keep(draft, ".parquet") for name, draft in drafts.items()}
+        return Stored(files, {"type": "Result", "warnings": warnings})
+
+    def load(self, stored: Stored) -> Result:
+        fields = dict(stored.details)
+        kind = _RESULT_TYPES[fields.pop("type")]
+        for name, file in stored.files.items():
+            collection, _, item = name.partition("/")
+            if item:
+                fields.setdefault(collection, {})[item] = self.load_item(file)
+            else:
+                fields[name] = self.load_item(file)
+        return kind(**fields)
+
+    def load_item(self, file: str) -> Any:
+        path = self._sound_path(file)
+        if path.suffix == ".parquet":
+            with pq.ParquetFile(path) as parquet:
+                return parquet.read()
+        if path.suffix == ".npy":
+            return np.load(path, allow_pickle=False)
+        from scipy import sparse
+
+        return sparse.csr_array(sparse.load_npz(path))
+
+    def batches(self, stored: Stored, table: str, columns: Sequence[str] | None) -> Iterator[pa.Table]:
+        if file := stored.files.get(f"bulk/{table}"):
+            with pq.ParquetFile(self._sound_path(file)) as parquet:
+                for group in range(parquet.num_row_groups):
+                    yield parquet.read_row_group(group, columns)
+
+    def _sound_path(self, file: str) -> Path:
+        if not self.is_sound(file):
+            problem = "damaged" if self.path(file).exists() else "missing"
+            raise RegistryError(
+                f"The stored result {self.path(file)} is {problem}. Running the same flow again restores it."
+            )
+        return self.path(file)
+
+    def _save_item(self, item: Any) -> str:
+        with self._draft() as draft:
+            if isinstance(item, pa.Table):
+                with _parquet_writer(draft, item.schema) as writer:
+                    writer.write_table(item)
+                return self._keep(draft, ".parquet")
+            with draft.open("wb") as stream:
+                if isinstance(item, np.ndarray):
+                    np.save(stream, item, allow_pickle=False)
+                else:
+                    from scipy import sparse
+
+                    sparse.save_npz(stream, sparse.csr_array(item), compressed=False)
+            return self._keep(draft, ".npy" if isinstance(item, np.ndarray) else ".npz")
+
+    @contextmanager
+    def _draft(self) -> Iterator[Path]:
+        path = self.folder / "drafts" / secrets.token_hex(8)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            yield path
+        finally:
+            path.unlink(missing_ok=True)
+
+    def _keep(self, draft: Path, suffix: str) -> str:
+        file = _hash(draft) + suffix
+        if not self.is_sound(file):
+            with draft.open("r+b") as stream:
+                os.fsync(stream.fileno())
+            self.path(file).parent.mkdir(parents=True, exist_ok=True)
+            draft.replace(self.path(file))
+            self._verified.add(file)
+        return file
+
+
+def as_json(value: Any) -> Any:
+    """Plain Python values that strict JSON can hold: NaN and infinity become None."""
+
+    def plain(item: Any) -> Any:
+        return item.tolist() if isinstance(item, np.generic | np.ndarray) else str(item)
+
+    return json.loads(json.dumps(value, default=plain), parse_constant=lambda _: None)
+
+
+def _parquet_writer(path: Path, schema: pa.Schema) -> pq.ParquetWriter:
+    labels = [column.name for column in schema if not pa.types.is_floating(column.type)]
+    return pq.ParquetWriter(path, schema, use_dictionary=labels)
+
+
+def _hash(path: Path) -> str:
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()

@@ -1,0 +1,146 @@
+"""A run in progress: its record in the registry, and the reuse or computing of each step."""
+
+from __future__ import annotations
+
+import logging
+import secrets
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from playfield import keys
+from playfield.catalog import installed
+from playfield.errors import RegistryError, explain
+from playfield.interfaces import Plugin
+from playfield.registry import liveness
+from playfield.registry.database import Database
+from playfield.registry.journal import Journal
+from playfield.registry.records import StepRecord
+from playfield.registry.store import Store, Stored, as_json
+from playfield.results import Result
+
+log = logging.getLogger("playfield")
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """Everything that decides a step's result."""
+
+    kind: str
+    plugin: Plugin
+    parents: Sequence[str] = ()
+    facts: Mapping[str, Any] = field(default_factory=dict)
+
+    @cached_property
+    def key(self) -> str:
+        return keys.step_key(self.kind, self.plugin, self.parents, self.facts)
+
+
+class Run:
+    def __init__(self, database: Database) -> None:
+        self.id = secrets.token_hex(6)
+        self.database = database
+        self.store = Store(database.folder)
+        self.journal = Journal(database, self.store, self.id)
+        self.steps: dict[str, StepRecord] = {}
+        self.plugins: dict[str, Plugin] = {}
+        self._warnings: dict[str, None] = {}
+
+    @classmethod
+    @contextmanager
+    def start(
+        cls, registry: Path, flow: str, parameters: Mapping[str, Any], prefect_run: str | None = None
+    ) -> Iterator[Run]:
+        """Record a run, and how it ends."""
+        run = cls(Database(registry, create=True))
+        with liveness.held(run.database, run.id):
+            run.journal.begin(
+                flow=flow,
+                parameters=as_json(parameters),
+                seed=parameters.get("seed"),
+                versions=keys.versions(),
+                prefect_run=prefect_run,
+            )
+            try:
+                yield run
+            except BaseException as error:
+                status, cause = ("failed", explain(error)) if isinstance(error, Exception) else _INTERRUPTED
+                with suppress(RegistryError):  # the first error is the one to show
+                    run.journal.end(status, error=cause, warnings=run.warnings)
+                raise
+            run.journal.end("completed", warnings=run.warnings)
+
+    @property
+    def warnings(self) -> list[str]:
+        return list(self._warnings)
+
+    def warn(self, message: str) -> None:
+        if message not in self._warnings:
+            self._warnings[message] = None
+            log.warning("%s", message)
+
+    def step(self, recipe: Recipe, compute: Callable[[], Result], part: Mapping[str, Any]) -> str:
+        """Reuse or compute a step, record it, and give its key."""
+        if stored := self.reusable(recipe):
+            return self.record(recipe, stored, part, seconds=None)
+        started = time.perf_counter()
+        stored = self.store.save(compute())
+        return self.record(recipe, stored, part, time.perf_counter() - started)
+
+    def reusable(self, recipe: Recipe) -> Stored | None:
+        stored = self.journal.finished_step(recipe.key)
+        if stored and not all(map(self.store.is_sound, stored.files.values())):
+            self.warn(f"A stored result of {recipe.plugin.name} was missing or damaged, and is made again.")
+            return None
+        return stored
+
+    def record(self, recipe: Recipe, stored: Stored, part: Mapping[str, Any], seconds: float | None) -> str:
+        """Record a finished step. `seconds` is None for one that was reused."""
+        plugin = recipe.plugin
+        if recipe.key in self.steps and self.steps[recipe.key].part == part:
+            return recipe.key
+        entry = installed().entries.get((plugin.role, plugin.name))
+        self.plugins[recipe.key] = plugin
+        self.steps[recipe.key] = StepRecord(
+            key=recipe.key,
+            kind=recipe.kind,
+            plugin=plugin.name,
+            plugin_version=plugin.version,
+            distribution=f"{entry.distribution} {entry.distribution_version}" if entry else "",
+            code_hash=keys.code_hash(type(plugin)),
+            parameters=plugin.params.model_dump(mode="json"),
+            facts=recipe.facts,
+            details=stored.details,
+            seconds=seconds or 0.0,
+            made_by=self.id,
+            parents=recipe.parents,
+            files=stored.files,
+            part=part,
+            reused=seconds is None,
+        )
+        self.journal.add_step(self.steps[recipe.key])
+        for message in stored.details.get("warnings", ()):
+            self.warn(about(part, message))
+        return recipe.key
+
+    def stored(self, key: str) -> Stored:
+        return Stored(self.steps[key].files, self.steps[key].details)
+
+    def result(self, key: str) -> Any:
+        return self.store.load(self.stored(key))
+
+
+_INTERRUPTED = ("crashed", "Interrupted.")
+
+
+def part_title(part: Mapping[str, Any]) -> str:
+    """`q3dm6`, or `q3dm6, k=3`."""
+    return ", ".join(value if isinstance(value, str) else f"{name}={value}" for name, value in part.items())
+
+
+def about(part: Mapping[str, Any], message: str) -> str:
+    return f"{part_title(part)}: {message}" if part else message

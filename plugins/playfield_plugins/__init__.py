@@ -1,0 +1,1 @@
+"""The formats, algorithms and report sections that come with Playfield."""

@@ -1,0 +1,147 @@
+"""Reading a demo file: choosing its protocol, and saying what is wrong or doubtful in it."""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from playfield import Batch, Recording, Result
+from playfield_plugins.quake3.decoder import Demo, decode
+from playfield_plugins.quake3.events import deaths, event_table
+from playfield_plugins.quake3.levels import Level, levels
+from playfield_plugins.quake3.protocols import EXTENSIONS, PROTOCOLS, candidates_by_content, protocol_by_name
+from playfield_plugins.quake3.samples import Samples, positions, samples_of
+from playfield_plugins.quake3.tracks import track_table
+
+_SOUND_OFFSET = 100  # units between victims and their obituaries; a sound file has a few
+
+
+def open_demo(recording: Recording) -> tuple[Demo, list[str]]:
+    """Decode by the file's extension; failing that, by whichever protocol reads furthest."""
+    data, named = recording.read_bytes(), protocol_by_name(recording.name)
+    if named is None and re.search(r"\.dm_\d+$", recording.name.lower()):
+        raise recording.error(f"a demo of another game or version. These can be read: {' '.join(EXTENSIONS)}")
+    attempts = [decode(data, named)] if named else []
+    if not attempts or attempts[0].ending == "damaged" or not len(attempts[0].players):
+        others = [p for p in candidates_by_content(data) if not named or p.field_table != named.field_table]
+        attempts += [decode(data, protocol) for protocol in others]
+    readable = [demo for demo in attempts if _starts_with_gamestate(demo)]
+    if not readable:
+        raise recording.error(_why_unreadable(data, attempts))
+    # A wrong field table need not raise an error, so among equals the server's own word decides.
+    demo = max(readable, key=lambda d: (_stated_table(d) == d.protocol.field_table, d.bytes_read))
+    stated = _stated_protocol(demo)
+    if named is None and stated and _stated_table(demo) is None:
+        raise recording.error(f"a demo of another game or version (protocol {stated})")
+    warnings = []
+    if named and demo.protocol is not named:
+        warnings.append(f"is named as protocol {named.number} but was read as {demo.protocol.number}.")
+    elif _stated_table(demo) not in (None, demo.protocol.field_table):
+        warnings.append(f"was read as protocol {demo.protocol.number}, but its server says {stated}.")
+    return demo, warnings + _ending_warnings(demo, len(data))
+
+
+def read_levels(demo: Demo, recording: str) -> Iterator[tuple[Level, Batch]]:
+    for level in levels(demo):
+        samples = samples_of(level)
+        tables = {
+            "tracks": track_table(level, samples, recording),
+            "events": event_table(level, samples, recording),
+        }
+        yield level, Batch(tables, _shift_warnings(level, samples))
+
+
+def describe_demo(recording: Recording) -> Result:
+    demo, warnings = open_demo(recording)
+    maps, players = [], []
+    for level, batch in read_levels(demo, recording.label):
+        warnings += batch.warnings
+        times = level.players["time"].astype(np.int64)
+        events = batch.tables["events"]["event"].to_pylist()
+        maps.append(
+            {
+                "map": level.map,
+                "mod": level.mod,
+                "minutes": round(float(np.diff(times).clip(0).sum()) / 60_000, 2),
+                "from": times[0] / 1000 if len(times) else None,
+                "to": times[-1] / 1000 if len(times) else None,
+                "snapshots": len(times),
+                "deaths": events.count("death"),
+                "pickups": events.count("pickup"),
+            }
+        )
+        players += _describe_players(batch.tables["tracks"])
+    return Result(
+        values={"format": f"{demo.protocol.game} demo", "protocol": demo.protocol.number},
+        tables={"maps": pa.Table.from_pylist(maps), "players": pa.Table.from_pylist(players)},
+        warnings=warnings,
+    )
+
+
+def _describe_players(tracks: pa.Table) -> list[dict[str, object]]:
+    if not len(tracks):
+        return []
+    minutes = np.append(np.diff(tracks["time"]) * (np.diff(tracks["segment"]) == 0), 0) / 60
+    timed = tracks.append_column("seen", [minutes]).append_column("own", [minutes * tracks["followed"]])
+    totals = timed.group_by(["map", "player"], use_threads=False).aggregate(
+        [("team", "last"), ("seen", "sum"), ("own", "sum")]
+    )
+    columns = {"minutes_seen": pc.round(totals["seen_sum"], 2), "minutes_followed": pc.round(totals["own_sum"], 2)}
+    described = pa.table({"map": totals["map"], "player": totals["player"], "team": totals["team_last"]} | columns)
+    return list(described.sort_by([("minutes_followed", "descending"), ("minutes_seen", "descending")]).to_pylist())
+
+
+def _starts_with_gamestate(demo: Demo) -> bool:
+    first = next(levels(demo), None)
+    return first is not None and bool(first.server)
+
+
+def _stated_protocol(demo: Demo) -> str:
+    return next(levels(demo)).server.get("protocol", "")
+
+
+def _stated_table(demo: Demo) -> int | None:
+    tables = {str(number): protocol.field_table for number, protocol in PROTOCOLS.items()} | {"45": 43}
+    return tables.get(_stated_protocol(demo))
+
+
+def _why_unreadable(data: bytes, attempts: list[Demo]) -> str:
+    if not data:
+        return "the file is empty"
+    if not candidates_by_content(data):
+        return "not a Quake III demo (it does not start with a gamestate)"
+    if attempts[0].ending == "truncated":
+        return f"the demo is cut off after {len(data):,} bytes, inside its opening gamestate"
+    return f"the demo's opening gamestate is damaged ({attempts[0].damage})"
+
+
+def _ending_warnings(demo: Demo, size: int) -> list[str]:
+    seconds = sum(np.diff(level.players["time"].astype(np.int64)).clip(0).sum() for level in levels(demo)) / 1000
+    where = f"at byte {demo.bytes_read:,} of {size:,}, {seconds:.1f} s in"
+    kept = f"The {len(demo.players):,} snapshots before that were read."
+    warnings = {
+        "end_marker": [],
+        "no_end_marker": [f"stops without an end marker {where}, so it may be cut off. {kept}"],
+        "truncated": [f"is cut off inside a block {where}. {kept}"],
+        "damaged": [f"is damaged {where} ({demo.damage}). {kept}"],
+    }[demo.ending]
+    if demo.skipped_snapshots:
+        warnings.append(f"{demo.skipped_snapshots:,} snapshots were skipped: they build on ones that are missing.")
+    return warnings
+
+
+def _shift_warnings(level: Level, samples: Samples) -> list[str]:
+    """Obituaries give true places, so they show up a mod that displaces the other players."""
+    died = deaths(level)
+    found = samples.find(died["other"], died["snapshot"] - 1)
+    usable = (found >= 0) & positions(died).any(axis=1)
+    usable[usable] &= ~samples.followed[found[usable]]
+    offsets = np.linalg.norm(positions(died)[usable] - samples.position[found[usable]], axis=1)
+    if len(offsets) < 2 or not np.median(offsets) > _SOUND_OFFSET:
+        return []
+    return [
+        f"on {level.map}, players other than the followed one seem to be shifted: they die about "
+        f"{np.median(offsets):.0f} units from where they were seen. Trust only the followed player."
+    ]
