@@ -78,6 +78,13 @@ class Intake:
             self.warn(f"Passed over {others}.")
 
 
+def check_readable(paths: Paths, sources: Sequence[Source], kind: str) -> None:
+    """Raise now what reading would raise later, if the only file given is plainly of no use."""
+    found = list(find_recordings(paths))
+    if len(found) == 1 and found[0][1]:
+        _source_for(found[0][0], sources, kind, named=True)
+
+
 def as_input_error(recording: Recording, source: Source, error: Exception) -> InputError:
     """What a source raised, as an error that names the file. Other trouble is raised again."""
     if isinstance(error, InputError):

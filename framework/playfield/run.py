@@ -19,11 +19,12 @@ from playfield.interfaces import Plugin
 from playfield.registry import liveness
 from playfield.registry.database import Database
 from playfield.registry.journal import Journal
-from playfield.registry.records import StepRecord
+from playfield.registry.records import StepRecord, about
 from playfield.registry.store import Store, Stored, as_json
 from playfield.results import Result
 
 log = logging.getLogger("playfield")
+_INTERRUPTED = ("crashed", "Interrupted.")
 
 
 @dataclass(frozen=True)
@@ -132,15 +133,3 @@ class Run:
 
     def result(self, key: str) -> Any:
         return self.store.load(self.stored(key))
-
-
-_INTERRUPTED = ("crashed", "Interrupted.")
-
-
-def part_title(part: Mapping[str, Any]) -> str:
-    """`q3dm6`, or `q3dm6, k=3`."""
-    return ", ".join(value if isinstance(value, str) else f"{name}={value}" for name, value in part.items())
-
-
-def about(part: Mapping[str, Any], message: str) -> str:
-    return f"{part_title(part)}: {message}" if part else message

@@ -13,10 +13,10 @@ from playfield.errors import InputError, unknown
 from playfield.intake import Input, Intake, as_input_error
 from playfield.interfaces import Analysis, Factorizer, Featurizer, Source, Study
 from playfield.recordings import Paths, Recording
-from playfield.registry.records import InputRecord
+from playfield.registry.records import InputRecord, about
 from playfield.registry.store import Store, Stored
 from playfield.registry.tables import dataset_of
-from playfield.run import Recipe, Run, about
+from playfield.run import Recipe, Run
 
 log = logging.getLogger("playfield")
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -31,6 +31,7 @@ class Registry:
     def __init__(self, path: str | os.PathLike[str] | None = None) -> None:
         self.path = registry_path(path)
         self._database = Database(self.path)
+        self.folder = self._database.folder
 
     def runs(self, limit: int | None = None) -> list[RunRecord]:
         """The runs, newest first."""
@@ -112,3 +113,13 @@ def table_names(steps: Sequence[StepRecord]) -> list[str]:
     paths = (name.partition("/") for step in steps for name in step.files)
     names = {name for collection, _, name in paths if collection in ("tables", "bulk")}
     return sorted(names | {"features" for step in steps if step.kind == "features"})
+
+
+def findings_by_part(steps: Sequence[StepRecord]) -> list[tuple[Mapping[str, Any], list[str]]]:
+    """Each part that was fitted, with its conclusions first and then what they rest on."""
+    parts = {str(step.part): step.part for step in steps if step.kind == "fit"}
+    ordered = sorted(steps, key=lambda step: step.kind != "analysis")
+    return [
+        (part, [text for s in ordered if s.part.items() <= part.items() for text in s.details.get("findings", ())])
+        for part in parts.values()
+    ]

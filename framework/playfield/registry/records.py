@@ -58,3 +58,12 @@ class StepRecord:
     part: Mapping[str, Any]
     """Which part of the run it belongs to, such as `{"map": "q3dm6"}`."""
     reused: bool
+
+
+def part_title(part: Mapping[str, Any]) -> str:
+    """`q3dm6`, or `q3dm6, k=3`."""
+    return ", ".join(value if isinstance(value, str) else f"{name}={value}" for name, value in part.items())
+
+
+def about(part: Mapping[str, Any], message: str) -> str:
+    return f"{part_title(part)}: {message}" if part else message

@@ -1,0 +1,56 @@
+"""The `playfield` command. Modules here import what is heavy inside the commands, so that help is quick."""
+
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+import playfield
+from playfield.errors import PlayfieldError, UsageError, explain
+from playfield_flows.cli import analyses, files, plugins, queries, terminal
+
+app = typer.Typer(
+    help="Behavioural game analytics: from recordings to answers you can read and trust.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+_PANELS = {
+    "Analyse": [analyses.example, analyses.regions],
+    "Look at files": [files.inspect, files.convert],
+    "Query results": [queries.runs, queries.show, queries.export],
+    "Extend": [plugins.plugins],
+}
+for _panel, _commands in _PANELS.items():
+    for _command in _commands:
+        app.command(rich_help_panel=_panel)(_command)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"playfield {playfield.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    pass
+
+
+def main() -> None:
+    """Exit with 0, with 1 for a failed run or unreadable input, or with 2 for wrong usage."""
+    try:
+        with terminal.messages():
+            app(prog_name="playfield")
+    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except (PlayfieldError, OSError, MemoryError) as error:
+        terminal.say(f"error: {explain(error)}")
+        sys.exit(2 if isinstance(error, UsageError) else 1)

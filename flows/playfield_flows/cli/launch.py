@@ -1,0 +1,91 @@
+"""Running a flow from the command line: starting quickly, stopping at once, and saying what came of it."""
+
+import gc
+import logging
+import os
+import signal
+import threading
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+import playfield_flows
+from playfield import InputError, Registry
+from playfield.intake import check_readable
+from playfield.registry.database import Database, registry_path
+from playfield.registry.queries import findings_by_part
+from playfield.registry.records import part_title
+from playfield.run import Run
+from playfield_flows.cli import terminal
+from playfield_flows.outcome import Outcome
+from playfield_flows.plans import Plan
+from playfield_flows.server.private import private_server, stop_private_server
+
+_GRACE_SECONDS = 1.5  # for an interrupted run to be recorded as such
+log = logging.getLogger("playfield")
+
+
+def launch(flow: str, planner: Callable[..., Plan], arguments: Mapping[str, Any]) -> Outcome:
+    """Mistakes that can be seen without Prefect are reported without waiting for it."""
+    signal.signal(signal.SIGINT, _interrupt)
+    signal.signal(signal.SIGTERM, _interrupt)
+    plan, registry = planner(**arguments), registry_path(arguments["registry"])
+    if not os.environ.get("PREFECT_API_URL"):
+        private_server()
+    Database(registry, create=True)
+    try:
+        check_readable(arguments["files"], plan.sources, plan.featurizer.takes)
+    except InputError as error:
+        with Run.start(registry, flow, {name: v for name, v in arguments.items() if name != "registry"}):
+            raise error from None
+
+    log.info("Starting Prefect")
+    os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
+    gc.disable()  # collecting while importing costs a third of the time and frees nothing
+    run_flow = getattr(playfield_flows, flow)
+    gc.freeze()
+    gc.enable()
+    try:
+        outcome: Outcome = run_flow(**arguments)
+    finally:
+        terminal.end_progress()
+    return outcome
+
+
+def _interrupt(number: int, _: object) -> None:
+    """Unwind, so that the run is recorded; but compiled code or a compiler may not hear, so set a limit."""
+
+    def leave() -> None:
+        terminal.end_progress()
+        stop_private_server()
+        os._exit(128 + number)
+
+    limit = threading.Timer(_GRACE_SECONDS, leave)
+    limit.daemon = True
+    limit.start()
+    raise KeyboardInterrupt
+
+
+def summary(outcome: Outcome, registry: Path | None) -> dict[str, Any]:
+    stored = Registry(registry)
+    run, steps = stored.run(outcome.run), stored.steps(outcome.run)
+    return {
+        "run": run.id,
+        "status": run.status,
+        "report": run.report,
+        "steps": len(steps),
+        "reused": sum(step.reused for step in steps),
+        "results": [{**part, "findings": findings} for part, findings in findings_by_part(steps)],
+        "warnings": run.warnings,
+    }
+
+
+def show_summary(found: Mapping[str, Any]) -> None:
+    for result in found["results"]:
+        if title := part_title({name: value for name, value in result.items() if name != "findings"}):
+            terminal.show(title)
+        for finding in result["findings"]:
+            terminal.show(f"  {finding}")
+        terminal.show()
+    reuse = f" (reused {found['reused']} of {found['steps']} steps)" if found["reused"] else ""
+    terminal.show_pairs({"Run": found["run"] + reuse, "Report": found["report"]})

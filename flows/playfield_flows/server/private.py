@@ -1,0 +1,74 @@
+"""Starting and stopping the private server, without importing Prefect.
+
+Prefect's own temporary server is slower to start, hangs on Ctrl-C and outlives a killed client.
+"""
+
+import atexit
+import os
+import secrets
+import subprocess
+import sys
+import tempfile
+from functools import cache, cached_property
+from pathlib import Path
+
+from playfield import PlayfieldError
+
+_SETTINGS = {
+    "DO_NOT_TRACK": "1",
+    "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
+    "PREFECT_SERVER_DATABASE_CONNECTION_URL": "sqlite+aiosqlite:///:memory:",
+    "PREFECT_LOGGING_LEVEL": "ERROR",
+    # A folder with no profile or .env file in it, so that none of the user's settings applies.
+    "PREFECT_HOME": str(Path(__file__).parent),
+}
+
+
+class PrivateServer:
+    """It serves only this process: other users of the machine lack its password."""
+
+    def __init__(self) -> None:
+        self.password = f"playfield:{secrets.token_hex(16)}"
+        inherited = {name: value for name, value in os.environ.items() if not name.startswith("PREFECT_")}
+        self._log = tempfile.TemporaryFile()  # noqa: SIM115 (it lives as long as the server)
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", str(Path(__file__).with_name("serve.py"))],
+            cwd=Path(__file__).parent,
+            env=inherited | _SETTINGS | {"PREFECT_SERVER_API_AUTH_STRING": self.password},
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=self._log,
+            # Out of reach of Ctrl-C, so that it can still be told of the interruption.
+            start_new_session=True,
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+        )
+        atexit.register(stop_private_server)
+
+    @cached_property
+    def url(self) -> str:
+        """Waits until the server is ready."""
+        assert self._process.stdout is not None
+        if not (port := self._process.stdout.readline().strip()).isdigit():
+            self._log.seek(0)
+            last_words = self._log.read().decode(errors="replace").strip().rpartition("\n")[2]
+            stop_private_server()
+            raise PlayfieldError(f"The private Prefect server did not start: {last_words or 'it was stopped'}")
+        return f"http://127.0.0.1:{int(port)}/api"
+
+    def stop(self) -> None:
+        self._process.kill()
+        self._process.communicate()
+        self._log.close()
+
+
+@cache
+def private_server() -> PrivateServer:
+    """This process's server. Starting returns at once, so that Prefect can be imported meanwhile."""
+    return PrivateServer()
+
+
+def stop_private_server() -> None:
+    if private_server.cache_info().currsize:
+        server = private_server()
+        private_server.cache_clear()
+        server.stop()

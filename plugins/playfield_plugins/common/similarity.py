@@ -1,0 +1,38 @@
+"""What the factorizers of similarity matrices share."""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from playfield import Features, InputError
+from playfield_plugins.common.graphs import Graph
+
+
+def checked_similarity(features: Features, method: str, k: int, *, non_negative: bool) -> Graph:
+    """A sparse copy of the matrix, if `method` can find k clusters in it."""
+    rows, columns = features.matrix.shape
+    if rows != columns:
+        raise InputError(f"{method} needs a square matrix of similarities, not one of {rows} by {columns}.")
+    if k > rows:
+        noun = features.rows.column_names[0]
+        raise InputError(f"k={k} is more than the {rows} {noun}s. Choose k from 1 to {rows}, or more {noun}s.")
+    matrix = sparse.csr_array(features.matrix, dtype=np.float64, copy=True)
+    matrix.sum_duplicates()
+    matrix.eliminate_zeros()
+    if not matrix.nnz:
+        raise InputError(f"{method} has nothing to fit: every similarity is zero.")
+    if non_negative and matrix.data.min() < 0:
+        raise InputError(f"{method} needs similarities of 0 or more, but one is {matrix.data.min():g}.")
+    return matrix
+
+
+def row_shares(matrix: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Each row scaled to sum to one. A cluster with no link at all stays with itself."""
+    totals = matrix.sum(axis=1, keepdims=True)
+    return np.asarray(np.divide(matrix, totals, out=np.eye(len(matrix)), where=totals > 0))
+
+
+def convergence_warnings(method: str, converged: bool, iterations: int) -> list[str]:
+    if converged:
+        return []
+    return [f"{method} had not converged after {iterations} iterations. Raise max_iterations to go on."]

@@ -1,0 +1,43 @@
+"""From tracks to a similarity between waypoints."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import pyarrow as pa
+
+from playfield import Dataset, Features, Featurizer, Result
+from playfield_plugins.waypoints.params import WaypointParams
+
+if TYPE_CHECKING:
+    from playfield_plugins.waypoints.visits import Tally
+
+
+class WaypointGraph(Featurizer["list[Tally]"]):
+    """Waypoints along the tracks, the directed moves between them, and a similarity made from those."""
+
+    name = "waypoints"
+    takes = "tracks"
+    gives = "similarity"
+    split_by = "map"
+    Params = WaypointParams
+    params: WaypointParams
+
+    def fit(self, data: Dataset) -> Result:
+        from playfield_plugins.waypoints.placing import place_waypoints
+
+        return place_waypoints(data, self.params)
+
+    def tally(self, state: Result, rows: pa.Table) -> list[Tally]:
+        from playfield_plugins.waypoints.visits import tally_visits
+
+        return [tally_visits(state, rows, self.params)]
+
+    def merge(self, first: list[Tally], second: list[Tally]) -> list[Tally]:
+        first += second
+        return first
+
+    def finish(self, state: Result, tally: list[Tally]) -> Features:
+        from playfield_plugins.waypoints.graph import graph_features
+
+        return graph_features(state, tally, self.params)

@@ -1,0 +1,27 @@
+"""The waypoint graph's parameters."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from playfield import Featurizer
+from playfield_plugins.common.params import Names, Seed
+
+Similarity = Literal["flow", "temporal", "spatial"]
+
+
+class WaypointParams(Featurizer.Params):
+    waypoints: int = Field(default=250, ge=2, le=20_000, description="How many waypoints to place.")
+    similarity: Similarity = Field(
+        default="flow",
+        description="flow: moves plus nearness, degree-normalised. temporal: counts of moves. "
+        "spatial: one minus the scaled length of the shortest path.",
+    )
+    player: Names = Field(default=(), description="Use only these players, followed or not.")
+    everyone: bool = Field(default=False, description="Use all players in sight, not just the followed ones.")
+    keep_warmup: bool = Field(default=False, description="Keep play from before the match starts.")
+    keep_falls: bool = Field(default=False, description="Keep falls into the void.")
+    idle_seconds: float = Field(
+        default=10, ge=0, description="Leave out standing still that lasts longer than this; 0 keeps it all."
+    )
+    seed: Seed = 0

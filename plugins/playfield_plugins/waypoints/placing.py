@@ -1,0 +1,60 @@
+"""Placing the waypoints: k-means on where the players spent their time."""
+
+from dataclasses import asdict
+
+import numpy as np
+
+from playfield import Dataset, InputError, Result
+from playfield_plugins.common.centres import fit_centres
+from playfield_plugins.common.words import counted, listed, minutes
+from playfield_plugins.waypoints.motion import Motion
+from playfield_plugins.waypoints.params import WaypointParams
+from playfield_plugins.waypoints.selection import KEPT, REASONS, reasons, survey
+
+_MOST_POINTS = 2_000_000  # more would not move the waypoints; an even sample is taken
+
+
+def place_waypoints(data: Dataset, params: WaypointParams) -> Result:
+    known = survey(data, params)
+    stride = -(-known.samples // _MOST_POINTS)
+    positions, weights = [], []
+    seconds, seen = np.zeros(len(REASONS)), 0
+    for rows in data.batches("tracks"):
+        motion = Motion(rows)
+        reason = reasons(motion, known, params)
+        seconds += np.bincount(reason, motion.seconds, len(REASONS))
+        usable = np.flatnonzero((reason == KEPT) & (motion.seconds > 0))
+        taken = usable[-seen % stride :: stride]
+        seen += len(usable)
+        positions.append(motion.position[taken])
+        weights.append(motion.seconds[taken])
+    if not seen:
+        raise InputError(_why_nothing_is_left(seconds))
+    waypoints = fit_centres(np.concatenate(positions), np.concatenate(weights), params.waypoints, params.seed)
+    if len(waypoints) == 1:
+        raise InputError(f"The chosen players never move. {_OTHER_CHOICES}")
+    if len(waypoints) < params.waypoints:
+        raise InputError(
+            f"There is too little play for {params.waypoints} waypoints: {minutes(seconds[KEPT])}, at "
+            f"{counted(len(waypoints), 'distinct position')}. "
+            f"Add recordings, or try --waypoints {max(len(waypoints) // 10, 2)}."
+        )
+    warning = "No match was under way in these recordings, so the warm-up was used."
+    return Result(
+        arrays={"waypoints": waypoints},
+        values={"survey": asdict(known), "seconds": seconds[KEPT]},
+        warnings=[warning] if known.only_warmup and not params.keep_warmup else [],
+    )
+
+
+_OTHER_CHOICES = "Try --player NAME or --everyone; `playfield inspect` lists the players."
+
+
+def _why_nothing_is_left(seconds: np.typing.NDArray[np.float64]) -> str:
+    left_out = [f"{minutes(time)} of {reason}" for reason, time in zip(REASONS, seconds, strict=True) if time]
+    if not left_out:
+        return "The tracks hold no movement: no player is seen at two different times."
+    return (
+        f"No movement is left after leaving out {listed(left_out)}. {_OTHER_CHOICES} "
+        "Or keep more with --set keep_warmup=true or --set idle_seconds=0."
+    )
