@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, ParamSpec, TypeVar
+from typing import Any, ParamSpec, TypeVar, cast
 
 from prefect import task
 from prefect.cache_policies import NO_CACHE
@@ -22,7 +22,7 @@ Value = TypeVar("Value")
 
 def _task(step: Callable[Arguments, Value]) -> Callable[Arguments, Value]:
     # The registry does the caching, by content and across runs.
-    return task(step, cache_policy=NO_CACHE, persist_result=False)
+    return cast(Callable[Arguments, Value], task(cache_policy=NO_CACHE, persist_result=False)(step))
 
 
 read = _task(steps.read)

@@ -7,9 +7,7 @@ from playfield.errors import UsageError, unknown
 from playfield.interfaces import Plugin
 
 
-def configure(
-    plugins: Sequence[type[Plugin]], options: Mapping[str, Any], settings: Mapping[str, Any]
-) -> list[Any]:
+def configure(plugins: Sequence[type[Plugin]], options: Mapping[str, Any], settings: Mapping[str, Any]) -> list[Any]:
     """Make each plugin, with those of a flow's options and the user's settings that it declares.
 
     `NAME` goes to every plugin that has such a parameter, and `PLUGIN.NAME` to one. A setting that
@@ -34,7 +32,9 @@ def configure(
         for name in plugin.Params.model_fields:
             if options.get(name) is not None:
                 params[name] = options[name]
-            params |= {name: given[key] for key in (name, f"{plugin.name}.{name}") if key in given}
+            for spelling in (name, f"{plugin.name}.{name}"):
+                if spelling in given:
+                    params[name] = given[spelling]
         return params
 
     return [plugin(**params_for(plugin)) for plugin in plugins]
@@ -44,6 +44,5 @@ def check_pairing(giver: Plugin, taker: Plugin) -> None:
     """Refuse, before any work starts, to join two plugins that do not fit."""
     if taker.takes and giver.gives != taker.takes:
         raise UsageError(
-            f"The {taker.role} {taker.name} takes {taker.takes}, "
-            f"but the {giver.role} {giver.name} gives {giver.gives}."
+            f"The {taker.role} {taker.name} takes {taker.takes}, but the {giver.role} {giver.name} gives {giver.gives}."
         )

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Callable
 from typing import Annotated
 
 import typer
@@ -18,15 +19,16 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 
-_PANELS = {
-    "Analyse": [analyses.example, analyses.regions],
-    "Look at files": [files.inspect, files.convert],
-    "Query results": [queries.runs, queries.show, queries.export],
-    "Extend": [plugins.plugins],
-}
-for _panel, _commands in _PANELS.items():
-    for _command in _commands:
-        app.command(rich_help_panel=_panel)(_command)
+
+def _add(panel: str, *commands: Callable[..., None]) -> None:
+    for command in commands:
+        app.command(rich_help_panel=panel)(command)
+
+
+_add("Analyse", analyses.example, analyses.regions)
+_add("Look at files", files.inspect, files.convert)
+_add("Query results", queries.runs, queries.show, queries.export)
+_add("Extend", plugins.plugins)
 
 
 def _show_version(asked: bool) -> None:

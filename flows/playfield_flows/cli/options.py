@@ -16,9 +16,7 @@ RunName = Annotated[str, Argument(metavar="RUN", help="A run's id, the start of 
 RegistryPath = Annotated[
     Path | None, Option("--registry", help="The registry; else PLAYFIELD_REGISTRY; else ./registry.db.")
 ]
-Output = Annotated[
-    Path | None, Option("--output", "-o", help="A .csv or .parquet file; else CSV on standard output.")
-]
+Output = Annotated[Path | None, Option("--output", "-o", help="A .csv or .parquet file; else CSV on standard output.")]
 AsJson = Annotated[bool, Option("--json", help="Print one JSON value.")]
 Seed = Annotated[int, Option(help="Seeds every random choice.", min=0, max=2**32 - 1)]
 Strict = Annotated[bool, Option("--strict", help="Stop at a bad file, rather than go on without it.")]

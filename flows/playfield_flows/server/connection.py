@@ -47,11 +47,11 @@ _private_in_use: list[None] = []
 @contextmanager
 def _private() -> Iterator[None]:
     server = private_server()
-    for name in ("NO_PROXY", "no_proxy"):  # a proxy would carry loopback requests off the machine
-        exempt = os.environ.get(name) or os.environ.get(name.swapcase(), "")
-        if exempt != "*" and "127.0.0.1" not in exempt.split(","):
-            os.environ[name] = f"{exempt},127.0.0.1".lstrip(",")
-    overrides = {
+    exempt = os.environ.get("no_proxy") or os.environ.get("NO_PROXY", "")
+    if exempt != "*" and "127.0.0.1" not in exempt.split(","):  # a proxy would carry requests off the machine
+        exempt = f"{exempt},127.0.0.1".lstrip(",")
+    os.environ.update(no_proxy=exempt, NO_PROXY=exempt)
+    overrides: dict[Any, Any] = {
         settings.PREFECT_API_URL: server.url,
         settings.PREFECT_API_AUTH_STRING: server.password,
         settings.PREFECT_LOGGING_TO_API_ENABLED: False,

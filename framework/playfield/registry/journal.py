@@ -61,9 +61,7 @@ class Journal:
                 self._add_result(connection, step, tables)
             for name, table in tables.items():
                 ensure_view(connection, name, [*step.part, *table.column_names])
-            self._append(
-                connection, schema.run_steps, {"step": step.key, "part": step.part, "reused": step.reused}
-            )
+            self._append(connection, schema.run_steps, {"step": step.key, "part": step.part, "reused": step.reused})
 
     def _add_result(self, connection: Connection, step: StepRecord, tables: Mapping[str, Any]) -> None:
         def insert_all(table: Table, rows: list[dict[str, Any]]) -> None:

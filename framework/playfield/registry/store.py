@@ -52,7 +52,7 @@ class Store:
             value = getattr(result, field.name)
             if field.name in _COLLECTIONS:
                 files |= {f"{field.name}/{name}": self._save_item(item) for name, item in value.items()}
-            elif isinstance(value, pa.Table) or getattr(value, "ndim", 0):
+            elif isinstance(value, pa.Table) or getattr(value, "ndim", 0) > 0:
                 files[field.name] = self._save_item(value)
             else:
                 details[field.name] = as_json(value)

@@ -13,7 +13,7 @@ async function draw(figure) {
   }
   plot.style.height = "100%";
   const eye = layout.scene?.camera?.eye;
-  const stepBack = Math.max(1, (1.3 * figure.clientHeight) / figure.clientWidth);
+  const stepBack = Math.max(1, (1.45 * figure.clientHeight) / figure.clientWidth);
   if (eye) for (const axis of "xyz") eye[axis] *= stepBack;
   const font = { family: getComputedStyle(document.body).fontFamily, color: "#1c2430", size: 13 };
   await Plotly.newPlot(plot, data, { font, ...layout }, {

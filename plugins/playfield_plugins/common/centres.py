@@ -41,7 +41,7 @@ def fit_centres(points: Floats, weights: Floats, count: int, seed: int) -> Float
 def nearest(points: Floats, centres: Floats) -> Labels:
     """The index of the centre nearest to each point."""
     labels = np.full(len(points), -1, np.int32)
-    _relabel(np.require(points, np.float64, "CW"), np.require(centres, np.float64, "CW"), labels)
+    _relabel(np.require(points, float, ["C", "W"]), np.require(centres, float, ["C", "W"]), labels)
     return labels
 
 

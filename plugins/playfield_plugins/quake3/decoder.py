@@ -168,13 +168,10 @@ def _format(protocol: Protocol, audit: bool) -> wire.Format:
 
 def _fields(protocol: Protocol, record: Literal["player", "entity"], audit: bool) -> wire.Fields:
     rows = [
-        row
-        for row in format_table("fields")
-        if row["record"] == record and int(row["table"]) == protocol.field_table
+        row for row in format_table("fields") if row["record"] == record and int(row["table"]) == protocol.field_table
     ]
     widths = [
-        wire.FLOAT if row["type"] == "float" else int(row["bits"]) * (-1 if row["type"] == "int" else 1)
-        for row in rows
+        wire.FLOAT if row["type"] == "float" else int(row["bits"]) * (-1 if row["type"] == "int" else 1) for row in rows
     ]
     weight_of = {row["name"]: int(row["index"]) + 1 for row in rows}
     if record == "player":

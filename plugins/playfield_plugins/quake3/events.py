@@ -1,6 +1,6 @@
 """Deaths and item pickups. An event lingers for several snapshots, so only its first showing counts."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -26,12 +26,12 @@ class Pickups(NamedTuple):
 
 def obituaries(level: Level) -> Records:
     """As sent: `other` is the victim, `other2` the killer and `parameter` the cause."""
-    return level.entities[level.entities["type"] == level.protocol.event_base + level.protocol.obituary_event]
+    return level.entities.compress(level.entities["type"] == level.protocol.event_base + level.protocol.obituary_event)
 
 
 def deaths(level: Level) -> Records:
     found = obituaries(level)
-    return found[found["other"] < CLIENTS]
+    return found.compress(found["other"] < CLIENTS)
 
 
 def pickups(level: Level, samples: Samples) -> Pickups:
@@ -59,7 +59,8 @@ def pickups(level: Level, samples: Samples) -> Pickups:
     found.append((carried["snapshot"], carried["number"], carried["parameter"]))
     snapshot, client, item = (np.concatenate(column).astype(np.int32) for column in zip(*found, strict=True))
     by_players = Pickups(snapshot, client, item, samples.position_of(client, snapshot))
-    return Pickups(*map(np.concatenate, zip(by_players, _in_event_entities(level, samples), strict=True)))
+    both: list[Any] = [by_players, _in_event_entities(level, samples)]
+    return Pickups(*(np.concatenate(column) for column in zip(*both, strict=True)))
 
 
 def _in_event_entities(level: Level, samples: Samples) -> Pickups:
@@ -82,7 +83,7 @@ def _new_in_player_entities(level: Level) -> Records:
     waited = level.players["time"][now["snapshot"]] - level.players["time"][before["snapshot"]]
     repeated = (showing > 0) & (now["number"] == before["number"]) & (now["event"] == before["event"])
     just_followed = level.players["client"][(now["snapshot"] - 1).clip(0)] == now["number"]
-    return now[~(repeated & (waited <= _LINGERS_MS)) & ~just_followed]
+    return np.compress(~(repeated & (waited <= _LINGERS_MS)) & ~just_followed, now)
 
 
 def event_table(level: Level, samples: Samples, recording: str) -> pa.Table:

@@ -15,7 +15,7 @@ from playfield_plugins.quake3.protocols import EXTENSIONS, PROTOCOLS, candidates
 from playfield_plugins.quake3.samples import Samples, positions, samples_of
 from playfield_plugins.quake3.tracks import track_table
 
-_SOUND_OFFSET = 100  # units between victims and their obituaries; a sound file has a few
+_SOUND_OFFSET = 150  # units between victims and their obituaries; a sound file has a few
 
 
 def open_demo(recording: Recording) -> tuple[Demo, list[str]]:
@@ -46,10 +46,7 @@ def open_demo(recording: Recording) -> tuple[Demo, list[str]]:
 def read_levels(demo: Demo, recording: str) -> Iterator[tuple[Level, Batch]]:
     for level in levels(demo):
         samples = samples_of(level)
-        tables = {
-            "tracks": track_table(level, samples, recording),
-            "events": event_table(level, samples, recording),
-        }
+        tables = {"tracks": track_table(level, samples, recording), "events": event_table(level, samples, recording)}
         yield level, Batch(tables, _shift_warnings(level, samples))
 
 
@@ -135,10 +132,11 @@ def _ending_warnings(demo: Demo, size: int) -> list[str]:
 def _shift_warnings(level: Level, samples: Samples) -> list[str]:
     """Obituaries give true places, so they show up a mod that displaces the other players."""
     died = deaths(level)
-    found = samples.find(died["other"], died["snapshot"] - 1)
-    usable = (found >= 0) & positions(died).any(axis=1)
-    usable[usable] &= ~samples.followed[found[usable]]
-    offsets = np.linalg.norm(positions(died)[usable] - samples.position[found[usable]], axis=1)
+    died = died[positions(died).any(axis=1) & (died["other"] != level.players["client"][died["snapshot"]])]
+    # A victim may be gone from the fatal snapshot, and a falling one is far from the one before.
+    seen = [samples.position_of(died["other"], died["snapshot"] - before) for before in (0, 1)]
+    offsets = np.fmin.reduce(np.linalg.norm(seen - positions(died), axis=2))
+    offsets = offsets[np.isfinite(offsets)]
     if len(offsets) < 2 or not np.median(offsets) > _SOUND_OFFSET:
         return []
     return [

@@ -211,9 +211,7 @@ def _read_entity(stream: Stream, at: int, form: Format, record: Ints) -> tuple[b
 
 
 @helper
-def _read_entities(
-    stream: Stream, at: int, form: Format, baselines: Ints, base: Ints, target: Ints
-) -> tuple[int, int]:
+def _read_entities(stream: Stream, at: int, form: Format, baselines: Ints, base: Ints, target: Ints) -> tuple[int, int]:
     """Merge the changes into the base snapshot's entities. Gives how many there are now."""
     count, carried, previous = 0, 0, -1
     while True:
@@ -382,9 +380,7 @@ def _skip_voice(stream: Stream, at: int) -> int:
 
 
 @helper
-def _read_message(
-    stream: Stream, at: int, end: int, form: Format, state: State, out: Output, message: int
-) -> None:
+def _read_message(stream: Stream, at: int, end: int, form: Format, state: State, out: Output, message: int) -> None:
     old = form.table < 68
     if form.table != 43:
         _, at = _unsigned(stream, at, 32)  # an acknowledgement counter

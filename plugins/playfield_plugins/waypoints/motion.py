@@ -58,4 +58,4 @@ class Motion:
 
 def runs(flags: Flags, continues: Flags) -> Indexes:
     """Number the stretches within which a flag stays the same, from 0."""
-    return np.cumsum(~continues | (flags != np.roll(flags, 1))) - 1
+    return np.asarray(np.cumsum(~continues | (flags != np.roll(flags, 1))) - 1)

@@ -21,7 +21,7 @@ class Arrow:
         """Points along the arrow, stopping short of both labels. `size` is that of the level."""
         way = (self.end - self.start) * [1, 1, lift > 0]
         length = max(float(np.linalg.norm(way)), 1e-6 * size)
-        right = np.cross(way, _UP) + [1e-6 * size, 0, 0]
+        right = np.cross(way, _UP) + np.array([1e-6 * size, 0, 0])
         bend = right / np.linalg.norm(right) * (0.1 * length + 0.025 * size) + _UP * lift * length
         margin = min(0.035 * size / length, 0.25)
         along = np.linspace(margin, 1 - margin, 25)[:, None]
@@ -39,7 +39,7 @@ class Arrow:
 
     def solid(self, size: float) -> tuple[Points, NDArray[np.intp]]:
         """The corners and triangles of a tube that ends in a cone."""
-        radius, sides = size * (0.001 + 0.004 * self.weight), 10
+        radius, sides = size * (0.0007 + 0.0033 * self.weight), 10
         shaft, tip = _cut_back(self.curve(size, 0.35), 0.014 * size + 3 * radius)
         spine = np.vstack([shaft, shaft[-1], tip])
         radii = np.array([*[radius] * len(shaft), 0.003 * size + 1.9 * radius, 0])

@@ -7,14 +7,16 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from playfield import View
-from playfield_plugins.common.colours import INK, colour
+from playfield_plugins.common.colours import colour
 from playfield_plugins.regions.layout import positions_in
 from playfield_plugins.regions.report.arrows import Arrow, Points
+from playfield_plugins.regions.report.camera import scene_around
 
 Trace = dict[str, Any]
 
 _MOST_TRAIL_POINTS = 60_000  # on the whole page
 _MOST_ARROWS = 24
+_ARROW = "#3a4657"
 
 
 class RegionMap:
@@ -38,39 +40,22 @@ class RegionMap:
         for arrow in self.arrows:
             corners, triangles = arrow.solid(self._size)
             traces.append(
-                {"type": "mesh3d", "color": INK, "text": arrow.text, "hoverinfo": "text"}
+                {"type": "mesh3d", "color": _ARROW, "text": arrow.text, "hoverinfo": "text"}
                 | {"lighting": {"ambient": 0.9, "diffuse": 0.8, "specular": 0.6}}
                 | _axes(corners, "xyz")
                 | _axes(triangles, "ijk")
             )
-        extent = np.vstack([self._positions, positions_in(self._trails), *(a.curve(self._size, 0.35) for a in self.arrows)])
-        low, high = extent.min(axis=0) - 0.02 * self._size, extent.max(axis=0) + 0.02 * self._size
-        ratio = (high - low) / np.linalg.norm(high - low) * 2.3
-        scene: Trace = {
-            "aspectmode": "manual",
-            "aspectratio": dict(zip("xyz", ratio, strict=True)),
-            "camera": {"eye": _eye(ratio), "center": {"x": 0, "y": 0, "z": -0.12}},
-            "dragmode": "turntable",
-            "annotations": [self._label(region, "xyz") for region in self._names],
-        }
-        for index, axis in enumerate("xyz"):
-            scene[f"{axis}axis"] = {
-                "range": [low[index], high[index]],
-                "title": {"text": ""},
-                "showticklabels": False,
-                "showspikes": False,
-                "zeroline": False,
-                "showgrid": False,
-                "showbackground": axis == "z",
-                "backgroundcolor": "#f3f5f8",
-            }
+        extent = np.vstack(
+            [self._positions, positions_in(self._trails), *(a.curve(self._size, 0.35) for a in self.arrows)]
+        )
+        scene = scene_around(extent, 1.6) | {"annotations": [self._label(region, "xyz") for region in self._names]}
         return self._view.figure("regions-3d", traces, {"scene": scene, **_BARE}, 640)
 
     def from_above(self) -> str:
         lowest_first = sorted(self._names, key=lambda region: self._hubs[region][2])
         traces = [trace for region in lowest_first for trace in self._region_traces(region, "xy")]
         traces += [
-            {"type": "scatter", "mode": "lines", "fill": "toself", "fillcolor": INK, "hoveron": "fills"}
+            {"type": "scatter", "mode": "lines", "fill": "toself", "fillcolor": _ARROW, "hoveron": "fills"}
             | {"line": {"color": "white", "width": 1}, "text": arrow.text, "hoverinfo": "text"}
             | _axes(arrow.outline(self._size), "xy")
             for arrow in self.arrows
@@ -86,9 +71,9 @@ class RegionMap:
     def _region_traces(self, region: int, axes: str) -> list[Trace]:
         """Its tracks as faint lines, and its waypoints as dots sized by the time spent there."""
         kind, members = ("scatter3d" if axes == "xyz" else "scatter"), np.flatnonzero(self._labels == region)
-        sizes = (3 + 4 * np.sqrt(self._seconds[members] / self._seconds.mean())).clip(max=16)
+        sizes = (4 + 4.5 * np.sqrt(self._seconds[members] / self._seconds.mean())).clip(max=16)
         sizes *= min(1.0, (400 / len(self._labels)) ** 0.3)
-        tracks = {"mode": "lines", "hoverinfo": "skip", "opacity": 0.45}
+        tracks = {"mode": "lines", "hoverinfo": "skip", "opacity": 0.5}
         tracks["line"] = {"color": colour(region), "width": 2 if axes == "xyz" else 1}
         dots = {
             "mode": "markers",
@@ -111,7 +96,9 @@ class RegionMap:
             own = self._positions[self._labels == row["region"]]
             cost = np.linalg.norm(own - [row[axis] for axis in "xyz"], axis=1)
             for hub in hubs.values():
-                cost += 3 * (0.5 * self._size / len(self._regions) ** 0.5 - np.linalg.norm((own - hub)[:, :2], axis=1)).clip(0)
+                cost += 3 * (
+                    0.5 * self._size / len(self._regions) ** 0.5 - np.linalg.norm((own - hub)[:, :2], axis=1)
+                ).clip(0)
             hubs[row["region"]] = own[cost.argmin()]
         return hubs
 
@@ -139,12 +126,6 @@ _BARE: Trace = {"showlegend": False, "hovermode": "closest", "margin": dict.from
 
 def _axes(points: NDArray[Any], names: str) -> Trace:
     return dict(zip(names, points.T, strict=False))
-
-
-def _eye(ratio: Points) -> dict[str, float]:
-    """Look at the level's long side, from above."""
-    across, along = -1.55, 0.55
-    return {"x": along, "y": across, "z": 1.15} if ratio[0] >= ratio[1] else {"x": -across, "y": -along, "z": 1.15}
 
 
 def _lines(trails: pa.Table, in_region: NDArray[np.bool_]) -> Points:

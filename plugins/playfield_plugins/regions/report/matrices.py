@@ -7,7 +7,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from playfield import View
-from playfield_plugins.common.colours import colour
+from playfield_plugins.common.colours import INK, colour
 
 _MOST_LABELLED = 12  # with more regions, cells are too small for numbers
 
@@ -48,8 +48,9 @@ def _heatmap(
         "text": [["" if np.isnan(values[i, j]) else cell(i, j) for j in range(size)] for i in range(size)],
         "texttemplate": "%{text}" if size <= _MOST_LABELLED else "",
         "hovertemplate": "from %{y} to %{x}<br>%{text}<extra></extra>",
+        "textfont": {"color": INK},
         "hoverongaps": False,
-        "colorscale": [[0, "#f3f5f8"], [1, "#27364b"]],
+        "colorscale": [[0, "#f3f5f8"], [1, "#8fa3bf"]],
         "showscale": False,
         "xgap": 3 if size <= _MOST_LABELLED else 0,
         "ygap": 3 if size <= _MOST_LABELLED else 0,

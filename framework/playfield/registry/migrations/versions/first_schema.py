@@ -1,70 +1,53 @@
 """The first schema."""
 
+from typing import Any
+
 from alembic import op
+from sqlalchemy import JSON, Boolean, CheckConstraint, Column, Float, ForeignKey, Integer, PrimaryKeyConstraint, Text
 
 revision = "0001"
 down_revision = None
 
-_RUN = "run TEXT NOT NULL CONSTRAINT fk_{table}_run REFERENCES runs (id) ON DELETE CASCADE"
-_STEP = 'step TEXT NOT NULL CONSTRAINT fk_{table}_step REFERENCES steps ("key") ON DELETE CASCADE'
+_TYPES = {"json": JSON, "int": Integer, "float": Float, "bool": Boolean, "": Text}
+_REFERS_TO = {"run": "runs.id", "step": "steps.key", "parent": "steps.key"}
 
-# Each table's columns, primary key and indexed columns.
-_TABLES = {
-    "runs": (
-        """id TEXT NOT NULL, flow TEXT NOT NULL, status TEXT NOT NULL, started TEXT NOT NULL, finished TEXT,
-        parameters JSON NOT NULL, seed INTEGER, versions JSON NOT NULL, warnings JSON NOT NULL,
-        error TEXT, prefect_run TEXT, report TEXT,
-        CONSTRAINT ck_runs_status CHECK (status IN ('running', 'completed', 'failed', 'crashed'))""",
-        "id",
-        ["started"],
-    ),
-    "steps": (
-        """"key" TEXT NOT NULL, kind TEXT NOT NULL, plugin TEXT NOT NULL, plugin_version TEXT NOT NULL,
-        distribution TEXT NOT NULL, code_hash TEXT NOT NULL, parameters JSON NOT NULL, facts JSON NOT NULL,
-        details JSON NOT NULL, seconds FLOAT NOT NULL, made_by TEXT NOT NULL""",
-        '"key"',
-        [],
-    ),
-    "tags": (f"{_RUN}, tag TEXT NOT NULL", "run, tag", ["tag"]),
-    "inputs": (
-        f"""{_RUN}, position INTEGER NOT NULL, name TEXT NOT NULL, path TEXT NOT NULL, member TEXT,
-        size INTEGER, sha256 TEXT, step TEXT CONSTRAINT fk_inputs_step REFERENCES steps ("key"), error TEXT""",
-        "run, position",
-        ["sha256", "step"],
-    ),
-    "step_parents": (
-        f"""{_STEP}, position INTEGER NOT NULL,
-        parent TEXT NOT NULL CONSTRAINT fk_step_parents_parent REFERENCES steps ("key")""",
-        "step, position",
-        ["parent"],
-    ),
-    "step_files": (
-        f"{_STEP}, name TEXT NOT NULL, file TEXT NOT NULL, size INTEGER NOT NULL",
-        "step, name",
-        ["file"],
-    ),
-    "step_metrics": (f"{_STEP}, name TEXT NOT NULL, value FLOAT", "step, name", []),
-    "step_rows": (
-        f"{_STEP}, name TEXT NOT NULL, position INTEGER NOT NULL, data JSON NOT NULL",
-        "step, name, position",
-        [],
-    ),
-    "run_steps": (
-        f"""{_RUN}, position INTEGER NOT NULL,
-        step TEXT NOT NULL CONSTRAINT fk_run_steps_step REFERENCES steps ("key"),
-        part JSON NOT NULL, reused BOOLEAN NOT NULL""",
-        "run, position",
-        ["step"],
-    ),
-}
+
+def _create(table: str, key: str, columns: str, *constraints: Any, indexed: str = "", **options: Any) -> None:
+    """Columns are written `name:type`, with `?` after those that may be empty. The first names a row's owner."""
+    made: list[Column[Any]] = []
+    for spelling in f"{key} {columns}".split():
+        name, _, kind = spelling.rstrip("?").partition(":")
+        links = [_REFERS_TO[name]] if name in _REFERS_TO else []
+        keys = [ForeignKey(to, name=f"fk_{table}_{name}", ondelete=None if made else "CASCADE") for to in links]
+        made.append(Column(name, _TYPES[kind], *keys, nullable=spelling.endswith("?")))
+    primary = PrimaryKeyConstraint(*(column.name for column in made[: len(key.split())]), name=f"pk_{table}")
+    op.create_table(table, *made, primary, *constraints, **options)
+    for column in indexed.split():
+        op.create_index(f"ix_{table}_{column}", table, [column])
 
 
 def upgrade() -> None:
-    for table, (columns, key, indexed) in _TABLES.items():
-        definition = f"{columns.format(table=table)}, CONSTRAINT pk_{table} PRIMARY KEY ({key})"
-        op.execute(f"CREATE TABLE {table} ({definition}){' WITHOUT ROWID' if table == 'step_rows' else ''}")
-        for column in indexed:
-            op.create_index(f"ix_{table}_{column}", table, [column])
+    _create(
+        "runs",
+        "id",
+        "flow status started finished? parameters:json seed:int? versions:json warnings:json error? "
+        "prefect_run? report?",
+        CheckConstraint("status IN ('running', 'completed', 'failed', 'crashed')", name="ck_runs_status"),
+        indexed="started",
+    )
+    _create(
+        "steps",
+        "key",
+        "kind plugin plugin_version distribution code_hash parameters:json facts:json details:json "
+        "seconds:float made_by",
+    )
+    _create("tags", "run tag", "", indexed="tag")
+    _create("inputs", "run position:int", "name path member? size:int? sha256? step? error?", indexed="sha256 step")
+    _create("run_steps", "run position:int", "step part:json reused:bool", indexed="step")
+    _create("step_parents", "step position:int", "parent", indexed="parent")
+    _create("step_files", "step name", "file size:int", indexed="file")
+    _create("step_metrics", "step name", "value:float?")
+    _create("step_rows", "step name position:int", "data:json", sqlite_with_rowid=False)
     op.execute(
         """CREATE VIEW metrics AS
         SELECT run, json_extract(part, '$.map') AS map, part, plugin, name, value

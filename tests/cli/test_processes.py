@@ -1,0 +1,71 @@
+"""Prefect servers, interruptions and the network, with real processes."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+from contextlib import suppress
+
+import psutil
+import pytest
+
+import playfield
+from support.processes import fetch, free_port, has_ended, wait_until
+
+AUDIT = """
+import os, sys
+def note(event, arguments):
+    if event in ("socket.connect", "socket.bind", "socket.sendto", "socket.getaddrinfo"):
+        address = arguments[0] if event == "socket.getaddrinfo" else arguments[1][0]
+        with open(os.environ["ADDRESSES"], "a") as log:
+            print(os.getpid(), address, file=log)
+sys.addaudithook(note)
+"""
+
+
+def latest_status(registry):
+    with suppress(playfield.RegistryError):
+        return playfield.Registry(registry).run("latest").status
+
+
+@pytest.mark.skipif(os.name == "nt", reason="it sends POSIX signals")
+@pytest.mark.parametrize("stop", ["SIGINT", "SIGKILL"])
+def test_a_stopped_run_is_crashed_and_leaves_no_process(bots, registry, stop):
+    slow = ["--set", "starts=10000000", "--registry", registry]
+    command = [sys.executable, "-m", "playfield_flows.cli", "regions", bots, *slow]
+    process = psutil.Popen(command, stderr=subprocess.PIPE, text=True, start_new_session=True)
+    try:
+        wait_until(lambda: latest_status(registry) == "running")
+        (server,) = process.children(recursive=True)
+        os.killpg(process.pid, getattr(signal, stop))
+        errors = process.communicate(timeout=60)[1]
+    finally:
+        if process.poll() is None:
+            process.kill()
+    assert process.returncode == (130 if stop == "SIGINT" else -9)
+    assert "Traceback" not in errors
+    wait_until(lambda: has_ended(server), 30)
+    assert latest_status(registry) == "crashed"
+
+
+def test_a_default_run_is_quiet_and_stays_on_loopback_even_with_a_proxy_set(cli, bots, tmp_path):
+    (tmp_path / "sitecustomize.py").write_text(AUDIT)
+    env = {"PYTHONPATH": str(tmp_path), "ADDRESSES": str(tmp_path / "addresses")}
+    done = cli("regions", bots, env=env | {"http_proxy": f"http://127.0.0.1:{free_port()}", "no_proxy": ""})
+    seen = [line.split() for line in (tmp_path / "addresses").read_text().splitlines()]
+    assert len({process for process, _ in seen}) == 2
+    assert {address for _, address in seen} <= {"127.0.0.1", "::1", "b'127.0.0.1'"}
+    assert [line for line in done.stderr.splitlines() if not line.startswith("warning: ") and line[-3:] != "..."] == []
+
+
+def test_a_server_configured_in_a_profile_is_used(cli, bots, tmp_path, prefect_server):
+    (tmp_path / "profiles.toml").write_text(f'active = "a"\n[profiles.a]\nPREFECT_API_URL = "{prefect_server.url}"')
+    run = json.loads(cli("regions", bots, "--json", env={"PREFECT_HOME": str(tmp_path)}).stdout)["run"]
+    flow_run = playfield.Registry(tmp_path / "registry.db").run(run).prefect_run
+    assert fetch(f"{prefect_server.url}/flow_runs/{flow_run}")["state_type"] == "COMPLETED"
+
+
+def test_a_configured_server_that_does_not_answer(cli, bots):
+    url = f"http://127.0.0.1:{free_port()}/api"
+    assert f"{url} does not answer" in cli("regions", bots, status=1, env={"PREFECT_API_URL": url}).stderr

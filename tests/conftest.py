@@ -1,0 +1,102 @@
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from support.processes import PrefectServer
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--no-skips", action="store_true", help="Count a skipped test as failed.")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    report = yield
+    if report.skipped and item.config.getoption("--no-skips"):
+        report.outcome = "failed"
+    return report
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _away_from_the_users_settings(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if name.startswith("PREFECT_API")] + ["PLAYFIELD_REGISTRY"]:
+            patch.delenv(name, raising=False)
+        patch.setenv("PREFECT_HOME", str(tmp_path_factory.mktemp("prefect")))
+        yield
+
+
+@pytest.fixture(scope="session")
+def samples():
+    folder = Path(os.environ.get("PLAYFIELD_SAMPLES", Path(__file__).parents[2] / "shared" / "data")).absolute()
+    if not (folder / "quake").is_dir():
+        pytest.skip(f"there are no real samples in {folder}; set PLAYFIELD_SAMPLES")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def bots():
+    """A bundled five-minute match of four bots on wrackdm17."""
+    return Path(__file__).parents[1] / "flows/playfield_flows/examples/oa_wrackdm17_bots4.dm_71"
+
+
+@pytest.fixture
+def registry(tmp_path):
+    return tmp_path / "registry.db"
+
+
+@pytest.fixture(scope="session")
+def bot_run(bots, tmp_path_factory):
+    """The outcome of a `regions` run that tests only read, and its registry's path."""
+    from playfield_flows import regions
+
+    path = tmp_path_factory.mktemp("bots") / "registry.db"
+    return regions([bots], registry=path), path
+
+
+@pytest.fixture
+def cli(tmp_path):
+    """Run the real command in an empty folder, and check its exit status."""
+
+    def run(*arguments, status=0, env=None):
+        done = subprocess.run(
+            [sys.executable, "-m", "playfield_flows.cli", *map(str, arguments)],
+            cwd=tmp_path,
+            env=os.environ | {"PYTHONIOENCODING": "utf-8"} | (env or {}),
+            capture_output=True,
+            encoding="utf-8",
+            timeout=300,
+        )
+        assert done.returncode == status, done.stderr
+        assert "Traceback" not in done.stderr
+        return done
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def prefect_server(tmp_path_factory):
+    with PrefectServer(tmp_path_factory.mktemp("server")) as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    names = [os.environ.get("PLAYFIELD_CHROMIUM", "chromium"), "chromium-browser", "google-chrome"]
+    if not (program := next(filter(None, map(shutil.which, names)), None)):
+        pytest.skip("Chromium is not on the path; set PLAYFIELD_CHROMIUM")
+    from support.browser import Browser
+
+    return Browser(sync_playwright, program)

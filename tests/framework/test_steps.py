@@ -1,0 +1,88 @@
+"""Keys, reuse, and what the registry records."""
+
+import hashlib
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
+
+import pytest
+
+import playfield
+from playfield import steps
+from playfield.run import Run
+from playfield_flows import regions
+from support.toy_plugin import Dice, Faces
+
+
+def computed(registry, outcome):
+    return [step.kind for step in playfield.Registry(registry).steps(outcome.run) if not step.reused]
+
+
+def test_only_what_a_change_affects_is_computed_again(bots, tmp_path, registry):
+    (demo := tmp_path / "a.dm_71").write_bytes(bots.read_bytes())
+    everything = ["read", "state", "features", "fit", "analysis"]
+    assert computed(registry, regions(demo, registry=registry)) == everything
+    assert computed(registry, regions(demo, registry=registry)) == []
+    assert computed(registry, regions(demo, k=4, registry=registry)) == everything[3:]
+    assert computed(registry, regions(demo, settings={"desicom.seed": 1}, registry=registry)) == everything[3:]
+    assert computed(registry, regions(demo, seed=1, registry=registry)) == everything[1:]
+    demo.write_bytes(bots.read_bytes()[:600_000])
+    assert computed(registry, regions(demo, registry=registry)) == everything
+
+
+def test_editing_any_of_a_plugins_code_changes_its_key(tmp_path):
+    (package := tmp_path / "mine").mkdir()
+    (package / "__init__.py").write_text("import playfield\nclass Mine(playfield.Analysis): pass")
+    script = "import mine, playfield.keys as keys; print(keys.code_hash(mine.Mine))"
+    hashes = []
+    for helper in ("x = 1", "x = 1", "x = 2"):
+        (package / "helper.py").write_text(helper)
+        hashes.append(subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path))
+    assert hashes[0] == hashes[1] != hashes[2]
+
+
+def test_a_run_is_recorded_whole(bot_run, bots):
+    outcome, path = bot_run
+    stored = playfield.Registry(path)
+    run, (file,), lineage = stored.run(outcome.run[:6]), stored.inputs("latest"), stored.steps(outcome.run)
+    assert (run.status, run.seed, run.parameters["k"], run.report) == ("completed", 0, 5, outcome.report)
+    assert run.prefect_run
+    assert run.versions["playfield"] == playfield.__version__
+    assert (file.size, file.sha256) == (745077, hashlib.sha256(bots.read_bytes()).hexdigest())
+    assert [step.parents[0] for step in lineage[1:]] == [step.key for step in lineage[:-1]]
+    assert lineage[3].parameters["starts"] == 20
+
+
+def test_a_failure_is_recorded_and_its_finished_steps_are_kept(bots, registry):
+    with pytest.raises(playfield.InputError, match="k=300 is more than the 250 waypoints"):
+        regions(bots, k=300, registry=registry)
+    failed = playfield.Registry(registry).run("latest")
+    assert failed.status == "failed"
+    assert "k=300" in failed.error
+    assert computed(registry, regions(bots, registry=registry)) == ["fit", "analysis"]
+
+
+def test_a_damaged_result_is_never_used_and_is_made_again(bots, registry):
+    run = regions(bots, registry=registry).run
+    before = playfield.Registry(registry).table(run, "waypoints")
+    name = playfield.Registry(registry).steps(run)[-1].files["tables/waypoints"]
+    next(registry.parent.rglob(name)).write_bytes(b"damaged")
+    with pytest.raises(playfield.RegistryError, match="is damaged"):
+        playfield.Registry(registry).table(run, "waypoints")
+    assert computed(registry, regions(bots, registry=registry)) == ["analysis"]
+    assert playfield.Registry(registry).table(run, "waypoints") == before
+
+
+def test_a_third_party_streams_its_own_kind_and_stores_tables_without_a_migration(tmp_path, registry):
+    (tmp_path / "a.txt").write_text("dice 112 33 2")
+    (tmp_path / "b.txt").write_text("dice 1 x")
+    with Run.start(registry, "custom", {}) as run:
+        reads = steps.read(run, tmp_path / "*.txt", [Dice()], "rolls")
+        features = run.result(steps.featurize(run, Faces(), *steps.split(run, reads, Faces())))
+    assert features.matrix.tolist() == [[0, 2, 2, 2]]
+    good, bad = playfield.Registry(registry).inputs(run.id)
+    assert good.error is None
+    assert "b.txt: the source dice failed on it (ValueError" in bad.error
+    with closing(sqlite3.connect(registry)) as database:
+        assert database.execute("SELECT sum(face * count) FROM result_runs").fetchone() == (12,)

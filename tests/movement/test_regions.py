@@ -1,0 +1,71 @@
+"""The regions flow from file to stored tables."""
+
+import numpy as np
+import pytest
+from scipy.sparse.csgraph import connected_components
+
+import playfield
+from playfield_flows import regions
+
+
+def stored_graph(stored, run):
+    moves, labels = stored.table(run, "transitions"), stored.table(run, "waypoints")["region"].to_numpy()
+    counts = np.zeros((len(labels),) * 2)
+    counts[moves["source"].to_numpy(), moves["target"].to_numpy()] = moves["count"]
+    return counts, labels
+
+
+def test_a_real_duel_gives_five_connected_regions(samples, registry):
+    run = regions(samples / "quake/cpma_proq3dm6.dm_68", registry=registry).run
+    stored = playfield.Registry(registry)
+    counts, labels = stored_graph(stored, run)
+    modularity = connected = 0
+    for region in range(1, 6):
+        own, shares = labels == region, counts / counts.sum()
+        modularity += shares[own][:, own].sum() - shares[own].sum() * shares[:, own].sum()
+        connected += np.bincount(connected_components(counts[own][:, own], directed=False)[1]).max() / 250
+    assert modularity >= 0.70
+    assert connected >= 0.95
+    metrics = {name: value for step in stored.steps(run) for name, value in step.details.get("metrics", {}).items()}
+    assert (metrics["modularity"], metrics["connected_share"]) == pytest.approx((modularity, connected))
+    assert {"red armour", "mega health", "railgun"} <= set(stored.table(run, "regions")["name"].to_pylist())
+
+
+def test_traffic_is_the_observed_moves_and_time_adds_up(bot_run):
+    outcome, path = bot_run
+    stored = playfield.Registry(path)
+    counts, labels = stored_graph(stored, outcome.run)
+    traffic = stored.table(outcome.run, "traffic").to_pylist()
+    for route in traffic:
+        assert route["count"] == counts[labels == route["source"]][:, labels == route["target"]].sum()
+    assert sum(route["count"] for route in traffic) == counts[labels[:, None] != labels].sum()
+    seconds = stored.table(outcome.run, "regions")["seconds"].to_pylist()
+    assert seconds == sorted(seconds, reverse=True)
+    assert sum(seconds) / 60 == pytest.approx(stored.table(outcome.run, "selection")["minutes"][0].as_py())
+
+
+def test_each_map_gets_its_own_result_unless_one_is_chosen(samples, registry):
+    demo = samples / "quake/cpma_two_maps.dm_68"
+    both, one = regions(demo, registry=registry), regions(demo, map="CPM22", registry=registry)
+    stored = playfield.Registry(registry)
+    assert stored.table(both.run, "waypoints")["map"].to_pylist() == ["q3dm6"] * 250 + ["cpm22"] * 250
+    assert stored.table(one.run, "waypoints") == stored.table(both.run, "waypoints")[250:]
+    assert any("too little play" in warning for warning in stored.run(one.run).warnings)
+    with pytest.raises(playfield.InputError, match=r"no map 'q3dm17'.*cpm22, q3dm6"):
+        regions(demo, map="q3dm17", registry=registry)
+
+
+def test_a_map_with_too_little_play_does_not_cost_the_others(samples, bots, registry):
+    run = regions([bots, samples / "quake/cpma_tiny.dm_68"], registry=registry).run
+    stored = playfield.Registry(registry)
+    assert set(stored.table(run, "regions")["map"].to_pylist()) == {"wrackdm17"}
+    assert any(warning.startswith("Left out cpm3a: ") for warning in stored.run(run).warnings)
+
+
+@pytest.mark.parametrize(("similarity", "k"), [("temporal", 5), ("spatial", 3), ("flow", 1), ("flow", 20)])
+def test_other_similarities_and_sizes(bots, registry, similarity, k):
+    run = regions(bots, similarity=similarity, k=k, registry=registry).run
+    stored = playfield.Registry(registry)
+    totals = stored.table(run, "affinities").group_by("source").aggregate([("probability", "sum")])
+    np.testing.assert_allclose(totals["probability_sum"], np.ones(k))
+    assert not any("section" in warning for warning in stored.run(run).warnings)

@@ -1,0 +1,36 @@
+"""Synthetic tracks with a known structure."""
+
+import numpy as np
+import pyarrow as pa
+
+from playfield import TRACKS, Batch, Dataset
+from playfield.catalog import installed
+
+
+def track(points, *, player="Ann", segment=0, start=0.0, step=0.05, **columns):
+    points = np.asarray(points, float)
+    values = {"recording": "synthetic", "map": "synthetic", "player": player, "segment": segment}
+    values |= {"followed": True, "teleport": False, "team": "free", "warmup": False} | columns
+    values |= {"time": start + step * np.arange(len(points)), **dict(zip("xyz", points.T, strict=True))}
+    return pa.table({name: np.broadcast_to(values[name], len(points)).tolist() for name in TRACKS.names}, TRACKS)
+
+
+def line(*corners, speed=320, step=0.05):
+    """Points along straight legs, at a steady speed."""
+    corners = np.asarray(corners, float)
+    along = np.append(0, np.cumsum(np.linalg.norm(np.diff(corners, axis=0), axis=1)))
+    wanted = np.arange(0, along[-1] + 1e-9, speed * step)
+    return np.column_stack([np.interp(wanted, along, axis) for axis in corners.T])
+
+
+def dataset(*tracks):
+    return Dataset.of([Batch({"tracks": pa.concat_tables(tracks)})])
+
+
+def featurize(data, **params):
+    featurizer = installed().create("featurizer", "waypoints", **params)
+    return featurizer.transform(featurizer.fit(data), data)
+
+
+def minutes_by_reason(features):
+    return {row["reason"]: row["minutes"] for row in features.tables["selection"].to_pylist()}
