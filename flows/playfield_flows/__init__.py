@@ -5,11 +5,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from playfield_flows.census import guilds
     from playfield_flows.movement import regions
 
-__all__ = ["regions"]
+__all__ = ["guilds", "regions"]
 
-_HOMES = {"regions": "movement"}
+_HOMES = {"regions": "movement", "guilds": "census"}
 
 # Prefect reads these as it is imported, so they are set before any module here can import it.
 os.environ.setdefault("DO_NOT_TRACK", "1")

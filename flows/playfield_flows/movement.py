@@ -30,12 +30,6 @@ def regions(
     arguments = dict(locals())
     plan = plan_regions(**arguments)
     with tasks.recorded("regions", arguments) as run:
-
-        def study(part: steps.Part) -> None:
-            done = [tasks.factorize(run, plan.factorizer, tasks.featurize(run, plan.featurizer, part))]
-            for analysis in plan.analyses:
-                done.append(tasks.analyse(run, analysis, tuple(done)))
-
         reads = tasks.read(run, files, plan.sources, plan.featurizer.takes, strict)
-        tasks.for_each(run, steps.split(run, reads, plan.featurizer, only=map), study)
+        tasks.for_each(run, steps.split(run, reads, plan.featurizer, only=map), lambda part: tasks.study(run, plan, part))
         return tasks.finish(run)

@@ -9,12 +9,13 @@ from prefect import task
 from prefect.cache_policies import NO_CACHE
 from prefect.runtime import flow_run
 
-from playfield import InputError, steps
+from playfield import InputError, reading, steps
 from playfield.registry.database import registry_path
 from playfield.registry.records import about
 from playfield.report.page import write_report
 from playfield.run import Run
 from playfield_flows.outcome import Outcome
+from playfield_flows.plans import Plan
 
 Arguments = ParamSpec("Arguments")
 Value = TypeVar("Value")
@@ -25,7 +26,7 @@ def _task(step: Callable[Arguments, Value]) -> Callable[Arguments, Value]:
     return cast(Callable[Arguments, Value], task(cache_policy=NO_CACHE, persist_result=False)(step))
 
 
-read = _task(steps.read)
+read = _task(reading.read)
 featurize = _task(steps.featurize)
 factorize = _task(steps.factorize)
 analyse = _task(steps.analyse)
@@ -38,6 +39,17 @@ def recorded(flow: str, arguments: Mapping[str, Any]) -> Iterator[Run]:
     parameters = {name: value for name, value in arguments.items() if name != "registry"}
     with Run.start(registry_path(arguments["registry"]), flow, parameters, flow_run.id) as run:
         yield run
+
+
+def study(run: Run, plan: Plan, part: steps.Part, reference: str | None = None) -> None:
+    """Features, then each fit, then each analysis. `reference` is a state step to adapt."""
+    stored = steps.borrow(run, plan.stored, part) if plan.stored else {}
+    features = featurize(run, plan.featurizer, part, stored["state"][-1] if stored else reference)
+    done = [factorize(run, plan.factorizers[0], features, stored["fit"][0] if stored else None)]
+    done += [factorize(run, factorizer, features) for factorizer in plan.factorizers[1:]]
+    done += stored.get("analysis", [])
+    for analysis in plan.analyses:
+        done.append(analyse(run, analysis, tuple(done)))
 
 
 def for_each(run: Run, parts: Sequence[steps.Part], work: Callable[[steps.Part], object]) -> None:

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from playfield.dataset import Batch, Dataset
     from playfield.errors import InputError, PlayfieldError, PlayfieldWarning, RegistryError, UsageError
     from playfield.hookspecs import hookimpl
-    from playfield.interfaces import Analysis, Factorizer, Featurizer, Params, Section, Source, Study
+    from playfield.interfaces import Analysis, Factorizer, Featurizer, Params, Section, Simulator, Source, Study
     from playfield.recordings import Recording
     from playfield.registry.queries import Registry
     from playfield.report.view import View
@@ -41,6 +41,7 @@ __all__ = [
     "RegistryError",
     "Result",
     "Section",
+    "Simulator",
     "Source",
     "Study",
     "UsageError",
@@ -55,7 +56,7 @@ _HOMES = {
     "dataset": ("Batch", "Dataset"),
     "errors": ("InputError", "PlayfieldError", "PlayfieldWarning", "RegistryError", "UsageError"),
     "hookspecs": ("hookimpl",),
-    "interfaces": ("Analysis", "Factorizer", "Featurizer", "Params", "Section", "Source", "Study"),
+    "interfaces": ("Analysis", "Factorizer", "Featurizer", "Params", "Section", "Simulator", "Source", "Study"),
     "recordings": ("Recording",),
     "registry.queries": ("Registry",),
     "report.view": ("View",),

@@ -1,15 +1,16 @@
 """The short ways in from Python, which need neither Prefect nor a registry."""
 
 import warnings
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
+from functools import partial
 from typing import Any
 
 import pyarrow as pa
 
 from playfield.catalog import installed
-from playfield.dataset import Batch, Dataset
+from playfield.dataset import Batch, Dataset, read_batches, without_rows
 from playfield.errors import InputError, PlayfieldWarning, UsageError, unknown
-from playfield.intake import Intake, as_input_error
+from playfield.intake import Input, Intake, as_input_error
 from playfield.interfaces import Factorizer
 from playfield.recordings import Paths
 from playfield.settings import configure
@@ -23,7 +24,8 @@ def read(paths: Paths, table: str | None = None, *, strict: bool = False, **sett
     """
     messages: list[str] = []
     try:
-        return read_table(paths, table, settings, Intake(messages.append, strict))
+        batches = list(stream_table(paths, table, settings, Intake(messages.append, strict)))
+        return pa.concat_tables(batches, promote_options="permissive")
     finally:
         for message in messages:
             warnings.warn(message, PlayfieldWarning, stacklevel=2)
@@ -35,30 +37,27 @@ def factorizer(name: str, /, **params: Any) -> Factorizer:
     return made
 
 
-def read_table(paths: Paths, table: str | None, settings: Mapping[str, Any], intake: Intake) -> pa.Table:
+def stream_table(paths: Paths, table: str | None, settings: Mapping[str, Any], intake: Intake) -> Iterator[pa.Table]:
+    """One table of the files, in batches. The last has no rows, so there always is one."""
     inputs = intake.gather(paths, configure(installed().all("source"), {}, settings))
     kinds = sorted({item.source.gives for item in inputs})
     if table is None and len(kinds) > 1:
-        raise InputError(f"The files hold both {' and '.join(kinds)}; choose one table.")
-    files = list(_read_each(intake, intake.warn))
-    intake.conclude(len(files))
-    batches = [batch for file in files for batch in file]
-    table = table or kinds[0]
-    known = {name: rows for batch in batches for name, rows in batch.tables.items()}
-    if table not in known:
-        raise UsageError(unknown("table", table, known))
-    rows = Dataset.of(batches).table(table)
-    return known[table] if rows is None else rows
+        raise InputError(f"The files hold both {' and '.join(kinds)}; choose one with --table.")
+    wanted, known, failures = table or "".join(kinds), dict[str, pa.Table](), len(intake.failures)
 
-
-def _read_each(intake: Intake, warn: Callable[[str], None]) -> Iterator[list[Batch]]:
-    for item in intake.inputs:
+    def noted(item: Input) -> Iterator[Batch]:
         try:
-            batches = list(item.read())
+            # A file that fails must leave no rows behind, which matters only if others are read.
+            for batch in list(item.read()) if len(inputs) > 1 else item.read():
+                known.update({name: without_rows(rows) for name, rows in batch.tables.items()})
+                for message in batch.warnings:
+                    intake.warn(message)
+                yield batch
         except Exception as error:
             intake.fail(item.recording, as_input_error(item.recording, item.source, error))
-            continue
-        for batch in batches:
-            for message in batch.warnings:
-                warn(message)
-        yield batches
+
+    yield from Dataset(partial(read_batches, noted(item)) for item in inputs).batches(wanted)
+    intake.conclude(len(inputs) - len(intake.failures) + failures)
+    if wanted not in known:
+        raise UsageError(unknown("table", wanted, known))
+    yield known[wanted]

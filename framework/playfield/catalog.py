@@ -11,13 +11,14 @@ import pluggy
 
 from playfield import hookspecs
 from playfield.errors import UsageError, explain, unknown
-from playfield.interfaces import Analysis, Factorizer, Featurizer, Plugin, Section, Source
+from playfield.interfaces import Analysis, Factorizer, Featurizer, Plugin, Section, Simulator, Source
 
 INTERFACES: dict[str, type[Plugin]] = {
     "playfield_sources": Source,
     "playfield_featurizers": Featurizer,
     "playfield_factorizers": Factorizer,
     "playfield_analyses": Analysis,
+    "playfield_simulators": Simulator,
     "playfield_sections": Section,
 }
 log = logging.getLogger("playfield")

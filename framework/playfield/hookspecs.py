@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 import pluggy
 
 if TYPE_CHECKING:
-    from playfield.interfaces import Analysis, Factorizer, Featurizer, Section, Source
+    from playfield.interfaces import Analysis, Factorizer, Featurizer, Section, Simulator, Source
 
 hookspec = pluggy.HookspecMarker("playfield")
 hookimpl = pluggy.HookimplMarker("playfield")
@@ -40,6 +40,12 @@ def playfield_factorizers() -> Sequence[type[Factorizer]]:
 @hookspec
 def playfield_analyses() -> Sequence[type[Analysis]]:
     """Steps that turn stored results into tables and findings. Flows ask for them by name."""
+    return ()
+
+
+@hookspec
+def playfield_simulators() -> Sequence[type[Simulator]]:
+    """Makers of synthetic data, for `playfield simulate`."""
     return ()
 
 

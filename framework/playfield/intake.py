@@ -4,10 +4,12 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from playfield.dataset import Batch
+from playfield.dataset import Batch, with_identities
 from playfield.errors import InputError, PlayfieldError, explain
 from playfield.interfaces import Source
 from playfield.recordings import Paths, Recording, find_recordings, fingerprint
+
+_FAINT = 0.2  # a source this unsure is tried only on a file that the user named
 
 
 @dataclass(frozen=True)
@@ -22,7 +24,8 @@ class Input:
 
     def read(self) -> Iterator[Batch]:
         for batch in self.source.read(self.recording):
-            yield replace(batch, warnings=[f"{self.recording.label}: {text}" for text in batch.warnings])
+            tables = {name: with_identities(rows) if batch.may_overlap else rows for name, rows in batch.tables.items()}
+            yield Batch(tables, [f"{self.recording.label}: {text}" for text in batch.warnings], batch.may_overlap)
         if _stamp(self.recording) != self.stamp:
             raise self.recording.error("changed while it was being read; try again when it is complete")
 
@@ -101,6 +104,8 @@ def _source_for(recording: Recording, sources: Sequence[Source], kind: str | Non
             score = source.recognises(recording) + 0.0
         except Exception as error:
             score, trouble = 0.0, as_input_error(recording, source, error)
+        if score < _FAINT and not (named and kind in (None, source.gives)):
+            continue
         if score > best_score or (0 < score == best_score and source.gives == kind):
             best, best_score = source, score
     if best is not None and kind in (None, best.gives):

@@ -1,4 +1,4 @@
-"""What a plugin implements: Source, Featurizer, Factorizer, Analysis or Section."""
+"""What a plugin implements: Source, Featurizer, Factorizer, Analysis, Simulator or Section."""
 
 from __future__ import annotations
 
@@ -34,7 +34,7 @@ _AnyParams = Params
 
 
 class Plugin(ABC):
-    """What the five interfaces share. The first line of a subclass's docstring is its summary."""
+    """What all the interfaces share. The first line of a subclass's docstring is its summary."""
 
     role: ClassVar[str]
     name: ClassVar[str]
@@ -69,7 +69,10 @@ class Source(Plugin):
 
     @abstractmethod
     def recognises(self, recording: Recording) -> float:
-        """From 0 (not mine) to 1 (surely mine), by `recording.name` and `.head`. The surest source reads it."""
+        """From 0 (not mine) to 1 (surely mine), by `recording.name` and `.head`. The surest source reads it.
+
+        Below 0.2 it is tried only on a file that the user named, for the sake of a helpful error.
+        """
 
     @abstractmethod
     def read(self, recording: Recording) -> Iterator[Batch]:
@@ -107,6 +110,10 @@ class Featurizer(Plugin, Generic[Tally]):
     @abstractmethod
     def finish(self, state: Result, tally: Tally) -> Features:
         """Make the matrix."""
+
+    def adapt(self, state: Result, data: Dataset) -> Result:
+        """A state for other data, under which the matrix's columns mean what they did before."""
+        return state
 
     def transform(self, state: Result, data: Dataset) -> Features:
         """The features of `data`, which need not be the data that the state was fitted on."""
@@ -154,6 +161,8 @@ class Study:
     fits: Sequence[tuple[Factorizer, Factorization]]
     """The main fit, then any that it is compared with."""
     analyses: Mapping[str, Result] = field(default_factory=dict)
+    earlier: Mapping[str, Result] = field(default_factory=dict)
+    """If the main fit was taken from a stored run: that run's analyses, whose names and order should be kept."""
 
     @property
     def factorizer(self) -> Factorizer:
@@ -171,6 +180,16 @@ class Analysis(Plugin):
 
     @abstractmethod
     def analyse(self, study: Study) -> Result: ...
+
+
+class Simulator(Plugin):
+    """Makes synthetic data whose truth is known."""
+
+    role = "simulator"
+
+    @abstractmethod
+    def generate(self) -> Iterator[Batch]:
+        """Batches of the table that `gives` names, and of a table `truth`."""
 
 
 class Section(Plugin):

@@ -102,3 +102,5 @@ class Factorization(Result):
     """(n, k)"""
     basis: Array | None = field(default=None, repr=False)
     """(k, m)"""
+    exemplars: Array | None = field(default=None, repr=False)
+    """(k,): the row of the data that each row of the basis is, for methods that choose real rows."""

@@ -48,6 +48,8 @@ class Run:
         self.store = Store(database.folder)
         self.journal = Journal(database, self.store, self.id)
         self.steps: dict[str, StepRecord] = {}
+        self.borrowed: dict[str, StepRecord] = {}
+        """Steps of another run that this one builds on."""
         self.plugins: dict[str, Plugin] = {}
         self._warnings: dict[str, None] = {}
 
@@ -129,7 +131,8 @@ class Run:
         return recipe.key
 
     def stored(self, key: str) -> Stored:
-        return Stored(self.steps[key].files, self.steps[key].details)
+        step = self.steps.get(key) or self.borrowed[key]
+        return Stored(step.files, step.details)
 
     def result(self, key: str) -> Any:
         return self.store.load(self.stored(key))

@@ -46,5 +46,6 @@ CENSUS = pa.schema(
         ("class", pa.string()),
         ("race", pa.string()),
         ("guild", pa.string()),
+        ("observed_as", pa.string()),
     ]
 )

@@ -1,21 +1,18 @@
-"""The steps that flows are made of. Each takes and gives keys, never data."""
+"""The steps that follow reading. Each takes and gives keys, never data."""
 
 import logging
-import os
-import time
 from collections.abc import Mapping, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, cast
+
+import numpy as np
 
 from playfield.dataset import Dataset
 from playfield.errors import InputError, unknown
-from playfield.intake import Input, Intake, as_input_error
-from playfield.interfaces import Analysis, Factorizer, Featurizer, Source, Study
-from playfield.recordings import Paths, Recording
-from playfield.registry.records import InputRecord, about
-from playfield.registry.store import Store, Stored
+from playfield.interfaces import Analysis, Factorizer, Featurizer, Study
+from playfield.registry.records import StepRecord, about, part_title
 from playfield.registry.tables import dataset_of
+from playfield.results import Factorization, Features, Result
 from playfield.run import Recipe, Run
 
 log = logging.getLogger("playfield")
@@ -27,31 +24,6 @@ class Part:
 
     where: Mapping[str, str]
     reads: Sequence[str]
-
-
-def read(run: Run, paths: Paths, sources: Sequence[Source], kind: str, strict: bool = False) -> list[str]:
-    """Read every recording of this kind, several at a time: one step for each."""
-    log.info("Looking at the files")
-    intake = Intake(run.warn, strict)
-    pool = ThreadPoolExecutor(min(os.cpu_count() or 1, 8))
-    keys = []
-    try:
-        jobs = [_start_reading(run, item, pool) for item in intake.gather(paths, sources, kind)]
-        for number, (item, recipe, job) in enumerate(jobs, 1):
-            log.info("Reading %s (%d of %d)", item.recording.label, number, len(jobs))
-            try:
-                stored, seconds = job.result()
-            except Exception as error:
-                intake.fail(item.recording, as_input_error(item.recording, item.source, error))
-                continue
-            keys.append(run.record(recipe, stored, {}, seconds))
-            _record_input(run, item.recording, size=item.size, sha256=item.sha256, step=recipe.key)
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)
-        for recording, failure in intake.failures:
-            _record_input(run, recording, error=str(failure))
-    intake.conclude(len(keys))
-    return keys
 
 
 def split(run: Run, reads: Sequence[str], featurizer: Featurizer[Any], only: str | None = None) -> list[Part]:
@@ -71,20 +43,46 @@ def split(run: Run, reads: Sequence[str], featurizer: Featurizer[Any], only: str
     return [Part({column: value}, holders[value]) for value in chosen]
 
 
-def featurize(run: Run, featurizer: Featurizer[Any], part: Part) -> str:
-    """Two steps: fit the featurizer's state, then make the matrix."""
-    log.info("%s", about(part.where, f"Making features ({featurizer.name})"))
+def borrow(run: Run, stored: Sequence[StepRecord], part: Part) -> dict[str, list[str]]:
+    """Let this run build on another's steps for the same part. Gives their keys by kind."""
+    own = [step for step in stored if step.kind != "read" and step.part == part.where]
+    if not any(step.kind == "fit" for step in own):
+        fitted = ", ".join(dict.fromkeys(part_title(step.part) for step in stored if step.kind == "fit"))
+        raise InputError(f"The stored run has no result for it, only for: {fitted}.")
+    run.borrowed |= {step.key: step for step in own}
+    return {kind: [step.key for step in own if step.kind == kind] for kind in ("state", "fit", "analysis")}
+
+
+def fit_state(run: Run, featurizer: Featurizer[Any], part: Part, like: str | None = None) -> str:
+    """The featurizer's state for this part: fitted afresh, or adapted from the state step `like`."""
+    log.info("%s", about(part.where, f"Surveying the data ({featurizer.name})"))
     data = _dataset(run, part.reads, part.where)
-    facts = {"where": part.where}
-    state = run.step(Recipe("state", featurizer, part.reads, facts), lambda: featurizer.fit(data), part.where)
-    recipe = Recipe("features", featurizer, [state, *part.reads], facts)
+
+    def compute() -> Result:
+        return featurizer.adapt(run.result(like), data) if like else featurizer.fit(data)
+
+    parents = [like, *part.reads] if like else part.reads
+    return run.step(Recipe("state", featurizer, parents, {"where": part.where}), compute, part.where)
+
+
+def featurize(run: Run, featurizer: Featurizer[Any], part: Part, like: str | None = None) -> str:
+    """Two steps: the featurizer's state, then the matrix."""
+    state, data = fit_state(run, featurizer, part, like), _dataset(run, part.reads, part.where)
+    log.info("%s", about(part.where, f"Making features ({featurizer.name})"))
+    recipe = Recipe("features", featurizer, [state, *part.reads], {"where": part.where})
     return run.step(recipe, lambda: featurizer.transform(run.result(state), data), part.where)
 
 
-def factorize(run: Run, factorizer: Factorizer, features: str) -> str:
+def factorize(run: Run, factorizer: Factorizer, features: str, like: str | None = None) -> str:
+    """Fit the features, or apply the fit step `like` to them."""
     part = run.steps[features].part
     log.info("%s", about(part, f"Fitting {factorizer.name}"))
-    return run.step(Recipe("fit", factorizer, [features]), lambda: factorizer.fit(run.result(features)), part)
+
+    def compute() -> Result:
+        data = run.result(features)
+        return _applied(factorizer, run.result(like), data) if like else factorizer.fit(data)
+
+    return run.step(Recipe("fit", factorizer, [features, like] if like else [features]), compute, part)
 
 
 def analyse(run: Run, analysis: Analysis, parents: Sequence[str]) -> str:
@@ -94,24 +92,20 @@ def analyse(run: Run, analysis: Analysis, parents: Sequence[str]) -> str:
     return run.step(Recipe("analysis", analysis, parents), lambda: analysis.analyse(_study(run, parents)), part)
 
 
-def _start_reading(
-    run: Run, item: Input, pool: ThreadPoolExecutor
-) -> tuple[Input, Recipe, Future[tuple[Stored, float | None]]]:
-    recipe = Recipe("read", item.source, facts={"sha256": item.sha256, "name": item.recording.label})
-    return item, recipe, pool.submit(_read_into, run.store, item, run.reusable(recipe))
-
-
-def _read_into(store: Store, item: Input, reusable: Stored | None) -> tuple[Stored, float | None]:
-    if reusable:
-        return reusable, None
-    started = time.perf_counter()
-    return store.save_batches(item.read()), time.perf_counter() - started
-
-
-def _record_input(run: Run, recording: Recording, **outcome: Any) -> None:
-    path = str(recording.path).encode(errors="backslashreplace").decode()
-    blank = dict.fromkeys(("size", "sha256", "step", "error"))
-    run.journal.add_input(InputRecord(recording.label, path, recording.member, **(blank | outcome)))
+def _applied(factorizer: Factorizer, fit: Factorization, features: Features) -> Factorization:
+    """A basis gets the new rows' coefficients. Clusters of a fixed set of rows, such as waypoints, just stay."""
+    if fit.basis is None or fit.basis.shape[1] != len(features.columns):
+        return replace(fit, warnings=())
+    matrix = features.dense()
+    coefficients = factorizer.apply(fit, matrix)
+    return Factorization(
+        basis=fit.basis,
+        coefficients=coefficients,
+        labels=None if fit.labels is None else coefficients.argmax(axis=1),
+        loss=float(np.sum((matrix - coefficients @ fit.basis) ** 2) / (np.sum(matrix**2) or 1)),
+        iterations=0,
+        converged=True,
+    )
 
 
 def _dataset(run: Run, reads: Sequence[str], where: Mapping[str, str]) -> Dataset:
@@ -119,14 +113,16 @@ def _dataset(run: Run, reads: Sequence[str], where: Mapping[str, str]) -> Datase
 
 
 def _study(run: Run, parents: Sequence[str]) -> Study:
-    fits = [key for key in parents if run.steps[key].kind == "fit"]
-    features = run.steps[run.steps[fits[0]].parents[0]]
+    own = [run.steps[key] for key in parents if key in run.steps]
+    fits = [step for step in own if step.kind == "fit"]
+    features = run.steps[fits[0].parents[0]]
     state, *reads = features.parents
     return Study(
         data=_dataset(run, reads, features.facts["where"]),
         featurizer=cast(Featurizer[Any], run.plugins[features.key]),
         state=run.result(state),
         features=run.result(features.key),
-        fits=[(cast(Factorizer, run.plugins[key]), run.result(key)) for key in fits],
-        analyses={run.steps[key].plugin: run.result(key) for key in parents if key not in fits},
+        fits=[(cast(Factorizer, run.plugins[step.key]), run.result(step.key)) for step in fits],
+        analyses={step.plugin: run.result(step.key) for step in own if step.kind == "analysis"},
+        earlier={run.borrowed[key].plugin: run.result(key) for key in parents if key not in run.steps},
     )

@@ -10,6 +10,7 @@ import pytest
 
 import playfield
 from playfield import steps
+from playfield.reading import read
 from playfield.run import Run
 from playfield_flows import regions
 from support.toy_plugin import Dice, Faces
@@ -78,7 +79,7 @@ def test_a_third_party_streams_its_own_kind_and_stores_tables_without_a_migratio
     (tmp_path / "a.txt").write_text("dice 112 33 2")
     (tmp_path / "b.txt").write_text("dice 1 x")
     with Run.start(registry, "custom", {}) as run:
-        reads = steps.read(run, tmp_path / "*.txt", [Dice()], "rolls")
+        reads = read(run, tmp_path / "*.txt", [Dice()], "rolls")
         features = run.result(steps.featurize(run, Faces(), *steps.split(run, reads, Faces())))
     assert features.matrix.tolist() == [[0, 2, 2, 2]]
     good, bad = playfield.Registry(registry).inputs(run.id)

@@ -1,18 +1,20 @@
-"""The commands that look at recordings without running a flow."""
+"""The commands that read and write recordings without running a flow."""
 
 import logging
+from collections.abc import Iterator
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from playfield.errors import InputError
 from playfield_flows.cli import terminal
-from playfield_flows.cli.options import AsJson, Files, Output, Settings, Strict, parsed_settings
+from playfield_flows.cli.options import AsJson, Columns, Files, Output, Seed, Settings, Strict, parsed_settings
 
 log = logging.getLogger("playfield")
 
 
-def inspect(files: Files, settings: Settings = None, as_json: AsJson = False) -> None:
+def inspect(files: Files, columns: Columns = None, settings: Settings = None, as_json: AsJson = False) -> None:
     """Show what recordings hold: format, maps, players, time span and warnings."""
     from playfield.catalog import installed
     from playfield.intake import Intake, as_input_error
@@ -20,7 +22,7 @@ def inspect(files: Files, settings: Settings = None, as_json: AsJson = False) ->
     from playfield.settings import configure
 
     intake, described = Intake(log.warning), []
-    for item in intake.gather(files, configure(installed().all("source"), {}, parsed_settings(settings))):
+    for item in intake.gather(files, configure(installed().all("source"), {}, parsed_settings(settings, columns))):
         log.info("Reading %s", item.recording.label)
         try:
             found = item.source.describe(item.recording)
@@ -56,13 +58,45 @@ def convert(
     files: Files,
     output: Output = None,
     table: Annotated[str | None, typer.Option(help="Another table than the main one, such as events.")] = None,
-    settings: Settings = None,
+    columns: Columns = None, settings: Settings = None,
     strict: Strict = False,
 ) -> None:
     """Write recordings as one table, dropping nothing."""
-    from playfield.api import read_table
+    from playfield.api import stream_table
     from playfield.intake import Intake
-    from playfield_flows.cli.writing import check_output, write_table
+    from playfield_flows.cli.writing import check_output, write_and_say
 
     check_output(output, files)
-    write_table(read_table(files, table, parsed_settings(settings), Intake(log.warning, strict)), output)
+    write_and_say(stream_table(files, table, parsed_settings(settings, columns), Intake(log.warning, strict)), output)
+
+
+def simulate(
+    output: Annotated[Path, typer.Option("--output", "-o", help="A .parquet or .csv file.")],
+    observations: Annotated[int | None, typer.Option(help="How many rows; else 1,000,000.")] = None,
+    guilds: Annotated[int | None, typer.Option(help="How many guilds; else one for every 200 rows.")] = None,
+    truth: Annotated[Path | None, typer.Option(help="Also write what was planted to this file.")] = None,
+    simulator: Annotated[str, typer.Option(help="The plugin that makes the data.")] = "census",
+    seed: Seed = 0,
+    settings: Settings = None,
+) -> None:
+    """Write a synthetic census with planted kinds of guild."""
+    from playfield.catalog import installed
+    from playfield.settings import configure
+    from playfield_flows.cli.writing import check_output, write_and_say
+
+    check_output(output)
+    check_output(truth)
+    options = {"observations": observations, "guilds": guilds, "seed": seed}
+    (maker,) = configure([installed().get("simulator", simulator)], options, parsed_settings(settings))
+    planted = []
+
+    def rows() -> Iterator[Any]:
+        for batch in maker.generate():
+            if "truth" in batch.tables:
+                planted.append(batch.tables["truth"])
+            if maker.gives in batch.tables:
+                yield batch.tables[maker.gives]
+
+    write_and_say(rows(), output)
+    if truth:
+        write_and_say(planted, truth)

@@ -1,6 +1,7 @@
 """Arguments and options that several commands share."""
 
 import json
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -26,15 +27,25 @@ Settings = Annotated[
 ]
 
 
-def parsed_settings(settings: list[str] | None) -> dict[str, Any]:
+Columns = Annotated[
+    list[str] | None,
+    Option("--column", metavar="OURS=THEIRS", help="Which column of a table holds what, such as level=lvl_end."),
+]
+FromRun = Annotated[str | None, Option(metavar="RUN", help="Apply this stored run's result, rather than fit anew.")]
+
+
+def pairs(option: str, given: list[str] | None) -> dict[str, str]:
+    for pair in given or []:
+        if "=" not in pair:
+            raise UsageError(f"{option} needs NAME=VALUE, not {pair!r}.")
+    return {name.strip(): value for name, _, value in (pair.partition("=") for pair in given or [])}
+
+
+def parsed_settings(settings: list[str] | None, columns: list[str] | None = None) -> dict[str, Any]:
     """Values stay text, for each parameter's own type to interpret, unless they are JSON lists or objects."""
-    parsed: dict[str, Any] = {}
-    for setting in settings or []:
-        name, equals, value = setting.partition("=")
-        if not equals:
-            raise UsageError(f"--set needs NAME=VALUE, not {setting!r}.")
-        try:
-            parsed[name.strip()] = json.loads(value) if value.startswith(("[", "{")) else value
-        except ValueError:
-            parsed[name.strip()] = value
-    return parsed
+    parsed: dict[str, Any] = dict(pairs("--set", settings))
+    for name, value in parsed.items():
+        if value.startswith(("[", "{")):
+            with suppress(ValueError):
+                parsed[name] = json.loads(value)
+    return parsed | ({"columns": pairs("--column", columns)} if columns else {})

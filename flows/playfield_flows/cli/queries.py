@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 import playfield
 from playfield_flows.cli import terminal
-from playfield_flows.cli.options import AsJson, Output, RegistryPath, RunName
+from playfield_flows.cli.options import AsJson, Output, RegistryPath, RunName, pairs
 
 if TYPE_CHECKING:
     from playfield.registry.records import RunRecord
@@ -62,7 +62,7 @@ def show(run: RunName, registry: RegistryPath = None, as_json: AsJson = False) -
             "key": step.key[:12],
             "step": step.kind,
             "plugin": step.plugin,
-            "of": part_title(step.part) or step.facts.get("name"),
+            "of": part_title(step.part) or list(step.facts.get("files", ()))[:3],
             "took": "reused" if step.reused else f"{step.seconds:.2f} s",
             "parameters": step.parameters,
         }
@@ -75,13 +75,14 @@ def export(
     run: RunName,
     table: Annotated[str, Argument(metavar="TABLE", help="Such as waypoints; `playfield show` lists them.")],
     output: Output = None,
+    where: Annotated[list[str] | None, Option(metavar="COLUMN=VALUE", help="Only the rows with this value.")] = None,
     registry: RegistryPath = None,
 ) -> None:
     """Write one of a run's tables."""
-    from playfield_flows.cli.writing import check_output, write_table
+    from playfield_flows.cli.writing import check_output, write_and_say
 
     check_output(output)
-    write_table(playfield.Registry(registry).table(run, table), output)
+    write_and_say([playfield.Registry(registry).table(run, table, **pairs("--where", where))], output)
 
 
 def _show_heading(title: str, needed: bool) -> None:

@@ -1,6 +1,6 @@
 """Writing one run to the registry. Each method is one transaction, so a kill loses at most one step."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
@@ -37,9 +37,10 @@ class Journal:
         with self._database.writing() as connection:
             connection.execute(update(schema.runs).where(schema.runs.c.id == self._run).values(columns))
 
-    def add_input(self, record: InputRecord) -> None:
+    def add_inputs(self, records: Sequence[InputRecord]) -> None:
         with self._database.writing() as connection:
-            self._append(connection, schema.inputs, vars(record))
+            for record in records:
+                self._append(connection, schema.inputs, vars(record))
 
     def finished_step(self, key: str) -> Stored | None:
         """A step's stored result, if any run has finished it."""

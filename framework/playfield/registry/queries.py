@@ -79,14 +79,17 @@ class Registry:
         """The names of the tables that a run stored."""
         return table_names(self.steps(run))
 
-    def table(self, run: str, name: str) -> pa.Table:
-        """One stored table, over all of the run's parts, with a column such as `map` to tell them apart."""
-        from playfield.registry.tables import gather_table
+    def table(self, run: str, name: str, /, **where: object) -> pa.Table:
+        """One stored table, over all of the run's parts, with a column such as `map` to tell them apart.
+
+        `where` keeps only the rows with the given values, such as `guild="Nephilim"`.
+        """
+        from playfield.registry.tables import filtered, gather_table
 
         steps = self.steps(run)
         if name not in table_names(steps):
             raise UsageError(unknown("table", name, table_names(steps)))
-        return gather_table(self._store, steps, name)
+        return filtered(gather_table(self._store, steps, name), where)
 
     @cached_property
     def _store(self) -> Store:

@@ -30,11 +30,11 @@ class InputRecord:
     path: str
     member: str | None
     """Where it lies inside a zip archive."""
-    size: int | None
-    sha256: str | None
+    size: int | None = None
+    sha256: str | None = None
     """Of the uncompressed content."""
-    step: str | None
-    error: str | None
+    step: str | None = None
+    error: str | None = None
 
 
 @dataclass(frozen=True)

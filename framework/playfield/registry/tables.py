@@ -1,11 +1,14 @@
 """Putting a stored table together from the steps that hold its pieces."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from difflib import get_close_matches
 from functools import partial
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from playfield.dataset import Dataset
+from playfield.dataset import Dataset, without_rows
+from playfield.errors import RegistryError, UsageError, unknown
 from playfield.registry.records import StepRecord
 from playfield.registry.store import Store, Stored
 from playfield.results import Features
@@ -19,7 +22,7 @@ def gather_table(store: Store, steps: Sequence[StepRecord], name: str) -> pa.Tab
     reads = [Stored(s.files, s.details) for s in steps if s.kind == "read" and f"bulk/{name}" in s.files]
     if reads:
         rows = dataset_of(store, reads).table(name)
-        return store.load_item(reads[0].files[f"bulk/{name}"]) if rows is None else rows
+        return without_rows(store.load_item(reads[0].files[f"bulk/{name}"])) if rows is None else rows
     return pa.concat_tables(_pieces(store, steps, name), promote_options="permissive")
 
 
@@ -43,3 +46,17 @@ def _as_table(features: Features) -> pa.Table:
     """The row labels, then one column for each of the matrix's."""
     names = [*features.rows.column_names, *map(str, features.columns[0].to_pylist())]
     return pa.table([*features.rows.columns, *features.dense().T], names=names)
+
+
+def filtered(table: pa.Table, where: Mapping[str, object]) -> pa.Table:
+    for column, value in where.items():
+        if column not in table.column_names:
+            raise UsageError(unknown("column", column, table.column_names))
+        cells = table[column].cast(pa.string())
+        matching = table.filter(pc.equal(cells, str(value)))
+        if not len(matching):
+            nearest = get_close_matches(str(value), pc.unique(cells.drop_null()).to_pylist()[:50_000], n=5)
+            hint = f" The nearest: {', '.join(map(repr, nearest))}." if nearest else ""
+            raise RegistryError(f"No row has {column} {str(value)!r}.{hint}")
+        table = matching
+    return table

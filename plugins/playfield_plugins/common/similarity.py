@@ -13,9 +13,7 @@ def checked_similarity(features: Features, method: str, k: int, *, non_negative:
     rows, columns = features.matrix.shape
     if rows != columns:
         raise InputError(f"{method} needs a square matrix of similarities, not one of {rows} by {columns}.")
-    if k > rows:
-        noun = features.rows.column_names[0]
-        raise InputError(f"k={k} is more than the {rows} {noun}s. Choose k from 1 to {rows}, or more {noun}s.")
+    check_cluster_count(features, k)
     matrix = sparse.csr_array(features.matrix, dtype=np.float64, copy=True)
     matrix.sum_duplicates()
     matrix.eliminate_zeros()
@@ -24,6 +22,12 @@ def checked_similarity(features: Features, method: str, k: int, *, non_negative:
     if non_negative and matrix.data.min() < 0:
         raise InputError(f"{method} needs similarities of 0 or more, but one is {matrix.data.min():g}.")
     return matrix
+
+
+def check_cluster_count(features: Features, k: int) -> None:
+    rows, noun = len(features.rows), features.rows.column_names[0]
+    if k > rows:
+        raise InputError(f"k={k} is more than the {rows} {noun}s. Choose k from 1 to {rows}, or more {noun}s.")
 
 
 def row_shares(matrix: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -1,0 +1,34 @@
+"""WoWAH's raw scans: Lua lists of comma-separated sightings. Written from descriptions; no real file was at hand."""
+
+import math
+
+from playfield import Batch, Recording
+from playfield_plugins.census.lua import LuaTable, line_at
+from playfield_plugins.census.rows import Observation, batch_of, is_level, read_lua
+from playfield_plugins.common.tables import dates
+from playfield_plugins.common.tables.grid import Rejects
+
+
+def read_scan(recording: Recording, encoding: str | None) -> Batch:
+    variables, text, warnings = read_lua(recording, encoding)
+    entries = variables.get("Persistent_Storage", variables.get("Persistant_Storage"))
+    rows, rejects, at = [], Rejects(), 0
+    for entry in entries.values() if isinstance(entries, LuaTable) else ():
+        if row := _sighting([field.strip() for field in str(entry).split(",")]):
+            rows.append(row)
+        else:
+            at = max(text.find(f'"{entry}"', at), at) + 1
+            rejects.add("without a time and a level", [line_at(text, at)])
+    return batch_of(rows, warnings + rejects.warnings(), may_overlap=False)
+
+
+def _sighting(fields: list[str]) -> Observation | None:
+    if len(fields) < 9:
+        return None
+    _, moment, _, character, guild, level, race, character_class = fields[:8]
+    day, _, clock = moment.partition(" ")
+    seconds = dates.midnight(day, "month-first") + dates.since_midnight(clock)
+    if math.isnan(seconds) or not level[:11].isdecimal() or not is_level(int(level[:11])):
+        return None
+    guild_or_none = None if guild in ("", "-1") else guild
+    return Observation(seconds, None, None, None, character, int(level), character_class, race, guild_or_none, "sighting")

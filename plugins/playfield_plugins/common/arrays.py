@@ -1,0 +1,57 @@
+"""Going through tall matrices without copying them whole."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Indexes = NDArray[np.intp]
+Matrix = Any  # a NumPy array of any real type, or a SciPy sparse matrix
+
+_BLOCK_CELLS = 1 << 16  # small enough to stay in the processor's cache
+
+
+def blocks(matrix: Matrix) -> Iterator[tuple[slice, Floats]]:
+    """The rows, some at a time, dense and in double precision."""
+    is_dense = isinstance(matrix, np.ndarray)
+    height = max(_BLOCK_CELLS * (1 if is_dense else 16) // matrix.shape[1], 256)
+    for start in range(0, matrix.shape[0], height):
+        rows = slice(start, start + height)
+        yield rows, np.asarray(matrix[rows] if is_dense else matrix[rows].toarray(), np.float64)
+
+
+def squared_lengths(rows: Floats) -> Floats:
+    return np.asarray(np.einsum("ij,ij->i", rows, rows))
+
+
+def relative_loss(matrix: Matrix, coefficients: Floats, basis: Floats) -> float:
+    """‖V - H Z‖² / ‖V‖²"""
+    error = total = 0.0
+    for rows, block in blocks(matrix):
+        residual = coefficients[rows] @ basis - block
+        error += float(np.vdot(residual, residual))
+        total += float(np.vdot(block, block))
+    return error / total if total else 0.0
+
+
+def random_stream(seed: int, purpose: str) -> np.random.Generator:
+    """Independent for each purpose. A sampler that shared a data generator's stream would be biased."""
+    return np.random.default_rng([seed, *purpose.encode()])
+
+
+def weighted_sample(matrix: Matrix, size: int, random: np.random.Generator) -> tuple[Floats, Floats]:
+    """About `size` rows that stand for all of them, with their weights.
+
+    Remote rows decide a fit but are rare, so a row's chance is 80% in proportion to its squared
+    distance from the mean and 20% uniform. Its weight is the inverse of that chance.
+    """
+    count = matrix.shape[0]
+    if count <= size:
+        return np.ascontiguousarray(matrix, np.float64), np.ones(count)
+    mean = np.asarray(matrix[:: max(count // 50_000, 1)].mean(axis=0, dtype=np.float64))
+    distances = np.concatenate([squared_lengths(block - mean) for _, block in blocks(matrix)])
+    chances = np.minimum(size * (0.8 * distances / (distances.sum() or 1) + 0.2 / count), 1)
+    chosen = np.flatnonzero(random.random(count) < chances)
+    return np.asarray(matrix[chosen], np.float64), 1 / chances[chosen]

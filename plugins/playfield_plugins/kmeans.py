@@ -1,0 +1,59 @@
+"""k-means, the plain comparison in both papers."""
+
+import numpy as np
+from pydantic import Field
+
+from playfield import Factorization, Factorizer, Features, hookimpl
+from playfield_plugins.common.arrays import Floats, Matrix, random_stream, relative_loss, weighted_sample
+
+_SAMPLE_ROWS = 20_000
+
+
+class KMeans(Factorizer):
+    """k-means on the rows; for waypoints on their coordinates, which ignores how players move."""
+
+    name = "kmeans"
+    promises = frozenset({"labels", "sums_to_one"})
+
+    class Params(Factorizer.Params):
+        starts: int = Field(default=10, ge=1, description="How many starts to try.")
+
+    params: Params
+
+    def factorize(self, features: Features) -> Factorization:
+        from playfield_plugins.common.clustering import cluster, nearest_centre
+
+        k, random = self.params.k, random_stream(self.params.seed, "kmeans")
+        if {"x", "y", "z"} <= set(features.rows.column_names):
+            from playfield_plugins.common.similarity import check_cluster_count
+
+            check_cluster_count(features, k)
+            matrix = np.column_stack([features.rows[axis] for axis in "xyz"])
+            origin = matrix.mean(axis=0)  # so that the loss does not depend on where the level lies
+        else:
+            matrix, origin = features.dense(), None
+        found = cluster(*weighted_sample(matrix, _SAMPLE_ROWS, random), k, self.params.starts, random)
+        labels = nearest_centre(matrix, found.centres)
+        coefficients, used = np.eye(k)[labels], len(np.unique(labels))
+        shifted = (matrix, found.centres) if origin is None else (matrix - origin, found.centres - origin)
+        return Factorization(
+            labels=labels,
+            coefficients=coefficients,
+            basis=found.centres,
+            loss=relative_loss(shifted[0], coefficients, shifted[1]),
+            iterations=found.iterations,
+            converged=found.converged,
+            warnings=[f"kmeans needs only {used} of the {k} clusters asked for; the others are unused."] * (used < k),
+        )
+
+    def apply(self, fit: Factorization, rows: Matrix) -> Floats:
+        from playfield_plugins.archetypes.coefficients import checked_rows
+        from playfield_plugins.common.clustering import nearest_centre
+
+        assert fit.basis is not None
+        return np.asarray(np.eye(len(fit.basis))[nearest_centre(checked_rows(rows, fit.basis), fit.basis)])
+
+
+@hookimpl
+def playfield_factorizers() -> list[type[Factorizer]]:
+    return [KMeans]
