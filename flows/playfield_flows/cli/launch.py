@@ -85,7 +85,7 @@ def show_summary(found: Mapping[str, Any]) -> None:
         if title := part_title({name: value for name, value in result.items() if name != "findings"}):
             terminal.show(title)
         for finding in result["findings"]:
-            terminal.show(f"  {finding}")
+            terminal.show(f"  {finding}" if title else finding)
         terminal.show()
     reuse = f" (reused {found['reused']} of {found['steps']} steps)" if found["reused"] else ""
     terminal.show_pairs({"Run": found["run"] + reuse, "Report": found["report"]})

@@ -20,6 +20,7 @@ from playfield.errors import RegistryError
 from playfield.results import Factorization, Features, Result
 
 _RESULT_TYPES: dict[str, type[Result]] = {kind.__name__: kind for kind in (Result, Features, Factorization)}
+_MAPPED_BYTES = 1 << 26  # larger arrays are read only where they are used
 _COLLECTIONS = ("tables", "bulk", "arrays")
 
 
@@ -92,7 +93,7 @@ class Store:
             with pq.ParquetFile(path) as parquet:
                 return parquet.read()
         if path.suffix == ".npy":
-            return np.load(path, allow_pickle=False)
+            return np.asarray(np.load(path, "c" if path.stat().st_size > _MAPPED_BYTES else None, allow_pickle=False))
         from scipy import sparse
 
         return sparse.csr_array(sparse.load_npz(path))

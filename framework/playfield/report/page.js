@@ -19,6 +19,7 @@ async function draw(figure) {
   await Plotly.newPlot(plot, data, { font, ...layout }, {
     responsive: true,
     displaylogo: false,
+    displayModeBar: figure.clientWidth > 200 ? "hover" : false,
     scrollZoom: false,
     showSendToCloud: false,
     modeBarButtonsToRemove: ["select2d", "lasso2d", "sendChartToCloud"],

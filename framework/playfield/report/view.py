@@ -40,6 +40,7 @@ class View:
         self.parts = parts
         """How many parts share the page. Divide a figure's allowance of points by it."""
         self._store = store
+        self._tables: dict[str, pa.Table] = {}
 
     @property
     def tables(self) -> list[str]:
@@ -54,7 +55,9 @@ class View:
         return {name: value for step in self.steps for name, value in step.details.get("values", {}).items()}
 
     def table(self, name: str) -> pa.Table:
-        return gather_table(self._store, self.steps, name)
+        if name not in self._tables:
+            self._tables[name] = gather_table(self._store, self.steps, name)
+        return self._tables[name]
 
     def render(self, package: str, template: str, /, **context: Any) -> str:
         """Fill a Jinja template that lies in `package`. Text is escaped, and `view` is at hand."""

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from scipy.spatial import cKDTree
 
 from playfield_plugins.common.compiled import helper, kernel
+from playfield_plugins.common.numbering import Numbering
 
 Floats = NDArray[np.float64]
 Labels = NDArray[np.int32]
@@ -138,28 +139,17 @@ def _lower_distances(x: Floats, y: Floats, z: Floats, seed: int, before: Floats,
 
 def _pool(points: Floats, weights: Floats, side: float) -> tuple[Floats, Floats]:
     """The centre of mass and the weight of each cube that holds points."""
-    cubes = np.empty(len(points), np.int32)
-    slots = 1 << (2 * len(points)).bit_length()
-    count = _number_cubes(points, side, np.zeros(slots, np.int32), np.empty(len(points), np.int64), cubes)
-    sums = np.zeros((count, 4))
-    _add_up(points, weights, cubes, sums)
+    cubes, keys = Numbering(), np.empty(len(points), np.int64)
+    _cube_keys(points, side, keys)
+    numbers = cubes.add(keys).astype(np.int32)
+    sums = np.zeros((cubes.count, 4))
+    _add_up(points, weights, numbers, sums)
     return sums[:, :3] / sums[:, 3:], sums[:, 3].copy()
 
 
 @kernel
-def _number_cubes(points: Floats, side: float, table: Labels, keys: NDArray[np.int64], cubes: Labels) -> int:
-    """Number the cubes in order of first visit, with an open hash table of numbers plus one."""
-    count, last_slot = 0, len(table) - 1
+def _cube_keys(points: Floats, side: float, keys: NDArray[np.int64]) -> None:
     for point in range(len(points)):
-        key = 0
+        keys[point] = 0
         for axis in range(3):
-            key = (key << 21) + int(np.floor((points[point, axis] - points[0, axis]) / side))
-        slot = (key * 0x1E3779B97F4A7C15 >> 32) & last_slot
-        while table[slot] and keys[table[slot] - 1] != key:
-            slot = (slot + 1) & last_slot
-        if not table[slot]:
-            keys[count] = key
-            count += 1
-            table[slot] = count
-        cubes[point] = table[slot] - 1
-    return count
+            keys[point] = (keys[point] << 21) + int(np.floor((points[point, axis] - points[0, axis]) / side))

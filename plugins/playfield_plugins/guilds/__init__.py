@@ -1,0 +1,92 @@
+"""The study of Thurau and Bauckhage (2010), and what it left open: the analyses, and their part of the report."""
+
+from pydantic import Field
+
+from playfield import Analysis, Result, Section, Study, hookimpl
+from playfield_plugins.common.params import Names, Seed
+from playfield_plugins.guilds.report import SECTIONS
+
+
+class _Seeded(Analysis):
+    class Params(Analysis.Params):
+        seed: Seed = 0
+
+    params: Params
+
+
+class Archetypes(Analysis):
+    """Describes each archetype, with example guilds, beside the centroids of k-means."""
+
+    name = "archetypes"
+
+    def analyse(self, study: Study) -> Result:
+        from playfield_plugins.guilds.archetypes import describe_archetypes
+
+        return describe_archetypes(study)
+
+
+class ArchetypeTrust(_Seeded):
+    """How well each archetype recurs when guilds are resampled, and the error for other values of k."""
+
+    name = "archetype-trust"
+
+    class Params(_Seeded.Params):
+        resamples: int = Field(default=20, ge=0, description="How many times to resample; 0 skips this analysis.")
+
+    params: Params
+
+    def analyse(self, study: Study) -> Result:
+        from playfield_plugins.guilds.trust import assess
+
+        return assess(study, self.params.resamples, self.params.seed) if self.params.resamples else Result()
+
+
+class Evolution(Analysis):
+    """Applies the archetypes to each window and group: coefficients, shares, the plane, and growth."""
+
+    name = "evolution"
+
+    def analyse(self, study: Study) -> Result:
+        from playfield_plugins.guilds.evolution import follow
+
+        return follow(study)
+
+
+class GroupDifferences(_Seeded):
+    """Whether groups differ at equal scanning effort, and how well one's archetypes serve another."""
+
+    name = "group-differences"
+
+    def analyse(self, study: Study) -> Result:
+        from playfield_plugins.guilds.groups import compare_groups
+
+        return compare_groups(study, self.params.seed)
+
+
+class LifeCycles(Analysis):
+    """How guilds move between archetypes from period to period, and how long each kind survives."""
+
+    name = "life-cycles"
+
+    class Params(Analysis.Params):
+        grace_days: float | None = Field(
+            default=None, gt=0, description="How long a guild must go unseen to count as disbanded; else from the data."
+        )
+        guild: Names = Field(default=(), description="Guilds whose history the report shows; else the largest.")
+
+    params: Params
+
+    def analyse(self, study: Study) -> Result:
+        from playfield_plugins.guilds.life_cycles import life_cycles
+
+        return life_cycles(study, self.params.guild, self.params.grace_days)
+
+
+@hookimpl
+def playfield_analyses() -> list[type[Analysis]]:
+    return [Archetypes, ArchetypeTrust, Evolution, GroupDifferences, LifeCycles]
+
+
+@hookimpl
+def playfield_sections() -> list[type[Section]]:
+    return SECTIONS

@@ -1,0 +1,60 @@
+"""Guilds as histograms of their members' levels, after Thurau and Bauckhage (2010)."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import pyarrow as pa
+
+from playfield import Dataset, Features, Featurizer, Result, hookimpl
+from playfield_plugins.histograms.params import HistogramParams
+
+if TYPE_CHECKING:
+    from playfield_plugins.histograms.counting import GuildCounts
+
+
+class GuildHistograms(Featurizer["GuildCounts"]):
+    """For each guild, how often its members were seen at each level, in all and in each stretch of time."""
+
+    name = "histograms"
+    takes = "census"
+    gives = "histograms"
+    Params = HistogramParams
+    params: HistogramParams
+
+    def fit(self, data: Dataset) -> Result:
+        from playfield_plugins.histograms.survey import survey
+
+        return survey(data, self.params)
+
+    def adapt(self, state: Result, data: Dataset) -> Result:
+        from playfield_plugins.histograms.survey import survey
+
+        return survey(data, self.params, state)
+
+    def tally(self, state: Result, rows: pa.Table) -> GuildCounts:
+        from playfield_plugins.histograms.counting import GuildCounts
+
+        return GuildCounts(state, self.params).add(rows)
+
+    def merge(self, first: GuildCounts, second: GuildCounts) -> GuildCounts:
+        return first.absorb(second)
+
+    def finish(self, state: Result, tally: GuildCounts) -> Features:
+        from playfield_plugins.histograms.matrix import guild_features
+
+        return guild_features(state, tally, self.params)
+
+    def transform(self, state: Result, data: Dataset) -> Features:
+        """As the default, but into one tally, and without reading the columns that it has no use for."""
+        from playfield_plugins.histograms.counting import GuildCounts
+
+        counts = GuildCounts(state, self.params)
+        for rows in data.batches("census", counts.columns):
+            counts.add(rows)
+        return self.finish(state, counts)
+
+
+@hookimpl
+def playfield_featurizers() -> list[type[Featurizer[Any]]]:
+    return [GuildHistograms]

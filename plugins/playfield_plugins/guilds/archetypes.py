@@ -1,0 +1,116 @@
+"""What each archetype is like, in words and by example."""
+
+import numpy as np
+import pyarrow as pa
+
+from playfield import Result, Study
+from playfield_plugins.common.arrays import Floats, blocks, squared_lengths
+from playfield_plugins.guilds.model import GuildModel
+
+_EXAMPLES = 4
+_DOMINANT_SHARE = 0.6
+
+
+def describe_archetypes(study: Study) -> Result:
+    model, fit = GuildModel(study), study.fit
+    coefficients = np.asarray(fit.coefficients)[:, model.order]
+    leaders = np.bincount(coefficients.argmax(axis=1), minlength=len(model.basis))
+    shares = coefficients.mean(axis=0) if model.sums_to_one else None
+    descriptions = _descriptions(model, model.basis)
+    guilds = model.guilds["guild"].take(model.analysed)
+    kinds = {
+        "archetype": model.numbers,
+        "description": descriptions,
+        "guild": pa.nulls(len(leaders), pa.string()) if fit.exemplars is None else guilds.take(fit.exemplars[model.order]),
+        "share": pa.nulls(len(leaders), pa.float64()) if shares is None else shares,
+        "guilds": leaders,
+        "mean_level": model.mean_levels(model.basis),
+    }
+    tables = {
+        "kinds": pa.table(kinds),
+        "archetypes": model.histogram_table("archetype", model.basis),
+        "examples": _examples(model, coefficients),
+    }
+    for factorizer, other in study.fits[1:]:
+        if factorizer.name == "kmeans":
+            order = model.used_in_order(other)
+            centroids = model.histogram_table("centroid", np.asarray(other.basis)[order])
+            sizes = np.asarray(other.coefficients).sum(axis=0)[order].astype(np.int64)
+            tables["centroids"] = centroids.append_column("guilds", [sizes.repeat(len(model.bins))])
+    return Result(
+        tables=tables,
+        arrays={"order": model.order},
+        metrics={"error": fit.loss**0.5} | ({} if shares is None else {"largest_share": shares.max()}),
+        findings=_findings(model, descriptions, leaders / leaders.sum() if shares is None else shares),
+        warnings=[] if shares is None else _size_warnings(model, shares),
+    )
+
+
+def _descriptions(model: GuildModel, basis: Floats) -> list[str]:
+    described = [_levels(model, shares) for shares in model.level_shares(basis)]
+    if model.scale == "shares" or not model.sums_to_one:
+        return described
+    totals = (np.expm1(basis) if model.scale == "log" else basis).sum(axis=1)
+    return [f"seen {total:,.0f} time{'s' * (round(total) != 1)}; {text}" for total, text in zip(totals, described, strict=True)]
+
+
+def _levels(model: GuildModel, shares: Floats) -> str:
+    """The caps and ten-level bands that hold most of the sightings, such as `62% at the cap, 21% at 60-69`."""
+    bins, caps = model.bins.to_pylist(), model.study.state.values["caps"]
+    places: dict[tuple[bool, int], list[int]] = {}
+    for index, row in enumerate(bins):
+        places.setdefault((row["cap"], row["from_level"] if row["cap"] else row["from_level"] // 10), []).append(index)
+    parts, covered = [], 0.0
+    for (is_cap, _), members in sorted(places.items(), key=lambda place: -shares[place[1]].sum()):
+        share, low, high = shares[members].sum(), bins[members[0]]["from_level"], bins[members[-1]]["to_level"]
+        if parts and (covered >= 0.75 or share < 0.1 or len(parts) == 3):
+            break
+        cap = "the cap" if len(caps) == 1 else f"the level-{low} cap"
+        parts.append(f"{share:.0%} at {cap if is_cap else f'level {low}' if low == high else f'levels {low}-{high}'}")
+        covered += share
+    return ", ".join(parts) + ("" if covered >= 0.6 else ", the rest spread widely")
+
+
+def _examples(model: GuildModel, coefficients: Floats) -> pa.Table:
+    """The guilds nearest each archetype. Which one is the very nearest is largely chance, so several are given."""
+    lengths, sightings = squared_lengths(model.basis), model.guilds["observations"].to_numpy()[model.analysed]
+    distances = np.vstack(
+        [squared_lengths(block)[:, None] + lengths - 2 * block @ model.basis.T for _, block in blocks(model.study.features.matrix)]
+    )
+    leading, rows, archetypes = coefficients.argmax(axis=1), [], []
+    for index in range(len(model.basis)):
+        own = np.flatnonzero(leading == index)
+        own = own[np.argpartition(distances[own, index], 200)[:200]] if len(own) > 200 else own
+        nearest = own[np.lexsort((-sightings[own], distances[own, index].round(9)))][:_EXAMPLES]
+        rows += nearest.tolist()
+        archetypes += [index] * len(nearest)
+    table = model.guilds.select(["guild", "region", "realm", "observations"]).take(model.analysed[rows])
+    table = table.append_column("coefficient", [coefficients[rows, archetypes]])
+    return table.add_column(0, "archetype", [np.array(archetypes) + 1])
+
+
+def _findings(model: GuildModel, descriptions: list[str], shares: Floats) -> list[str]:
+    study, (first, *others) = model.study, np.argsort(-shares, kind="stable")
+    measure = "of the average guild" if model.sums_to_one else "of the guilds, by their largest coefficient"
+    subject = f"{len(model.analysed):,} {'synthetic ' * study.features.values['synthetic']}guilds"
+    source = "of the stored run" if study.earlier else f"by {study.factorizer.name}"
+    found = [
+        f"The {subject} are described with {len(shares)} archetype{'s' * (len(shares) > 1)}. The most common is "
+        f"number {first + 1} ({descriptions[first]}), at {shares[first]:.0%} {measure}."
+    ]
+    if others:
+        following = "; then ".join(f"{i + 1} ({descriptions[i]}), {shares[i]:.0%}" for i in others[:2])
+        found.append(f"Next comes {following}.")
+    return [*found, f"The archetypes {source} reproduce the guilds' histograms with an error of {study.fit.loss**0.5:.1%}."]
+
+
+def _size_warnings(model: GuildModel, shares: Floats) -> list[str]:
+    largest = int(shares.argmax())
+    if model.scale == "shares" or len(shares) < 3 or shares[largest] < _DOMINANT_SHARE:
+        return []
+    if model.basis.sum(axis=1).argsort().tolist().index(largest) > 1:
+        return []
+    return [
+        f"Archetype {largest + 1} takes {shares[largest]:.0%} because it is nearly empty and most guilds are small: "
+        "that is guild size, not behaviour. --set scale=shares (the default preset) takes size out."
+    ]

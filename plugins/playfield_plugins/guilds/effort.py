@@ -1,0 +1,48 @@
+"""Making two groups comparable when one was scanned more.
+
+Scanning effort looks like a difference: less of it leaves fewer and noisier guilds. It is not
+recorded, so in each slice of time the better-seen group's sightings are dropped at random until its
+guilds are seen as often as the other's. A real difference in guild size is taken out with it.
+"""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from playfield_plugins.common.arrays import Floats, Indexes
+from playfield_plugins.histograms.cells import Cells
+
+_MOST_CELLS = 20_000  # to estimate a slice's effort from
+
+
+def at_equal_effort(cells: Cells, first: Any, second: Any, random: np.random.Generator) -> tuple[Cells, list[float]]:
+    """`first` and `second` say which guilds are in each group. Also gives the share of sightings each keeps."""
+    sightings = cells.counts.sum(axis=1).astype(np.int64)
+    sides, keep = (first[cells.guild], second[cells.guild]), np.zeros(len(sightings))
+    for piece in np.unique(cells.slice):
+        rows = [np.flatnonzero(side & (cells.slice == piece)) for side in sides]
+        if all(map(len, rows)):  # a slice in which one group was not scanned is dropped for both
+            some = [sightings[random.permutation(own)[:_MOST_CELLS]] for own in rows]
+            for own, mine, theirs in zip(rows, some, some[::-1], strict=True):
+                keep[own] = _thinning(mine, float(np.log(theirs).mean()), random)
+    used = np.flatnonzero(keep)
+    counts, chances = cells.counts[used], keep[used]
+    chances = np.repeat(chances, np.diff(counts.indptr))
+    thinned = counts.data.copy()
+    thinned[chances < 1] = random.binomial(counts.data[chances < 1], chances[chances < 1])
+    kept = [float(keep[side] @ sightings[side] / max(sightings[side].sum(), 1)) for side in sides]
+    counts = sparse.csr_array((thinned, counts.indices, counts.indptr), counts.shape)
+    return Cells(counts, cells.guild[used], cells.slice[used], cells.guilds), kept
+
+
+def _thinning(sightings: Indexes, target: float, random: np.random.Generator) -> float:
+    """The chance of keeping a sighting at which the guilds still seen have this mean log count."""
+    if np.log(sightings).mean() <= target:
+        return 1.0
+    low, high, repeated = -9.0, 0.0, np.resize(sightings, len(sightings) * max(2000 // len(sightings), 1))
+    for _ in range(10):
+        middle = (low + high) / 2
+        left: Floats = random.binomial(repeated, np.exp(middle)).astype(float)
+        low, high = (low, middle) if left.any() and np.log(left[left > 0]).mean() > target else (middle, high)
+    return float(np.exp((low + high) / 2))

@@ -1,0 +1,100 @@
+"""A fitted study of guilds, as all the analyses see it. Archetypes are numbered from 1, by their mean level."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from scipy.optimize import linear_sum_assignment
+from scipy.spatial.distance import cdist
+
+from playfield import Factorization, Study
+from playfield_plugins.common.arrays import Floats, Indexes
+from playfield_plugins.histograms.cells import Cells, scaled
+from playfield_plugins.histograms.timeline import Timeline
+
+_MOST_GROUPS = 12  # the largest get shares of their own; all count in the whole
+
+
+class GuildModel:
+    def __init__(self, study: Study) -> None:
+        self.study = study
+        self.bins, self.guilds = study.features.columns, study.features.bulk["guilds"]
+        self.analysed: Indexes = np.flatnonzero(np.asarray(self.guilds["analysed"]))
+        """The rows of `guilds` that are rows of the matrix."""
+        self.timeline = Timeline(**study.state.values["timeline"])
+        self.scale: str = study.state.values["scale"]
+        self.min_size: int = study.features.values["min_size"]
+        self.grouping: str | None = study.features.values["grouping"]
+        self.sums_to_one = "sums_to_one" in study.factorizer.promises
+        earlier = study.earlier.get("archetypes")
+        self.order = np.asarray(earlier.arrays["order"]) if earlier else self.used_in_order(study.fit)
+        self.basis: Floats = np.asarray(study.fit.basis)[self.order]
+        self.numbers = np.arange(len(self.order)) + 1
+
+    @cached_property
+    def cells(self) -> Cells:
+        arrays: Any = self.study.features.arrays
+        return Cells(arrays["cell_counts"], arrays["cell_guild"], arrays["cell_slice"], len(self.guilds))
+
+    @cached_property
+    def groups(self) -> dict[str, Any]:
+        """For each group, the largest first, which of all the guilds are in it."""
+        coded = pc.dictionary_encode(self.guilds["group"].combine_chunks())
+        codes, names = coded.indices.to_numpy(), coded.dictionary.to_pylist()
+        sizes = np.bincount(codes[self.analysed], minlength=len(names))
+        order = sorted(np.flatnonzero(sizes), key=lambda code: (-sizes[code], names[code]))
+        return {names[code]: codes == code for code in order[:_MOST_GROUPS]}
+
+    def used_in_order(self, fit: Factorization) -> Indexes:
+        used = np.flatnonzero(np.asarray(fit.coefficients).any(axis=0))
+        return np.asarray(used[np.argsort(self.mean_levels(np.asarray(fit.basis)[used]), kind="stable")])
+
+    def level_shares(self, basis: Floats) -> Floats:
+        counts = (np.expm1(basis) if self.scale == "log" else basis).clip(0)
+        return np.asarray(counts / counts.sum(axis=1, keepdims=True).clip(1e-300))
+
+    def mean_levels(self, basis: Floats) -> Floats:
+        middles = (self.bins["from_level"].to_numpy() + self.bins["to_level"].to_numpy()) / 2
+        return np.asarray(self.level_shares(basis) @ middles)
+
+    def apply(self, counts: Any) -> Floats:
+        """The coefficients of sparse histograms, with a column for each archetype."""
+        if not counts.shape[0]:
+            return np.zeros((0, len(self.basis)))
+        fit = Factorization(basis=self.basis, loss=0, iterations=0, converged=True)
+        return self.study.factorizer.apply(fit, scaled(counts, self.scale))
+
+    def during(self, slices: list[int]) -> tuple[Indexes, Indexes, Floats]:
+        """The analysed guilds that were seen often enough in these slices, their sightings and coefficients."""
+        counts = self.cells.histograms(self.analysed, slices)
+        sightings = counts.sum(axis=1).astype(np.int64)
+        enough = np.flatnonzero(sightings >= self.min_size)
+        return self.analysed[enough], sightings[enough], self.apply(counts[enough])
+
+    def refit(self, rows: Floats, **changes: Any) -> Factorization:
+        factorizer = self.study.factorizer
+        return type(factorizer)(**(factorizer.params.model_dump() | changes)).fit(rows)
+
+    def matched(self, other: Floats) -> tuple[Indexes, Floats]:
+        """For each archetype, the row of another basis that is paired with it, and whether they are alike.
+
+        The distance is a share of the way to the nearest other archetype: below 0.5 it is the same kind.
+        """
+        distances = cdist(self.basis, other)
+        partner = linear_sum_assignment(distances)[1]
+        apart = cdist(self.basis, self.basis) + np.diag(np.full(len(self.basis), np.inf))
+        spacing = apart.min(axis=1) if len(apart) > 1 else np.linalg.norm(self.basis, axis=1)
+        return partner, distances[np.arange(len(partner)), partner] / spacing.clip(1e-300)
+
+    def histogram_table(self, name: str, basis: Floats) -> pa.Table:
+        bins = self.bins.take(np.tile(np.arange(len(self.bins)), len(basis)))
+        numbered = bins.add_column(0, name, [np.repeat(np.arange(len(basis)) + 1, len(self.bins))])
+        return numbered.add_column(2, "value", [basis.ravel()])
+
+    def guild_table(self, guilds: Indexes, coefficients: Floats, **columns: Any) -> pa.Table:
+        names = self.guilds.select(["guild", "region", "realm", "group"]).take(guilds)
+        mixture = {f"archetype_{number}": coefficients[:, number - 1] for number in self.numbers}
+        leading = {"archetype": coefficients.argmax(axis=1).astype(np.int16) + 1}
+        return pa.table(dict(zip(names.column_names, names.columns, strict=True)) | columns | leading | mixture)
