@@ -64,6 +64,11 @@ def bot_run(bots, tmp_path_factory):
     return regions([bots], registry=path), path
 
 
+@pytest.fixture(scope="session")
+def wow(samples):
+    return samples / "wow"
+
+
 @pytest.fixture
 def cli(tmp_path):
     """Run the real command in an empty folder, and check its exit status."""

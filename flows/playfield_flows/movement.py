@@ -31,5 +31,7 @@ def regions(
     plan = plan_regions(**arguments)
     with tasks.recorded("regions", arguments) as run:
         reads = tasks.read(run, files, plan.sources, plan.featurizer.takes, strict)
-        tasks.for_each(run, steps.split(run, reads, plan.featurizer, only=map), lambda part: tasks.study(run, plan, part))
+        tasks.for_each(
+            run, steps.split(run, reads, plan.featurizer, only=map), lambda part: tasks.study(run, plan, part)
+        )
         return tasks.finish(run)

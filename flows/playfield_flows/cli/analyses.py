@@ -6,7 +6,17 @@ from typing import Annotated, Any
 from typer import Option
 
 from playfield_flows.cli import terminal
-from playfield_flows.cli.options import AsJson, Columns, Files, FromRun, RegistryPath, Seed, Settings, Strict, parsed_settings
+from playfield_flows.cli.options import (
+    AsJson,
+    Columns,
+    Files,
+    FromRun,
+    RegistryPath,
+    Seed,
+    Settings,
+    Strict,
+    parsed_settings,
+)
 
 _EXAMPLES = Path(__file__).parent.parent / "examples"
 
@@ -70,7 +80,7 @@ def example(registry: RegistryPath = None, as_json: AsJson = False) -> None:
         ),
         "A synthetic census of four years, with a planted difference between two regions.": (
             "guilds",
-            {"files": [census], "k": 6},
+            {"files": [census]},
         ),
     }
     results = []

@@ -58,7 +58,8 @@ def convert(
     files: Files,
     output: Output = None,
     table: Annotated[str | None, typer.Option(help="Another table than the main one, such as events.")] = None,
-    columns: Columns = None, settings: Settings = None,
+    columns: Columns = None,
+    settings: Settings = None,
     strict: Strict = False,
 ) -> None:
     """Write recordings as one table, dropping nothing."""

@@ -86,7 +86,7 @@ def _swapped(chosen: Indexes, candidates: Floats, sample: Floats, weights: Float
         return np.argsort(-(weights.astype(np.float32) @ (step * (2 * pull - step * length))))
 
     if len(chosen) == 1:
-        return gram.diagonal().argmin(keepdims=True), 1
+        return np.array([gram.diagonal().argmin()]), 1
     (loss, mix), unchanged = fitted(chosen, None), 0
     for turn in range(_MOST_ROUNDS * len(chosen)):
         place, unchanged = turn % len(chosen), unchanged + 1

@@ -6,6 +6,7 @@ every iteration. Steps overshoot on purpose; one that raises the loss is undone.
 """
 
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -98,7 +99,7 @@ class Problem:
         scaled = directions / np.abs(directions).max(axis=1, keepdims=True).clip(1e-300)
         scores = scaled.astype(np.float32) @ self._rough_pool
         bounds = np.unique(np.linspace(0, len(self.pool), _PROPOSALS + 1).astype(int))
-        return np.column_stack([scores[:, a:b].argmax(axis=1) + a for a, b in zip(bounds, bounds[1:], strict=False)])
+        return np.column_stack([scores[:, a:b].argmax(axis=1) + a for a, b in pairwise(bounds)])
 
     def _pool_misfit(self, basis: Floats) -> Floats:
         return squared_lengths(coefficients_on(basis, self.pool, self.on_simplex) @ basis - self.pool)

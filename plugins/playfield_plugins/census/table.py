@@ -50,8 +50,8 @@ def read_census(table: Table, no_guild: Sequence[str] | None) -> Iterator[Batch]
     for chunk in table.chunks():
         _settle_wowah_dates(table, chunk)
         level, seconds, usable = table.numbers(chunk.cells["level"]), np.full(len(chunk.lines), np.nan), {}
-        usable["without a whole level of 1 or more"] = (level >= 1) & (level <= HIGHEST_STORED_LEVEL) & (
-            level == np.floor(level)
+        usable["without a whole level of 1 or more"] = (
+            (level >= 1) & (level <= HIGHEST_STORED_LEVEL) & (level == np.floor(level))
         )
         if "time" in chunk.cells:
             seconds = _seconds(table, chunk)

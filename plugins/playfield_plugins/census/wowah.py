@@ -31,4 +31,6 @@ def _sighting(fields: list[str]) -> Observation | None:
     if math.isnan(seconds) or not level[:11].isdecimal() or not is_level(int(level[:11])):
         return None
     guild_or_none = None if guild in ("", "-1") else guild
-    return Observation(seconds, None, None, None, character, int(level), character_class, race, guild_or_none, "sighting")
+    return Observation(
+        seconds, None, None, None, character, int(level), character_class, race, guild_or_none, "sighting"
+    )

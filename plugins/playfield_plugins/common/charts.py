@@ -15,7 +15,12 @@ _MOST_LABELLED = 12  # in a larger matrix, cells are too small for numbers
 
 
 def axis(title: str = "", **settings: Any) -> Spec:
-    return {"title": {"text": title, "font": {"size": 12}}, "automargin": True, "gridcolor": "#eef0f4", "zeroline": False} | settings
+    return {
+        "title": {"text": title, "font": {"size": 12}},
+        "automargin": True,
+        "gridcolor": "#eef0f4",
+        "zeroline": False,
+    } | settings
 
 
 def chart(view: View, name: str, traces: Sequence[Spec], x: Spec, y: Spec, height: int = 340, **layout: Any) -> str:
@@ -37,7 +42,9 @@ def as_matrix(table: pa.Table, column: str, size: int) -> NDArray[np.float64]:
     return matrix
 
 
-def cluster_matrix(view: View, name: str, shade: NDArray[np.float64], cell: Callable[[int, int], str], height: int = 380) -> str:
+def cluster_matrix(
+    view: View, name: str, shade: NDArray[np.float64], cell: Callable[[int, int], str], height: int = 380
+) -> str:
     """Rows are where something starts, columns where it ends. NaN leaves a cell blank."""
     size = len(shade)
     numbers, gap = list(range(1, size + 1)), 3 if size <= _MOST_LABELLED else 0
@@ -53,4 +60,6 @@ def cluster_matrix(view: View, name: str, shade: NDArray[np.float64], cell: Call
     }
     ticks = {"tickvals": numbers, "ticktext": [f'<span style="color:{colour(n)}">■</span> {n}' for n in numbers]}
     ticks |= {"showgrid": False, "fixedrange": True, "ticks": ""}
-    return chart(view, name, [trace], axis("to", side="top", **ticks), axis("from", autorange="reversed", **ticks), height)
+    return chart(
+        view, name, [trace], axis("to", side="top", **ticks), axis("from", autorange="reversed", **ticks), height
+    )

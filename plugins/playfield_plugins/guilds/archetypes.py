@@ -21,7 +21,9 @@ def describe_archetypes(study: Study) -> Result:
     kinds = {
         "archetype": model.numbers,
         "description": descriptions,
-        "guild": pa.nulls(len(leaders), pa.string()) if fit.exemplars is None else guilds.take(fit.exemplars[model.order]),
+        "guild": pa.nulls(len(leaders), pa.string())
+        if fit.exemplars is None
+        else guilds.take(fit.exemplars[model.order]),
         "share": pa.nulls(len(leaders), pa.float64()) if shares is None else shares,
         "guilds": leaders,
         "mean_level": model.mean_levels(model.basis),
@@ -51,7 +53,10 @@ def _descriptions(model: GuildModel, basis: Floats) -> list[str]:
     if model.scale == "shares" or not model.sums_to_one:
         return described
     totals = (np.expm1(basis) if model.scale == "log" else basis).sum(axis=1)
-    return [f"seen {total:,.0f} time{'s' * (round(total) != 1)}; {text}" for total, text in zip(totals, described, strict=True)]
+    return [
+        f"seen {total:,.0f} time{'s' * (round(total) != 1)}; {text}"
+        for total, text in zip(totals, described, strict=True)
+    ]
 
 
 def _levels(model: GuildModel, shares: Floats) -> str:
@@ -60,7 +65,7 @@ def _levels(model: GuildModel, shares: Floats) -> str:
     places: dict[tuple[bool, int], list[int]] = {}
     for index, row in enumerate(bins):
         places.setdefault((row["cap"], row["from_level"] if row["cap"] else row["from_level"] // 10), []).append(index)
-    parts, covered = [], 0.0
+    parts, covered = list[str](), 0.0
     for (is_cap, _), members in sorted(places.items(), key=lambda place: -shares[place[1]].sum()):
         share, low, high = shares[members].sum(), bins[members[0]]["from_level"], bins[members[-1]]["to_level"]
         if parts and (covered >= 0.75 or share < 0.1 or len(parts) == 3):
@@ -75,7 +80,10 @@ def _examples(model: GuildModel, coefficients: Floats) -> pa.Table:
     """The guilds nearest each archetype. Which one is the very nearest is largely chance, so several are given."""
     lengths, sightings = squared_lengths(model.basis), model.guilds["observations"].to_numpy()[model.analysed]
     distances = np.vstack(
-        [squared_lengths(block)[:, None] + lengths - 2 * block @ model.basis.T for _, block in blocks(model.study.features.matrix)]
+        [
+            squared_lengths(block)[:, None] + lengths - 2 * block @ model.basis.T
+            for _, block in blocks(model.study.features.matrix)
+        ]
     )
     leading, rows, archetypes = coefficients.argmax(axis=1), [], []
     for index in range(len(model.basis)):
@@ -101,7 +109,10 @@ def _findings(model: GuildModel, descriptions: list[str], shares: Floats) -> lis
     if others:
         following = "; then ".join(f"{i + 1} ({descriptions[i]}), {shares[i]:.0%}" for i in others[:2])
         found.append(f"Next comes {following}.")
-    return [*found, f"The archetypes {source} reproduce the guilds' histograms with an error of {study.fit.loss**0.5:.1%}."]
+    return [
+        *found,
+        f"The archetypes {source} reproduce the guilds' histograms with an error of {study.fit.loss**0.5:.1%}.",
+    ]
 
 
 def _size_warnings(model: GuildModel, shares: Floats) -> list[str]:

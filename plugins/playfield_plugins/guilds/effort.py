@@ -1,7 +1,7 @@
 """Making two groups comparable when one was scanned more.
 
 Scanning effort looks like a difference: less of it leaves fewer and noisier guilds. It is not
-recorded, so in each slice of time the better-seen group's sightings are dropped at random until its
+recorded, so in each season the better-seen group's sightings are dropped at random until its
 guilds are seen as often as the other's. A real difference in guild size is taken out with it.
 """
 
@@ -12,18 +12,28 @@ from scipy import sparse
 
 from playfield_plugins.common.arrays import Floats, Indexes
 from playfield_plugins.histograms.cells import Cells
+from playfield_plugins.histograms.timeline import DAY
 
-_MOST_CELLS = 20_000  # to estimate a slice's effort from
+_SEASON = 180 * DAY
+_MOST_GUILDS = 20_000  # to estimate a season's effort from
 
 
-def at_equal_effort(cells: Cells, first: Any, second: Any, random: np.random.Generator) -> tuple[Cells, list[float]]:
+def seasons(start: int | None, cuts: list[int]) -> Indexes:
+    """Each slice's season. Effort is matched over months, since realms are often scanned on different days."""
+    return np.append((np.array([start or 0, *cuts]) - (start or 0)) // _SEASON, -1)
+
+
+def at_equal_effort(
+    cells: Cells, season_of: Indexes, first: Any, second: Any, random: np.random.Generator
+) -> tuple[Cells, list[float]]:
     """`first` and `second` say which guilds are in each group. Also gives the share of sightings each keeps."""
-    sightings = cells.counts.sum(axis=1).astype(np.int64)
+    sightings, season = cells.counts.sum(axis=1).astype(np.int64), season_of[cells.slice]
     sides, keep = (first[cells.guild], second[cells.guild]), np.zeros(len(sightings))
-    for piece in np.unique(cells.slice):
-        rows = [np.flatnonzero(side & (cells.slice == piece)) for side in sides]
-        if all(map(len, rows)):  # a slice in which one group was not scanned is dropped for both
-            some = [sightings[random.permutation(own)[:_MOST_CELLS]] for own in rows]
+    for current in np.unique(season_of):
+        rows = [np.flatnonzero(side & (season == current)) for side in sides]
+        if all(map(len, rows)):  # a season in which one group was not scanned is dropped for both
+            totals = (np.bincount(cells.guild[own], sightings[own]).astype(np.int64) for own in rows)
+            some = [random.permutation(seen[seen > 0])[:_MOST_GUILDS] for seen in totals]
             for own, mine, theirs in zip(rows, some, some[::-1], strict=True):
                 keep[own] = _thinning(mine, float(np.log(theirs).mean()), random)
     used = np.flatnonzero(keep)

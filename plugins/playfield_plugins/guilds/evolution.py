@@ -18,10 +18,12 @@ _LEAST_GUILDS = 20  # in a window, to speak of a trend
 
 def follow(study: Study) -> Result:
     model = GuildModel(study)
-    coefficients, shares, plane = [], list[dict[str, Any]](), []
+    coefficients, shares, plane = [], list[dict[str, Any]](), list[pa.Table]()
     for window, slices in model.timeline.windows.items():
         guilds, sightings, mix = model.during(slices)
-        coefficients.append(model.guild_table(guilds, mix, window=pa.repeat(window, len(guilds)), observations=sightings))
+        coefficients.append(
+            model.guild_table(guilds, mix, window=pa.repeat(window, len(guilds)), observations=sightings)
+        )
         if model.sums_to_one:
             shares += share_rows(model, guilds, mix, window=window)
             plane += _plane(model, window, guilds, mix)
@@ -83,5 +85,7 @@ def _growth_finding(tables: dict[str, pa.Table]) -> list[str]:
     if "growth" not in tables or max(tables["growth"]["day"].to_pylist()) < 90:
         return []  # over a few weeks the curve shows guilds being discovered, not founded
     fits = tables["growth_fits"].group_by("law", use_threads=False).aggregate([("r_squared", "mean")])
-    (worse, low), (better, high) = sorted(zip(("an exponential", "a power law"), fits[1].to_pylist(), strict=True), key=lambda fit: fit[1])
+    (worse, low), (better, high) = sorted(
+        zip(("an exponential", "a power law"), fits[1].to_pylist(), strict=True), key=lambda fit: fit[1]
+    )
     return [f"The number of guilds seen grows more like {better} (R² {high:.2f}) than {worse} ({low:.2f})."]

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from playfield import Result, Study
 from playfield_plugins.common.arrays import Indexes, random_stream, relative_loss
-from playfield_plugins.guilds.effort import at_equal_effort
+from playfield_plugins.guilds.effort import at_equal_effort, seasons
 from playfield_plugins.guilds.inference import difference
 from playfield_plugins.guilds.model import GuildModel
 from playfield_plugins.guilds.trust import MOST_ROWS
@@ -30,7 +30,7 @@ def compare_groups(study: Study, seed: int) -> Result:
     if len(names) < 2:
         return Result()
     tables, pairs = _fitted_alone(model, names, random), list(combinations(names, 2))
-    findings, warnings, rows = [], [], defaultdict(list)
+    findings, warnings, rows = [], list[str](), defaultdict(list)
     for pair in pairs:
         warnings += _confounders(model, pair)
         if model.sums_to_one and (found := _compared(model, pair, len(pairs), random)):
@@ -54,7 +54,9 @@ def _fitted_alone(model: GuildModel, names: list[str], random: np.random.Generat
         fit = model.refit(samples[name], k=len(model.basis))
         basis = np.asarray(fit.basis)
         partner, distance = model.matched(basis)
-        table = model.histogram_table("archetype", basis[partner]).append_column("distance", [distance.repeat(len(model.bins))])
+        table = model.histogram_table("archetype", basis[partner]).append_column(
+            "distance", [distance.repeat(len(model.bins))]
+        )
         own.append(table.add_column(0, "group", pa.repeat(name, len(table))))
         for other, rows_of_other in samples.items():
             mix = model.study.factorizer.apply(fit, rows_of_other)
@@ -67,11 +69,14 @@ def _fitted_alone(model: GuildModel, names: list[str], random: np.random.Generat
     return {"group_archetypes": pa.concat_tables(own), "transfer": pa.Table.from_pylist(transfer)}
 
 
-def _compared(model: GuildModel, pair: tuple[str, str], tests: int, random: np.random.Generator) -> tuple[Row, list[Row]] | None:
+def _compared(
+    model: GuildModel, pair: tuple[str, str], tests: int, random: np.random.Generator
+) -> tuple[Row, list[Row]] | None:
     """Guilds qualify by their sightings after thinning, since who has ten characters depends on effort too."""
     sampled = random.random(len(model.guilds)) < _MOST_GUILDS / len(model.guilds)
     sides = [model.groups[name] & sampled for name in pair]
-    cells, kept = at_equal_effort(model.cells, sides[0], sides[1], random)
+    season_of = seasons(model.study.state.values["start"], model.timeline.cuts)
+    cells, kept = at_equal_effort(model.cells, season_of, sides[0], sides[1], random)
     mixes, guilds = [], []
     for side in sides:
         counts = cells.histograms(np.flatnonzero(side))
@@ -86,9 +91,15 @@ def _compared(model: GuildModel, pair: tuple[str, str], tests: int, random: np.r
     names, p_value = {"first": pair[0], "second": pair[1]}, min(found.p_value * tests, 1.0)
     summary = names | {"distance": found.distance, "low": found.distance_low, "high": found.distance_high}
     summary |= {"p_value": p_value, "differs": bool(p_value < 0.05), "resampled": "realms" if by_realm else "guilds"}
-    summary |= {"first_guilds": len(guilds[0]), "second_guilds": len(guilds[1]), "first_kept": kept[0], "second_kept": kept[1]}
+    summary |= {
+        "first_guilds": len(guilds[0]),
+        "second_guilds": len(guilds[1]),
+        "first_kept": kept[0],
+        "second_kept": kept[1],
+    }
     return summary, [
-        names | {"archetype": number, "first_share": a, "second_share": b, "difference": b - a, "low": low, "high": high}
+        names
+        | {"archetype": number, "first_share": a, "second_share": b, "difference": b - a, "low": low, "high": high}
         for number, a, b, low, high in zip(model.numbers.tolist(), *found[:4], strict=True)
     ]
 

@@ -12,7 +12,10 @@ _POINTS = 80
 
 
 def growth_tables(model: GuildModel) -> dict[str, pa.Table]:
-    """All guilds count, however small, and disbanded ones too. Both laws are lines through the logarithm."""
+    """All guilds count, however small, and disbanded ones too.
+
+    Both laws are lines through the logarithm, from when a hundredth of the guilds had been seen.
+    """
     start, end = model.study.state.values["start"], model.study.state.values["end"]
     if start is None or end - start < 3 * DAY:
         return {}
@@ -21,7 +24,7 @@ def growth_tables(model: GuildModel) -> dict[str, pa.Table]:
     curves, fits = [], []
     for group, members in model.groups.items():
         counts = np.searchsorted(np.sort(first_seen[members]), start + days * DAY)
-        if (seen := counts > 0).sum() < 4:
+        if (seen := counts > 0.01 * counts[-1]).sum() < 4:
             continue
         curve: dict[str, Any] = {"group": [group] * seen.sum(), "day": days[seen], "guilds": counts[seen]}
         curve["date"] = (start + (days[seen] - 1) * DAY).astype("datetime64[ms]").astype("datetime64[D]")

@@ -46,15 +46,22 @@ def life_cycles(study: Study, names: Sequence[str], grace_days: float | None) ->
     if changes.any():
         source, target = np.nonzero(changes)
         chances = changes[source, target] / changes.sum(axis=1)[source]
-        tables["changes"] = pa.table({"source": source + 1, "target": target + 1, "count": changes[source, target], "probability": chances})
-        findings.append(f"From one {model.timeline.period} to the next, {changes.trace() / changes.sum():.0%} of guilds keep their leading archetype.")
+        tables["changes"] = pa.table(
+            {"source": source + 1, "target": target + 1, "count": changes[source, target], "probability": chances}
+        )
+        findings.append(
+            f"From one {model.timeline.period} to the next, {changes.trace() / changes.sum():.0%} of guilds "
+            "keep their leading archetype."
+        )
     grace = grace_days or fitting_grace(model)
     span = (study.state.values["end"] - study.state.values["start"]) / DAY
     if span >= 2 * grace:
         tables |= survival_tables(model, np.flatnonzero(first >= 0), first[first >= 0], grace)
         findings += _lifetime_finding(tables)
     else:
-        findings.append(f"The data spans {span:.0f} days: too short to tell disbanding from an absence of {grace:.0f} days.")
+        findings.append(
+            f"The data spans {span:.0f} days: too short to tell disbanding from an absence of {grace:.0f} days."
+        )
     return Result(tables=tables, bulk=bulk, values={"grace_days": grace}, findings=findings, warnings=warnings)
 
 
@@ -67,7 +74,9 @@ def _chosen(model: GuildModel, names: Sequence[str]) -> Indexes:
         found = found if len(found) else np.flatnonzero(np.asarray(pc.equal(lowered, name.lower())))
         if not len(found):
             nearest = get_close_matches(name, model.guilds["guild"].take(model.analysed[:50_000]).to_pylist(), 5, 0.4)
-            raise InputError(f"There is no guild {name!r}." + f" The nearest: {listed(list(map(repr, nearest)))}." * bool(nearest))
+            raise InputError(
+                f"There is no guild {name!r}." + f" The nearest: {listed(list(map(repr, nearest)))}." * bool(nearest)
+            )
         if not np.isin(found, model.analysed).any():
             raise InputError(f"The guild {name!r} has under {model.min_size} characters. Use --set min_size=1.")
         chosen += found[:6].tolist()
@@ -79,7 +88,9 @@ def _lifetime_finding(tables: dict[str, pa.Table]) -> list[str]:
     ended = sorted((row for row in kinds if row["median_days"] is not None), key=lambda row: row["median_days"])
     if not ended:
         return ["Too few guilds disbanded to give any kind a median lifetime."]
-    text = f"Guilds that start as archetype {ended[0]['archetype']} disband soonest: half within {ended[0]['median_days']:.0f} days"
+    text = "Guilds that start as archetype {archetype} disband soonest: half within {median_days:.0f} days".format(
+        **ended[0]
+    )
     if len(ended) > 1:
         text += f", against {ended[-1]['median_days']:.0f} for archetype {ended[-1]['archetype']}"
     return [f"{text}."]

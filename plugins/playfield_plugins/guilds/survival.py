@@ -20,7 +20,9 @@ def fitting_grace(model: GuildModel) -> float:
     cells, values = model.cells, model.study.state.values
     bounds = np.array([values["start"], *model.timeline.cuts, values["end"]]) / DAY
     analysed = np.asarray(model.guilds["analysed"])[cells.guild] & (cells.slice < model.timeline.slices - 1)
-    guild, piece = np.divmod(np.sort(cells.guild[analysed] * np.int64(len(bounds)) + cells.slice[analysed]), len(bounds))
+    guild, piece = np.divmod(
+        np.sort(cells.guild[analysed] * np.int64(len(bounds)) + cells.slice[analysed]), len(bounds)
+    )
     absences = (bounds[piece[1:]] - bounds[piece[:-1] + 1])[np.diff(guild) == 0]
     return float(np.ceil(max(_LEAST_GRACE_DAYS, np.quantile(absences, 0.95) if len(absences) else 0)))
 
@@ -44,9 +46,20 @@ def survival_tables(model: GuildModel, guilds: Indexes, kinds: Indexes, grace: f
         if (own := (kinds == number - 1) & (days >= 0)).any():
             times, alive, at_risk = kaplan_meier(days[own], disbanded[own])
             shown = np.unique(np.searchsorted(times, np.linspace(0, times[-1], _POINTS), "right") - 1)
-            curves.append(pa.table({"archetype": [number] * len(shown), "days": times[shown], "surviving": alive[shown], "at_risk": at_risk[shown]}))
+            curves.append(
+                pa.table(
+                    {
+                        "archetype": [number] * len(shown),
+                        "days": times[shown],
+                        "surviving": alive[shown],
+                        "at_risk": at_risk[shown],
+                    }
+                )
+            )
             median = float(times[np.argmax(alive <= 0.5)]) if alive[-1] <= 0.5 else None
-            summaries.append({"archetype": number, "guilds": own.sum(), "disbanded": disbanded[own].sum(), "median_days": median})
+            summaries.append(
+                {"archetype": number, "guilds": own.sum(), "disbanded": disbanded[own].sum(), "median_days": median}
+            )
     return {"survival": pa.concat_tables(curves), "lifetimes": pa.Table.from_pylist(summaries)} if curves else {}
 
 
@@ -54,4 +67,4 @@ def kaplan_meier(days: Floats, ended: Any) -> tuple[Floats, Floats, Indexes]:
     """The distinct times from 0, the share surviving each, and how many were at risk then."""
     times, when = np.unique(np.append(0, days), return_inverse=True)
     at_risk = np.cumsum(np.bincount(when[1:], minlength=len(times))[::-1])[::-1]
-    return times, np.cumprod(1 - np.bincount(when[1:], ended, len(times)) / at_risk), at_risk
+    return times, np.cumprod(1 - np.bincount(when[1:], ended, len(times)) / at_risk, dtype=float), at_risk

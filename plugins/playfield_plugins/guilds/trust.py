@@ -35,7 +35,7 @@ def assess(study: Study, resamples: int, seed: int) -> Result:
     shaky = [str(number) for number in model.numbers[recurs < 0.7]]
     finding = f"{k - len(shaky)} of the {k} archetypes recur in at least 70% of {resamples} resamples of the guilds."
     if shaky and len(shaky) < k:
-        finding += f" Do not lean on {listed(shaky, 9)}."
+        finding += f" Be wary of {listed(shaky, 9)}; a smaller k may be steadier."
     few = f"{count} guilds are few for {k} archetypes, so some stand for single guilds. Try a smaller --k."
     return Result(
         tables={"stability": stability, "errors": pa.Table.from_pylist(errors)},

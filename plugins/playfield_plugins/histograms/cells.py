@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 
 from playfield_plugins.common.arrays import Indexes
@@ -13,8 +14,8 @@ from playfield_plugins.common.arrays import Indexes
 class Cells:
     counts: Any
     """Sparse: the cells by the bins."""
-    guild: Indexes
-    slice: Indexes
+    guild: NDArray[np.integer[Any]]
+    slice: NDArray[np.integer[Any]]
     guilds: int
 
     def histograms(self, guilds: Indexes, slices: list[int] | None = None) -> Any:
@@ -26,7 +27,9 @@ class Cells:
             wanted &= (self.slice >= slices[0]) & (self.slice < slices[1])
         cells = np.flatnonzero(wanted).astype(np.int32)
         places = (row_of[self.guild[cells]].astype(np.int32), cells)
-        return sparse.csr_array((np.ones(len(cells), self.counts.dtype), places), (len(guilds), len(wanted))) @ self.counts
+        return (
+            sparse.csr_array((np.ones(len(cells), self.counts.dtype), places), (len(guilds), len(wanted))) @ self.counts
+        )
 
 
 def scaled(counts: Any, scale: str, dtype: type = np.float64) -> Any:

@@ -51,7 +51,9 @@ class GuildCounts:
         if self.people.shape[1]:
             people = text_keys(rows["character"])
             if rows["character"].null_count:  # each nameless sighting must stand for another character
-                people = np.where(pc.is_null(rows["character"]), text_keys(rows["time"]) + self._serial(len(rows)), people)
+                people = np.where(
+                    pc.is_null(rows["character"]), text_keys(rows["time"]) + self._serial(len(rows)), people
+                )
             _meet(guild, (people ^ people >> 32).astype(np.int32), self.people)
         for name in pc.unique(rows["faction"]).drop_null().to_pylist()[:_MOST_FACTIONS]:
             own = np.asarray(pc.equal(rows["faction"], name).fill_null(False))
@@ -62,7 +64,8 @@ class GuildCounts:
         if not other.guilds.count:
             return self
         guild, slices = self._register(other.guilds.keys, pa.concat_tables(other.names)), self.timeline.slices
-        _widen_spans(guild, *np.ascontiguousarray(other.span[: len(guild)].T), self.span)
+        firsts, negated_lasts = np.ascontiguousarray(other.span[: len(guild)].T)
+        _widen_spans(guild, firsts, negated_lasts, self.span)
         counts = other.counts().tocoo()
         cell = other.cells.keys[counts.row]
         self._count(guild[cell // slices] * slices + cell % slices, counts.col.astype(np.int64), counts.data)
@@ -84,7 +87,9 @@ class GuildCounts:
         known = self.guilds.count
         guild = self.guilds.add(keys)
         new = np.flatnonzero(guild >= known)
-        self.names.append(rows.select(["region", "realm", "guild"]).take(new[np.unique(guild[new], return_index=True)[1]]))
+        self.names.append(
+            rows.select(["region", "realm", "guild"]).take(new[np.unique(guild[new], return_index=True)[1]])
+        )
         self.span, self.people = grown(self.span, self.guilds.count, NO_TIME), grown(self.people, self.guilds.count)
         return guild
 

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from playfield import Dataset, InputError, Result
@@ -29,11 +28,13 @@ def survey(data: Dataset, params: HistogramParams, earlier: Result | None = None
             per_day = np.bincount(times // DAY - extremes[-2] // DAY)
             days.update({extremes[-2] // DAY + int(day): int(per_day[day]) for day in np.flatnonzero(per_day)})
     if not levels[: HIGHEST_LEVEL + 1].any():
-        raise InputError("The input holds no observations" + (f" up to level {HIGHEST_LEVEL}." if levels.any() else "."))
+        raise InputError(
+            "The input holds no observations" + (f" up to level {HIGHEST_LEVEL}." if levels.any() else ".")
+        )
     top = params.max_level or int(np.flatnonzero(levels[:-1])[-1])
     caps = sorted({cap for cap in params.caps if 0 < cap <= top}) if params.caps is not None else _caps(levels, top)
     edges = sorted({1, *range(params.band, top + 1, params.band), *caps, *(cap + 1 for cap in caps), top + 1})
-    shape = {"edges": edges, "caps": caps, "scale": params.scale}
+    shape: dict[str, Any] = {"edges": edges, "caps": caps, "scale": params.scale}
     shape = {name: earlier.values[name] for name in shape} if earlier else shape
     start, end = (min(extremes), max(extremes)) if extremes else (None, None)
     # Memory grows with bins times periods, so a huge census at full detail gets longer periods.

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -79,9 +80,11 @@ class World:
     def observe(self, observations: int) -> Iterator[pa.Table]:
         """Season after season; within one, in no order, as when many realms are scanned at once."""
         bounds = np.linspace(0, DAYS, _SEASONS + 1).tolist()
-        seasons = list(zip(bounds, bounds[1:], strict=False))
+        seasons = list(pairwise(bounds))
         exposure = np.array([self._exposure(*season).sum(dtype=np.float64) for season in seasons])
-        for (start, end), rows in zip(seasons, self._random.multinomial(observations, exposure / exposure.sum()), strict=True):
+        for (start, end), rows in zip(
+            seasons, self._random.multinomial(observations, exposure / exposure.sum()), strict=True
+        ):
             logging.getLogger("playfield").info("Simulating %s", START + int(start))
             chances = self._exposure(start, end).astype(np.float64)
             people = np.repeat(np.arange(len(chances)), self._random.multinomial(rows, chances / (chances.sum() or 1)))

@@ -34,7 +34,8 @@ def split(cells: pa.Array) -> tuple[pa.Array, pa.Array]:
 def each(cells: pa.Array, parse: Callable[[str], float]) -> NDArray[np.float64]:
     """Parse each distinct text once."""
     coded = pc.dictionary_encode(pc.fill_null(cells, "?"))
-    return np.array([parse(text) for text in coded.dictionary.to_pylist()], float)[coded.indices.to_numpy()]
+    parsed = np.array([parse(text) for text in coded.dictionary.to_pylist()], float)
+    return np.asarray(parsed[coded.indices.to_numpy()])
 
 
 @lru_cache(maxsize=1 << 16)
@@ -77,5 +78,7 @@ def from_numbers(numbers: NDArray[np.float64]) -> NDArray[np.float64]:
     for per_second in (1, 1e3, 1e6, 1e9):
         seconds = np.where((numbers > 3e8 * per_second) & (numbers < 5e9 * per_second), numbers / per_second, seconds)
     if (compact := (numbers > 19_700_000) & (numbers < 21_000_000)).any():
-        seconds[compact] = each(pa.array(numbers[compact].astype(np.int64)).cast(pa.string()), lambda t: midnight(t, ""))
+        seconds[compact] = each(
+            pa.array(numbers[compact].astype(np.int64)).cast(pa.string()), lambda t: midnight(t, "")
+        )
     return seconds

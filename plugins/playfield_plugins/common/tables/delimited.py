@@ -17,7 +17,7 @@ from playfield_plugins.common.tables.grid import Chunk, Grid, HeaderScore, Rejec
 from playfield_plugins.common.text import encoding_of, head_text, text_blocks
 
 _BLOCK_CHARACTERS = 1 << 24
-_BRACKETED = re.compile(r'(?<![^,\n])( *)([(\[] *[-+.\d]+(?:[eE][-+]?\d+)?(?:, *[-+.\deE]+){1,3} *[)\]])(?=,|\n|$)')
+_BRACKETED = re.compile(r"(?<![^,\n])( *)([(\[] *[-+.\d]+(?:[eE][-+]?\d+)?(?:, *[-+.\deE]+){1,3} *[)\]])(?=,|\n|$)")
 
 
 class Delimited(Grid):
@@ -91,7 +91,7 @@ class Delimited(Grid):
             pa.py_buffer(data),
             arrow_csv.ReadOptions(use_threads=False, block_size=len(data) + 1, column_names=names),
             arrow_csv.ParseOptions(
-                self.delimiter, newlines_in_values=True, ignore_empty_lines=False, invalid_row_handler=note_ragged
+                delimiter=self.delimiter, newlines_in_values=True, ignore_empty_lines=False, invalid_row_handler=note_ragged
             ),
             arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
         )

@@ -8,7 +8,6 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 
-
 def tidied(cells: pa.Array) -> pa.Array:
     """Without padding, spaces or apostrophes between thousands, or C's `f`; with an ordinary minus sign."""
     cells = pc.replace_substring(pc.utf8_trim(cells, " \t\xa0'"), "\N{MINUS SIGN}", "-")

@@ -98,7 +98,7 @@ class Table:
         cells = self.text(cells)
         days, clocks = dates.split(cells)
         either = [dates.each(days, partial(dates.midnight, order=order)) for order in dates.ORDERS]
-        same = np.array_equal(*either, equal_nan=True)
+        same = np.array_equal(either[0], either[1], equal_nan=True)
         seconds = either[0 if same else dates.ORDERS.index(self._date_order(column))]
         seconds += dates.each(clocks, dates.since_midnight)
         if (missing := np.isnan(seconds)).any():

@@ -13,7 +13,9 @@ class _GuildSection(Section):
 
     def render(self, view: View) -> str:
         context = import_module(f"{__name__}.{self.figures}").context(view)
-        return view.render(__name__, f"{self.figures}.html", kinds=view.table("kinds").to_pylist(), colour=colour, **context)
+        return view.render(
+            __name__, f"{self.figures}.html", kinds=view.table("kinds").to_pylist(), colour=colour, **context
+        )
 
 
 class ArchetypeCards(_GuildSection):

@@ -32,7 +32,13 @@ def context(view: View) -> dict[str, Any]:
 
 
 def bars(rows: dict[str, list[Any]], fill: str) -> Spec:
-    return {"type": "bar", "x": rows["bin"], "y": rows["value"], "marker": {"color": fill}, "hovertemplate": "level %{x}: %{y}<extra></extra>"}
+    return {
+        "type": "bar",
+        "x": rows["bin"],
+        "y": rows["value"],
+        "marker": {"color": fill},
+        "hovertemplate": "level %{x}: %{y}<extra></extra>",
+    }
 
 
 def histogram(view: View, name: str, traces: Sequence[Spec], rows: dict[str, list[Any]], top: float) -> str:
@@ -40,10 +46,27 @@ def histogram(view: View, name: str, traces: Sequence[Spec], rows: dict[str, lis
     caps = [index for index, is_cap in enumerate(rows["cap"]) if is_cap]
     is_wide = len(rows["bin"]) > 20
     ticks = [b for b, low in zip(rows["bin"], rows["from_level"], strict=True) if not is_wide or low % 10 == 0]
-    band = {"type": "rect", "yref": "paper", "y0": 0, "y1": 1, "layer": "below", "fillcolor": "#e8ebf0", "line": {"width": 0}}
-    label = {"yref": "paper", "y": 1, "yanchor": "bottom", "text": "cap", "showarrow": False, "font": {"size": 9, "color": "#5a6675"}}
+    band = {
+        "type": "rect",
+        "yref": "paper",
+        "y0": 0,
+        "y1": 1,
+        "layer": "below",
+        "fillcolor": "#e8ebf0",
+        "line": {"width": 0},
+    }
+    label = {
+        "yref": "paper",
+        "y": 1,
+        "yanchor": "bottom",
+        "text": "cap",
+        "showarrow": False,
+        "font": {"size": 9, "color": "#5a6675"},
+    }
     small: Spec = {"tickfont": {"size": 10}, "fixedrange": True}
-    scale = {"tickformat": ".0%", "range": [0, top * 1.03]} if view.values["scale"] == "shares" else {"rangemode": "tozero"}
+    scale = (
+        {"tickformat": ".0%", "range": [0, top * 1.03]} if view.values["scale"] == "shares" else {"rangemode": "tozero"}
+    )
     return chart(
         view,
         name,
@@ -62,9 +85,24 @@ def histogram(view: View, name: str, traces: Sequence[Spec], rows: dict[str, lis
 def _errors(view: View) -> str:
     errors, k = view.table("errors").to_pydict(), len(view.table("kinds"))
     traces = [
-        {"x": errors["k"], "y": errors[column], "name": name, "mode": "lines+markers", "line": {"color": INK, "dash": dash}}
+        {
+            "x": errors["k"],
+            "y": errors[column],
+            "name": name,
+            "mode": "lines+markers",
+            "line": {"color": INK, "dash": dash},
+        }
         for column, name, dash in (("error", "fitted guilds", "solid"), ("held_out_error", "held-out guilds", "dot"))
     ]
-    chosen = {"type": "line", "x0": k, "x1": k, "yref": "paper", "y0": 0, "y1": 1, "line": {"color": "#E69F00"}, "layer": "below"}
+    chosen = {
+        "type": "line",
+        "x0": k,
+        "x1": k,
+        "yref": "paper",
+        "y0": 0,
+        "y1": 1,
+        "line": {"color": "#E69F00"},
+        "layer": "below",
+    }
     y = axis("error", tickformat=".0%", rangemode="tozero")
     return chart(view, "error-against-k", traces, axis("k", dtick=1), y, 280, shapes=[chosen])

@@ -12,16 +12,36 @@ from playfield_plugins.guilds.report.time import stacked_shares
 
 def context(view: View) -> dict[str, Any]:
     k = len(view.table("kinds"))
-    found: dict[str, Any] = {"shares": "", "changes": "", "survival": "", "lifetimes": [], "histories": _histories(view, k)}
+    found: dict[str, Any] = {
+        "shares": "",
+        "changes": "",
+        "survival": "",
+        "lifetimes": [],
+        "histories": _histories(view, k),
+    }
     if "period_shares" in view.tables:
-        found["shares"] = stacked_shares(view, "period-shares", rows_by(view.table("period_shares"), "group")["all"], "period")
+        found["shares"] = stacked_shares(
+            view, "period-shares", rows_by(view.table("period_shares"), "group")["all"], "period"
+        )
     if "changes" in view.tables:
         counts, chances = (as_matrix(view.table("changes"), column, k) for column in ("count", "probability"))
         shade = np.where(counts > 0, chances, np.where(counts.any(axis=1, keepdims=True), 0, np.nan))
-        found["changes"] = cluster_matrix(view, "changes", shade, lambda i, j: f"<b>{chances[i, j]:.0%}</b><br>{counts[i, j]:,.0f}" * bool(counts[i, j]), 400)
+        found["changes"] = cluster_matrix(
+            view,
+            "changes",
+            shade,
+            lambda i, j: f"<b>{chances[i, j]:.0%}</b><br>{counts[i, j]:,.0f}" * bool(counts[i, j]),
+            400,
+        )
     if "survival" in view.tables:
         traces = [
-            {"x": rows["days"], "y": rows["surviving"], "name": str(n), "mode": "lines", "line": {"color": colour(n), "shape": "hv"}}
+            {
+                "x": rows["days"],
+                "y": rows["surviving"],
+                "name": str(n),
+                "mode": "lines",
+                "line": {"color": colour(n), "shape": "hv"},
+            }
             for n, rows in rows_by(view.table("survival"), "archetype").items()
         ]
         y = axis("still seen", tickformat=".0%", range=[0, 1.02])
@@ -39,7 +59,10 @@ def _histories(view: View, k: int) -> dict[str, str]:
         periods, seen = [row["period"] for row in rows], [row["observations"] for row in rows]
         traces = [
             {"type": "bar", "x": periods, "y": [row[f"archetype_{n}"] for row in rows], "marker": {"color": colour(n)}}
-            | {"customdata": seen, "hovertemplate": f"archetype {n}: %{{y:.2f}}<br>%{{customdata:,}} sightings<extra></extra>"}
+            | {
+                "customdata": seen,
+                "hovertemplate": f"archetype {n}: %{{y:.2f}}<br>%{{customdata:,}} sightings<extra></extra>",
+            }
             for n in range(1, k + 1)
         ]
         x = axis(type="category", tickfont={"size": 10})

@@ -19,33 +19,54 @@ def context(view: View) -> dict[str, Any]:
     if "shares" in view.tables:
         groups = rows_by(view.table("shares"), "group")
         shown = list(groups)[1 : _MOST_GROUPS + 1] or ["all"]
-        found["shares"] = {group: stacked_shares(view, f"shares-{i}", groups[group], "window") for i, group in enumerate(shown)}
+        found["shares"] = {
+            group: stacked_shares(view, f"shares-{i}", groups[group], "window") for i, group in enumerate(shown)
+        }
         found["planes"], found["is_density"] = _planes(view, shown), view.table("plane")["guild"].null_count > 0
     if "growth" in view.tables:
         found |= {"growth": _growth(view), "fits": view.table("growth_fits").to_pylist()[: 2 * _MOST_GROUPS]}
     if "scans" in view.tables and len(scans := view.table("scans")) > 1:
         trace = {"type": "bar", "x": list(map(str, scans["day"].to_pylist())), "y": scans["observations"].to_numpy()}
-        found["scans"] = chart(view, "scans", [trace | {"marker": {"color": "#8a94a1"}}], axis(), axis("observations a day"), 200, bargap=0)
+        found["scans"] = chart(
+            view, "scans", [trace | {"marker": {"color": "#8a94a1"}}], axis(), axis("observations a day"), 200, bargap=0
+        )
     return found
 
 
 def stacked_shares(view: View, name: str, rows: dict[str, list[Any]], when: str, height: int = 300) -> str:
     traces = [
         {"type": "bar", "name": str(number), "x": own[when], "y": own["share"], "marker": {"color": colour(number)}}
-        | {"text": str(number), "textposition": "inside", "insidetextanchor": "middle", "textangle": 0, "textfont": {"color": "white"}}
-        | {"customdata": own["guilds"], "hovertemplate": f"archetype {number}: %{{y:.1%}} of %{{customdata:,}} guilds<extra></extra>"}
+        | {
+            "text": str(number),
+            "textposition": "inside",
+            "insidetextanchor": "middle",
+            "textangle": 0,
+            "textfont": {"color": "white"},
+        }
+        | {
+            "customdata": own["guilds"],
+            "hovertemplate": f"archetype {number}: %{{y:.1%}} of %{{customdata:,}} guilds<extra></extra>",
+        }
         for number, own in rows_by(pa.table(rows), "archetype").items()
     ]
     x, y = axis(when, type="category"), axis(tickformat=".0%", range=[0, 1], fixedrange=True)
-    return chart(view, name, traces, x, y, height, barmode="stack", showlegend=False, uniformtext={"minsize": 10, "mode": "hide"})
+    return chart(
+        view, name, traces, x, y, height, barmode="stack", showlegend=False, uniformtext={"minsize": 10, "mode": "hide"}
+    )
 
 
 def _planes(view: View, groups: list[str]) -> dict[str, dict[str, str]]:
     polygon, planes = corners(len(view.table("kinds"))), rows_by(view.table("plane"), "group")
-    outline = {"x": [*polygon[:, 0], polygon[0, 0]], "y": [*polygon[:, 1], polygon[0, 1]], "mode": "lines"}
+    outline: Spec = {"x": [*polygon[:, 0], polygon[0, 0]], "y": [*polygon[:, 1], polygon[0, 1]], "mode": "lines"}
     outline |= {"line": {"color": "#c5ccd6", "width": 1}, "hoverinfo": "skip"}
     labels = [
-        {"x": 1.17 * x, "y": 1.17 * y, "text": f"<b>{number}</b>", "showarrow": False, "font": {"color": colour(number)}}
+        {
+            "x": 1.17 * x,
+            "y": 1.17 * y,
+            "text": f"<b>{number}</b>",
+            "showarrow": False,
+            "font": {"color": colour(number)},
+        }
         for number, (x, y) in enumerate(polygon, 1)
     ]
     hidden = {"visible": False, "range": [-1.3, 1.3], "fixedrange": True}
@@ -55,7 +76,7 @@ def _planes(view: View, groups: list[str]) -> dict[str, dict[str, str]]:
         picked = np.unique(np.linspace(0, len(windows) - 1, _MOST_WINDOWS).round().astype(int))
         figures[group] = {
             f"{window} · {sum(rows['guilds']):,} guilds": chart(
-                view, "plane", [outline, _guilds(view, rows)], hidden, hidden | {"scaleanchor": "x"}, 165,
+                view, "plane", [outline, _guilds(view, rows)], hidden, hidden | {"scaleanchor": "x"}, 180,
                 showlegend=False, annotations=labels, margin=dict.fromkeys("lrtb", 0),
             )
             for window, rows in (windows[index] for index in picked)
@@ -72,7 +93,13 @@ def _guilds(view: View, rows: dict[str, list[Any]]) -> Spec:
     grid[y, x] = np.log10(rows["guilds"]).round(2)
     cell = 2 / PLANE_CELLS
     placing = {"x0": cell / 2 - 1, "y0": cell / 2 - 1, "dx": cell, "dy": cell}
-    return placing | {"type": "heatmap", "z": grid, "colorscale": [[0, "#c3cede"], [1, "#0b1320"]], "showscale": False, "hoverinfo": "skip"}
+    return placing | {
+        "type": "heatmap",
+        "z": grid,
+        "colorscale": [[0, "#c3cede"], [1, "#0b1320"]],
+        "showscale": False,
+        "hoverinfo": "skip",
+    }
 
 
 def _growth(view: View) -> str:
@@ -81,6 +108,8 @@ def _growth(view: View) -> str:
         for column, dash, width in (("guilds", "solid", 3), ("exponential", "dot", 1.2), ("power_law", "dash", 1.2)):
             name = view.plain(group) + ("" if column == "guilds" else f", {column.replace('_', ' ')}")
             line = {"color": shade, "dash": dash, "width": width}
-            traces.append({"x": list(map(str, rows["date"])), "y": rows[column], "name": name, "mode": "lines", "line": line})
+            traces.append(
+                {"x": list(map(str, rows["date"])), "y": rows[column], "name": name, "mode": "lines", "line": line}
+            )
     top = 1.3 * max(max(rows["guilds"]) for _, rows in groups)
     return chart(view, "growth", traces, axis(), axis("guilds seen so far", range=[0, top]), 380)

@@ -30,7 +30,12 @@ class RegionTraffic(Section):
     def render(self, view: View) -> str:
         from playfield_plugins.regions.report.matrices import affinity_matrix, traffic_matrix
 
-        return _render(view, "traffic.html", traffic=traffic_matrix(view), affinities=affinity_matrix(view, view.table("affinities")))
+        return _render(
+            view,
+            "traffic.html",
+            traffic=traffic_matrix(view),
+            affinities=affinity_matrix(view, view.table("affinities")),
+        )
 
 
 class RegionTime(Section):

@@ -1,0 +1,89 @@
+"""Guild histograms."""
+
+import json
+
+import numpy as np
+import pytest
+
+import playfield
+from playfield import Batch, Dataset, Featurizer
+from playfield.catalog import installed
+from playfield_plugins.guilds.model import GuildModel
+from support.census import census, sightings, simulated, study_of
+
+PAPER = {"scale": "counts", "band": 1, "min_size": 1}
+
+
+def real(*paths):
+    return Dataset.of([Batch({"census": playfield.read(paths)})])
+
+
+def test_the_default_on_the_wrath_census(wow):
+    study = study_of(real(wow / "censusplusclassic-wrath-us-2022-09-13.zip"))
+    assert study.features.columns["bin"].to_pylist()[-3:] == ["50-59", "60-69", "70"]
+    assert (len(study.features.rows), len(study.features.bulk["guilds"])) == (304, 1025)
+    assert study.features.metrics["observations"] / (18703 - 7402) == pytest.approx(0.81, abs=0.005)
+    np.testing.assert_allclose(study.features.matrix.sum(axis=1), 1)
+    assert study.features.values["grouping"] == "realm"
+
+
+def test_calendar_months_equal_the_expected_ones(wow):
+    expected = json.loads((wow / "series-turtle.expected.json").read_text(encoding="utf-8"))
+    data = real(*(wow / file for file in expected["files"]))
+    model = GuildModel(study_of(data, windows="month", split_factions=True, **PAPER))
+    keys = list(zip(model.guilds["guild"].to_pylist(), model.guilds["faction"].to_pylist(), strict=True))
+    assert len(keys) == expected["distinct_guilds"]
+    for month, histogram in expected["largest_guilds"][0]["level_histogram_by_month"].items():
+        found = model.cells.histograms([keys.index(("Newcomers", "TURTLE"))], model.timeline.windows[month]).toarray()[
+            0
+        ]
+        assert {str(level): count for level, count in enumerate(found, 1) if count} == histogram
+
+
+def test_a_guild_is_its_region_realm_and_name():
+    data = census(
+        sightings("G", [1], faction="Horde") + sightings("G", [2, 2], faction="Alliance") + sightings(None, [3]),
+        sightings("G", [3], realm="B") + sightings("G", [1], region="US") + sightings("g", [1]),
+    )
+    features = study_of(data, k=1, **PAPER).features
+    assert features.matrix.tolist() == [[1, 2, 0], [0, 0, 1], [1, 0, 0], [1, 0, 0]]
+    assert features.rows["faction"][0].as_py() == "Alliance"
+
+
+def test_windows_are_cumulative_from_the_first_observation():
+    rows = [row for day in (0, 89.9, 90, 400, None) for row in sightings("G", [1], day) + sightings("H", [2], day)]
+    study = study_of(census(rows), k=1, windows="1y,90d,2y,3y", **PAPER)
+    model = GuildModel(study)
+    assert {name: model.during(slices)[1][0] for name, slices in model.timeline.windows.items()} == {
+        "90d": 2,
+        "1y": 3,
+        "2y": 4,
+    }
+    assert study.features.matrix.sum() == 10
+    assert any("without a time" in warning for warning in study.state.warnings)
+    assert any(
+        "Scanning has gaps" in warning
+        for warning in study_of(
+            census(*[sightings(f"G{d}", [1], d) for d in (0, 1, 2, 3, 30)]), k=1, **PAPER
+        ).state.warnings
+    )
+
+
+def test_size_counts_characters_and_a_stray_level_is_reported():
+    rows = sightings("few", [5]) * 30 + sightings("G", [5] * 3) + sightings("H", [5, 15, 15, 9999])
+    study = study_of(census(rows), k=1, min_size=3, scale="log")
+    np.testing.assert_allclose(study.features.matrix, np.log1p([[3, 0], [1, 2]]))
+    assert study.state.warnings == ["Left out 1 observation above level 15."]
+    with pytest.raises(playfield.InputError, match="only 0 has 10 characters or more.*min_size=1"):
+        study_of(census(rows))
+
+
+def test_merged_tallies_equal_one_pass_and_the_caps_are_found():
+    data, _ = simulated(observations=150_000, guilds=900)
+    featurizer = installed().create("featurizer", "histograms")
+    state = featurizer.fit(data)
+    streamed, merged = featurizer.transform(state, data), Featurizer.transform(featurizer, state, data)
+    np.testing.assert_array_equal(streamed.matrix, merged.matrix)
+    assert streamed.bulk["guilds"] == merged.bulk["guilds"]
+    assert state.values["caps"] == [60, 70, 80]
+    assert list(state.values["timeline"]["windows"]) == ["90d", "180d", "1y", "2y", "3y", "4y"]

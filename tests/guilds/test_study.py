@@ -1,0 +1,139 @@
+"""The whole study: on planted truth, where the answer is known, and on real censuses."""
+
+import json
+
+import numpy as np
+import pyarrow.compute as pc
+import pytest
+from pyarrow import csv, parquet
+from scipy.stats import CensoredData, ecdf
+
+import playfield
+from playfield_flows import guilds
+from playfield_plugins.guilds.survival import kaplan_meier
+from support.browser import LAPTOP, PHONE, assert_all_drawn
+from support.census import analysis, census, sightings, simulated, study_of
+
+QUICK = {"resamples": 3}
+WRATH = "censusplusclassic-wrath-us-2022-09-13.zip"
+TURTLE = ["censusplus-turtle-2021-12-25.lua.gz", "censusplus-turtle-2022-01-24.lua.gz"]
+
+
+@pytest.fixture(scope="module")
+def planted():
+    data, truth = simulated(observations=600_000, guilds=3000)
+    study = study_of(data)
+    kind_of = dict(zip(truth["guild"].to_pylist(), truth["kind"].to_pylist(), strict=True))
+    last = analysis("evolution", study).bulk["coefficients"].filter(pc.field("window") == "4y")
+    kinds, leading = np.array([kind_of[name] for name in last["guild"].to_pylist()]), last["archetype"].to_numpy()
+    meaning = {n: max(set(kinds), key=kinds[leading == n].tolist().count) for n in set(leading)}
+    return study, meaning, np.mean([meaning[n] for n in leading] == kinds)
+
+
+def test_planted_kinds_their_trend_and_their_lifetimes_are_recovered(planted):
+    study, meaning, accuracy = planted
+    assert accuracy > 0.95
+    assert len(set(meaning.values())) == 4
+    lives = analysis("life-cycles", study)
+
+    def share(kind, period):
+        rows = lives.tables["period_shares"].filter((pc.field("group") == "all") & (pc.field("period") == period))
+        return sum(row["share"] for row in rows.to_pylist() if meaning[row["archetype"]] == kind)
+
+    assert share("endgame", "2008 Q3") > share("endgame", "2005 Q3") + 0.15
+    assert share("starter", "2008 Q3") < share("starter", "2005 Q3") - 0.1
+    for kind, mean_life in (("starter", 90), ("endgame", 520)):
+        own = [row for row in lives.tables["lifetimes"].to_pylist() if meaning[row["archetype"]] == kind and row["median_days"]]
+        median = np.average([row["median_days"] for row in own], weights=[row["guilds"] for row in own])
+        assert median == pytest.approx(7 + mean_life * np.log(2), rel=0.25)
+
+
+def differs(**params):
+    study = study_of(simulated(observations=40_000, guilds=1000, **params)[0], method="kmeans", k=5)
+    return analysis("group-differences", study).tables["comparisons"].to_pylist()[0]
+
+
+@pytest.mark.parametrize("effort", [1, 0.4])
+def test_a_difference_is_found_if_planted_and_seldom_otherwise(effort):
+    assert differs(difference=0.25, effort=effort)["differs"]
+    assert sum(differs(seed=seed, effort=effort)["differs"] for seed in range(20)) <= 2
+
+
+def test_many_realms_are_resampled_whole():
+    assert differs(realms=10)["resampled"] == "realms"
+
+
+def test_kaplan_meier_equals_scipys():
+    random = np.random.default_rng(0)
+    days, ended = random.integers(1, 30, 200).astype(float), random.random(200) < 0.6
+    times, surviving, _ = kaplan_meier(days, ended)
+    np.testing.assert_allclose(surviving, ecdf(CensoredData.right_censored(days, ~ended)).sf.evaluate(times))
+
+
+def test_an_absence_is_no_disbanding_and_the_living_are_censored():
+    seen = {"returns": (0, 200, 395), "gone": (0, 100), "new": (390, 400)}
+    rows = [row for name, days in seen.items() for day in days for row in sightings(name, [5, 6], day)]
+    lives = analysis("life-cycles", study_of(census(rows), k=1, min_size=1), grace_days=30)
+    assert lives.tables["lifetimes"].to_pylist() == [{"archetype": 1, "guilds": 2, "disbanded": 1, "median_days": 100}]
+
+
+@pytest.mark.parametrize(("files", "size"), [([WRATH], LAPTOP), (TURTLE, PHONE)])
+def test_real_censuses_give_a_report_with_fair_warnings(wow, registry, browser, files, size):
+    outcome = guilds([wow / file for file in files], settings=QUICK, registry=registry)
+    stored = playfield.Registry(registry)
+    totals = stored.table(outcome.run, "shares").group_by(["group", "window"]).aggregate([("share", "sum")])
+    np.testing.assert_allclose(totals["share_sum"], 1)
+    assert set(stored.table(outcome.run, "kinds")["guild"].to_pylist()) < set(
+        stored.table(outcome.run, "guilds")["guild"].to_pylist()
+    )
+    warnings = " ".join(stored.run(outcome.run).warnings)
+    assert "last sighting" in warnings
+    assert ("confounded" in warnings) == (files == [WRATH])
+    assert "section" not in warnings
+    with browser.open(outcome.report, size) as page:
+        assert_all_drawn(page)
+
+
+def test_the_papers_raw_counts_are_dominated_by_size(wow, registry):
+    run = guilds(wow / WRATH, preset="paper", guild="nephilim", settings=QUICK, registry=registry).run
+    stored = playfield.Registry(registry)
+    assert len(stored.table(run, "features")) == 1025
+    assert any("that is guild size" in warning for warning in stored.run(run).warnings)
+    assert set(stored.table(run, "featured_guilds")["guild"].to_pylist()) == {"Nephilim"}
+    assert sum(stored.table(run, "histories", guild="Nephilim")["observations"].to_pylist()) == 312
+
+
+@pytest.mark.parametrize("method", ["aa", "nmf", "kmeans"])
+def test_data_without_times_and_methods_without_shares(wow, registry, method):
+    settings = {"columns": {"level": "lvl_end"}, "resamples": 0}
+    run = guilds(wow / "wowah-2008-per-character.csv.gz", method=method, settings=settings, registry=registry).run
+    stored = playfield.Registry(registry)
+    assert stored.table(run, "coefficients")["window"].to_pylist() == ["all"] * 86
+    assert ("shares" in stored.tables(run)) == ("plane" in stored.tables(run)) == (method != "nmf")
+    assert stored.run(run).warnings == []
+
+
+def test_stored_archetypes_apply_to_later_data(wow, registry):
+    first = guilds(wow / TURTLE[0], k=4, settings=QUICK, registry=registry).run
+    later = guilds(wow / TURTLE[1], from_run=first, settings=QUICK, registry=registry).run
+    stored = playfield.Registry(registry)
+    assert stored.table(later, "archetypes") == stored.table(first, "archetypes")
+    assert stored.table(later, "shares") != stored.table(first, "shares")
+
+
+def test_simulate_then_guilds_from_the_command_line(cli, tmp_path, browser):
+    cli("simulate", "-o", "a.parquet", "--observations", 200_000, "--guilds", 1800, "--truth", "truth.csv")
+    rows = parquet.read_table(tmp_path / "a.parquet")
+    assert rows == simulated(observations=200_000, guilds=1800)[0].table("census")
+    assert (len(rows), len(csv.read_csv(tmp_path / "truth.csv"))) == (200_000, 1800)
+    assert pc.max(rows.filter(pc.field("time") < np.datetime64("2007-01-16", "ms"))["level"]).as_py() == 60
+    options = ["--preset", "paper", "--windows", "90d,1y", "--compare", "faction", "--set", "resamples=2", "--json"]
+    found = json.loads(cli("guilds", "a.parquet", *options).stdout)
+    shares = playfield.Registry(tmp_path / "registry.db").table(found["run"], "shares")
+    assert (set(shares["window"].to_pylist()), set(shares["group"].to_pylist())) == (
+        {"90d", "1y"},
+        {"all", "Alliance", "Horde"},
+    )
+    with browser.open(tmp_path / found["report"]) as page:
+        assert_all_drawn(page)
+        assert "darker cells" in page.inner_text("article")
