@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from playfield_flows.census import guilds
-    from playfield_flows.movement import regions
+    from playfield_flows.movement import regions, styles
 
-__all__ = ["guilds", "regions"]
+__all__ = ["guilds", "regions", "styles"]
 
-_HOMES = {"regions": "movement", "guilds": "census"}
+_HOMES = {"regions": "movement", "styles": "movement", "guilds": "census"}
 
 # Prefect reads these as it is imported, so they are set before any module here can import it.
 os.environ.setdefault("DO_NOT_TRACK", "1")

@@ -1,5 +1,6 @@
 """Each flow's plugins, chosen by name and checked before any work starts. Prefect is not needed for that."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -9,7 +10,9 @@ from playfield.catalog import installed
 from playfield.errors import unknown
 from playfield.registry.records import StepRecord
 from playfield.settings import check_pairing, configure
+from playfield.steps import main_fit
 
+_ALL_METHODS = "desicom,dedicom,spectral,kmeans"
 _GUILD_ANALYSES = ("archetypes", "archetype-trust", "evolution", "group-differences", "life-cycles")
 _GUILD_PRESETS: dict[str, dict[str, Any]] = {"readable": {}, "paper": {"scale": "counts", "band": 1, "min_size": 1}}
 
@@ -23,13 +26,52 @@ class Plan:
     analyses: Sequence[Analysis]
     stored: Sequence[StepRecord] = ()
     """The steps of the run whose fit is applied, if any."""
+    chooser: Analysis | None = None
+    """If set, the factorizers differ in k, and this says which to go on with."""
 
 
-def plan_regions(method: str = "desicom", **options: Any) -> Plan:
-    plan = _plan("waypoints", [method], ["regions"], options)
-    if "labels" not in plan.factorizers[0].promises:
-        raise UsageError(f"The factorizer {method} gives no labels, so it cannot divide a level into regions.")
-    return plan
+def plan_regions(compare: str | None = None, **options: Any) -> Plan:
+    if compare not in (None, "player", "team", "recording"):
+        raise UsageError(unknown("thing to compare by", str(compare), ("player", "team", "recording")))
+    by = "set" if options.get("against") else compare
+    options |= {"by": by, "everyone": options.get("everyone") or by in ("player", "team")}
+    return _plan_movement(["routes", "heatmaps", *["styles"] * bool(by)], **options)
+
+
+def plan_styles(**options: Any) -> Plan:
+    """Standing still is kept, since it is what a camper does."""
+    return _plan_movement(["styles"], **options, everyone=True, idle_seconds=0)
+
+
+def _plan_movement(analyses: Sequence[str], k: int | str = 5, method: str = "desicom", **options: Any) -> Plan:
+    methods = list(dict.fromkeys((_ALL_METHODS if method == "all" else method).split(",")))
+    ks = _numbers_of_regions(str(k), options.get("waypoints") or 250)
+    if len(ks) > 1 and len(methods) > 1:
+        raise UsageError("Give several values of --k or several of --method, not both.")
+    names = ["regions", *["methods"] * (len(methods) > 1), "region-trust", *analyses, *["choose-k"] * (len(ks) > 1)]
+    plan = _plan("waypoints", methods, names, options | {"k": ks[0], "aim": "clusters"})
+    for factorizer in plan.factorizers:
+        if "labels" not in factorizer.promises:
+            raise UsageError(f"The factorizer {factorizer.name} gives no labels, so it cannot divide a level.")
+    if len(ks) == 1:
+        return plan
+    *others, chooser = plan.analyses
+    fits = [type(first)(**first.params.model_dump() | {"k": size}) for first in plan.factorizers for size in ks]
+    return (
+        replace(plan, analyses=others)
+        if plan.stored
+        else replace(plan, analyses=others, factorizers=fits, chooser=chooser)
+    )
+
+
+def _numbers_of_regions(k: str, waypoints: int) -> list[int]:
+    if k == "auto":
+        return list(range(2, min(max(waypoints // 3, 2), 10) + 1))
+    if found := re.fullmatch(r"(\d{1,2})(?:-|\.\.)(\d{1,2})", k):
+        return list(range(min(map(int, found.groups())), max(map(int, found.groups())) + 1))
+    if not re.fullmatch(r"-?\d+(,\d+)*", k):
+        raise UsageError(f"--k takes a number, a range such as 3-8, a list such as 3,5,8, or auto; not {k!r}.")
+    return sorted(set(map(int, k.split(","))))
 
 
 def plan_guilds(method: str = "chnmf", preset: str = "readable", k: int = 8, **options: Any) -> Plan:
@@ -42,7 +84,7 @@ def plan_guilds(method: str = "chnmf", preset: str = "readable", k: int = 8, **o
     return plan
 
 
-PLANNERS: dict[str, Callable[..., Plan]] = {"regions": plan_regions, "guilds": plan_guilds}
+PLANNERS: dict[str, Callable[..., Plan]] = {"regions": plan_regions, "styles": plan_styles, "guilds": plan_guilds}
 
 
 def _plan(featurizer: str, methods: Sequence[str], analyses: Sequence[str], options: Mapping[str, Any]) -> Plan:
@@ -61,7 +103,10 @@ def _with_stored_fit(plan: Plan, run: str, registry: Any) -> Plan:
     stored = Registry(registry)
     run = stored.run(run).id
     steps = stored.steps(run)
-    fit = next((step for step in steps if step.kind == "fit"), None)
-    if fit is None or not any(step.kind == "state" and step.plugin == plan.featurizer.name for step in steps):
+    made = {(step.kind, step.plugin if step.kind == "state" else "") for step in steps}
+    if not {("state", plan.featurizer.name), ("fit", "")} <= made:
         raise UsageError(f"Run {run} holds no fit of {plan.featurizer.name}, so it cannot be applied here.")
-    return replace(plan, factorizers=[installed().create("factorizer", fit.plugin, **fit.parameters)], stored=steps)
+    fit = main_fit(steps)
+    return replace(
+        plan, chooser=None, factorizers=[installed().create("factorizer", fit.plugin, **fit.parameters)], stored=steps
+    )

@@ -27,6 +27,7 @@ def _task(step: Callable[Arguments, Value]) -> Callable[Arguments, Value]:
 
 
 read = _task(reading.read)
+fit_state = _task(steps.fit_state)
 featurize = _task(steps.featurize)
 factorize = _task(steps.factorize)
 analyse = _task(steps.analyse)
@@ -47,6 +48,9 @@ def study(run: Run, plan: Plan, part: steps.Part, reference: str | None = None) 
     features = featurize(run, plan.featurizer, part, stored["state"][-1] if stored else reference)
     done = [factorize(run, plan.factorizers[0], features, stored["fit"][0] if stored else None)]
     done += [factorize(run, factorizer, features) for factorizer in plan.factorizers[1:]]
+    if plan.chooser:
+        chosen = run.result(analyse(run, plan.chooser, tuple(done))).values["k"]
+        done = [key for key in done if run.steps[key].parameters["k"] == chosen]
     done += stored.get("analysis", [])
     for analysis in plan.analyses:
         done.append(analyse(run, analysis, tuple(done)))

@@ -29,7 +29,7 @@ class Result:
     """Tables that grow with the input, which can be exported."""
     arrays: Mapping[str, Matrix] = field(default_factory=dict, repr=False)
     values: Mapping[str, Any] = field(default_factory=dict)
-    """Anything that JSON can hold."""
+    """Anything that JSON can hold. Findings are listed by `prominence`, the highest first; it defaults to 0."""
     metrics: Mapping[str, float] = field(default_factory=dict)
     findings: Sequence[str] = ()
     """Plain sentences, shown in the terminal and at the top of the report."""

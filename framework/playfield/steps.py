@@ -50,7 +50,14 @@ def borrow(run: Run, stored: Sequence[StepRecord], part: Part) -> dict[str, list
         fitted = ", ".join(dict.fromkeys(part_title(step.part) for step in stored if step.kind == "fit"))
         raise InputError(f"The stored run has no result for it, only for: {fitted}.")
     run.borrowed |= {step.key: step for step in own}
-    return {kind: [step.key for step in own if step.kind == kind] for kind in ("state", "fit", "analysis")}
+    keys = {kind: [step.key for step in own if step.kind == kind] for kind in ("state", "fit", "analysis")}
+    return keys | {"fit": [main_fit(own).key]}
+
+
+def main_fit(stored: Sequence[StepRecord]) -> StepRecord:
+    """The fit that the last analysis was about; without an analysis, the first."""
+    fits = {step.key: step for step in stored if step.kind == "fit"}
+    return next((fits[s.parents[0]] for s in reversed(stored) if s.kind == "analysis"), next(iter(fits.values())))
 
 
 def fit_state(run: Run, featurizer: Featurizer[Any], part: Part, like: str | None = None) -> str:

@@ -43,7 +43,11 @@ def test_planted_kinds_their_trend_and_their_lifetimes_are_recovered(planted):
     assert share("endgame", "2008 Q3") > share("endgame", "2005 Q3") + 0.15
     assert share("starter", "2008 Q3") < share("starter", "2005 Q3") - 0.1
     for kind, mean_life in (("starter", 90), ("endgame", 520)):
-        own = [row for row in lives.tables["lifetimes"].to_pylist() if meaning[row["archetype"]] == kind and row["median_days"]]
+        own = [
+            row
+            for row in lives.tables["lifetimes"].to_pylist()
+            if meaning[row["archetype"]] == kind and row["median_days"]
+        ]
         median = np.average([row["median_days"] for row in own], weights=[row["guilds"] for row in own])
         assert median == pytest.approx(7 + mean_life * np.log(2), rel=0.25)
 

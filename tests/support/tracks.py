@@ -34,3 +34,17 @@ def featurize(data, **params):
 
 def minutes_by_reason(features):
     return {row["reason"]: row["minutes"] for row in features.tables["selection"].to_pylist()}
+
+
+def wander(random, legs, low=(0, 0), high=(2000, 2000), height=0.0):
+    """Corners drawn anywhere in a rectangle."""
+    return np.column_stack([random.uniform(low, high, (legs, 2)), np.full(legs, height)])
+
+
+def stacked_floors(gap, seed=0, visits=12):
+    """Two open floors, one above the other, joined only by stairs in one corner."""
+    random, corners = np.random.default_rng(seed), []
+    for visit in range(visits):
+        height = gap * (visit % 2)
+        corners += [[(0, 0, height)], wander(random, 20, height=height), [(0, 0, height)], [(-300, 0, gap / 2)]]
+    return track(line(*np.vstack(corners)))

@@ -25,7 +25,7 @@ def _add(panel: str, *commands: Callable[..., None]) -> None:
         app.command(rich_help_panel=panel)(command)
 
 
-_add("Analyse", analyses.example, analyses.regions, analyses.guilds)
+_add("Analyse", analyses.example, analyses.regions, analyses.styles, analyses.guilds)
 _add("Read and write files", files.inspect, files.convert, files.simulate)
 _add("Query results", queries.runs, queries.show, queries.export)
 _add("Extend", plugins.plugins)

@@ -15,21 +15,40 @@ from playfield_flows.cli.options import (
     Seed,
     Settings,
     Strict,
+    pairs,
     parsed_settings,
 )
 
 _EXAMPLES = Path(__file__).parent.parent / "examples"
 
 
+K = Annotated[str, Option("--k", "-k", help="How many regions: a number, a range such as 3-8, or auto.")]
+Waypoints = Annotated[int, Option(help="How many waypoints.")]
+Method = Annotated[str, Option(help="desicom, dedicom, spectral or kmeans; several with commas, or all.")]
+Similarity = Annotated[str, Option(help="flow, temporal or spatial.")]
+Map = Annotated[str | None, Option(help="Only this map; else each map gets its own result.")]
+Player = Annotated[list[str] | None, Option(help="Only this player; may be repeated.")]
+Team = Annotated[list[str] | None, Option(help="Only this team; may be repeated.")]
+Time = Annotated[str | None, Option(help="Only this part of each recording, such as 60-300 or 1:00-5:00.")]
+
+
 def regions(
     files: Files,
-    k: Annotated[int, Option("--k", "-k", help="How many regions.")] = 5,
-    waypoints: Annotated[int, Option(help="How many waypoints.")] = 250,
-    method: Annotated[str, Option(help="The factorizer.")] = "desicom",
-    similarity: Annotated[str, Option(help="flow, temporal or spatial.")] = "flow",
-    map: Annotated[str | None, Option(help="Only this map; else each map gets its own result.")] = None,
-    player: Annotated[list[str] | None, Option(help="Only this player; may be repeated.")] = None,
+    k: K = "5",
+    waypoints: Waypoints = 250,
+    method: Method = "desicom",
+    similarity: Similarity = "flow",
+    map: Map = None,
+    player: Player = None,
     everyone: Annotated[bool, Option("--everyone", help="All players in sight, not just the followed.")] = False,
+    team: Team = None,
+    time: Time = None,
+    names: Annotated[list[str] | None, Option("--name", metavar="NUMBER=NAME", help="Name a region.")] = None,
+    compare: Annotated[str | None, Option(help="Compare by team, player or recording on the same regions.")] = None,
+    against: Annotated[
+        list[Path] | None, Option(help="A second set of recordings to compare; may be repeated.")
+    ] = None,
+    from_run: FromRun = None,
     seed: Seed = 0,
     columns: Columns = None,
     settings: Settings = None,
@@ -38,7 +57,33 @@ def regions(
     as_json: AsJson = False,
 ) -> None:
     """Find the regions that players treat a level as having, and the traffic between them."""
-    _run_and_show("regions", dict(locals()))
+    _run_and_show("regions", dict(locals(), names=pairs("--name", names), k=int(k) if k.isdecimal() else k))
+
+
+def styles(
+    files: Files,
+    reference: Annotated[list[Path] | None, Option(help="Take the waypoints from this recording alone.")] = None,
+    k: K = "5",
+    waypoints: Waypoints = 250,
+    method: Method = "desicom",
+    similarity: Similarity = "flow",
+    map: Map = None,
+    player: Player = None,
+    team: Team = None,
+    time: Time = None,
+    aliases: Annotated[
+        list[str] | None, Option("--alias", metavar="NAME=SAME", help="Two names of one person.")
+    ] = None,
+    from_run: FromRun = None,
+    seed: Seed = 0,
+    columns: Columns = None,
+    settings: Settings = None,
+    strict: Strict = False,
+    registry: RegistryPath = None,
+    as_json: AsJson = False,
+) -> None:
+    """Compare how players move, on common waypoints and regions."""
+    _run_and_show("styles", dict(locals(), aliases=pairs("--alias", aliases), k=int(k) if k.isdecimal() else k))
 
 
 def guilds(

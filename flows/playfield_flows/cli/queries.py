@@ -78,9 +78,19 @@ def export(
     where: Annotated[list[str] | None, Option(metavar="COLUMN=VALUE", help="Only the rows with this value.")] = None,
     registry: RegistryPath = None,
 ) -> None:
-    """Write one of a run's tables."""
-    from playfield_flows.cli.writing import check_output, write_and_say
+    """Write one of a run's tables; waypoints and regions also as .graphml or .obj."""
+    from playfield_flows.cli.graph_files import SUFFIXES, graph_text
+    from playfield_flows.cli.writing import check_output, destination, write_and_say
 
+    if output and output.suffix.lower() in SUFFIXES:
+        with destination(output) as stream:
+            stream.write(
+                graph_text(
+                    playfield.Registry(registry), run, table, pairs("--where", where), output.suffix.lower()
+                ).encode()
+            )
+        terminal.show(f"Wrote {output}")
+        return
     check_output(output)
     write_and_say([playfield.Registry(registry).table(run, table, **pairs("--where", where))], output)
 

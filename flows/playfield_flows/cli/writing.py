@@ -31,7 +31,7 @@ def write_table(batches: Iterable[pa.Table], path: Path | None) -> int:
     """Give the number of rows. An existing file is replaced only once the new one is whole."""
     remaining = iter(batches)
     first, rows = next(remaining), 0
-    with _destination(path) as stream:
+    with destination(path) as stream:
         is_parquet = path is not None and path.suffix.lower() == ".parquet"
         with (parquet.ParquetWriter if is_parquet else csv.CSVWriter)(stream, first.schema) as writer:
             for batch in _gathered(chain([first], remaining), first.schema):
@@ -48,7 +48,7 @@ def write_and_say(batches: Iterable[pa.Table], path: Path | None) -> None:
 
 
 @contextmanager
-def _destination(path: Path | None) -> Iterator[IO[bytes]]:
+def destination(path: Path | None) -> Iterator[IO[bytes]]:
     if path is None:
         yield sys.stdout.buffer
         return

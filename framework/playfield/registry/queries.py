@@ -121,7 +121,7 @@ def table_names(steps: Sequence[StepRecord]) -> list[str]:
 def findings_by_part(steps: Sequence[StepRecord]) -> list[tuple[Mapping[str, Any], list[str]]]:
     """Each part that was fitted, with its conclusions first and then what they rest on."""
     parts = {str(step.part): step.part for step in steps if step.kind == "fit"}
-    ordered = sorted(steps, key=lambda step: step.kind != "analysis")
+    ordered = sorted(steps, key=lambda s: (s.kind != "analysis", -s.details.get("values", {}).get("prominence", 0)))
     return [
         (part, [text for s in ordered if s.part.items() <= part.items() for text in s.details.get("findings", ())])
         for part in parts.values()

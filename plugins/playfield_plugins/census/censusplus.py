@@ -84,7 +84,13 @@ def _members(database: LuaTable, region: str | None) -> Iterator[tuple[Observati
             seconds = dates.midnight(str(about.get("Update")), "month-first") if isinstance(about, dict) else math.nan
             for names, member, offset in _branches(roster.get("Members", roster), 1):
                 if isinstance(member, LuaTable) and is_level(member.get("Level")):
-                    who = (*_place(realm, region), faction, names[0], int(member["Level"]), str(member.get("Class", "")) or None)
+                    who = (
+                        *_place(realm, region),
+                        faction,
+                        names[0],
+                        int(member["Level"]),
+                        str(member.get("Class", "")) or None,
+                    )
                     yield Observation(seconds, *who, None, guild, "roster"), offset
 
 

@@ -47,16 +47,19 @@ def in_largest_piece(graph: Graph, labels: Labels) -> NDArray[np.bool_]:
     return np.isin(pieces, [np.bincount(pieces[labels == label]).argmax() for label in np.unique(labels)])
 
 
-def leading_eigenvectors(symmetric: Graph, count: int) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    """The algebraically largest eigenvalues, largest first, and their vectors as columns."""
+def leading_eigenvectors(
+    symmetric: Graph, count: int, by_magnitude: bool = False
+) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """The largest eigenvalues, largest first, and their vectors as columns."""
     size = symmetric.shape[0]
-    if size <= 600 or count > size // 10:
+    if size <= 600 or count > size // 10 or not symmetric.count_nonzero():
         from scipy.linalg import eigh
 
-        values, vectors = eigh(symmetric.toarray(), subset_by_index=(size - count, size - 1))
+        values, vectors = eigh(symmetric.toarray(), subset_by_index=None if by_magnitude else (size - count, size - 1))
     else:
         from scipy.sparse.linalg import eigsh
 
         start = np.random.default_rng(0).random(size)
-        values, vectors = eigsh(symmetric, count, which="LA", v0=start, tol=1e-6)
-    return values[::-1].copy(), np.ascontiguousarray(vectors[:, ::-1])
+        values, vectors = eigsh(symmetric, count, which="LM" if by_magnitude else "LA", v0=start, tol=1e-6)
+    order = np.argsort(-(np.abs(values) if by_magnitude else values), kind="stable")[:count]
+    return values[order], np.ascontiguousarray(vectors[:, order])

@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from playfield import Features, InputError
+from playfield_plugins.common.clustering import Clusters, cluster
 from playfield_plugins.common.graphs import Graph
 
 
@@ -28,6 +29,22 @@ def check_cluster_count(features: Features, k: int) -> None:
     rows, noun = len(features.rows), features.rows.column_names[0]
     if k > rows:
         raise InputError(f"k={k} is more than the {rows} {noun}s. Choose k from 1 to {rows}, or more {noun}s.")
+
+
+def unit_norm(matrix: Graph) -> tuple[Graph, float]:
+    """The matrix at a Frobenius norm of 1, and its former norm."""
+    largest = np.abs(matrix.data).max()  # squares of huge or tiny values would not be representable
+    norm = float(largest * np.linalg.norm(matrix.data / largest))
+    return matrix / norm, norm
+
+
+def label_rows(rows: NDArray[np.float64], k: int, random: np.random.Generator) -> Clusters:
+    """k-means on the rows. All-zero ones, of isolated nodes, would waste a cluster, so they join the largest."""
+    placed = rows.any(axis=1) | (not rows.any())
+    found = cluster(rows[placed], None, k, 10, random)
+    labels = np.full(len(rows), np.bincount(found.labels).argmax())
+    labels[placed] = found.labels
+    return found._replace(labels=labels)
 
 
 def row_shares(matrix: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -7,7 +7,7 @@ from scipy import sparse
 
 from playfield import Factorization
 from playfield_plugins.common.graphs import Graph
-from playfield_plugins.common.similarity import convergence_warnings, row_shares
+from playfield_plugins.common.similarity import convergence_warnings, row_shares, unit_norm
 from playfield_plugins.desicom.starts import starting_models
 from playfield_plugins.desicom.sweeps import Edges, Model, improve
 
@@ -35,9 +35,7 @@ def fit_desicom(
     similarity: Graph, k: int, starts: int, max_iterations: int, tolerance: float, seed: int
 ) -> Factorization:
     """Minimise ‖S - A R Aᵀ‖² for non-negative S. Clusters come largest first; A's columns have unit length."""
-    largest = similarity.data.max()
-    norm = largest * np.linalg.norm(similarity.data / largest)
-    unit = similarity / norm
+    unit, norm = unit_norm(similarity)
     edges = _edges(unit)
     trials = [
         _Attempt(model).advance(edges, min(_TRIAL_SWEEPS, max_iterations), tolerance)

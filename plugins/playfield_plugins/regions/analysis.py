@@ -1,21 +1,32 @@
 """From a fit of the waypoint graph to the tables that describe the regions."""
 
+from collections.abc import Mapping
+
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
+from scipy import sparse
 
-from playfield import Factorization, Result, Study
+from playfield import InputError, Result, Study
 from playfield_plugins.common.graphs import Labels, between_clusters, in_largest_piece, modularity
 from playfield_plugins.common.similarity import row_shares
+from playfield_plugins.regions.events import region_events
 from playfield_plugins.regions.findings import findings, warnings
 from playfield_plugins.regions.layout import Layout
 from playfield_plugins.regions.naming import landmarks, region_names, whereabouts
 
 
-def analyse_regions(study: Study) -> Result:
-    """Regions are numbered from 1, in order of the time spent in them."""
-    layout = Layout.of(study.features)
+def analyse_regions(study: Study, names: Mapping[int, str]) -> Result:
+    """Regions are numbered from 1, in order of the time spent in them; those of a stored run stay as they were."""
+    layout, earlier = Layout.of(study.features), study.earlier.get("regions")
     labels, clusters = layout.regions(study.fit)
-    regions, traffic = _regions(study, layout, labels), _traffic(layout, labels)
+    if earlier:
+        labels, clusters = np.asarray(earlier.arrays["labels"]), np.asarray(earlier.arrays["clusters"])
+        names = dict(enumerate(earlier.tables["regions"]["name"].to_pylist(), 1)) | dict(names)
+    if unknown := [number for number in names if not 1 <= number <= len(clusters)]:
+        raise InputError(f"There is no region {unknown[0]} to name. They are numbered 1 to {len(clusters)}.")
+    events = region_events(study, labels)
+    regions, traffic = _regions(study, layout, labels, names, events), _traffic(layout, labels)
     metrics = {
         "regions": len(regions),
         "modularity": modularity(layout.counts, labels),
@@ -26,15 +37,17 @@ def analyse_regions(study: Study) -> Result:
             "regions": regions,
             "waypoints": study.features.rows.add_column(4, "region", [labels + 1]),
             "traffic": traffic,
-            "affinities": _affinities(study.fit, layout, labels, clusters),
+            "affinities": _affinities(study, labels, clusters),
         },
+        bulk={"region_events": events},
+        arrays={"labels": labels, "clusters": clusters},
         metrics=metrics,
         findings=findings(regions.to_pylist(), traffic.to_pylist(), layout.counts.sum(), metrics),
         warnings=warnings(layout, metrics),
     )
 
 
-def _regions(study: Study, layout: Layout, labels: Labels) -> pa.Table:
+def _regions(study: Study, layout: Layout, labels: Labels, names: Mapping[int, str], events: pa.Table) -> pa.Table:
     items, places = landmarks(study.data, layout, labels), whereabouts(layout, labels)
     seconds = np.bincount(labels, layout.seconds)
     visits = study.features.bulk["visits"]
@@ -42,16 +55,20 @@ def _regions(study: Study, layout: Layout, labels: Labels) -> pa.Table:
     entered = ~np.asarray(visits["moved"]) | (visited != np.roll(visited, 1))
     stays = np.bincount(visited[entered], minlength=len(seconds))
     centres = np.array([layout.centre(labels == region) for region in range(len(seconds))])
+    died = events["region"].filter(pc.equal(events["event"], "death")).to_numpy()
+    deaths, unknown = np.bincount(died - 1, minlength=len(seconds)), np.full(len(seconds), not len(events))
     return pa.table(
         {
             "region": np.arange(len(seconds)) + 1,
-            "name": region_names(items, places),
+            "name": [names.get(number, name) for number, name in enumerate(region_names(items, places), 1)],
             "place": places,
             "landmarks": [", ".join(found) for found in items],
             "waypoints": np.bincount(labels),
             "seconds": seconds,
             "share": seconds / seconds.sum(),
             "stays": stays,
+            "deaths": pa.array(deaths, mask=unknown),
+            "deaths_per_minute": pa.array(60 * deaths / seconds.clip(1e-9), mask=unknown | (seconds == 0)),
             **dict(zip("xyz", centres.T, strict=True)),
         }
     )
@@ -73,12 +90,14 @@ def _traffic(layout: Layout, labels: Labels) -> pa.Table:
     return pa.table(traffic).sort_by([("count", "descending")])
 
 
-def _affinities(fit: Factorization, layout: Layout, labels: Labels, clusters: Labels) -> pa.Table:
-    """The model's own affinities, where its components are the clusters; else those of the observed moves."""
+def _affinities(study: Study, labels: Labels, clusters: Labels) -> pa.Table:
+    """The model's own affinities, where its components are the clusters; else the similarity's, by cluster."""
+    fit = study.fit
     if fit.probabilities is not None and fit.affinity is not None:
         affinity, probability = (m[np.ix_(clusters, clusters)] for m in (fit.affinity, fit.probabilities))
     else:
-        affinity = probability = between_clusters(layout.counts, labels)
+        probability = between_clusters(sparse.csr_array(study.features.matrix), labels)
+        affinity = probability / np.sqrt(np.outer(np.bincount(labels), np.bincount(labels)))
     source, target = np.indices(affinity.shape).reshape(2, -1) + 1
     return pa.table(
         {

@@ -18,13 +18,14 @@ def findings(regions: Sequence[Row], traffic: Sequence[Row], moves: float, metri
     name = {region["region"]: f"{region['name']} ({region['region']})" for region in regions}
     if len(regions) == 1:
         return ["The whole level was taken as one region, so there is no traffic to show."]
-    most, least = regions[0], regions[-1]
+    least, *_, most = sorted(regions, key=lambda region: region["share"])
     crossings = sum(route["count"] for route in traffic)
     return [
         f"Play on this level divides into {len(regions)} regions: {listed(list(name.values()), 8)}.",
         f"Players spend most time in {name[most['region']]}, {most['share']:.0%}, "
         f"and least in {name[least['region']]}, {least['share']:.0%}.",
         *_route_findings(traffic, name),
+        *_danger(regions, name),
         f"{1 - crossings / moves:.0%} of all moves between waypoints stay inside a region "
         f"(modularity {metrics['modularity']:.2f}, connected share {metrics['connected_share']:.2f}).",
     ]
@@ -52,6 +53,19 @@ def _route_findings(traffic: Sequence[Row], name: Mapping[int, str]) -> list[str
     if teleports := sum(route["teleports"] for route in traffic):
         sentences.append(f"Teleporters carry {teleports:,} of the {sum(count.values()):,} moves between regions.")
     return sentences
+
+
+def _danger(regions: Sequence[Row], name: Mapping[int, str]) -> list[str]:
+    """Only if chance would seldom put so many of the deaths in one region."""
+    deaths = sum(region["deaths"] or 0 for region in regions)
+    worst = max(regions, key=lambda region: region["deaths_per_minute"] or 0)
+    if not deaths or 1 - bdtr(worst["deaths"] - 1, deaths, worst["share"]) > 0.05 / len(regions):
+        return []
+    overall = 60 * deaths / sum(region["seconds"] for region in regions)
+    return [
+        f"The deadliest region is {name[worst['region']]}: {worst['deaths_per_minute']:.1f} deaths for each minute "
+        f"spent there, against {overall:.1f} overall."
+    ]
 
 
 def warnings(layout: Layout, metrics: Row) -> list[str]:

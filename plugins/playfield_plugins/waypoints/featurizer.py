@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+import numpy as np
 import pyarrow as pa
 
 from playfield import Dataset, Features, Featurizer, Result
@@ -27,6 +28,11 @@ class WaypointGraph(Featurizer["list[Tally]"]):
         from playfield_plugins.waypoints.placing import place_waypoints
 
         return place_waypoints(data, self.params)
+
+    def adapt(self, state: Result, data: Dataset) -> Result:
+        from playfield_plugins.waypoints.placing import place_waypoints
+
+        return place_waypoints(data, self.params, np.asarray(state.arrays["waypoints"]))
 
     def tally(self, state: Result, rows: pa.Table) -> list[Tally]:
         from playfield_plugins.waypoints.visits import tally_visits

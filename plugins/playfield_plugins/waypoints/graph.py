@@ -39,6 +39,7 @@ def graph_features(state: Result, tallies: list[Tally], params: WaypointParams) 
             "selection": pa.table({"reason": REASONS, "minutes": seconds / 60}),
         },
         bulk={"visits": visits, "trails": pa.concat_tables([tally.trails for tally in tallies])},
+        values={"similarity": params.similarity},
         metrics={"minutes": seconds[KEPT] / 60, "moves": counts.sum()},
         findings=[_what_was_used(players, seconds.tolist())],
     )

@@ -33,6 +33,8 @@ class Motion:
         return np.asarray(pc.fill_null(self.rows[column], False))
 
     def per_segment(self, column: str) -> list[Any]:
+        if column not in self.rows.column_names:
+            return [None] * len(self.firsts)
         return list(self.rows[column].take(self.firsts).to_pylist())
 
     def among(self, column: str, values: Any) -> Flags:
@@ -56,6 +58,6 @@ class Motion:
         return np.cumsum(self.seconds) - self.seconds
 
 
-def runs(flags: Flags, continues: Flags) -> Indexes:
-    """Number the stretches within which a flag stays the same, from 0."""
+def runs(flags: NDArray[Any], continues: Flags) -> Indexes:
+    """Number the stretches within which a value stays the same, from 0."""
     return np.asarray(np.cumsum(~continues | (flags != np.roll(flags, 1))) - 1)

@@ -19,9 +19,24 @@ class WaypointParams(Featurizer.Params):
     )
     player: Names = Field(default=(), description="Use only these players, followed or not.")
     everyone: bool = Field(default=False, description="Use all players in sight, not just the followed ones.")
+    team: Names = Field(default=(), description="Use only these teams' players, followed or not.")
+    time: str | None = Field(
+        default=None,
+        pattern=r"^(\d+(:\d\d)?)?-(\d+(:\d\d)?)?$",
+        description="Use only this part of each recording, from its start: 60-300 in seconds, 1:00-5:00, or 60-.",
+    )
     keep_warmup: bool = Field(default=False, description="Keep play from before the match starts.")
     keep_falls: bool = Field(default=False, description="Keep falls into the void.")
     idle_seconds: float = Field(
         default=10, ge=0, description="Leave out standing still that lasts longer than this; 0 keeps it all."
     )
     seed: Seed = 0
+
+    def time_span(self) -> tuple[float, float]:
+        start, end = (self.time or "-").split("-")
+        return _seconds(start or "0"), _seconds(end or "inf")
+
+
+def _seconds(text: str) -> float:
+    minutes, _, seconds = text.rpartition(":")
+    return 60 * float(minutes or 0) + float(seconds)

@@ -7,14 +7,15 @@ import numpy as np
 from playfield import Dataset, InputError, Result
 from playfield_plugins.common.centres import fit_centres
 from playfield_plugins.common.words import counted, listed, minutes
-from playfield_plugins.waypoints.motion import Motion
+from playfield_plugins.waypoints.motion import Floats, Motion
 from playfield_plugins.waypoints.params import WaypointParams
 from playfield_plugins.waypoints.selection import KEPT, REASONS, reasons, survey
 
 _MOST_POINTS = 2_000_000  # more would not move the waypoints; an even sample is taken
 
 
-def place_waypoints(data: Dataset, params: WaypointParams) -> Result:
+def place_waypoints(data: Dataset, params: WaypointParams, waypoints: Floats | None = None) -> Result:
+    """Or keep the given `waypoints`, and only survey the data."""
     known = survey(data, params)
     stride = -(-known.samples // _MOST_POINTS)
     positions, weights = [], []
@@ -30,15 +31,9 @@ def place_waypoints(data: Dataset, params: WaypointParams) -> Result:
         weights.append(motion.seconds[taken])
     if not seen:
         raise InputError(_why_nothing_is_left(seconds))
-    waypoints = fit_centres(np.concatenate(positions), np.concatenate(weights), params.waypoints, params.seed)
-    if len(waypoints) == 1:
-        raise InputError(f"The chosen players never move. {_OTHER_CHOICES}")
-    if len(waypoints) < params.waypoints:
-        raise InputError(
-            f"There is too little play for {params.waypoints} waypoints: {minutes(seconds[KEPT])}, at "
-            f"{counted(len(waypoints), 'distinct position')}. "
-            f"Add recordings, or try --waypoints {max(len(waypoints) // 10, 2)}."
-        )
+    if waypoints is None:
+        waypoints = fit_centres(np.concatenate(positions), np.concatenate(weights), params.waypoints, params.seed)
+        _check_enough(len(waypoints), params.waypoints, seconds[KEPT])
     warning = "No match was under way in these recordings, so the warm-up was used."
     return Result(
         arrays={"waypoints": waypoints},
@@ -50,7 +45,17 @@ def place_waypoints(data: Dataset, params: WaypointParams) -> Result:
 _OTHER_CHOICES = "Try --player NAME or --everyone; `playfield inspect` lists the players."
 
 
-def _why_nothing_is_left(seconds: np.typing.NDArray[np.float64]) -> str:
+def _check_enough(found: int, wanted: int, seconds: float) -> None:
+    if found == 1:
+        raise InputError(f"The chosen players never move. {_OTHER_CHOICES}")
+    if found < wanted:
+        raise InputError(
+            f"There is too little play for {wanted} waypoints: {minutes(seconds)}, at "
+            f"{counted(found, 'distinct position')}. Add recordings, or try --waypoints {max(found // 10, 2)}."
+        )
+
+
+def _why_nothing_is_left(seconds: Floats) -> str:
     left_out = [f"{minutes(time)} of {reason}" for reason, time in zip(REASONS, seconds, strict=True) if time]
     if not left_out:
         return "The tracks hold no movement: no player is seen at two different times."

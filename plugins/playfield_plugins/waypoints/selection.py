@@ -1,16 +1,17 @@
 """Which samples count as play. Thresholds follow the data's own speed, so any unit of length will do."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from playfield import Dataset, InputError
+from playfield import Dataset, InputError, Study
 from playfield_plugins.common.words import listed
 from playfield_plugins.waypoints.motion import Flags, Indexes, Motion, runs
 from playfield_plugins.waypoints.params import WaypointParams
 
-REASONS = ("kept", "other players", "warm-up", "falls into the void", "idling")
-KEPT, OTHER_PLAYER, WARMUP, FALL, IDLE = range(len(REASONS))
+REASONS = ("kept", "other players", "warm-up", "falls into the void", "idling", "other times")
+KEPT, OTHER_PLAYER, WARMUP, FALL, IDLE, OTHER_TIME = range(len(REASONS))
 
 _SPEED_BINS = np.logspace(-9, 9, 1801)
 _SURVIVAL_SECONDS = 3.0  # ground is somewhere that a player ran along, and lived this long after
@@ -29,6 +30,9 @@ class Survey:
     """The height of the lowest ground."""
     followed_recordings: list[str]
     players: list[str]
+    teams: list[str]
+    starts: dict[str, float]
+    """The time of each recording's first sample."""
     only_warmup: bool
     samples: int
 
@@ -37,12 +41,17 @@ def survey(data: Dataset, params: WaypointParams) -> Survey:
     speeds, lowest = np.zeros(len(_SPEED_BINS) + 1), np.empty(0)
     followed: dict[str, None] = {}
     players: dict[str, None] = {}
+    teams: dict[str, None] = {}
+    starts: dict[str, float] = {}
     samples, match_seconds, warmup_seconds = 0, 0.0, 0.0
     for rows in data.batches("tracks"):
         motion = Motion(rows)
         samples += len(rows)
         players |= dict.fromkeys(motion.per_segment("player"))
         recordings = motion.per_segment("recording")
+        teams |= dict.fromkeys(filter(None, motion.per_segment("team")))
+        for recording, start in zip(recordings, motion.time[motion.firsts].tolist(), strict=True):
+            starts[recording] = min(starts.get(recording, start), start)
         followed |= dict.fromkeys(recordings[s] for s in np.unique(motion.segment[motion.flag("followed")]))
         warmup = motion.flag("warmup")
         match_seconds += motion.seconds[~warmup].sum()
@@ -61,20 +70,22 @@ def survey(data: Dataset, params: WaypointParams) -> Survey:
         speed=float(_SPEED_BINS[median]) if speeds.any() else 0.0,
         floor=float(lowest[-1]) if len(lowest) == _GROUND_SAMPLES else None,
         followed_recordings=list(followed),
-        players=_matching(params.player, list(players)),
+        players=_matching("player", params.player, list(players)),
+        teams=_matching("team", params.team, list(teams)),
+        starts=starts,
         only_warmup=bool(warmup_seconds and not match_seconds),
         samples=samples,
     )
 
 
-def _matching(wanted: tuple[str, ...], players: list[str]) -> list[str]:
+def _matching(what: str, wanted: tuple[str, ...], known: list[str]) -> list[str]:
     """The exact name if there is one, else the name in any letter case."""
     matches = []
     for name in wanted:
-        found = [name] if name in players else [p for p in players if p.casefold() == name.casefold()]
+        found = [name] if name in known else [other for other in known if other.casefold() == name.casefold()]
         if not found:
-            choices = listed([repr(player) for player in sorted(players)], most=40)
-            raise InputError(f"There is no player {name!r}. Choose from: {choices}.")
+            choices = listed([repr(other) for other in sorted(known)], most=40) or "(none)"
+            raise InputError(f"There is no {what} {name!r}. Choose from: {choices}.")
         matches += found
     return matches
 
@@ -88,11 +99,24 @@ def reasons(motion: Motion, known: Survey, params: WaypointParams) -> Indexes:
         reason[_falling(motion, known.floor, _VOID_DEPTH_SECONDS * known.speed)] = FALL
     if not params.keep_warmup and not known.only_warmup:
         reason[motion.flag("warmup")] = WARMUP
+    if params.time:
+        since = motion.time - np.array([known.starts[name] for name in motion.per_segment("recording")])[motion.segment]
+        reason[(since < params.time_span()[0]) | (since >= params.time_span()[1])] = OTHER_TIME
+    if known.teams:
+        reason[~motion.among("team", known.teams)] = OTHER_PLAYER
     if known.players:
         reason[~motion.among("player", known.players)] = OTHER_PLAYER
-    elif not params.everyone:
+    elif not (params.everyone or known.teams):
         reason[motion.among("recording", known.followed_recordings) & ~motion.flag("followed")] = OTHER_PLAYER
     return reason
+
+
+def kept_motion(study: Study) -> Iterator[tuple[Motion, Flags]]:
+    """Go through a study's tracks again, with which of their samples were used."""
+    known, params = Survey(**study.state.values["survey"]), WaypointParams(**study.featurizer.params.model_dump())
+    for rows in study.data.batches("tracks"):
+        motion = Motion(rows)
+        yield motion, reasons(motion, known, params) == KEPT
 
 
 def _idling(motion: Motion, speed: float, longest: float) -> Flags:

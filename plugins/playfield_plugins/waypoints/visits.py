@@ -41,6 +41,7 @@ def tally_visits(state: Result, rows: pa.Table, params: WaypointParams) -> Tally
     visits = {
         "recording": rows["recording"].take(arrivals),
         "player": rows["player"].take(arrivals),
+        "team": pa.array(motion.per_segment("team"), pa.string()).take(motion.segment[arrivals]),
         "time": motion.time[arrivals],
         "waypoint": waypoint[arrives],
         "seconds": np.bincount(visit, seconds, len(arrivals)).astype(float),

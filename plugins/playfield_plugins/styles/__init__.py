@@ -1,0 +1,52 @@
+"""How play styles differ, between players, teams or sets of recordings."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from playfield import Analysis, Result, Section, Study, View, hookimpl
+from playfield_plugins.common.colours import colour
+from playfield_plugins.common.params import Names, Seed
+
+
+class StyleParams(Analysis.Params):
+    by: Literal["player", "team", "recording", "set"] = Field(default="player", description="What to compare.")
+    second_set: Names = Field(default=(), description="With by=set: the recordings of the second. Or use --against.")
+    aliases: dict[str, str] = Field(default={}, description="Names that are one person, as {from: to}. Or use --alias.")
+    seed: Seed = 0
+
+
+class Styles(Analysis):
+    """Each player's own graph and fit, and all players on common regions, set against their own variation."""
+
+    name = "styles"
+    Params = StyleParams
+    params: StyleParams
+
+    def analyse(self, study: Study) -> Result:
+        from playfield_plugins.styles.analysis import compare_styles
+
+        return compare_styles(study, self.params)
+
+
+class StyleSection(Section):
+    """The players side by side, the distances between them, and each one's heatmap, graph and affinities."""
+
+    name = "styles"
+    needs = ("styles", "style_shares", "regions")
+    order = 5
+
+    def render(self, view: View) -> str:
+        from playfield_plugins.styles.figures import context
+
+        return view.render(__name__, "styles.html", colour=colour, **context(view))
+
+
+@hookimpl
+def playfield_analyses() -> list[type[Analysis]]:
+    return [Styles]
+
+
+@hookimpl
+def playfield_sections() -> list[type[Section]]:
+    return [StyleSection]

@@ -1,0 +1,144 @@
+"""Comparing styles: the tables and the findings."""
+
+from dataclasses import replace
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from scipy.spatial import cKDTree
+from scipy.stats import false_discovery_control
+
+from playfield import InputError, Result, Study
+from playfield_plugins.common.arrays import random_stream
+from playfield_plugins.common.graphs import Graph, between_clusters, graph_of
+from playfield_plugins.common.similarity import row_shares
+from playfield_plugins.common.words import counted, listed
+from playfield_plugins.regions.layout import Layout
+from playfield_plugins.regions.resampling import renamed_like
+from playfield_plugins.styles import StyleParams, sentences
+from playfield_plugins.styles.profiles import Profile, compare
+from playfield_plugins.styles.subjects import Subject, subjects
+from playfield_plugins.waypoints.similarities import similarity
+
+Row = dict[str, Any]
+
+_MOST_SUBJECTS, _LEAST_MINUTES = 16, 0.5
+_SPOT_SECONDS = 0.7  # a spot's radius, at running speed
+
+
+def compare_styles(study: Study, params: StyleParams) -> Result:
+    everyone = subjects(study.features.bulk["visits"], params)
+    chosen = [subject for subject in everyone if subject.minutes >= _LEAST_MINUTES][:_MOST_SUBJECTS]
+    if not chosen:
+        raise InputError(f"No {params.by} has half a minute of play, so there is nothing to compare.")
+    regions, layout, random = study.analyses["regions"], Layout.of(study.features), random_stream(params.seed, "styles")
+    labels = np.asarray(regions.arrays["labels"])
+    names = [f"{row['name']} ({row['region']})" for row in regions.tables["regions"].to_pylist()]
+    profiles = {subject.name: Profile.of(subject, labels) for subject in chosen}
+    rows = [_summary(study, layout, subject, profiles[subject.name], random) for subject in chosen]
+    pairs = _pairs(rows, profiles, random)
+    for pair in pairs:
+        pair["sentence"] = sentences.between(pair, profiles[pair["first"]], profiles[pair["second"]], names)
+    for row in rows:
+        own = [(p["first"], p["second"]) for p in pairs if p["differs"] and row["name"] in (p["first"], p["second"])]
+        unlike = [name for pair in own for name in pair if name != row["name"]]
+        row["sentence"] = sentences.about(row, profiles[row["name"]], names, unlike, alone=not pairs)
+
+    shares = [
+        {"name": name, "region": region, "share": share}
+        for name, profile in profiles.items()
+        for region, share in enumerate(profile.shares, 1)
+    ]
+    own_fits = [_own_fit(study, layout, subject) for subject in chosen]
+    graphs = {name: pa.concat_tables([fit[name] for fit in own_fits]) for name in own_fits[0]}
+    tables = {"styles": rows, "style_shares": shares, "style_distances": pairs}
+    warnings = [f"Only one {params.by} has enough play, so nothing is compared."] * (not pairs)
+    if left_out := [subject.name for subject in everyone[len(chosen) :]]:
+        warnings.append(f"Not compared, for having the least play: {listed(left_out)}.")
+    return Result(
+        tables={name: pa.Table.from_pylist(found) for name, found in tables.items() if found}
+        | {"style_affinities": graphs.pop("style_affinities")},
+        bulk=graphs,
+        values={"compared": params.by, "prominence": 1},
+        findings=_findings(rows, pairs, params.by),
+        warnings=warnings,
+    )
+
+
+def _moves(subject: Subject, size: int) -> Graph:
+    arrivals = np.flatnonzero(subject.continues & (subject.waypoint != np.roll(subject.waypoint, 1)))
+    return graph_of(subject.waypoint[arrivals - 1], subject.waypoint[arrivals], 1, size)
+
+
+def _summary(study: Study, layout: Layout, subject: Subject, profile: Profile, random: np.random.Generator) -> Row:
+    presence = np.bincount(subject.waypoint, minlength=len(layout.seconds)) / len(subject.waypoint)
+    radius = _SPOT_SECONDS * study.state.values["survey"]["speed"]
+    radius = np.clip(radius, *np.linalg.norm(np.ptp(layout.positions, axis=0)) * np.array([0.03, 0.08]))
+    spots = cKDTree(layout.positions).query_ball_point(layout.positions[np.argsort(-presence)[:20]], radius)
+    row = {
+        "name": subject.name,
+        "minutes": subject.minutes,
+        "recordings": subject.recordings,
+        "partial": subject.partial,
+        "moves_per_minute": _moves(subject, len(presence)).sum() / subject.minutes,
+        "changes_per_minute": profile.moves.sum() / subject.minutes,
+        "predictability": profile.predictability(),
+        "at_one_spot": max(presence[spot].sum() for spot in spots),
+        "own_variation": profile.own_variation(random),
+    }
+    return row | {"manner": sentences.manner(row, profile.k)}
+
+
+def _pairs(rows: list[Row], profiles: dict[str, Profile], random: np.random.Generator) -> list[Row]:
+    pairs = []
+    for first, second in combinations(rows, 2):
+        found, by_chance, p_value = compare(profiles[first["name"]], profiles[second["name"]], random)
+        pairs.append(
+            {"first": first["name"], "second": second["name"], "distance": found, "by_chance": by_chance}
+            | {"p_value": p_value, "partial": first["partial"] or second["partial"]}
+        )
+    adjusted = false_discovery_control([pair["p_value"] for pair in pairs]) if pairs else []
+    return [pair | {"p_value": p, "differs": bool(p < 0.05)} for pair, p in zip(pairs, np.ravel(adjusted), strict=True)]
+
+
+def _own_fit(study: Study, layout: Layout, subject: Subject) -> dict[str, pa.Table]:
+    """The player's own graph and clusters. Raw affinities are in moves a minute, so that players can be compared."""
+    visited, ticks = np.unique(subject.waypoint, return_counts=True)
+    counts = _moves(subject, len(layout.seconds))[visited][:, visited]
+    labels, loadings = np.zeros(len(visited), int), np.ones(len(visited))
+    if counts.nnz:
+        matrix = similarity(study.features.values["similarity"], counts, layout.positions[visited])
+        rows = study.features.rows.take(visited)
+        params = study.factorizer.params.model_dump()
+        factorizer = type(study.factorizer)(**params | {"k": min(params["k"], len(visited))})
+        fit = factorizer.fit(replace(study.features, matrix=matrix, rows=rows, columns=rows))
+        labels = np.unique(np.asarray(fit.labels), return_inverse=True)[1]
+        loadings = loadings if fit.probabilities is None else np.asarray(fit.loadings).sum(axis=1)
+    unit = loadings / np.sqrt(np.bincount(labels, loadings**2)).clip(1e-300)[labels]
+    affinity = between_clusters(counts * unit[:, None] * unit, labels) / subject.minutes
+    sums, numbers = np.bincount(labels, unit), np.zeros(labels.max() + 1, int)
+    numbers[labels] = renamed_like(labels, np.asarray(study.analyses["regions"].arrays["labels"])[visited], ticks) + 1
+    source, target = np.indices(affinity.shape).reshape(2, -1)
+    edges = counts.tocoo()
+    tables = {
+        "style_waypoints": {"waypoint": visited, "share": ticks / ticks.sum(), "cluster": numbers[labels]},
+        "style_transitions": {
+            "source": visited[edges.row],
+            "target": visited[edges.col],
+            "count": edges.data.astype(int),
+        },
+        "style_affinities": {"source": numbers[source], "target": numbers[target], "affinity": affinity.ravel()}
+        | {"probability": row_shares(affinity * np.outer(sums, sums)).ravel()},
+    }
+    made = {name: pa.table(columns) for name, columns in tables.items()}
+    return {name: table.add_column(0, "name", pa.repeat(subject.name, len(table))) for name, table in made.items()}
+
+
+def _findings(rows: list[Row], pairs: list[Row], by: str) -> list[str]:
+    if len(pairs) <= 1:
+        return [row["sentence"] for row in (*pairs, *rows)]
+    differing = sum(pair["differs"] for pair in pairs)
+    lead = f"Of {counted(len(pairs), 'pair')} among {counted(len(rows), by)}, {differing or 'none'} "
+    lead += f"differ{'s' * (differing <= 1)} by more than their own play varies."
+    return [lead, *(row["sentence"] for row in rows[:6])]
