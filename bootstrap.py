@@ -47,7 +47,7 @@ def main(arguments: list[str]) -> None:
         sys.exit("Playfield needs Python 3.11 or later.")
     if arguments[:1] == ["test"]:
         install("test")
-        run([str(PROGRAMS / "python"), "-m", "pytest", *arguments[1:]], ROOT)
+        run([str(PROGRAMS / "python"), "-m", "pytest", "-n", "2", "--dist", "loadfile", *arguments[1:]], ROOT)
     elif arguments == ["lint"]:
         install("lint")
         for program, *options in LINTERS:

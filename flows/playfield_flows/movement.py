@@ -89,7 +89,8 @@ def _labels(run: Run, paths: list[Path] | Path) -> list[str]:
     """What the run calls the recordings at these paths."""
     places = {(str(recording.path), recording.member) for recording, _ in find_recordings(paths)}
     inputs = Registry(run.database.path).inputs(run.id)
-    return [item.name for item in inputs if (item.path, item.member) in places]
+    reads = [item.step for item in inputs if item.step and (item.path, item.member) in places]
+    return steps.dataset(run, reads, {}).distinct("tracks", "recording")
 
 
 def _reference_state(run: Run, plan: Plan, reads: list[str], part: steps.Part) -> str:

@@ -33,7 +33,7 @@ def split(run: Run, reads: Sequence[str], featurizer: Featurizer[Any], only: str
         return [Part({}, reads)]
     holders: dict[str, list[str]] = {}
     for key in reads:
-        for value in _dataset(run, [key], {}).distinct(featurizer.takes, column):
+        for value in dataset(run, [key], {}).distinct(featurizer.takes, column):
             holders.setdefault(value, []).append(key)
     if not holders:
         raise InputError(f"The recordings hold no {featurizer.takes}.")
@@ -63,7 +63,7 @@ def main_fit(stored: Sequence[StepRecord]) -> StepRecord:
 def fit_state(run: Run, featurizer: Featurizer[Any], part: Part, like: str | None = None) -> str:
     """The featurizer's state for this part: fitted afresh, or adapted from the state step `like`."""
     log.info("%s", about(part.where, f"Surveying the data ({featurizer.name})"))
-    data = _dataset(run, part.reads, part.where)
+    data = dataset(run, part.reads, part.where)
 
     def compute() -> Result:
         return featurizer.adapt(run.result(like), data) if like else featurizer.fit(data)
@@ -74,7 +74,7 @@ def fit_state(run: Run, featurizer: Featurizer[Any], part: Part, like: str | Non
 
 def featurize(run: Run, featurizer: Featurizer[Any], part: Part, like: str | None = None) -> str:
     """Two steps: the featurizer's state, then the matrix."""
-    state, data = fit_state(run, featurizer, part, like), _dataset(run, part.reads, part.where)
+    state, data = fit_state(run, featurizer, part, like), dataset(run, part.reads, part.where)
     log.info("%s", about(part.where, f"Making features ({featurizer.name})"))
     recipe = Recipe("features", featurizer, [state, *part.reads], {"where": part.where})
     return run.step(recipe, lambda: featurizer.transform(run.result(state), data), part.where)
@@ -115,7 +115,7 @@ def _applied(factorizer: Factorizer, fit: Factorization, features: Features) -> 
     )
 
 
-def _dataset(run: Run, reads: Sequence[str], where: Mapping[str, str]) -> Dataset:
+def dataset(run: Run, reads: Sequence[str], where: Mapping[str, str]) -> Dataset:
     return dataset_of(run.store, [run.stored(key) for key in reads]).where(**where)
 
 
@@ -125,7 +125,7 @@ def _study(run: Run, parents: Sequence[str]) -> Study:
     features = run.steps[fits[0].parents[0]]
     state, *reads = features.parents
     return Study(
-        data=_dataset(run, reads, features.facts["where"]),
+        data=dataset(run, reads, features.facts["where"]),
         featurizer=cast(Featurizer[Any], run.plugins[features.key]),
         state=run.result(state),
         features=run.result(features.key),

@@ -35,10 +35,12 @@ def test_spatial_is_one_minus_the_scaled_shortest_path():
     np.testing.assert_allclose(found, [[1, 4 / 7, 0], [0, 1, 3 / 7], [0, 0, 1]], atol=1e-12)
 
 
-def test_flow_adds_nearness_and_normalises_by_degree():
-    summed = np.array([[0, 1, 0], [0, 0, 1], [0, 0, 0]]) + (1 - np.eye(3)) * 0.3 * 2 / 6
+def test_flow_adds_nearness_to_the_roots_of_the_counts_and_normalises_by_degree():
+    near = np.exp(-((np.array([[0, 3, 5], [3, 0, 4], [5, 4, 0]]) / [[5], [4], [5]]) ** 2)) - np.eye(3)
+    moves = np.sqrt([[0, 2, 0], [1, 0, 1], [0, 0, 0]])
+    summed = moves + (near + near.T) * 3 * moves.sum() / (2 * near.sum())
     degrees = summed.sum(axis=0) + summed.sum(axis=1)
-    found = in_order(featurize(dataset(stops(A, B, C)), waypoints=3))
+    found = in_order(featurize(dataset(stops(A, B, A, B, C)), waypoints=3))
     np.testing.assert_allclose(found, summed / np.sqrt(np.outer(degrees, degrees)))
 
 
@@ -63,7 +65,7 @@ def test_warmup_idling_falls_and_others_are_left_out_and_counted(unit):
     )
     features = featurize(data, waypoints=20)
     seconds = {reason: 60 * time for reason, time in minutes_by_reason(features).items()}
-    wanted = {"kept": 85, "other players": 10, "warm-up": 20, "falls into the void": 3, "idling": 60}
+    wanted = {"kept": 85, "other players": 10, "warm-up": 20, "falls into the void": 3, "idling": 60, "other times": 0}
     assert seconds == pytest.approx(wanted, abs=1.2)
     assert min(features.rows["z"].to_pylist()) == 0
     assert "1.0 minutes of idling" in features.findings[0]

@@ -1,5 +1,7 @@
 """Synthetic tracks with a known structure."""
 
+from itertools import pairwise
+
 import numpy as np
 import pyarrow as pa
 
@@ -47,4 +49,14 @@ def stacked_floors(gap, seed=0, visits=12):
     for visit in range(visits):
         height = gap * (visit % 2)
         corners += [[(0, 0, height)], wander(random, 20, height=height), [(0, 0, height)], [(-300, 0, gap / 2)]]
+    return track(line(*np.vstack(corners)))
+
+
+def rooms(count, seed=0, rounds=8):
+    """Square rooms in a row, 1,000 wide, joined by corridors 400 long."""
+    random, corners = np.random.default_rng(seed), []
+    order = [*range(count), *range(count - 2, 0, -1)] * rounds
+    for room, following in pairwise(order):
+        doors = [(1400 * min(room, following) + x, 500, 0) for x in (1000, 1400)]
+        corners += [wander(random, 8, (1400 * room, 0), (1400 * room + 1000, 1000)), doors[:: following - room]]
     return track(line(*np.vstack(corners)))

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from playfield import Batch, Recording, Result
+from playfield_plugins.common.tracks import describe_tracks
 from playfield_plugins.quake3.decoder import Demo, decode
 from playfield_plugins.quake3.events import deaths, event_table
 from playfield_plugins.quake3.levels import Level, levels
@@ -52,7 +52,7 @@ def read_levels(demo: Demo, recording: str) -> Iterator[tuple[Level, Batch]]:
 
 def describe_demo(recording: Recording) -> Result:
     demo, warnings = open_demo(recording)
-    maps, players = [], []
+    maps, batches = [], []
     for level, batch in read_levels(demo, recording.label):
         warnings += batch.warnings
         times = level.players["time"].astype(np.int64)
@@ -69,25 +69,12 @@ def describe_demo(recording: Recording) -> Result:
                 "pickups": events.count("pickup"),
             }
         )
-        players += _describe_players(batch.tables["tracks"])
+        batches.append(batch)
     return Result(
         values={"format": f"{demo.protocol.game} demo", "protocol": demo.protocol.number},
-        tables={"maps": pa.Table.from_pylist(maps), "players": pa.Table.from_pylist(players)},
+        tables={**describe_tracks({}, batches).tables, "maps": pa.Table.from_pylist(maps)},
         warnings=warnings,
     )
-
-
-def _describe_players(tracks: pa.Table) -> list[dict[str, object]]:
-    if not len(tracks):
-        return []
-    minutes = np.append(np.diff(tracks["time"]) * (np.diff(tracks["segment"]) == 0), 0) / 60
-    timed = tracks.append_column("seen", [minutes]).append_column("own", [minutes * tracks["followed"]])
-    totals = timed.group_by(["map", "player"], use_threads=False).aggregate(
-        [("team", "last"), ("seen", "sum"), ("own", "sum")]
-    )
-    columns = {"minutes_seen": pc.round(totals["seen_sum"], 2), "minutes_followed": pc.round(totals["own_sum"], 2)}
-    described = pa.table({"map": totals["map"], "player": totals["player"], "team": totals["team_last"]} | columns)
-    return list(described.sort_by([("minutes_followed", "descending"), ("minutes_seen", "descending")]).to_pylist())
 
 
 def _starts_with_gamestate(demo: Demo) -> bool:

@@ -1,26 +1,15 @@
 """Who held each client slot when. A slot is not a person: it can be emptied and filled again."""
 
-from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
 
+from playfield_plugins.common.people import Stay, distinct_names
 from playfield_plugins.quake3.configstrings import Change, info, without_colours
 from playfield_plugins.quake3.wire import CLIENTS
 
 _TEAMS = {"0": "free", "1": "red", "2": "blue"}
-
-
-@dataclass
-class _Stay:
-    """One person's time in a slot, in snapshots."""
-
-    slot: int
-    start: int
-    end: int = 0
-    names: Counter[str] = field(default_factory=Counter)  # by how long each was in use
 
 
 class Roster:
@@ -28,7 +17,7 @@ class Roster:
 
     def __init__(self, changes: Sequence[Change], snapshots: int, long_marks: bool) -> None:
         self._stride = snapshots + 1
-        stays: list[_Stay] = []
+        stays: list[Stay] = []
         starts, stay_numbers, teams = [], [], []
         for slot in range(CLIENTS):
             history = [Change(0, slot, ""), *(change for change in changes if change.slot == slot)]
@@ -36,7 +25,7 @@ class Roster:
             for previous, change, end in zip([None, *history], history, ends, strict=False):
                 # An emptied slot stays with its last holder, whose obituary comes as they leave.
                 if previous is None or (change.value and not previous.value):
-                    stays.append(_Stay(slot, change.snapshot))
+                    stays.append(Stay(f"client {slot}", change.snapshot))
                 fields = info(change.value)
                 if change.value:
                     stays[-1].end = end
@@ -46,24 +35,10 @@ class Roster:
                 teams.append(_TEAMS.get(fields.get("t", "")))
         self._starts = np.array(starts)
         self.stays = np.array(stay_numbers)
-        names = _distinct_names(stays)
+        names = distinct_names(stays)
         self.names: list[str] = [names[number] for number in stay_numbers]
         self.teams: list[str | None] = teams
 
     def entries(self, clients: NDArray[np.int32], snapshots: NDArray[np.int32]) -> NDArray[np.intp]:
         """For each client at each snapshot, an index into `stays`, `names` and `teams`."""
         return np.searchsorted(self._starts, clients.astype(np.int64) * self._stride + snapshots, "right") - 1
-
-
-def _distinct_names(stays: Sequence[_Stay]) -> list[str]:
-    """Each person's longest-used name. People who share one at the same time are numbered."""
-    names = [""] * len(stays)
-    held_until: dict[str, int] = {}
-    for number, stay in sorted(enumerate(stays), key=lambda item: item[1].start):
-        usual = max(stay.names, key=stay.names.__getitem__, default="") or f"client {stay.slot}"
-        name, copy = usual, 1
-        while held_until.get(name, 0) > stay.start:
-            copy += 1
-            name = f"{usual} ({copy})"
-        names[number], held_until[name] = name, stay.end
-    return names

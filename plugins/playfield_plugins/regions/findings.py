@@ -21,7 +21,7 @@ def findings(regions: Sequence[Row], traffic: Sequence[Row], moves: float, metri
     least, *_, most = sorted(regions, key=lambda region: region["share"])
     crossings = sum(route["count"] for route in traffic)
     return [
-        f"Play on this level divides into {len(regions)} regions: {listed(list(name.values()), 8)}.",
+        f"Play on this level divides into {len(regions)} regions: {listed(list(name.values()), 10)}.",
         f"Players spend most time in {name[most['region']]}, {most['share']:.0%}, "
         f"and least in {name[least['region']]}, {least['share']:.0%}.",
         *_route_findings(traffic, name),

@@ -33,7 +33,7 @@ def heatmaps(study: Study) -> Result:
     for kind in ("death", "pickup"):
         add(f"{kind}s", positions_in(events.filter(pc.field("event") == kind)), 1.0)
 
-    cells = np.nonzero(sum(grids.values()))
+    cells = np.nonzero(np.sum(list(grids.values()), axis=0))
     heat = {"floor": cells[0] + 1, "x": corner[0] + (cells[1] + 0.5) * side, "y": corner[1] + (cells[2] + 0.5) * side}
     floors = {"floor": np.arange(len(cuts) + 1) + 1, "from_z": [None, *cuts], "to_z": [*cuts, None]}
     floors = {

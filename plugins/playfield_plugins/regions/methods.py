@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -17,7 +18,7 @@ def compare_methods(study: Study, seed: int) -> Result:
     resampler = Resampler(study)
     layout, main = resampler.layout, np.asarray(study.analyses["regions"].arrays["labels"])
     split = [(halves, list(map(resampler.features, halves))) for halves in resampler.halves(_SPLITS, seed)]
-    rows, partitions = [], []
+    rows, partitions = list[dict[str, Any]](), []
     for name, factorizer in _variants(study):
         fit = factorizer.fit(study.features)  # also loads its code, before the clock starts
         labels = renamed_like(layout.regions(fit)[0], main, layout.seconds)
@@ -51,4 +52,4 @@ def _variants(study: Study) -> Iterator[tuple[str, Factorizer]]:
     for factorizer, _ in study.fits:
         yield factorizer.name, factorizer
         if (params := factorizer.params.model_dump()).get("orthogonal"):
-            yield f"{factorizer.name}, unconstrained", type(factorizer)(**params | {"orthogonal": False})
+            yield f"unconstrained {factorizer.name}", type(factorizer)(**params | {"orthogonal": False})

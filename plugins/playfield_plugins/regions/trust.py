@@ -4,10 +4,11 @@ import numpy as np
 import pyarrow as pa
 
 from playfield import Result, Study
-from playfield_plugins.common.graphs import in_largest_piece, modularity
+from playfield_plugins.common.graphs import between_clusters, in_largest_piece, modularity
 from playfield_plugins.regions.resampling import Resampler, renamed_like
 
 CERTAIN = 0.7
+_CROSSING_COST = 2
 _POOR_AGREEMENT = 0.5
 
 
@@ -35,18 +36,25 @@ def assess(study: Study, splits: int, seed: int) -> Result:
 
 
 def choose_k(study: Study, splits: int, seed: int) -> Result:
-    """By held-out modularity times agreement. Modularity alone keeps rising as rooms are cut up at random."""
+    """Modularity alone keeps rising as open rooms are cut up, so crossings cost extra and agreement counts."""
     resampler = Resampler(study)
     layout, rows, labels = resampler.layout, [], []
     split = [(halves, list(map(resampler.features, halves))) for halves in resampler.halves(splits, seed)]
     for factorizer, fit in study.fits:
         labels.append(layout.regions(fit)[0])
-        scores = [resampler.scores(halves, [resampler.labels(factorizer, f) for f in both]) for halves, both in split]
-        held_out, agreed = np.mean(scores, axis=0) if scores else (0.0, 0.0)
+        scores = []
+        for halves, both in split:
+            found = [resampler.labels(factorizer, features) for features in both]
+            inside = [
+                between_clusters(half, own).trace() / half.sum() for half, own in zip(halves, found[::-1], strict=True)
+            ]
+            scores.append((*resampler.scores(halves, found), 1 - np.mean(inside)))
+        held_out, agreed, crossings = np.mean(scores, axis=0) if scores else (0.0, 0.0, 0.0)
         rows.append(
             {"k": factorizer.params.k, "modularity": modularity(layout.counts, labels[-1])}
-            | {"held_out_modularity": held_out, "agreement": agreed, "score": held_out * agreed}
+            | {"held_out_modularity": held_out, "crossings": crossings, "agreement": agreed}
             | {"connected_share": in_largest_piece(layout.counts, labels[-1]).mean()}
+            | {"score": (held_out - _CROSSING_COST * crossings) * agreed}
         )
     best = int(np.argmax([row["score"] for row in rows]))
     # Outwards from the chosen k, so that its numbers and colours are those of the rest of the report.

@@ -40,10 +40,11 @@ def compare_styles(study: Study, params: StyleParams) -> Result:
     pairs = _pairs(rows, profiles, random)
     for pair in pairs:
         pair["sentence"] = sentences.between(pair, profiles[pair["first"]], profiles[pair["second"]], names)
+    fair = [pair for pair in pairs if not pair["partial"]]
     for row in rows:
-        own = [(p["first"], p["second"]) for p in pairs if p["differs"] and row["name"] in (p["first"], p["second"])]
+        own = [(p["first"], p["second"]) for p in fair if p["differs"] and row["name"] in (p["first"], p["second"])]
         unlike = [name for pair in own for name in pair if name != row["name"]]
-        row["sentence"] = sentences.about(row, profiles[row["name"]], names, unlike, alone=not pairs)
+        row["sentence"] = sentences.about(row, profiles[row["name"]], names, unlike, alone=not fair)
 
     shares = [
         {"name": name, "region": region, "share": share}
@@ -118,7 +119,9 @@ def _own_fit(study: Study, layout: Layout, subject: Subject) -> dict[str, pa.Tab
     unit = loadings / np.sqrt(np.bincount(labels, loadings**2)).clip(1e-300)[labels]
     affinity = between_clusters(counts * unit[:, None] * unit, labels) / subject.minutes
     sums, numbers = np.bincount(labels, unit), np.zeros(labels.max() + 1, int)
-    numbers[labels] = renamed_like(labels, np.asarray(study.analyses["regions"].arrays["labels"])[visited], ticks) + 1
+    numbers[labels] = (
+        renamed_like(labels, np.asarray(study.analyses["regions"].arrays["labels"])[visited], ticks.astype(float)) + 1
+    )
     source, target = np.indices(affinity.shape).reshape(2, -1)
     edges = counts.tocoo()
     tables = {
@@ -138,7 +141,12 @@ def _own_fit(study: Study, layout: Layout, subject: Subject) -> dict[str, pa.Tab
 def _findings(rows: list[Row], pairs: list[Row], by: str) -> list[str]:
     if len(pairs) <= 1:
         return [row["sentence"] for row in (*pairs, *rows)]
-    differing = sum(pair["differs"] for pair in pairs)
-    lead = f"Of {counted(len(pairs), 'pair')} among {counted(len(rows), by)}, {differing or 'none'} "
-    lead += f"differ{'s' * (differing <= 1)} by more than their own play varies."
-    return [lead, *(row["sentence"] for row in rows[:6])]
+    whole, fair = [row for row in rows if not row["partial"]], [pair for pair in pairs if not pair["partial"]]
+    differing = sum(pair["differs"] for pair in fair)
+    if not fair:
+        lead = f"Of the {counted(len(rows), by)}, too few are seen throughout for a fair comparison."
+    else:
+        among = counted(len(whole), by) + " seen throughout" * (len(whole) < len(rows))
+        verdict = f"{differing} differ{'s' * (differing == 1)} by more than their own play varies"
+        lead = f"Of {counted(len(fair), 'pair')} among {among}, {verdict if differing else 'none differs detectably'}."
+    return [lead, *(row["sentence"] for row in sorted(rows, key=lambda row: row["partial"])[:6])]

@@ -34,7 +34,7 @@ def context(view: View) -> dict[str, Any]:
         }
         own.append((row, figures))
     pairs = view.table("style_distances").to_pylist() if "style_distances" in view.tables else []
-    pairs.sort(key=lambda pair: (not pair["differs"], pair["by_chance"] - pair["distance"]))
+    pairs.sort(key=lambda pair: (pair["partial"], not pair["differs"], pair["by_chance"] - pair["distance"]))
     regions = view.table("regions").to_pylist()
     return {
         "rows": rows,

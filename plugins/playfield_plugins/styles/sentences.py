@@ -28,11 +28,11 @@ def about(row: Row, profile: Profile, names: Sequence[str], differs_from: Sequen
         "circles": f"keeps to a circuit, with {where}",
         "roams": f"roams, with {where}",
     }[row["manner"]]
-    verdict = (
-        f"Differs from {listed(differs_from, 4)}." if differs_from else "No detectable difference from the others."
-    )
-    name = f"{row['name']} (seen only in part)" if row["partial"] else row["name"]
-    return f"{name} {habit} and {row['changes_per_minute']:.1f} changes of region a minute.{'' if alone else f' {verdict}'}"
+    text = f"{habit} and {row['changes_per_minute']:.1f} changes of region a minute."
+    if row["partial"]:
+        return f"{row['name']} is seen only in part, so compare with care. While in sight: {text}"
+    verdict = f" Differs from {listed(differs_from, 4)}." if differs_from else " No detectable difference from others."
+    return f"{row['name']} {text}{'' if alone else verdict}"
 
 
 def between(pair: Row, first: Profile, second: Profile, names: Sequence[str]) -> str:
@@ -44,4 +44,4 @@ def between(pair: Row, first: Profile, second: Profile, names: Sequence[str]) ->
     how = f"{first.shares[region]:.0%} against {second.shares[region]:.0%} of the time in {names[region]}"
     if abs(first.shares[region] - second.shares[region]) < 0.1:
         how = "mainly in the routes they take"
-    return f"{both} differ ({size}): {how}." + " Partial sight alone could cause that." * pair["partial"]
+    return f"{both} differ ({size}): {how}." + " Partial sight alone could cause that." * bool(pair["partial"])

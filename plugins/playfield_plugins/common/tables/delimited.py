@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
 from playfield import Recording
-from playfield_plugins.common.tables.grid import Chunk, Grid, HeaderScore, Rejects, best_header
+from playfield_plugins.common.tables.grid import COMPLETE, Chunk, Grid, HeaderScore, Rejects, best_header
 from playfield_plugins.common.text import encoding_of, head_text, text_blocks
 
 _BLOCK_CHARACTERS = 1 << 24
@@ -28,7 +28,7 @@ class Delimited(Grid):
         lines = io.StringIO(head_text(recording, encoding), newline=None).read().split("\n")[:300]
         split = {delimiter: [_split(line, delimiter) for line in lines] for delimiter in ",;\t| "}
         found = {delimiter: best_header(rows, score) for delimiter, rows in split.items()}
-        self.delimiter = max(found, key=lambda d: (found[d][0][0], d != " ", found[d][0][1]))
+        self.delimiter = max(found, key=lambda d: (found[d][0][0] >= COMPLETE, d != " ", found[d][0]))
         self._header_line = found[self.delimiter][1] + 1
         self.header, *rows = split[self.delimiter][self._header_line - 1 :]
         self._width = self._usual_width([row for row in rows if any(row)])

@@ -11,6 +11,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 HeaderScore = Callable[[Sequence[str]], float]
+COMPLETE = 100  # the score of a header with all the needed columns, and one more for each that is known
 HEADER_WITHIN = 60  # lines from the top
 ROWS_PER_CHUNK = 1 << 20
 _LINES_NAMED = 8

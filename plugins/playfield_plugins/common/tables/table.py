@@ -13,7 +13,7 @@ from playfield import Recording
 from playfield_plugins.common.tables import dates, numbers
 from playfield_plugins.common.tables.columns import Vocabulary
 from playfield_plugins.common.tables.delimited import Delimited
-from playfield_plugins.common.tables.grid import Chunk, Grid, Rejects
+from playfield_plugins.common.tables.grid import COMPLETE, Chunk, Grid, Rejects
 from playfield_plugins.common.tables.params import TableParams
 from playfield_plugins.common.tables.typed import JsonLines, Parquet, Workbook
 from playfield_plugins.common.text import head_text
@@ -46,7 +46,7 @@ class Table:
             blank = np.ones(len(chunk.lines), bool)
             for cells in chunk.cells.values():
                 if blank.any():
-                    blank &= np.asarray(pc.is_null(self.text(cells) if _is_text(cells) else cells))
+                    blank &= np.asarray(pc.is_null(self.text(cells) if is_text(cells) else cells))
             if not blank.any():
                 yield chunk
             elif not blank.all():
@@ -72,7 +72,10 @@ class Table:
             cells = pc.if_else(pc.is_nan(cells), None, cells)
             with suppress(pa.ArrowInvalid):
                 cells = cells.cast(pa.int64())
-        cells = pc.utf8_trim_whitespace(cells.cast(pa.string()))
+        cells = cells.cast(pa.string())
+        if self.grid.delimiter:  # spreadsheets and web pages leave no-break spaces in typed text
+            cells = pc.replace_substring(cells, "\N{NO-BREAK SPACE}", " ")
+        cells = pc.utf8_trim(cells, " \t\r\n\0\N{ZERO WIDTH SPACE}\N{IDEOGRAPHIC SPACE}")
         if self.grid.delimiter and pc.any(pc.starts_with(cells, "'")).as_py():
             cells = pc.replace_substring_regex(cells, r"^'('*[-=+@])", r"\1")  # the guard against formulas
         empty = pc.equal(cells, "")
@@ -80,7 +83,7 @@ class Table:
 
     def numbers(self, cells: pa.Array) -> NDArray[np.float64]:
         """NaN where there is no number."""
-        if not _is_text(cells):
+        if not is_text(cells):
             return numbers.as_floats(cells)
         if self.params.decimal != "," and self.grid.delimiter in ("", ","):
             with suppress(pa.ArrowInvalid):
@@ -90,7 +93,7 @@ class Table:
 
     def moments(self, cells: pa.Array, column: str) -> NDArray[np.float64]:
         """Dates with optional times of day as seconds from 1970; NaN where there is none."""
-        if not _is_text(cells) and not pa.types.is_temporal(cells.type):
+        if not is_text(cells) and not pa.types.is_temporal(cells.type):
             return dates.from_numbers(numbers.as_floats(cells))
         with suppress(pa.ArrowInvalid):
             stamps = pc.cast(cells, pa.timestamp("us"), safe=False)
@@ -111,7 +114,7 @@ class Table:
             return self.params.decimal
         doubtful = None
         for chunk in self._look_ahead(self.numeric):
-            texts = [pc.unique(cells) for cells in chunk.cells.values() if _is_text(cells)]
+            texts = [pc.unique(cells) for cells in chunk.cells.values() if is_text(cells)]
             cells = numbers.marked(numbers.tidied(pa.concat_arrays([pa.array([], pa.string()), *texts])))
             if any((votes := numbers.decimal_votes(cells)).values()):
                 return max(votes, key=votes.__getitem__)
@@ -159,7 +162,7 @@ class Table:
     def _open(self) -> Grid:
         def score(header: Sequence[str]) -> float:
             found = self._vocabulary.match(header, self.params.columns)
-            return len(found) + 100 * (not self._vocabulary.lacking(found))
+            return len(found) + COMPLETE * (not self._vocabulary.lacking(found))
 
         if self.recording.head.startswith(b"PAR1"):
             return Parquet(self.recording)
@@ -175,7 +178,7 @@ class Table:
         for ours, theirs in self.params.columns.items():
             if ours not in self._vocabulary.names:
                 raise self.recording.error(f"--column takes {listed(list(self._vocabulary.names), 30)}, not {ours!r}")
-            if theirs and ours not in self.columns:
+            if theirs and ours not in self._vocabulary.match(header, self.params.columns):
                 raise self.recording.error(f"has no column {theirs!r}. {has}")
         if not self.recording.head:
             raise self.recording.error("the file is empty")
@@ -186,5 +189,5 @@ class Table:
             raise self.recording.error(f"has two columns named {twice[0]!r}; rename one")
 
 
-def _is_text(cells: pa.Array) -> bool:
+def is_text(cells: pa.Array) -> bool:
     return bool(pa.types.is_string(cells.type) or pa.types.is_large_string(cells.type))

@@ -36,7 +36,7 @@ def _side_by_side(view: View, table: str, column: str) -> dict[Any, str]:
 def k_range(view: View) -> dict[str, Any]:
     evidence, k = view.table("k_evidence").to_pydict(), view.values["k"]
     lines = (
-        ("score", "their product", "solid"),
+        ("score", "score", "solid"),
         ("held_out_modularity", "held-out modularity", "dash"),
         ("agreement", "agreement", "dot"),
     )
@@ -69,7 +69,7 @@ def methods(view: View) -> dict[str, Any]:
 
 
 def routes(view: View) -> dict[str, Any]:
-    found = {
+    found: dict[str, Any] = {
         name: view.table(name).to_pylist()[:_ROWS_SHOWN] if name in view.tables else []
         for name in ("routes", "choke_points")
     }
@@ -82,7 +82,8 @@ def routes(view: View) -> dict[str, Any]:
         plain = {"text": f"c{number}", "showarrow": False, "bgcolor": "white", "bordercolor": INK, "font": {"size": 12}}
         labels.append(tag | plain | {"x": row["x"], "y": row["y"]})
     traces = [plan.links(view.table("transitions")), *plan.dots(plan.waypoints["region"], opacity=0.6)]
-    return found | {"figure": plan.figure("routes", traces, 500, annotations=labels)}
+    decimals = max(3 - int(np.log10(np.ptp(plan.positions, axis=0).max())), 0)
+    return found | {"decimals": decimals, "figure": plan.figure("routes", traces, 500, annotations=labels)}
 
 
 def heat(view: View) -> dict[str, Any]:

@@ -18,6 +18,8 @@ def affinity_matrix(view: View, table: pa.Table, name: str = "affinities", heigh
     raw, chance = as_matrix(table, "affinity", size), as_matrix(table, "probability", size)
 
     def cell(source: int, target: int) -> str:
+        if 7 < size <= 12:  # room for one line
+            return f"{chance[source, target]:.1%}"
         return f"<b>{chance[source, target]:.1%}</b><br>{raw[source, target]:.{3 if raw.max() < 10 else 0}f}"
 
     return cluster_matrix(view, name, np.sqrt(chance.clip(0)), cell, height)

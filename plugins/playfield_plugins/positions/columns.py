@@ -1,0 +1,144 @@
+"""A position table's columns, and its usable rows."""
+
+from collections.abc import Collection
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from playfield import Recording
+from playfield_plugins.common.arrays import Floats
+from playfield_plugins.common.tables import dates, numbers
+from playfield_plugins.common.tables.columns import Vocabulary
+from playfield_plugins.common.tables.grid import Chunk
+from playfield_plugins.common.tables.table import Table, is_text
+from playfield_plugins.positions import PositionParams
+
+LABELS = ("recording", "map", "player", "team", "segment")
+FLAGS = ("followed", "teleport", "warmup", "alive")
+_TRUE, _FALSE = "true 1 1.0 yes y t wahr ja vrai oui", "false 0 0.0 no n f falsch nein faux non"
+_PREFIXES = "pos position location loc coord world worldpos worldposition transformposition playerpos origin p"
+
+
+def _axis_names(axis: str) -> str:
+    affixed = (f"{word}{axis} {axis}{word}" for word in _PREFIXES.split())
+    return " ".join([axis, *affixed, f"{axis}coordinate {axis}koordinate player{axis}"])
+
+
+def _lacking(found: Collection[str]) -> list[str]:
+    place = [] if "position" in found else ["x"] * ("x" not in found) + ["y"] * (not {"y", "z"} & {*found})
+    return place + ["time"] * (not {"time", "tick"} & {*found})
+
+
+_VOCABULARY = Vocabulary(
+    {
+        **{axis: _axis_names(axis) for axis in "xyz"},
+        "position": "position pos location loc xyz coordinates coords worldposition transformposition",
+        "time": "time t timestamp ts seconds times timesec timeseconds gametime elapsed elapsedtime elapsedseconds "
+        "timems timestampms ms millis milliseconds datetime zeit zeitstempel temps",
+        "tick": "tick ticks frame framecount framenumber frameindex step",
+        "player": "player playername playerid name nickname username user userid agent agentid actor entity entityid "
+        "character steamid spieler joueur id",
+        "map": "map mapname scene scenename levelname karte level",
+        "team": "team teamname side",
+        "recording": "recording session sessionid match matchid demo episode",
+        "segment": "segment life",
+        "alive": "alive isalive",
+        **{flag: flag for flag in FLAGS[:3]},
+    },
+    _lacking,
+)
+
+
+def open_positions(recording: Recording, params: PositionParams) -> Table:
+    table = Table(recording, _VOCABULARY, params)
+    spare = (
+        {"tick"}
+        if "time" in table.columns and "tick" not in params.columns
+        else {"time"}
+        if "tick" in table.columns
+        else set()
+    )
+    spare |= (
+        {"position"}
+        if not _lacking({*table.columns, "time"} - {"position"})
+        else {*"xyz"}
+        if "position" in table.columns
+        else set()
+    )
+    table.columns = {name: place for name, place in table.columns.items() if name not in spare}
+    table.numeric = ("x", "y", "z", "time")
+    return table
+
+
+def usable_rows(table: Table, chunk: Chunk) -> pa.Table:
+    """With `time` as it is written, or in seconds if `is_clock`; and a missing axis as null."""
+    cells, count = chunk.cells, len(chunk.lines)
+    axes = (
+        _vector(table, cells["position"])
+        if "position" in cells
+        else {a: table.numbers(cells[a]) for a in "xyz" if a in cells}
+    )
+    time, is_clock = _time(table, cells["time" if "time" in cells else "tick"])
+    columns = {name: table.text(cells[name]) for name in LABELS if name in cells}
+    usable: dict[str, Any] = {
+        "without a finite position": np.isfinite(list(axes.values())).all(axis=0),
+        "without a time": np.isfinite(time),
+    }
+    usable |= {
+        f"without a {name}": np.asarray(columns[name].is_valid())
+        for name in ("player", "map")
+        if name in cells and columns[name].null_count < count
+    }
+    for name in (name for name in FLAGS if name in cells):
+        words = pc.utf8_lower(table.text(cells[name])).fill_null("true" if name in ("alive", "followed") else "false")
+        columns[name] = pc.is_in(words, pa.array(_TRUE.split()))
+        usable[f"whose {name} is neither true nor false"] = np.asarray(
+            pc.is_in(words, pa.array(f"{_TRUE} {_FALSE}".split()))
+        )
+    kept = table.keep(chunk, usable)
+    return pa.table(columns | axes | {"time": time, "is_clock": np.full(count, is_clock)}).filter(kept)
+
+
+def _time(table: Table, cells: pa.Array) -> tuple[Floats, bool]:
+    if pa.types.is_duration(cells.type) or pa.types.is_time(cells.type):
+        kind = pa.duration("ns") if pa.types.is_duration(cells.type) else pa.time64("ns")
+        return numbers.as_floats(cells.cast(kind).cast(pa.int64())) / 1e9, True
+    if pa.types.is_temporal(cells.type):
+        return table.moments(cells, "time"), True
+    some = table.text(cells[:: len(cells) // 200 + 1]).drop_null()
+    if (
+        not is_text(cells)
+        or not pc.mean(pc.match_substring(some, ":")).as_py()
+        or np.isfinite(table.numbers(some)).mean() > 0.5
+    ):
+        return table.numbers(cells), False
+    if pc.mean(pc.match_substring_regex(some, r"^\d+:[\d:.,]+$")).as_py() > 0.5:
+        return dates.each(table.text(cells), _stopwatch), True
+    return table.moments(cells, "time"), True
+
+
+def _stopwatch(text: str) -> float:
+    """Such as `12:34.5` or `1:02:03`."""
+    try:
+        return float(sum(float(part) * 60**place for place, part in enumerate(text.replace(",", ".").split(":")[::-1])))
+    except (ValueError, OverflowError):
+        return np.nan
+
+
+def _vector(table: Table, cells: pa.Array) -> dict[str, Floats]:
+    """`(1.0, 2.0, 3.0)`, `X=1 Y=2 Z=3`, `1,2,3`, or with decimal commas `(1,5; 2,0)` and `(1,5, 2,0)`."""
+    bare = pc.replace_substring_regex(
+        table.text(cells).fill_null(""), r"(?i)vec(tor)?\d?\w?|[][(){}<>\"']|[xyz]['\"]? *[=:]", " "
+    )
+    bare = pc.utf8_trim_whitespace(bare)
+    spaced = pc.if_else(pc.match_substring_regex(bare, r"[\s;|]"), bare, pc.replace_substring(bare, ",", " "))
+    parts = pc.split_pattern_regex(spaced, r"\s*[;|]\s*|\s*,?\s+")
+    values = numbers.parse_numbers(numbers.tidied(pc.replace_substring(parts.flatten(), ",", ".")), ".")
+    lengths = pc.list_value_length(parts).to_numpy()
+    width = 2 if np.sum(lengths == 2) > np.sum(lengths == 3) else 3
+    firsts, padded = np.cumsum(lengths) - lengths, np.append(values, [np.nan] * 3)
+    return {
+        axis: np.where(lengths == width, padded[firsts + index], np.nan) for index, axis in enumerate("xyz"[:width])
+    }

@@ -1,0 +1,140 @@
+"""From a table's rows to tracks: their order, unit of time, vertical axis and breaks. Every guess is announced."""
+
+from pathlib import PurePath
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from playfield import TRACKS, Batch, Recording
+from playfield_plugins.common.arrays import Floats, Indexes
+from playfield_plugins.common.tables.columns import normal, unit_of
+from playfield_plugins.common.tables.table import Table
+from playfield_plugins.common.tracks import track_table
+from playfield_plugins.positions import PositionParams
+from playfield_plugins.positions.columns import open_positions, usable_rows
+from playfield_plugins.waypoints.motion import Flags
+
+_SECONDS_IN = {"s": 1, "sec": 1, "seconds": 1, "ms": 1e-3, "us": 1e-6, "µs": 1e-6, "ns": 1e-9, "min": 60}
+_LONGEST_GAP = 5  # seconds, or ten usual steps if that is more
+
+
+def read_positions(recording: Recording, params: PositionParams) -> Batch:
+    table = open_positions(recording, params)
+    pieces = [usable_rows(table, chunk) for chunk in table.chunks()]
+    if not sum(map(len, pieces)):
+        if table.rejects.counts:
+            raise recording.error(f"has no usable row: {' '.join(table.rejects.warnings())}")
+        return Batch({"tracks": TRACKS.empty_table()}, ["holds no rows."])
+    rows, notes = pa.concat_tables(pieces, promote_options="default").combine_chunks(), table.warnings()
+    present = set(rows.column_names)
+    is_ours = {"recording", "segment", "followed", "teleport"} <= present  # written by `playfield convert`
+
+    position = np.column_stack([rows[axis].to_numpy() for axis in "xyz" if axis in present])
+    position, time, group = (
+        np.pad(position, ((0, 0), (0, 3 - position.shape[1]))),
+        rows["time"].to_numpy(),
+        _groups(rows),
+    )
+    order = _order(group, time, position)
+    rows, group, time, position = rows.take(order), group[order], time[order], position[order]
+    same = np.diff(group) == 0
+    time = time * (1 if is_ours or rows["is_clock"][0].as_py() else _seconds_in_unit(table, params, time, same, notes))
+    starts = np.append(True, ~same | (np.diff(time) < 0))
+    if not is_ours:
+        teleport = np.asarray(rows["teleport"]) if "teleport" in present else np.zeros(len(rows), bool)
+        starts[1:] |= _unmarked_breaks(time, position, same, params.longest_step) & ~teleport[1:]
+    if {*"xyz"} <= present and (params.up or ("z" if is_ours else _up(position, starts, notes))) == "y":
+        position = position[:, [0, 2, 1]]
+    if "alive" in present:
+        alive = np.asarray(rows["alive"])
+        rows, time, position, starts = (
+            rows.filter(alive),
+            time[alive],
+            position[alive],
+            (starts | ~np.roll(alive, 1))[alive],
+        )
+
+    columns = {name: rows[name] for name in ("team", "followed", "teleport", "warmup") if name in present}
+    stem, level = PurePath(recording.label).stem, (params.map_name or "level").lower()
+    columns["player"] = (
+        rows["player"].fill_null(stem)
+        if "player" in present
+        else stem + recording.label.removeprefix(recording.name) * (recording.copy > 1)
+    )
+    columns["map"] = pc.utf8_lower(rows["map"]).fill_null(level) if "map" in present else level
+    sessions = rows["recording"].fill_null("") if "recording" in present else None
+    if sessions is None:
+        columns["recording"] = recording.label
+    else:
+        columns["recording"] = sessions if is_ours else pc.binary_join_element_wise(recording.label, sessions, " ")
+    return Batch({"tracks": track_table(starts, time, position, **columns)}, notes)
+
+
+def _groups(rows: pa.Table) -> Indexes:
+    """Number each player's rows of one recording, map and life, in order of first appearance."""
+    group = np.zeros(len(rows), np.int64)
+    for name in (name for name in ("recording", "map", "player", "segment") if name in rows.column_names):
+        labels = pc.utf8_lower(rows[name]) if name == "map" else rows[name]
+        codes = pc.dictionary_encode(labels.combine_chunks().fill_null("")).indices.to_numpy()
+        group = pc.dictionary_encode(pa.array(group * len(rows) + codes)).indices.to_numpy().astype(np.int64)
+    return group
+
+
+def _order(group: Indexes, time: Floats, position: Floats) -> Indexes:
+    """By time, unless the file's own order makes a shorter path: the clock then restarts between sessions."""
+    as_written, by_time = np.argsort(group, kind="stable"), np.lexsort((time, group))
+
+    def length(order: Indexes) -> float:
+        return float(np.linalg.norm(np.diff(position[order], axis=0), axis=1) @ (np.diff(group[order]) == 0))
+
+    backwards = (np.diff(time[as_written]) < 0) & (np.diff(group[as_written]) == 0)
+    return as_written if backwards.sum() < 0.05 * len(time) and length(as_written) < 0.8 * length(by_time) else by_time
+
+
+def _seconds_in_unit(table: Table, params: PositionParams, time: Floats, same: Flags, notes: list[str]) -> float:
+    if params.tick_rate:
+        return 1 / params.tick_rate
+    if params.time_unit:
+        return _SECONDS_IN[params.time_unit]
+    if "tick" in table.columns:
+        notes.append(f"counts time in {table.heading('tick')!r}, taken as 60 a second. If not, use --set tick_rate=N.")
+        return 1 / 60
+    heading = table.heading("time")
+    unit = "ms" if normal(heading).endswith(("ms", "millis", "milliseconds")) else unit_of(heading)
+    if unit in _SECONDS_IN:
+        return _SECONDS_IN[unit]
+    if (size := np.median(time)) > 1e11:  # Unix time, in the unit that puts it in these decades
+        return float(1000.0 ** -round((np.log10(size) - 9.2) / 3))
+    steps = np.diff(time)[same & (np.diff(time) > 0)]
+    if len(steps) and np.median(steps) >= 8 and not 1e9 < size < 3e9:
+        notes.append(
+            f"{heading!r} rises by {np.median(steps):g} a row, so it is taken as milliseconds. "
+            "If not, use --set time_unit=s."
+        )
+        return 1e-3
+    return 1
+
+
+def _unmarked_breaks(time: Floats, position: Floats, same: Flags, longest_step: float | None) -> Flags:
+    """Gaps, and steps far longer than both the usual speed and the steps around them allow."""
+    waited, moved = np.diff(time), np.linalg.norm(np.diff(position, axis=0), axis=1) * same
+    if not (timed := same & (waited > 0) & (moved > 0)).any():
+        return np.zeros(len(moved), bool)
+    usual_wait, speeds = np.median(waited[timed]), moved[timed] / waited[timed]
+    # Many logs write nothing while a player stands still, so a gap counts only if they end up elsewhere.
+    speed = np.median(speeds[speeds >= 0.1 * np.quantile(speeds, 0.9)])  # a camper's fidgeting is not running
+    gap = (waited > max(_LONGEST_GAP, 10 * usual_wait)) & (moved > 3 * speed * usual_wait)
+    if longest_step:
+        return np.asarray(gap | (moved > longest_step))
+    around = np.maximum(np.append(moved[1:], 0), np.append(0, moved[:-1]))
+    allowed = speed * (0.5 + 2.5 * waited.clip(0))
+    return np.asarray(gap | ((moved > allowed) & ((moved > 3 * around) | (moved > 5 * allowed))))
+
+
+def _up(position: Floats, starts: Flags, notes: list[str]) -> str:
+    _, along_y, along_z = np.abs(np.diff(position, axis=0))[~starts[1:]].sum(axis=0)
+    if along_y >= 0.6 * along_z:
+        return "z"
+    notes.append("y seems to point up, as in Unity, so y and z are swapped. If it does not, use --set up=z.")
+    return "y"

@@ -1,0 +1,71 @@
+"""Play styles: planted campers, circlers and roamers, and three real duels."""
+
+import numpy as np
+import pyarrow as pa
+import pytest
+from pyarrow import parquet
+
+import playfield
+from playfield_flows import styles
+from support.browser import assert_all_drawn
+from support.tracks import line, track, wander
+
+RING = [(100, 100, 0), (1900, 100, 0), (1900, 1900, 0), (100, 1900, 0)]
+
+
+def play(kind, seed, step=0.05, minutes=8):
+    random = np.random.default_rng(seed)
+    corners = {
+        "camper": wander(random, 4000, (100, 100), (220, 220)),
+        "circler": np.tile(RING, (40, 1)) + random.normal(0, 30, (160, 3)) * (1, 1, 0),
+        "roamer": wander(random, 400),
+    }[kind]
+    return line(*corners, step=step)[: round(60 * minutes / step)]
+
+
+def styles_of(tmp_path, tracks, **options):
+    parquet.write_table(pa.concat_tables(tracks), tmp_path / "synthetic.parquet")
+    run = styles(
+        tmp_path / "synthetic.parquet", waypoints=120, registry=tmp_path / "r.db", settings={"splits": 0}, **options
+    ).run
+    return lambda name: playfield.Registry(tmp_path / "r.db").table(run, name).to_pylist()
+
+
+def test_planted_styles_are_told_apart_whatever_the_length_and_tick_rate(tmp_path):
+    tracks = [track(play(kind, 0), player=kind) for kind in ("camper", "circler", "roamer")]
+    table = styles_of(tmp_path, [*tracks, track(play("roamer", 1, 0.01, 14), step=0.01, player="twin")])
+    rows = {row["name"]: row for row in table("styles")}
+    assert {name: row["manner"] for name, row in rows.items()} == {
+        "camper": "camps",
+        "circler": "circles",
+        "roamer": "roams",
+        "twin": "roams",
+    }
+    assert rows["twin"]["moves_per_minute"] == pytest.approx(rows["roamer"]["moves_per_minute"], rel=0.07)
+    alike = [pair for pair in table("style_distances") if not pair["differs"]]
+    assert [(pair["first"], pair["second"]) for pair in alike] == [("twin", "roamer")]
+    assert "no detectable difference" in alike[0]["sentence"]
+    crossing = {name: sum(r["affinity"] for r in table("style_affinities") if r["name"] == name) for name in rows}
+    assert crossing["twin"] == pytest.approx(crossing["roamer"], rel=0.2)
+
+
+def test_aliases_merge_people_and_default_names_do_not(tmp_path):
+    names = [("a", "Player"), ("b", "Player"), ("a", "Ann"), ("b", "[clan]Ann")]
+    tracks = [track(play("roamer", i, minutes=1), recording=file, player=name) for i, (file, name) in enumerate(names)]
+    rows = styles_of(tmp_path, tracks, aliases={"[clan]Ann": "Ann"})("styles")
+    assert {row["name"]: row["recordings"] for row in rows} == {"Ann": 2, "Player in a": 1, "Player in b": 1}
+
+
+def test_three_duels_on_a_references_waypoints(samples, bots, registry, browser):
+    duels = sorted((samples / "quake").glob("*_proq3dm6.dm_6?"))
+    outcome = styles(duels, reference=duels[1], registry=registry)
+    stored = playfield.Registry(registry)
+    rows = stored.table(outcome.run, "styles").to_pylist()
+    assert {row["name"] for row in rows if not row["partial"]} == {"ZeRo4", "magic/Nike", "territory.ruICooller"}
+    alone = styles(duels[0], reference=duels[1], registry=registry).run
+    assert stored.table(alone, "waypoints")["x"] == stored.table(outcome.run, "waypoints")["x"]
+    with pytest.raises(playfield.InputError, match="reference is of another map: wrackdm17"):
+        styles(duels[0], reference=bots, registry=registry)
+    with browser.open(outcome.report) as page:
+        assert_all_drawn(page)
+        assert "seen only in part" in page.inner_text("article")
