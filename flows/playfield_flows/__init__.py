@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from playfield_flows.census import guilds
     from playfield_flows.movement import regions, styles
+    from playfield_flows.sweeps import pipeline
 
-__all__ = ["guilds", "regions", "styles"]
+__all__ = ["guilds", "pipeline", "regions", "styles"]
 
-_HOMES = {"regions": "movement", "styles": "movement", "guilds": "census"}
+_HOMES = {"regions": "movement", "styles": "movement", "guilds": "census", "pipeline": "sweeps"}
 
 # Prefect reads these as it is imported, so they are set before any module here can import it.
 os.environ.setdefault("DO_NOT_TRACK", "1")

@@ -24,6 +24,10 @@ def guilds(
     seed: int = 0,
     settings: dict[str, Any] | None = None,
     strict: bool = False,
+    plugins: list[Path] | None = None,
+    tags: list[str] | None = None,
+    reuse: bool = True,
+    dask: str | None = None,
     registry: Path | None = None,
 ) -> Outcome:
     """Find which kinds of guild a census holds, and how they change."""

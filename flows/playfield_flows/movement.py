@@ -32,6 +32,10 @@ def regions(
     seed: int = 0,
     settings: dict[str, Any] | None = None,
     strict: bool = False,
+    plugins: list[Path] | None = None,
+    tags: list[str] | None = None,
+    reuse: bool = True,
+    dask: str | None = None,
     registry: Path | None = None,
 ) -> Outcome:
     """Find the regions of each map in the recordings, and the traffic between them."""
@@ -65,6 +69,10 @@ def styles(
     seed: int = 0,
     settings: dict[str, Any] | None = None,
     strict: bool = False,
+    plugins: list[Path] | None = None,
+    tags: list[str] | None = None,
+    reuse: bool = True,
+    dask: str | None = None,
     registry: Path | None = None,
 ) -> Outcome:
     """Compare how players move, on common waypoints and regions."""

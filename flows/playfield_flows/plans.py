@@ -11,6 +11,7 @@ from playfield.errors import unknown
 from playfield.registry.records import StepRecord
 from playfield.settings import check_pairing, configure
 from playfield.steps import main_fit
+from playfield_flows.recipes import Sweep, plan_pipeline
 
 _ALL_METHODS = "desicom,dedicom,spectral,kmeans"
 _GUILD_ANALYSES = ("archetypes", "archetype-trust", "evolution", "group-differences", "life-cycles")
@@ -84,11 +85,17 @@ def plan_guilds(method: str = "chnmf", preset: str = "readable", k: int = 8, **o
     return plan
 
 
-PLANNERS: dict[str, Callable[..., Plan]] = {"regions": plan_regions, "styles": plan_styles, "guilds": plan_guilds}
+PLANNERS: dict[str, Callable[..., Plan | Sweep]] = {
+    "regions": plan_regions,
+    "styles": plan_styles,
+    "guilds": plan_guilds,
+    "pipeline": plan_pipeline,
+}
 
 
 def _plan(featurizer: str, methods: Sequence[str], analyses: Sequence[str], options: Mapping[str, Any]) -> Plan:
     catalog = installed()
+    catalog.load_files(options.get("plugins") or ())
     names = [("featurizer", featurizer), *(("factorizer", m) for m in methods), *(("analysis", a) for a in analyses)]
     kinds = [catalog.get(role, name) for role, name in names]
     made = configure([*kinds, *catalog.all("source")], options, options.get("settings") or {})

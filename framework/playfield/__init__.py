@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from playfield.api import factorizer, read
+    from playfield.conformance import check_plugin
     from playfield.dataset import Batch, Dataset
     from playfield.errors import InputError, PlayfieldError, PlayfieldWarning, RegistryError, UsageError
     from playfield.hookspecs import hookimpl
@@ -46,6 +47,7 @@ __all__ = [
     "Study",
     "UsageError",
     "View",
+    "check_plugin",
     "factorizer",
     "hookimpl",
     "read",
@@ -53,6 +55,7 @@ __all__ = [
 
 _HOMES = {
     "api": ("factorizer", "read"),
+    "conformance": ("check_plugin",),
     "dataset": ("Batch", "Dataset"),
     "errors": ("InputError", "PlayfieldError", "PlayfieldWarning", "RegistryError", "UsageError"),
     "hookspecs": ("hookimpl",),

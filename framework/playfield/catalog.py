@@ -1,10 +1,14 @@
 """Discovering the installed plugins, and making them by name."""
 
+import hashlib
 import logging
+import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 from importlib import metadata
+from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import pluggy
@@ -12,6 +16,7 @@ import pluggy
 from playfield import hookspecs
 from playfield.errors import UsageError, explain, unknown
 from playfield.interfaces import Analysis, Factorizer, Featurizer, Plugin, Section, Simulator, Source
+from playfield.keys import code_hash
 
 INTERFACES: dict[str, type[Plugin]] = {
     "playfield_sources": Source,
@@ -39,6 +44,7 @@ class Catalog:
         self._manager.add_hookspecs(hookspecs)
         self.entries: dict[tuple[str, str], Entry] = {}
         self.problems: list[str] = []
+        self._files: dict[Path, str] = {}
         origin_of = cache(lambda dist: (dist.name, dist.version))
         # Playfield's own come first, so that installing a package never changes what a name means.
         origins = [(*origin_of(point.dist), point) for point in entry_points]
@@ -69,12 +75,31 @@ class Catalog:
             self._manager.unregister(module)
             raise
         for _, plugin in offered:
+            if distribution != "playfield":
+                code_hash(plugin)  # now, while its files are still those that were loaded
             holder = self.entries.setdefault((plugin.role, plugin.name), Entry(plugin, distribution, version))
             if holder.plugin is not plugin:
                 self._report(
                     f"The {plugin.role} {plugin.name!r} of {distribution} is left out: "
                     f"{holder.distribution} already has that name."
                 )
+
+    def load_files(self, paths: Iterable[str | Path]) -> None:
+        """Add plugins that are single files, or load them anew if they have been edited."""
+        for path in (Path(path).resolve() for path in paths):
+            try:
+                code = path.read_bytes()
+                name = f"playfield_file_{hashlib.sha256(code).hexdigest()[:16]}"
+                if self._files.get(path) != name:
+                    self.entries = {
+                        key: entry
+                        for key, entry in self.entries.items()
+                        if entry.plugin.__module__ != self._files.get(path)
+                    }
+                    self.register(_run_as_module(code, path, name), path.name, "")
+                    self._files[path] = name
+            except (Exception, SystemExit) as error:
+                raise UsageError(f"The plugin {path.name} failed to load: {explain(error)}") from error
 
     def all(self, role: str) -> list[type[Any]]:
         return [entry.plugin for entry in self.entries.values() if entry.plugin.role == role]
@@ -90,6 +115,21 @@ class Catalog:
     def _report(self, problem: str) -> None:
         self.problems.append(problem)
         log.warning("%s", problem)
+
+
+def _run_as_module(code: bytes, path: Path, name: str) -> ModuleType:
+    """A file with no hooks offers every plugin class that it defines."""
+    module = sys.modules[name] = ModuleType(name)
+    module.__file__ = str(path)
+    exec(compile(code, path, "exec"), vars(module))
+    if not any(hasattr(module, hook) for hook in INTERFACES):
+        own = [item for item in vars(module).values() if isinstance(item, type) and item.__module__ == name]
+        if not (own := [item for item in own if issubclass(item, Plugin) and "name" in vars(item)]):
+            raise TypeError("it defines no plugin class with a name")
+        for hook, interface in INTERFACES.items():
+            offered = [item for item in own if issubclass(item, interface)]
+            setattr(module, hook, hookspecs.hookimpl(lambda offered=offered: offered))
+    return module
 
 
 @cache

@@ -42,6 +42,9 @@ class Plugin(ABC):
     takes: ClassVar[str] = ""
     """The kind of data it needs, such as `tracks` or `similarity`. Kinds are open names."""
     gives: ClassVar[str] = ""
+    method: ClassVar[str] = ""
+    """A sentence for the report's methods paragraph, in which `{k}` stands for the parameter k."""
+    cites: ClassVar[Sequence[str]] = ()
     params: _AnyParams
 
     class Params(_AnyParams):
@@ -115,12 +118,16 @@ class Featurizer(Plugin, Generic[Tally]):
         """A state for other data, under which the matrix's columns mean what they did before."""
         return state
 
+    def tally_all(self, state: Result, data: Dataset) -> Tally | None:
+        """The tally of every batch, or None if there is none. Override it only to be quicker."""
+        tallies = (self.tally(state, rows) for rows in data.batches(self.takes))
+        return None if (first := next(tallies, None)) is None else reduce(self.merge, tallies, first)
+
     def transform(self, state: Result, data: Dataset) -> Features:
         """The features of `data`, which need not be the data that the state was fitted on."""
-        tallies = (self.tally(state, rows) for rows in data.batches(self.takes))
-        if (first := next(tallies, None)) is None:
+        if (tally := self.tally_all(state, data)) is None:
             raise InputError(f"The input holds no {self.takes}.")
-        return self.finish(state, reduce(self.merge, tallies, first))
+        return self.finish(state, tally)
 
 
 class Factorizer(Plugin):

@@ -13,7 +13,8 @@ from typing import Any
 
 from playfield.interfaces import Plugin
 
-NUMERICAL_LIBRARIES = ("numpy", "scipy", "numba", "pyarrow")
+NUMERICAL_LIBRARIES = ("numpy", "scipy", "numba", "pyarrow", "scikit-learn")
+_OURS = ("playfield", "playfield_plugins")  # others are hashed for each class, so that reloading one is noticed
 
 
 def step_key(kind: str, plugin: Plugin, parents: Sequence[str], facts: Mapping[str, Any]) -> str:
@@ -39,11 +40,13 @@ def versions() -> dict[str, str]:
 def code_hash(plugin: type[Plugin]) -> str:
     """A hash of the whole packages that define the class and its bases, since it may call any of them."""
     packages = {base.__module__.partition(".")[0] for base in plugin.__mro__} - sys.stdlib_module_names
-    return hashlib.sha256(" ".join(_package_hash(name) for name in sorted(packages)).encode()).hexdigest()
+    return hashlib.sha256(
+        " ".join(_package_hash(name, None if name in _OURS else plugin) for name in sorted(packages)).encode()
+    ).hexdigest()
 
 
 @cache
-def _package_hash(name: str) -> str:
+def _package_hash(name: str, _for_class: object) -> str:
     module = sys.modules.get(name)
     roots = [Path(root) for root in getattr(module, "__path__", [])]
     files = {path.relative_to(root).as_posix(): path for root in roots for path in root.rglob("*")}

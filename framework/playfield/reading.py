@@ -4,8 +4,10 @@ import logging
 import os
 import time
 from collections.abc import Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
+
+import pyarrow.parquet as pq
 
 from playfield.dataset import Batch, Dataset
 from playfield.errors import InputError
@@ -14,12 +16,13 @@ from playfield.interfaces import Source
 from playfield.recordings import Paths, Recording
 from playfield.registry.records import InputRecord
 from playfield.registry.store import Store, Stored
-from playfield.run import Recipe, Run
+from playfield.run import Job, Recipe, Run, Workers
 
 log = logging.getLogger("playfield")
 
 # Beyond this many files, as in a folder of scans, small ones share a step.
 _MOST_SINGLE_FILES, _BUNDLE_FILES, _SMALL_BYTES = 2000, 500, 200_000
+_IN_PLACE_BYTES = 1 << 26
 
 
 def read(run: Run, paths: Paths, sources: Sequence[Source], kind: str, strict: bool = False) -> list[str]:
@@ -29,7 +32,7 @@ def read(run: Run, paths: Paths, sources: Sequence[Source], kind: str, strict: b
     pool = ThreadPoolExecutor(min(os.cpu_count() or 1, 8))
     keys, files_read = [], 0
     try:
-        jobs = [_start(run, bundle, pool) for bundle in _bundles(intake.gather(paths, sources, kind))]
+        jobs = [_start(run, bundle, run.workers or pool) for bundle in _bundles(intake.gather(paths, sources, kind))]
         for number, (bundle, recipe, job) in enumerate(jobs, 1):
             log.info("Reading %s (%d of %d)", bundle[0].recording.label, number, len(jobs))
             try:
@@ -64,15 +67,28 @@ def _bundles(inputs: Sequence[Input]) -> list[list[Input]]:
     return bundles
 
 
-def _start(
-    run: Run, bundle: list[Input], pool: ThreadPoolExecutor
-) -> tuple[list[Input], Recipe, Future[tuple[Stored, float | None]]]:
-    recipe = Recipe("read", bundle[0].source, facts={"files": {item.recording.label: item.sha256 for item in bundle}})
-    return bundle, recipe, pool.submit(_read_into, run.store, bundle, run.reusable(recipe))
+def _start(run: Run, bundle: list[Input], workers: Workers) -> tuple[list[Input], Recipe, Job]:
+    recipe = run.recipe("read", bundle[0].source, files={item.recording.label: item.sha256 for item in bundle})
+    return bundle, recipe, workers.submit(_read_into, run.store, bundle, run.reusable(recipe))
+
+
+def _in_place(item: Input) -> Stored | None:
+    """A large census that Playfield itself wrote is read where it lies: a copy would be the same."""
+    path, source = item.recording.path, item.source
+    if item.size < _IN_PLACE_BYTES or item.size != item.stamp[0] or not item.recording.head.startswith(b"PAR1"):
+        return None
+    if (
+        source.params != source.Params()
+        or (pq.read_metadata(path).metadata or {}).get(b"playfield") != source.gives.encode()
+    ):
+        return None
+    return Stored({}, {"type": "Result", "in_place": {source.gives: {"path": str(path), "stamp": list(item.stamp)}}})
 
 
 def _read_into(store: Store, bundle: Sequence[Input], reusable: Stored | None) -> tuple[Stored, float | None]:
-    if reusable:
+    if in_place := _in_place(bundle[0]):
+        return in_place, None if reusable else 0.0
+    if reusable and "in_place" not in reusable.details:
         return reusable, None
     started, failures = time.perf_counter(), dict[str, str]()
     stored = store.save_batches(bundle[0].read() if len(bundle) == 1 else _joined(bundle, failures))

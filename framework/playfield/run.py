@@ -10,13 +10,13 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 from playfield import keys
 from playfield.catalog import installed
 from playfield.errors import RegistryError, explain
 from playfield.interfaces import Plugin
-from playfield.registry import liveness
+from playfield.registry import liveness, upkeep
 from playfield.registry.database import Database
 from playfield.registry.journal import Journal
 from playfield.registry.records import StepRecord, about
@@ -25,6 +25,16 @@ from playfield.results import Result
 
 log = logging.getLogger("playfield")
 _INTERRUPTED = ("crashed", "Interrupted.")
+
+
+class Job(Protocol):
+    def result(self) -> Any: ...
+
+
+class Workers(Protocol):
+    """Runs functions elsewhere. They get and give what can be pickled, and never open the database."""
+
+    def submit(self, function: Callable[..., Any], /, *arguments: Any) -> Job: ...
 
 
 @dataclass(frozen=True)
@@ -42,8 +52,11 @@ class Recipe:
 
 
 class Run:
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, reuse: bool) -> None:
         self.id = secrets.token_hex(6)
+        self.reuse = reuse
+        self.workers: Workers | None = None
+        """Other processes to hand work to, if there are any."""
         self.database = database
         self.store = Store(database.folder)
         self.journal = Journal(database, self.store, self.id)
@@ -59,9 +72,10 @@ class Run:
         cls, registry: Path, flow: str, parameters: Mapping[str, Any], prefect_run: str | None = None
     ) -> Iterator[Run]:
         """Record a run, and how it ends."""
-        run = cls(Database(registry, create=True))
+        run = cls(Database(registry, create=True), parameters.get("reuse", True))
         with liveness.held(run.database, run.id):
             run.journal.begin(
+                parameters.get("tags") or (),
                 flow=flow,
                 parameters=as_json(parameters),
                 seed=parameters.get("seed"),
@@ -76,6 +90,11 @@ class Run:
                     run.journal.end(status, error=cause, warnings=run.warnings)
                 raise
             run.journal.end("completed", warnings=run.warnings)
+        upkeep.collect(run.database)
+
+    def recipe(self, kind: str, plugin: Plugin, parents: Sequence[str] = (), **facts: Any) -> Recipe:
+        """Without reuse, steps get keys of their own, so that earlier results stay as they are."""
+        return Recipe(kind, plugin, parents, facts if self.reuse else facts | {"run": self.id})
 
     @property
     def warnings(self) -> list[str]:
@@ -117,7 +136,7 @@ class Run:
             code_hash=keys.code_hash(type(plugin)),
             parameters=plugin.params.model_dump(mode="json"),
             facts=recipe.facts,
-            details=stored.details,
+            details={**stored.details, "method": _method(plugin), "cites": list(plugin.cites)},
             seconds=seconds or 0.0,
             made_by=self.id,
             parents=recipe.parents,
@@ -136,3 +155,12 @@ class Run:
 
     def result(self, key: str) -> Any:
         return self.store.load(self.stored(key))
+
+
+def _method(plugin: Plugin) -> str:
+    """A plugin that has no sentence of its own for the methods paragraph gets a plain one."""
+    params = plugin.params.model_dump(mode="json")
+    if plugin.method or plugin.role not in ("featurizer", "factorizer"):
+        return plugin.method.format_map(params)
+    settings = ", ".join(f"{name} = {value}" for name, value in params.items())
+    return f"The {plugin.role} {plugin.name} {plugin.version} was applied{f' with {settings}' * bool(settings)}."

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, cast
 
 import numpy as np
@@ -13,7 +13,8 @@ from playfield.interfaces import Analysis, Factorizer, Featurizer, Study
 from playfield.registry.records import StepRecord, about, part_title
 from playfield.registry.tables import dataset_of
 from playfield.results import Factorization, Features, Result
-from playfield.run import Recipe, Run
+from playfield.run import Run
+from playfield.spreading import fit_into, spread_tallies
 
 log = logging.getLogger("playfield")
 
@@ -24,6 +25,12 @@ class Part:
 
     where: Mapping[str, str]
     reads: Sequence[str]
+    labels: Mapping[str, Any] = field(default_factory=dict)
+    """What else sets its results apart, such as the value of a swept parameter."""
+
+    @property
+    def name(self) -> dict[str, Any]:
+        return {**self.where, **self.labels}
 
 
 def split(run: Run, reads: Sequence[str], featurizer: Featurizer[Any], only: str | None = None) -> list[Part]:
@@ -69,15 +76,21 @@ def fit_state(run: Run, featurizer: Featurizer[Any], part: Part, like: str | Non
         return featurizer.adapt(run.result(like), data) if like else featurizer.fit(data)
 
     parents = [like, *part.reads] if like else part.reads
-    return run.step(Recipe("state", featurizer, parents, {"where": part.where}), compute, part.where)
+    return run.step(run.recipe("state", featurizer, parents, where=part.where), compute, part.name)
 
 
 def featurize(run: Run, featurizer: Featurizer[Any], part: Part, like: str | None = None) -> str:
     """Two steps: the featurizer's state, then the matrix."""
     state, data = fit_state(run, featurizer, part, like), dataset(run, part.reads, part.where)
     log.info("%s", about(part.where, f"Making features ({featurizer.name})"))
-    recipe = Recipe("features", featurizer, [state, *part.reads], {"where": part.where})
-    return run.step(recipe, lambda: featurizer.transform(run.result(state), data), part.where)
+    recipe = run.recipe("features", featurizer, [state, *part.reads], where=part.where)
+
+    def compute() -> Result:
+        if run.workers:
+            return spread_tallies(run, run.workers, featurizer, state, part.reads, part.where)
+        return featurizer.transform(run.result(state), data)
+
+    return run.step(recipe, compute, part.name)
 
 
 def factorize(run: Run, factorizer: Factorizer, features: str, like: str | None = None) -> str:
@@ -89,14 +102,30 @@ def factorize(run: Run, factorizer: Factorizer, features: str, like: str | None 
         data = run.result(features)
         return _applied(factorizer, run.result(like), data) if like else factorizer.fit(data)
 
-    return run.step(Recipe("fit", factorizer, [features, like] if like else [features]), compute, part)
+    return run.step(run.recipe("fit", factorizer, [features, like] if like else [features]), compute, part)
 
 
-def analyse(run: Run, analysis: Analysis, parents: Sequence[str]) -> str:
+def factorize_each(run: Run, features: str, points: Sequence[tuple[Factorizer, Mapping[str, Any]]]) -> list[str]:
+    """The fits of a sweep, each with its labels; on the run's workers, if it has any."""
+    recipes, data = [run.recipe("fit", factorizer, [features]) for factorizer, _ in points], run.stored(features)
+    work = [
+        (run.store, factorizer, data, run.reusable(recipe))
+        for (factorizer, _), recipe in zip(points, recipes, strict=True)
+    ]
+    jobs = [run.workers.submit(fit_into, *arguments) for arguments in work] if run.workers else []
+    keys = []
+    for index, (recipe, (_, labels)) in enumerate(zip(recipes, points, strict=True)):
+        log.info("Fitting %s (%d of %d)", part_title(labels), index + 1, len(points))
+        stored, seconds = jobs[index].result() if jobs else fit_into(*work[index])
+        keys.append(run.record(recipe, stored, {**run.steps[features].part, **labels}, seconds))
+    return keys
+
+
+def analyse(run: Run, analysis: Analysis, parents: Sequence[str], part: Mapping[str, Any] | None = None) -> str:
     """`parents` are fits of the same features, the main one first, and any earlier analyses."""
-    part = run.steps[parents[0]].part
+    part = run.steps[parents[0]].part if part is None else part
     log.info("%s", about(part, f"Analysing ({analysis.name})"))
-    return run.step(Recipe("analysis", analysis, parents), lambda: analysis.analyse(_study(run, parents)), part)
+    return run.step(run.recipe("analysis", analysis, parents), lambda: analysis.analyse(_study(run, parents)), part)
 
 
 def _applied(factorizer: Factorizer, fit: Factorization, features: Features) -> Factorization:

@@ -13,6 +13,7 @@ class KMeans(Factorizer):
     """k-means on the rows; for waypoints on their coordinates, which ignores how players move."""
 
     name = "kmeans"
+    method = "k-means was run with k = {k}, taking the best of {starts} starts (seed {seed})."
     promises = frozenset({"labels", "sums_to_one"})
 
     class Params(Factorizer.Params):

@@ -10,6 +10,7 @@ class Spectral(Factorizer):
     """k-means on the leading eigenvectors of the normalised, symmetrised similarity. It ignores direction."""
 
     name = "spectral"
+    method = "The symmetrised matrix was divided by spectral clustering with k = {k} (seed {seed})."
     takes = "similarity"
     promises = frozenset({"labels"})
 

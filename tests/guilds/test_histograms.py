@@ -82,7 +82,10 @@ def test_merged_tallies_equal_one_pass_and_the_caps_are_found():
     data, _ = simulated(observations=150_000, guilds=900)
     featurizer = installed().create("featurizer", "histograms")
     state = featurizer.fit(data)
-    streamed, merged = featurizer.transform(state, data), Featurizer.transform(featurizer, state, data)
+    streamed, merged = (
+        featurizer.transform(state, data),
+        featurizer.finish(state, Featurizer.tally_all(featurizer, state, data)),
+    )
     np.testing.assert_array_equal(streamed.matrix, merged.matrix)
     assert streamed.bulk["guilds"] == merged.bulk["guilds"]
     assert state.values["caps"] == [60, 70, 80]

@@ -9,7 +9,7 @@ import typer
 
 import playfield
 from playfield.errors import PlayfieldError, UsageError, explain
-from playfield_flows.cli import analyses, files, plugins, queries, terminal
+from playfield_flows.cli import analyses, browsing, files, plugins, provenance, queries, terminal, upkeep
 
 app = typer.Typer(
     help="Behavioural game analytics: from recordings to answers you can read and trust.",
@@ -25,10 +25,12 @@ def _add(panel: str, *commands: Callable[..., None]) -> None:
         app.command(rich_help_panel=panel)(command)
 
 
-_add("Analyse", analyses.example, analyses.regions, analyses.styles, analyses.guilds)
+_add("Analyse", analyses.example, analyses.regions, analyses.styles, analyses.guilds, analyses.run)
 _add("Read and write files", files.inspect, files.convert, files.simulate)
-_add("Query results", queries.runs, queries.show, queries.export)
-_add("Extend", plugins.plugins)
+_add("Query results", queries.runs, queries.show, queries.export, queries.sql, browsing.browse)
+_add("Trace and reproduce", provenance.diff, provenance.lineage, provenance.rerun, provenance.report)
+_add("Keep the registry", upkeep.tag, upkeep.delete, upkeep.check)
+_add("Extend", plugins.plugins, plugins.new_plugin)
 
 
 def _show_version(asked: bool) -> None:

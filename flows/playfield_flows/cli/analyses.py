@@ -3,18 +3,21 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Option
+from typer import Argument, Option
 
 from playfield_flows.cli import terminal
 from playfield_flows.cli.options import (
     AsJson,
     Columns,
+    Dask,
     Files,
     FromRun,
+    Plugins,
     RegistryPath,
     Seed,
     Settings,
     Strict,
+    Tags,
     pairs,
     parsed_settings,
 )
@@ -53,6 +56,9 @@ def regions(
     columns: Columns = None,
     settings: Settings = None,
     strict: Strict = False,
+    plugins: Plugins = None,
+    tags: Tags = None,
+    dask: Dask = None,
     registry: RegistryPath = None,
     as_json: AsJson = False,
 ) -> None:
@@ -79,6 +85,9 @@ def styles(
     columns: Columns = None,
     settings: Settings = None,
     strict: Strict = False,
+    plugins: Plugins = None,
+    tags: Tags = None,
+    dask: Dask = None,
     registry: RegistryPath = None,
     as_json: AsJson = False,
 ) -> None:
@@ -101,6 +110,9 @@ def guilds(
     columns: Columns = None,
     settings: Settings = None,
     strict: Strict = False,
+    plugins: Plugins = None,
+    tags: Tags = None,
+    dask: Dask = None,
     registry: RegistryPath = None,
     as_json: AsJson = False,
 ) -> None:
@@ -108,11 +120,27 @@ def guilds(
     _run_and_show("guilds", dict(locals()))
 
 
+def run(
+    recipe: Annotated[Path, Argument(metavar="PIPELINE.toml")],
+    strict: Strict = False,
+    plugins: Plugins = None,
+    tags: Tags = None,
+    dask: Dask = None,
+    registry: RegistryPath = None,
+    as_json: AsJson = False,
+) -> None:
+    """Join any source, featurizer and factorizers by name, with sweeps."""
+    options = dict(locals())
+    from playfield_flows.recipes import load_recipe
+
+    _run_and_show("pipeline", options | {"recipe": load_recipe(recipe)})
+
+
 def example(registry: RegistryPath = None, as_json: AsJson = False) -> None:
     """Run the flows on bundled and synthetic data, and say where the reports are."""
     from playfield.catalog import installed
     from playfield.registry.database import Database, registry_path
-    from playfield_flows.cli.launch import show_summary
+    from playfield_flows.cli.launch import run_flow, show_summary
     from playfield_flows.cli.writing import write_table
 
     census = Database(registry_path(registry), create=True).folder / "examples" / "synthetic-census.parquet"
@@ -130,7 +158,7 @@ def example(registry: RegistryPath = None, as_json: AsJson = False) -> None:
     }
     results = []
     for title, (flow, arguments) in examples.items():
-        results.append(_run(flow, arguments | {"registry": registry}))
+        results.append(run_flow(flow, arguments | {"registry": registry}))
         if not as_json:
             print(f"{title}\n")
             show_summary(results[-1])
@@ -140,18 +168,13 @@ def example(registry: RegistryPath = None, as_json: AsJson = False) -> None:
 
 
 def _run_and_show(flow: str, options: dict[str, Any]) -> None:
-    from playfield_flows.cli.launch import show_summary
+    from playfield_flows.cli.launch import run_flow, show_summary
 
-    as_json, columns = options.pop("as_json"), options.pop("columns")
-    result = _run(flow, options | {"settings": parsed_settings(options["settings"], columns)})
+    as_json = options.pop("as_json")
+    if "settings" in options:
+        options["settings"] = parsed_settings(options["settings"], options.pop("columns"))
+    result = run_flow(flow, options)
     if as_json:
         terminal.show_json(result)
     else:
         show_summary(result)
-
-
-def _run(flow: str, arguments: dict[str, Any]) -> dict[str, Any]:
-    from playfield_flows.cli.launch import launch, summary
-    from playfield_flows.plans import PLANNERS
-
-    return summary(launch(flow, PLANNERS[flow], arguments), arguments["registry"])

@@ -9,12 +9,14 @@ import typer
 
 from playfield.errors import InputError
 from playfield_flows.cli import terminal
-from playfield_flows.cli.options import AsJson, Columns, Files, Output, Seed, Settings, Strict, parsed_settings
+from playfield_flows.cli.options import AsJson, Columns, Files, Output, Plugins, Seed, Settings, Strict, parsed_settings
 
 log = logging.getLogger("playfield")
 
 
-def inspect(files: Files, columns: Columns = None, settings: Settings = None, as_json: AsJson = False) -> None:
+def inspect(
+    files: Files, columns: Columns = None, plugins: Plugins = None, settings: Settings = None, as_json: AsJson = False
+) -> None:
     """Show what recordings hold: format, maps, players, time span and warnings."""
     from playfield.catalog import installed
     from playfield.intake import Intake, as_input_error
@@ -59,6 +61,7 @@ def convert(
     output: Output = None,
     table: Annotated[str | None, typer.Option(help="Another table than the main one, such as events.")] = None,
     columns: Columns = None,
+    plugins: Plugins = None,
     settings: Settings = None,
     strict: Strict = False,
 ) -> None:
@@ -79,6 +82,7 @@ def simulate(
     simulator: Annotated[str, typer.Option(help="The plugin that makes the data.")] = "census",
     seed: Seed = 0,
     settings: Settings = None,
+    plugins: Plugins = None,
 ) -> None:
     """Write a synthetic census with planted kinds of guild."""
     from playfield.catalog import installed

@@ -5,36 +5,38 @@ import logging
 import os
 import signal
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import playfield_flows
-from playfield import InputError, Registry
+from playfield import InputError, Registry, UsageError
+from playfield.errors import unknown
 from playfield.intake import check_readable
 from playfield.registry.database import Database, registry_path
-from playfield.registry.queries import findings_by_part
-from playfield.registry.records import part_title
+from playfield.registry.records import findings_by_part, part_title
 from playfield.run import Run
 from playfield_flows.cli import terminal
 from playfield_flows.outcome import Outcome
-from playfield_flows.plans import Plan
+from playfield_flows.plans import PLANNERS
 from playfield_flows.server.private import private_server, stop_private_server
 
 _GRACE_SECONDS = 1.5  # for an interrupted run to be recorded as such
 log = logging.getLogger("playfield")
 
 
-def launch(flow: str, planner: Callable[..., Plan], arguments: Mapping[str, Any]) -> Outcome:
+def run_flow(flow: str, arguments: Mapping[str, Any]) -> dict[str, Any]:
     """Mistakes that can be seen without Prefect are reported without waiting for it."""
     signal.signal(signal.SIGINT, _interrupt)
     signal.signal(signal.SIGTERM, _interrupt)
-    plan, registry = planner(**arguments), registry_path(arguments["registry"])
+    if flow not in PLANNERS:
+        raise UsageError(unknown("flow", flow, PLANNERS))
+    plan, registry = PLANNERS[flow](**arguments), registry_path(arguments["registry"])
     if not os.environ.get("PREFECT_API_URL"):
         private_server()
     Database(registry, create=True)
     try:
-        check_readable(arguments["files"], plan.sources, plan.featurizer.takes)
+        check_readable(arguments.get("recipe", arguments)["files"], plan.sources, plan.featurizer.takes)
     except InputError as error:
         with Run.start(registry, flow, {name: v for name, v in arguments.items() if name != "registry"}):
             raise error from None
@@ -42,14 +44,14 @@ def launch(flow: str, planner: Callable[..., Plan], arguments: Mapping[str, Any]
     log.info("Starting Prefect")
     os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
     gc.disable()  # collecting while importing costs a third of the time and frees nothing
-    run_flow = getattr(playfield_flows, flow)
+    function = getattr(playfield_flows, flow)
     gc.freeze()
     gc.enable()
     try:
-        outcome: Outcome = run_flow(**arguments)
+        outcome: Outcome = function(**arguments)
     finally:
         terminal.end_progress()
-    return outcome
+    return _summary(outcome, registry)
 
 
 def _interrupt(number: int, _: object) -> None:
@@ -66,7 +68,7 @@ def _interrupt(number: int, _: object) -> None:
     raise KeyboardInterrupt
 
 
-def summary(outcome: Outcome, registry: Path | None) -> dict[str, Any]:
+def _summary(outcome: Outcome, registry: Path | None) -> dict[str, Any]:
     stored = Registry(registry)
     run, steps = stored.run(outcome.run), stored.steps(outcome.run)
     return {

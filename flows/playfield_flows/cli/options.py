@@ -31,6 +31,24 @@ Columns = Annotated[
     list[str] | None,
     Option("--column", metavar="OURS=THEIRS", help="Which column of a table holds what, such as level=lvl_end."),
 ]
+Tags = Annotated[list[str] | None, Option("--tag", help="Tag the run; may be repeated.")]
+Dask = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Spread the work over a Dask scheduler's workers, or `local`.")
+]
+
+
+def _load(paths: list[Path] | None) -> list[Path] | None:
+    if paths:
+        from playfield.catalog import installed
+
+        installed().load_files(paths)
+    return paths
+
+
+Plugins = Annotated[
+    list[Path] | None,
+    Option("--plugin", metavar="FILE.py", callback=_load, help="A plugin in one file; may be repeated."),
+]
 FromRun = Annotated[str | None, Option(metavar="RUN", help="Apply this stored run's result, rather than fit anew.")]
 
 

@@ -1,16 +1,24 @@
 """The commands about plugins."""
 
 import inspect
-from typing import TYPE_CHECKING, Any
+import keyword
+import re
+from importlib import resources
+from pathlib import Path
+from string import Template
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
+from typer import Argument, Option
+
+from playfield.errors import UsageError
 from playfield_flows.cli import terminal
-from playfield_flows.cli.options import AsJson
+from playfield_flows.cli.options import AsJson, Plugins
 
 if TYPE_CHECKING:
     from playfield.catalog import Entry
 
 
-def plugins(as_json: AsJson = False) -> None:
+def plugins(plugins: Plugins = None, as_json: AsJson = False) -> None:
     """List the installed plugins and their parameters."""
     from playfield.catalog import INTERFACES, installed
 
@@ -26,6 +34,34 @@ def plugins(as_json: AsJson = False) -> None:
             setting = f"{parameter['name']}={terminal.cell(parameter['default'])}"
             terminal.show(f"    {setting:22} {parameter['description']}".rstrip())
         terminal.show()
+
+
+def new_plugin(
+    name: Annotated[str, Argument(help="Letters, digits and hyphens.")],
+    kind: Annotated[Literal["source", "featurizer", "factorizer"], Option(help="What it is to be.")] = "factorizer",
+) -> None:
+    """Write a small working plugin package, with tests, in ./NAME."""
+    from playfield.catalog import installed
+
+    if not re.fullmatch(r"[A-Za-z][A-Za-z0-9]*([-_][A-Za-z0-9]+)*", name):
+        raise UsageError(f"{name!r} cannot name a package. Use letters, digits and hyphens, starting with a letter.")
+    if Path(name).exists() or (kind, name) in installed().entries or name.lower() == "playfield":
+        raise UsageError(f"There already is a {'folder' if Path(name).exists() else 'plugin'} named {name}.")
+    words = re.split("[-_]", name)
+    title, module = "".join(word.capitalize() for word in words), "_".join(["playfield", *words, "plugin"]).lower()
+    values = {"name": name, "kind": kind, "module": module, "title": title + "Plugin" * keyword.iskeyword(title)}
+    files = {
+        "pyproject.toml": "pyproject.toml",
+        f"src/{module}/__init__.py": f"{kind}.py",
+        "tests/test_plugin.py": f"{kind}_test.py",
+    }
+    for target, template in files.items():
+        text = (resources.files(__package__) / "templates" / f"{template}.txt").read_text(encoding="utf-8")
+        Path(name, target).parent.mkdir(parents=True, exist_ok=True)
+        Path(name, target).write_text(Template(text).substitute(values), encoding="utf-8")
+    print(
+        f"Wrote {name}/src/{module}/__init__.py. Next:\n  pip install -e ./{name}\n  pytest {name}\n  playfield plugins"
+    )
 
 
 def _described(entry: "Entry") -> dict[str, Any]:

@@ -3,7 +3,7 @@
 from dataclasses import asdict
 from datetime import datetime
 from pathlib import PurePath
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, Option
 
@@ -14,29 +14,67 @@ from playfield_flows.cli.options import AsJson, Output, RegistryPath, RunName, p
 if TYPE_CHECKING:
     from playfield.registry.records import RunRecord
 
+_LISTED = 50
+
 
 def runs(
-    limit: Annotated[int | None, Option(min=1, help="Only the newest so many.")] = None,
+    flow: Annotated[str | None, Option(help="Such as regions.")] = None,
+    status: Annotated[str | None, Option(help="running, completed, failed or crashed.")] = None,
+    map: Annotated[str | None, Option(help="Runs with a result for this map.")] = None,
+    parameter: Annotated[list[str] | None, Option("--parameter", "--param", help="Such as k=5.")] = None,
+    metric: Annotated[list[str] | None, Option(help="Such as 'modularity>0.7'.")] = None,
+    tag: Annotated[str | None, Option(help="Runs with this tag.")] = None,
+    since: Annotated[str | None, Option(help="From this date or time.")] = None,
+    until: Annotated[str | None, Option(help="Up to and including this date.")] = None,
+    limit: Annotated[int | None, Option(min=1, help=f"The newest so many; else {_LISTED}, or all in JSON.")] = None,
     registry: RegistryPath = None,
     as_json: AsJson = False,
 ) -> None:
     """List the stored runs, newest first."""
+    filters = {name: value for name, value in locals().items() if name not in ("limit", "registry", "as_json")}
     from playfield.registry.database import registry_path
 
-    path = registry_path(registry)
-    found = playfield.Registry(path).runs(limit) if registry or path.exists() else []
+    path, most = registry_path(registry), limit or (None if as_json else _LISTED)
+    found = playfield.Registry(path).runs(most, **filters) if registry or path.exists() else []
+    show_runs(found, as_json)
+    if not as_json and not found:
+        terminal.say(
+            f"No run in {path} matches." if path.exists() else "There are no runs yet. Try `playfield example`."
+        )
+    elif limit is None and len(found) == most:
+        terminal.say(f"These are the newest {most}; --limit shows more.")
+
+
+def show_runs(found: "list[RunRecord]", as_json: bool) -> None:
     if as_json:
         terminal.show_json([_as_dict(run) for run in found])
-    elif found:
-        terminal.show_rows([_as_line(run) for run in found])
     else:
-        terminal.say(f"There are no runs in {path} yet. Try `playfield example`.")
+        terminal.show_rows([_as_line(run) for run in found])
+
+
+def sql(
+    query: Annotated[str, Argument(help="Over the tables and views in docs/registry.md.")],
+    format: Annotated[Literal["table", "csv", "json"], Option(help="How to print the rows.")] = "table",
+    as_csv: Annotated[bool, Option("--csv", help="The same as --format csv.")] = False,
+    registry: RegistryPath = None,
+    as_json: AsJson = False,
+) -> None:
+    """Ask the registry anything, read-only."""
+    from playfield.registry.sql import run_query
+
+    names, rows = run_query(playfield.Registry(registry).path, query)
+    names = [name + f":{index}" * (name in names[:index]) for index, name in enumerate(names)]
+    if as_json or format == "json":
+        terminal.show_json([dict(zip(names, row, strict=True)) for row in rows])
+    elif as_csv or format == "csv":
+        terminal.show_csv([names, *rows])
+    else:
+        terminal.show_rows([dict(zip(names, row, strict=True)) for row in rows])
 
 
 def show(run: RunName, registry: RegistryPath = None, as_json: AsJson = False) -> None:
     """Show a run: its findings, inputs, parameters, steps and tables."""
-    from playfield.registry.queries import findings_by_part, table_names
-    from playfield.registry.records import about, part_title
+    from playfield.registry.records import about, findings_by_part, part_title, table_names
 
     stored = playfield.Registry(registry)
     record = stored.run(run)
@@ -51,12 +89,12 @@ def show(run: RunName, registry: RegistryPath = None, as_json: AsJson = False) -
     head = _as_dict(record) | {"warnings": None, "tables": table_names(steps)}
     terminal.show_pairs(head | {"parameters": {**record.parameters, "files": None}})
     for title, lines in (("Findings", findings), ("Metrics", metrics), ("Warnings", record.warnings)):
-        _show_heading(title, bool(lines))
+        terminal.show_heading(title, bool(lines))
         for line in lines:
             terminal.show(f"  {terminal.cell(line)}")
-    _show_heading("Inputs", bool(inputs))
+    terminal.show_heading("Inputs", bool(inputs))
     terminal.show_rows([{"file": i.name, "bytes": i.size, "sha256": i.sha256 or i.error} for i in inputs], "  ")
-    _show_heading("Steps", bool(steps))
+    terminal.show_heading("Steps", bool(steps))
     step_lines = [
         {
             "key": step.key[:12],
@@ -95,22 +133,18 @@ def export(
     write_and_say([playfield.Registry(registry).table(run, table, **pairs("--where", where))], output)
 
 
-def _show_heading(title: str, needed: bool) -> None:
-    if needed:
-        print(f"\n{title}")
-
-
 def _as_dict(run: "RunRecord") -> dict[str, Any]:
     return {"run": run.id} | {name: value for name, value in vars(run).items() if name != "id"}
 
 
 def _as_line(run: "RunRecord") -> dict[str, Any]:
-    files = run.parameters.get("files", [])
+    files = run.parameters.get("recipe", run.parameters).get("files", [])
     names = [PurePath(file).name for file in ([files] if isinstance(files, str) else files)]
     return {
         "run": run.id,
         "flow": run.flow,
         "status": run.status,
         "started": f"{datetime.fromisoformat(run.started).astimezone():%Y-%m-%d %H:%M}",
+        "tags": run.tags,
         "files": ", ".join(names[:2]) + (f" and {len(names) - 2} more" if len(names) > 2 else ""),
     }

@@ -1,5 +1,6 @@
 """Results on standard output; progress and warnings on standard error. Users' text is never markup."""
 
+import csv
 import io
 import json
 import logging
@@ -31,7 +32,19 @@ def say(text: str) -> None:
 
 
 def show_json(value: object) -> None:
-    print(json.dumps(value, indent=2, default=str))
+    print(json.dumps(value, indent=None if isinstance(value, list) and len(value) > 100 else 2, default=str))
+
+
+def show_csv(rows: Sequence[Sequence[Any]]) -> None:
+    """Text that a spreadsheet would run gets an apostrophe, as in every CSV file that Playfield writes."""
+    shown = harmless if sys.stdout.isatty() else str
+    guarded = ([re.sub(r"^('*[-=+@])", r"'\1", shown(v)) if isinstance(v, str) else v for v in row] for row in rows)
+    csv.writer(sys.stdout, lineterminator="\n").writerows(guarded)
+
+
+def show_heading(title: str, needed: bool) -> None:
+    if needed:
+        print(f"\n{title}")
 
 
 def show_rows(rows: Sequence[Mapping[str, Any]], indent: str = "") -> None:

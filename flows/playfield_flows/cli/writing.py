@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 from pyarrow import csv, parquet
 
 from playfield.errors import PlayfieldError, UsageError
+from playfield.schemas import CENSUS
 from playfield_flows.cli import terminal
 
 _ROWS_AT_A_TIME = 1 << 18
@@ -37,6 +38,8 @@ def write_table(batches: Iterable[pa.Table], path: Path | None) -> int:
             for batch in _gathered(chain([first], remaining), first.schema):
                 writer.write_table(batch if is_parquet else _without_formulas(batch))
                 rows += len(batch)
+            if is_parquet and first.schema.equals(CENSUS):  # it can then be read without a copy
+                writer.add_key_value_metadata({"playfield": "census"})
     return rows
 
 

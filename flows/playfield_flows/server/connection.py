@@ -16,6 +16,8 @@ from playfield_flows.server.private import private_server, stop_private_server
 Arguments = ParamSpec("Arguments")
 Outcome = TypeVar("Outcome")
 
+_private_in_use: list[None] = []  # an entry for each flow
+
 
 class _SelfServingFlow(Flow[Arguments, Outcome]):
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
@@ -35,13 +37,14 @@ def connected() -> Iterator[None]:
         with _private():
             yield
         return
-    if not _private_in_use:
+    if not is_private():
         stop_private_server()  # it may have been started on the chance that it was needed
         _check_configured(url)
     yield
 
 
-_private_in_use: list[None] = []
+def is_private() -> bool:
+    return bool(_private_in_use)
 
 
 @contextmanager

@@ -5,7 +5,7 @@ import os
 import sqlite3
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
@@ -72,10 +72,18 @@ class Database:
         try:
             self.path.parent.mkdir(parents=True, exist_ok=True)
         except OSError as error:
-            raise RegistryError(f"The registry {self.path} cannot be made: {error.strerror}.") from error
+            raise self._cannot_be_made(error.strerror) from error
         connection = sqlite3.connect(self.path, timeout=_PATIENCE_SECONDS)
         connection.execute("PRAGMA foreign_keys = ON")
         return connection
+
+    def _cannot_be_made(self, cause: object) -> RegistryError:
+        if self.path.is_file() and not self.path.stat().st_size:
+            with suppress(OSError):
+                self.path.unlink()
+        return RegistryError(
+            f"The registry {self.path} cannot be made: {cause}. Try --registry on a writable, local disk."
+        )
 
     def _revision(self, connection: Connection) -> str | None:
         """None for an empty database. Anything that this version cannot use is refused, untouched."""
@@ -108,9 +116,11 @@ class Database:
         while True:
             try:
                 with self._engine.connect() as connection:
-                    connection.exec_driver_sql("PRAGMA journal_mode = WAL")
-                return
+                    mode = connection.exec_driver_sql("PRAGMA journal_mode = WAL").scalar()
+                if mode == "wal":
+                    return
+                raise self._cannot_be_made("its file system does not support SQLite's write-ahead log")
             except exc.OperationalError as error:
                 if "locked" not in str(error.orig) or time.monotonic() > deadline:
-                    raise RegistryError(f"The registry {self.path} cannot be made: {error.orig}.") from error
+                    raise self._cannot_be_made(error.orig) from error
                 time.sleep(0.05)

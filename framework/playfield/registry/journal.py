@@ -19,7 +19,7 @@ class Journal:
         self._store = store
         self._run = run
 
-    def begin(self, **columns: Any) -> None:
+    def begin(self, tags: Sequence[str], **columns: Any) -> None:
         """Record the run as running, and any whose process has died as crashed."""
         runs = schema.runs
         with self._database.writing() as connection:
@@ -29,6 +29,7 @@ class Journal:
             connection.execute(
                 insert(runs).values(id=self._run, status="running", started=_now(), warnings=[], **columns)
             )
+            set_tags(connection, self._run, tags)
 
     def end(self, status: str, **columns: Any) -> None:
         self.update(status=status, finished=_now(), **columns)

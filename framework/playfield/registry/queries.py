@@ -4,16 +4,21 @@ from __future__ import annotations
 
 import os
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import cached_property
+from importlib.util import find_spec
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from sqlalchemy import Row, select
+from sqlalchemy import JSON, ColumnElement, Connection, Row, delete, func, insert, literal, select
 
-from playfield.errors import RegistryError, UsageError, unknown
-from playfield.registry import liveness, schema
+from playfield.errors import PlayfieldError, RegistryError, UsageError, unknown
+from playfield.recordings import find_recordings, fingerprint
+from playfield.registry import comparing, liveness, schema, upkeep
 from playfield.registry.database import Database, registry_path
-from playfield.registry.records import InputRecord, RunRecord, StepRecord
+from playfield.registry.filters import Filters
+from playfield.registry.records import Difference, InputRecord, RunRecord, StepRecord, table_names
+from playfield.registry.sql import run_query
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -25,7 +30,7 @@ class Registry:
     """Stored runs, their results and their lineage.
 
     The path defaults to `PLAYFIELD_REGISTRY`, then `./registry.db`. A run is named by its id, the
-    start of its id, or `latest`.
+    start of its id, a tag (the newest run with it), or `latest`.
     """
 
     def __init__(self, path: str | os.PathLike[str] | None = None) -> None:
@@ -33,21 +38,42 @@ class Registry:
         self._database = Database(self.path)
         self.folder = self._database.folder
 
-    def runs(self, limit: int | None = None) -> list[RunRecord]:
-        """The runs, newest first."""
-        return self._runs(select(schema.runs).limit(limit))
+    def runs(self, limit: int | None = None, **filters: Any) -> list[RunRecord]:
+        """The runs, newest first.
+
+        Filters are `flow`, `status`, `map`, `tag`, the dates `since` and `until`, and conditions such as
+        `parameter="k=5"` and `metric=["modularity>0.7", "agreement>0.8"]`.
+        """
+        for name in filters.keys() - Filters.__dataclass_fields__.keys():
+            raise UsageError(unknown("filter", name, Filters.__dataclass_fields__))
+        status = filters.get("status")
+        query = Filters(**filters).apply(select(schema.runs)).limit(None if status in ("running", "crashed") else limit)
+        return [run for run in self._runs(query) if status in (None, run.status)][:limit]
 
     def run(self, name: str) -> RunRecord:
-        query = select(schema.runs)
-        if name == "latest":
-            found = self._runs(query.limit(1))
-        else:
-            found = self._runs(query.where(schema.runs.c.id.startswith(name, autoescape=True)).limit(5))
-        if not found or not name:
+        found = self._named(name)
+        if not found:
             raise RegistryError(f"There is no run {name!r} in {self.path}. `playfield runs` lists them.")
         if len(found) > 1:
             raise RegistryError(f"Several runs start with {name!r}: {', '.join(run.id for run in found)}.")
         return found[0]
+
+    def has_run(self, name: str) -> bool:
+        return bool(self._named(name))
+
+    def runs_using(self, file: str | os.PathLike[str]) -> list[RunRecord]:
+        """The runs that read this content: that of a file, folder or archive; or else by a file's name or hash."""
+        table = schema.inputs
+        matches: ColumnElement[bool]
+        if os.path.exists(file):  # noqa: PTH110
+            matches = table.c.sha256.in_([fingerprint(recording)[1] for recording, _ in find_recordings(file)])
+        else:
+            matches = (table.c.name == Path(file).name) | table.c.sha256.startswith(str(file), autoescape=True)
+        if not (
+            found := self._runs(select(schema.runs).where(schema.runs.c.id.in_(select(table.c.run).where(matches))))
+        ):
+            raise RegistryError(f"No run in {self.path} is named {str(file)!r} or has used that file.")
+        return found
 
     def inputs(self, run: str) -> list[InputRecord]:
         """The files that a run was given, readable or not."""
@@ -59,21 +85,33 @@ class Registry:
 
     def steps(self, run: str) -> list[StepRecord]:
         """A run's steps, in order."""
-        used, run = schema.run_steps, self.run(run).id
-        keys = select(used.c.step).where(used.c.run == run)
-        parents: defaultdict[str, list[str]] = defaultdict(list)
-        files: defaultdict[str, dict[str, str]] = defaultdict(dict)
-        with self._database.reading() as connection:
-            links = schema.step_parents
-            for row in connection.execute(select(links).where(links.c.step.in_(keys)).order_by("position")):
-                parents[row.step].append(row.parent)
-            for row in connection.execute(select(schema.step_files).where(schema.step_files.c.step.in_(keys))):
-                files[row.step][row.name] = row.file
-            query = select(schema.steps, used.c.part, used.c.reused).join(used).where(used.c.run == run)
-            return [
-                StepRecord(**row._asdict(), parents=parents[row.key], files=files[row.key])
-                for row in connection.execute(query.order_by(used.c.position))
-            ]
+        used = schema.run_steps
+        query = select(schema.steps, used.c.part, used.c.reused).join(used).where(used.c.run == self.run(run).id)
+        return self._steps(query.order_by(used.c.position))
+
+    def lineage(self, run: str) -> list[StepRecord]:
+        """A run's steps, after those of any other runs that they build on. A read's `facts` hold its files' hashes."""
+        found = self.steps(run)
+        while missing := {parent for step in found for parent in step.parents} - {step.key for step in found}:
+            foreign = select(schema.steps, literal({}, JSON).label("part"), literal(True).label("reused"))
+            found = self._steps(foreign.where(schema.steps.c.key.in_(missing))) + found
+        return found
+
+    def diff(self, first: str, second: str) -> list[Difference]:
+        """What differs between two runs. Results that match up to renamed labels and rounding do not."""
+        steps = [self.steps(run) for run in (first, second)]
+        one, other = (
+            comparing.recorded_facts(self.run(r), self.inputs(r), s)
+            for r, s in zip((first, second), steps, strict=True)
+        )
+        same_files = [[step.files for step in own] for own in steps]
+        store = None if same_files[0] == same_files[1] else self._store  # which takes a moment to load
+        return [*comparing.differences(one, other), *comparing.result_differences(store, steps[0], steps[1])]
+
+    def sql(self, query: str, *values: Any) -> list[dict[str, Any]]:
+        """The rows of a read-only query, with `values` in place of its question marks."""
+        names, rows = run_query(self.path, query, values)
+        return [dict(zip(names, row, strict=True)) for row in rows]
 
     def tables(self, run: str) -> list[str]:
         """The names of the tables that a run stored."""
@@ -91,14 +129,55 @@ class Registry:
             raise UsageError(unknown("table", name, table_names(steps)))
         return filtered(gather_table(self._store, steps, name), where)
 
+    def frame(self, run: str, name: str, /, **where: object) -> Any:
+        """The same as a pandas data frame."""
+        if not find_spec("pandas"):
+            raise PlayfieldError('This needs pandas. In the clone, run: pip install ".[notebook]"')
+        return self.table(run, name, **where).to_pandas()
+
+    def figures(self, run: str) -> dict[str, Any]:
+        """The report's figures by name, as Plotly figures, which notebooks show."""
+        from playfield.report.page import figures
+
+        return figures(self, self.run(run).id)
+
+    def report(self, run: str, path: str | os.PathLike[str] | None = None) -> Path:
+        """Rebuild a run's report from what is stored, in its own place or at `path`."""
+        from playfield.report.page import rebuild_report
+
+        return rebuild_report(self, self.run(run), None if path is None else Path(path))
+
+    def tag(self, run: str, *tags: str, remove: bool = False) -> None:
+        run = self.run(run).id
+        with self._database.writing() as connection:
+            set_tags(connection, run, tags, remove)
+
+    def delete(self, run: str) -> int | None:
+        """Delete a run, and give the bytes freed: None if that has to wait until the running flows end."""
+        return upkeep.delete_run(self._database, self.run(run).id)
+
+    def check(self) -> list[str]:
+        """What is wrong with the database or its files; nothing, if all is sound."""
+        return list(upkeep.problems(self._database))
+
     @cached_property
     def _store(self) -> Store:
         from playfield.registry.store import Store
 
         return Store(self._database.folder)
 
+    def _named(self, name: str) -> list[RunRecord]:
+        query, ids = select(schema.runs), schema.runs.c.id
+        if name == "latest":
+            return self._runs(query.limit(1))
+        by_id = self._runs(query.where(ids >= name, ids < f"{name}~").limit(5)) if name else []
+        return by_id if by_id and by_id[0].id == name else (name and self.runs(1, tag=name)) or by_id
+
     def _runs(self, query: Any) -> list[RunRecord]:
-        query = query.order_by(schema.runs.c.started.desc())
+        tagged = select(func.json_group_array(schema.tags.c.tag, type_=JSON)).where(
+            schema.tags.c.run == schema.runs.c.id
+        )
+        query = query.add_columns(tagged.scalar_subquery().label("tags")).order_by(schema.runs.c.started.desc())
         with self._database.reading() as connection:
             rows = connection.execute(query).all()
         dead = {r.id for r in rows if r.status == "running" and not liveness.is_alive(self._database, r.id)}
@@ -111,18 +190,22 @@ class Registry:
         fields = row._asdict() | {"report": self._database.folder / row.report if row.report else None}
         return RunRecord(**(fields | liveness.KILLED if crashed else fields))
 
+    def _steps(self, query: Any) -> list[StepRecord]:
+        keys, links, held = query.with_only_columns(schema.steps.c.key), schema.step_parents, schema.step_files
+        parents: defaultdict[str, list[str]] = defaultdict(list)
+        files: defaultdict[str, dict[str, str]] = defaultdict(dict)
+        with self._database.reading() as connection:
+            for row in connection.execute(select(links).where(links.c.step.in_(keys)).order_by("position")):
+                parents[row.step].append(row.parent)
+            for row in connection.execute(select(held).where(held.c.step.in_(keys))):
+                files[row.step][row.name] = row.file
+            rows = connection.execute(query)
+            return [StepRecord(**row._asdict(), parents=parents[row.key], files=files[row.key]) for row in rows]
 
-def table_names(steps: Sequence[StepRecord]) -> list[str]:
-    paths = (name.partition("/") for step in steps for name in step.files)
-    names = {name for collection, _, name in paths if collection in ("tables", "bulk")}
-    return sorted(names | {"features" for step in steps if step.kind == "features"})
 
-
-def findings_by_part(steps: Sequence[StepRecord]) -> list[tuple[Mapping[str, Any], list[str]]]:
-    """Each part that was fitted, with its conclusions first and then what they rest on."""
-    parts = {str(step.part): step.part for step in steps if step.kind == "fit"}
-    ordered = sorted(steps, key=lambda s: (s.kind != "analysis", -s.details.get("values", {}).get("prominence", 0)))
-    return [
-        (part, [text for s in ordered if s.part.items() <= part.items() for text in s.details.get("findings", ())])
-        for part in parts.values()
-    ]
+def set_tags(connection: Connection, run: str, tags: Sequence[str], remove: bool = False) -> None:
+    if {"latest", ""} & {*tags}:
+        raise UsageError("A tag cannot be empty or `latest`.")
+    connection.execute(delete(schema.tags).where(schema.tags.c.run == run, schema.tags.c.tag.in_(tags)))
+    for tag in () if remove else set(tags):
+        connection.execute(insert(schema.tags).values(run=run, tag=tag))

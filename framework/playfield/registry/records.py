@@ -22,6 +22,7 @@ class RunRecord:
     error: str | None
     prefect_run: str | None
     report: Path | None
+    tags: Sequence[str]
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,15 @@ class StepRecord:
     reused: bool
 
 
+@dataclass(frozen=True)
+class Difference:
+    kind: str
+    """`run`, `input`, `parameter`, `version`, `plugin` or `result`."""
+    name: str
+    first: Any
+    second: Any
+
+
 def part_title(part: Mapping[str, Any]) -> str:
     """`q3dm6`, or `q3dm6, k=3`."""
     return ", ".join(value if isinstance(value, str) else f"{name}={value}" for name, value in part.items())
@@ -67,3 +77,27 @@ def part_title(part: Mapping[str, Any]) -> str:
 
 def about(part: Mapping[str, Any], message: str) -> str:
     return f"{part_title(part)}: {message}" if part else message
+
+
+def table_names(steps: Sequence[StepRecord]) -> list[str]:
+    paths = (name.partition("/") for step in steps for name in step.files)
+    names = {name for collection, _, name in paths if collection in ("tables", "bulk")}
+    return sorted(names | {"features" for step in steps if step.kind == "features"})
+
+
+def findings_by_part(steps: Sequence[StepRecord]) -> list[tuple[Mapping[str, Any], list[str]]]:
+    """Each part that was analysed, with its conclusions first and then what they rest on."""
+    parts = {str(step.part): step.part for step in steps if step.kind == "analysis"}
+    ordered = sorted(steps, key=lambda s: (s.kind != "analysis", -s.details.get("values", {}).get("prominence", 0)))
+    return [
+        (
+            part,
+            [
+                text
+                for s in ordered
+                if s.part == part or (s.kind != "analysis" and s.part.items() <= part.items())
+                for text in s.details.get("findings", ())
+            ],
+        )
+        for part in parts.values()
+    ]

@@ -1,13 +1,16 @@
 """The folder beside the database: results as Parquet and NumPy files, each named by its SHA-256."""
 
 import dataclasses
+import errno
 import hashlib
 import json
 import os
 import secrets
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +19,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from playfield.dataset import Batch
-from playfield.errors import RegistryError
+from playfield.errors import InputError, RegistryError
 from playfield.results import Factorization, Features, Result
 
 _RESULT_TYPES: dict[str, type[Result]] = {kind.__name__: kind for kind in (Result, Features, Factorization)}
@@ -62,23 +65,26 @@ class Store:
     def save_batches(self, batches: Iterable[Batch]) -> Stored:
         """Stream each table into one Parquet file, a row group for each batch."""
         warnings: list[str] = []
+        may_overlap = False
         with ExitStack() as cleanup:
             drafts: dict[str, Path] = {}
             with ExitStack() as closing:
                 writers: dict[str, pq.ParquetWriter] = {}
                 for batch in batches:
                     warnings += batch.warnings
+                    may_overlap |= batch.may_overlap
                     for name, rows in batch.tables.items():
                         if name not in writers:
                             drafts[name] = cleanup.enter_context(self._draft())
                             writers[name] = closing.enter_context(_parquet_writer(drafts[name], rows.schema))
                         writers[name].write_table(rows, row_group_size=max(len(rows), 1))
             files = {f"bulk/{name}": self._keep(draft, ".parquet") for name, draft in drafts.items()}
-        return Stored(files, {"type": "Result", "warnings": warnings})
+        return Stored(files, {"type": "Result", "warnings": warnings, "may_overlap": may_overlap})
 
     def load(self, stored: Stored) -> Result:
         fields = dict(stored.details)
-        kind = _RESULT_TYPES[fields.pop("type")]
+        kind = _RESULT_TYPES[fields["type"]]
+        fields = {field.name: fields[field.name] for field in dataclasses.fields(kind) if field.name in fields}
         for name, file in stored.files.items():
             collection, _, item = name.partition("/")
             if item:
@@ -98,11 +104,31 @@ class Store:
 
         return sparse.csr_array(sparse.load_npz(path))
 
-    def batches(self, stored: Stored, table: str, columns: Sequence[str] | None) -> Iterator[pa.Table]:
-        if file := stored.files.get(f"bulk/{table}"):
-            with pq.ParquetFile(self._sound_path(file)) as parquet:
-                for group in range(parquet.num_row_groups):
-                    yield parquet.read_row_group(group, columns)
+    def batches(
+        self, stored: Stored, table: str, columns: Sequence[str] | None, only: range | None = None
+    ) -> Iterator[pa.Table]:
+        """A read's batches, each fetched while the one before is being used."""
+        if not (path := self._table_path(stored, table)):
+            return
+        with pq.ParquetFile(path) as parquet, ThreadPoolExecutor(1) as fetcher:
+            fetches = (
+                fetcher.submit(parquet.read_row_group, n, columns) for n in only or range(parquet.num_row_groups)
+            )
+            for current, _next in pairwise(chain(fetches, [None])):
+                assert current is not None
+                yield current.result()
+        self._table_path(stored, table)  # it may have changed meanwhile
+
+    def count_batches(self, stored: Stored, table: str) -> int:
+        return pq.read_metadata(path).num_row_groups if (path := self._table_path(stored, table)) else 0
+
+    def _table_path(self, stored: Stored, table: str) -> Path | None:
+        if outside := stored.details.get("in_place", {}).get(table):
+            path, status = Path(outside["path"]), Path(outside["path"]).stat()
+            if [status.st_size, status.st_mtime_ns] != outside["stamp"]:
+                raise InputError(f"{path.name}: changed while it was being read; try again when it is complete")
+            return path
+        return self._sound_path(file) if (file := stored.files.get(f"bulk/{table}")) else None
 
     def _sound_path(self, file: str) -> Path:
         if not self.is_sound(file):
@@ -133,6 +159,10 @@ class Store:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             yield path
+        except OSError as error:
+            if error.errno not in (errno.ENOSPC, errno.EFBIG, errno.EROFS, errno.EDQUOT):
+                raise
+            raise RegistryError(f"Results cannot be stored in {self.folder}: {os.strerror(error.errno)}.") from error
         finally:
             path.unlink(missing_ok=True)
 

@@ -1,5 +1,32 @@
 // Shows one part at a time, since a browser allows only a few 3-D figures at once.
 const parts = [...document.querySelectorAll("article")];
+
+function saveButton(title, action) {
+  return { name: title, title, icon: Plotly.Icons[title.includes("data") ? "disk" : "camera"], click: action };
+}
+
+// Long arrays are stored in binary; the saved file has plain numbers.
+function saveData(name, data) {
+  const plain = (_, value) => {
+    if (!value?.bdata) return value;
+    return [...new Float32Array(Uint8Array.from(atob(value.bdata), (letter) => letter.charCodeAt(0)).buffer)];
+  };
+  const link = document.createElement("a");
+  link.href = URL.createObjectURL(new Blob([JSON.stringify(data, plain)], { type: "application/json" }));
+  link.download = `${name}.json`;
+  link.click();
+}
+
+function saveButtons(figure, isFlat) {
+  const filename = figure.dataset.name;
+  const image = (format) => (plot) => Plotly.downloadImage(plot, { format, filename, scale: format === "png" ? 2 : 1 });
+  return [
+    saveButton("Save as PNG", image("png")),
+    ...(isFlat ? [saveButton("Save as SVG", image("svg"))] : []),
+    saveButton("Save the data", () => saveData(filename, JSON.parse(figure.querySelector("script").textContent).data)),
+  ];
+}
+
 const canvasHasWebGL = Boolean(document.createElement("canvas").getContext("webgl"));
 
 async function draw(figure) {
@@ -19,11 +46,9 @@ async function draw(figure) {
   await Plotly.newPlot(plot, data, { font, ...layout }, {
     responsive: true,
     displaylogo: false,
-    displayModeBar: figure.clientWidth > 200 ? "hover" : false,
     scrollZoom: false,
     showSendToCloud: false,
-    modeBarButtonsToRemove: ["select2d", "lasso2d", "sendChartToCloud"],
-    toImageButtonOptions: { filename: figure.dataset.name, scale: 2 },
+    modeBarButtons: [saveButtons(figure, !layout.scene), ...(layout.scene ? [["zoom3d", "pan3d", "tableRotation", "resetCameraLastSave3d"]] : [])],
   });
 }
 

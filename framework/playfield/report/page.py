@@ -1,7 +1,10 @@
 """Putting the page together from the sections that plugins offer."""
 
+import json
+import logging
 import re
 import secrets
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from importlib import resources
 from pathlib import Path
@@ -11,24 +14,51 @@ from markupsafe import Markup
 
 from playfield.catalog import installed
 from playfield.errors import RegistryError, explain
-from playfield.registry.queries import Registry, findings_by_part
-from playfield.registry.records import StepRecord, part_title
+from playfield.registry.queries import Registry
+from playfield.registry.records import RunRecord, StepRecord, findings_by_part, part_title
 from playfield.registry.store import Store
 from playfield.report.view import View, templates
 from playfield.run import Run
+
+_MOST_BYTES, _MOST_PARTS = 8_000_000, 300  # with Plotly itself, a report stays under 15 MB
+_NO_ROOM = "There is no room for more figures in this report. Run this part alone, as with --map; its steps are reused."
 
 
 def write_report(run: Run) -> Path:
     """Write the run's report into the registry's folder, and record where it is."""
     registry = Registry(run.database.path)
-    steps = registry.steps(run.id)
-    names = [part_title(part) for part, _ in findings_by_part(steps)]
-    subject = re.sub(r"[^a-z0-9]+", "-", names[0].lower())[:40].strip("-") if len(names) == 1 else ""
-    name = "-".join(filter(None, [registry.run(run.id).flow, subject, run.id]))
-    path = run.database.folder / "reports" / f"{name}.html"
-    save_text(path, render_page(registry, run.id, run.warnings, run.warn))
+    path = _own_place(registry, registry.run(run.id))
+    save_text(path, _page(registry, run.id, run.warnings, run.warn))
     run.journal.update(report=path.relative_to(run.database.folder).as_posix())
     return path
+
+
+def rebuild_report(registry: Registry, run: RunRecord, path: Path | None) -> Path:
+    if not findings_by_part(registry.steps(run.id)):
+        raise RegistryError(f"Run {run.id} has no result to report: its status is {run.status}.")
+    path = (path or run.report or _own_place(registry, run)).absolute()
+    save_text(path, _page(registry, run.id, run.warnings, logging.getLogger("playfield").warning))
+    return path
+
+
+def figures(registry: Registry, run: str) -> dict[str, Any]:
+    """Names that recur are numbered."""
+    from plotly.graph_objects import Figure
+
+    found, copies = {}, Counter[str]()
+    for part in _parts(registry, run, [], logging.getLogger("playfield").warning):
+        for name, figure in re.findall(r'data-name="([^"]*)"[^>]*><script[^>]*>([^<]*)', "".join(part["sections"])):
+            copies[name] += 1
+            found[name + f"-{copies[name]}" * (copies[name] > 1)] = Figure(
+                json.loads(figure), skip_invalid=True
+            ).update_layout(template="none")
+    return found
+
+
+def _own_place(registry: Registry, run: RunRecord) -> Path:
+    names = [part_title(part) for part, _ in findings_by_part(registry.steps(run.id))]
+    subject = re.sub(r"[^a-z0-9]+", "-", names[0].lower())[:40].strip("-") if len(names) == 1 else ""
+    return registry.folder / "reports" / f"{'-'.join(filter(None, [run.flow, subject, run.id]))}.html"
 
 
 def save_text(path: Path, text: str) -> None:
@@ -42,29 +72,32 @@ def save_text(path: Path, text: str) -> None:
         draft.unlink(missing_ok=True)
 
 
-def render_page(registry: Registry, run: str, warnings: Sequence[str], warn: Callable[[str], None]) -> str:
+def _page(registry: Registry, run: str, warnings: Sequence[str], warn: Callable[[str], None]) -> str:
+    parts = _parts(registry, run, warnings, warn)
+    plotly = (resources.files("plotly") / "package_data" / "plotly.min.js").read_text(encoding="utf-8")
+    return (
+        templates(__package__)
+        .get_template("page.html")
+        .render(run=registry.run(run), parts=parts, plotly=Markup(plotly))
+    )
+
+
+def _parts(registry: Registry, run: str, warnings: Sequence[str], warn: Callable[[str], None]) -> list[dict[str, Any]]:
     record, steps, inputs = registry.run(run), registry.steps(run), registry.inputs(run)
-    store, found = Store(registry.folder), findings_by_part(steps)
+    store, found, room = Store(registry.folder), findings_by_part(steps), _MOST_BYTES
     parts = []
-    for part, findings in found:
-        own = _steps_of(part, steps)
+    for part, findings in found[:_MOST_PARTS]:
+        own, title, sections = _steps_of(part, steps), part_title(part), []
         keys = {step.key for step in own}
         view = View(record, part, own, [item for item in inputs if item.step in keys], store, len(found))
+        for section in _sections(view, warn) if room > 0 else ():
+            room -= len(section.encode(errors="replace"))
+            sections += [section] * (room > 0)
         others = tuple(f"{part_title(other)}: " for other, _ in found if other != part)
-        parts.append(
-            {
-                "title": part_title(part),
-                "findings": findings,
-                "warnings": [
-                    warning.removeprefix(f"{part_title(part)}: ")
-                    for warning in warnings
-                    if not warning.startswith(others)
-                ],
-                "sections": list(_sections(view, warn)),
-            }
-        )
-    plotly = (resources.files("plotly") / "package_data" / "plotly.min.js").read_text(encoding="utf-8")
-    return templates(__package__).get_template("page.html").render(run=record, parts=parts, plotly=Markup(plotly))
+        notes = [warning.removeprefix(f"{title}: ") for warning in warnings if not warning.startswith(others)]
+        notes = [_NO_ROOM] * (room <= 0) + notes[: 200 // len(found) + 4]
+        parts.append({"title": title, "findings": findings, "warnings": notes, "sections": sections})
+    return parts
 
 
 def _steps_of(part: Mapping[str, Any], steps: Sequence[StepRecord]) -> list[StepRecord]:

@@ -11,8 +11,7 @@ import numpy as np
 import pyarrow as pa
 from markupsafe import Markup
 
-from playfield.registry.queries import table_names
-from playfield.registry.records import InputRecord, RunRecord, StepRecord
+from playfield.registry.records import InputRecord, RunRecord, StepRecord, table_names
 from playfield.registry.store import Store
 from playfield.registry.tables import gather_table
 

@@ -32,6 +32,10 @@ class ConvexHullNmf(_BasisModel):
     """Convex-hull NMF: the archetypes are real rows, chosen among the corners of the data's hull."""
 
     name = "chnmf"
+    method = (
+        "Convex-hull NMF chose k = {k} guilds as archetypes ({selection} selection, at most {max_dimensions} "
+        "principal axes, seed {seed}), with exact coefficients on the simplex."
+    )
 
     class Params(Factorizer.Params):
         selection: Literal["fitted", "published"] = Field(
@@ -51,6 +55,7 @@ class ArchetypalAnalysis(_Iterative):
     """Archetypal analysis: the archetypes are mixtures of rows, and every row is a mixture of archetypes."""
 
     name = "aa"
+    method = "Archetypal analysis found k = {k} archetypes ({starts} starts, seed {seed})."
 
     def factorize(self, features: Features) -> Factorization:
         from playfield_plugins.archetypes.convex import fit_convex
@@ -62,6 +67,7 @@ class ConvexNmf(_Iterative):
     """Convex NMF: the basis rows are mixtures of rows, and the coefficients are merely non-negative."""
 
     name = "cnmf"
+    method = "Convex NMF found k = {k} components ({starts} starts, seed {seed})."
     promises = frozenset({"non_negative"})
 
     def factorize(self, features: Features) -> Factorization:
@@ -74,6 +80,7 @@ class Nmf(_BasisModel):
     """Non-negative matrix factorisation: the basis rows are parts that add up, not typical rows."""
 
     name = "nmf"
+    method = "NMF found k = {k} components (seed {seed})."
     promises = frozenset({"non_negative"})
 
     class Params(Factorizer.Params):

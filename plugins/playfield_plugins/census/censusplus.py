@@ -18,6 +18,8 @@ _WHERE = "WTF/Account/<account>/SavedVariables/CensusPlus.lua (or CensusPlusClas
 def read_save(recording: Recording, encoding: str | None, rosters: bool) -> Batch:
     variables, text, warnings = read_lua(recording, encoding)
     database = variables.get("CensusPlus_Database")
+    if not variables:
+        raise recording.error("the file is empty")
     if not isinstance(database, LuaTable):
         held = "one character's settings" if "CensusPlus_PerCharInfo" in variables else "no CensusPlus_Database"
         raise recording.error(f"holds {held}, not a census. The census is in {_WHERE}, above the realms' folders")

@@ -15,3 +15,10 @@ def listed(items: Sequence[str], most: int = 6) -> str:
 
 def minutes(seconds: float) -> str:
     return f"{seconds / 60:,.{2 if 0 < seconds < 6 else 1}f} minutes"
+
+
+HEATMAPS_PAPER = (
+    "Bauckhage, Sifa, Drachen, Thurau and Hadiji (2014). Beyond Heatmaps: Spatio-Temporal Clustering using "
+    "Behavior-Based Partitioning of Game Levels."
+)
+GUILDS_PAPER = "Thurau and Bauckhage (2010). Analyzing the Evolution of Social Groups in World of Warcraft."

@@ -11,6 +11,11 @@ class Dedicom(Factorizer):
     """S ≈ A R Aᵀ with free loadings. Labels come from k-means on A's rows, so R does not describe the clusters."""
 
     name = "dedicom"
+    method = (
+        "The matrix was factorised by DEDICOM with k = {k} (orthogonal: {orthogonal}; seed {seed}) and the "
+        "safeguard of Kiers et al. (1990)."
+    )
+    cites = ("Kiers, ten Berge, Takane and de Leeuw (1990). A Generalization of Takane's Algorithm for DEDICOM.",)
     takes = "similarity"
     promises = frozenset({"labels"})
 

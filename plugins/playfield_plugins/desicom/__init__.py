@@ -9,6 +9,10 @@ class Desicom(Factorizer):
     """S ≈ A R Aᵀ with one non-negative loading in each row of A: clusters, and directed affinities between them."""
 
     name = "desicom"
+    method = (
+        "The matrix was factorised by DESICOM (Kiers, 1997) with k = {k}, taking the best of {starts} starts "
+        "(seed {seed})."
+    )
     takes = "similarity"
     promises = frozenset({"labels", "non_negative"})
 

@@ -29,6 +29,7 @@ class ArchetypeTrust(_Seeded):
     """How well each archetype recurs when guilds are resampled, and the error for other values of k."""
 
     name = "archetype-trust"
+    method = "Stability was assessed by refitting on {resamples} bootstrap samples of the guilds."
 
     class Params(_Seeded.Params):
         resamples: int = Field(default=20, ge=0, description="How many times to resample; 0 skips this analysis.")
@@ -56,6 +57,10 @@ class GroupDifferences(_Seeded):
     """Whether groups differ at equal scanning effort, and how well one's archetypes serve another."""
 
     name = "group-differences"
+    method = (
+        "Any groups were compared after thinning sightings to equal effort, with bootstrap intervals and a "
+        "permutation test."
+    )
 
     def analyse(self, study: Study) -> Result:
         from playfield_plugins.guilds.groups import compare_groups
@@ -67,6 +72,7 @@ class LifeCycles(Analysis):
     """How guilds move between archetypes from period to period, and how long each kind survives."""
 
     name = "life-cycles"
+    method = "Any survival curves are Kaplan-Meier estimates, with guilds that were alive at the end censored."
 
     class Params(Analysis.Params):
         grace_days: float | None = Field(

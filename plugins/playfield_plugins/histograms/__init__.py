@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import pyarrow as pa
 
 from playfield import Dataset, Features, Featurizer, Result, hookimpl
+from playfield_plugins.common.words import GUILDS_PAPER
 from playfield_plugins.histograms.params import HistogramParams
 
 if TYPE_CHECKING:
@@ -17,6 +18,11 @@ class GuildHistograms(Featurizer["GuildCounts"]):
     """For each guild, how often its members were seen at each level, in all and in each stretch of time."""
 
     name = "histograms"
+    method = (
+        "Following Thurau and Bauckhage (2010), each guild of at least {min_size} characters was described by "
+        "its sightings in bands of {band} levels, as {scale}."
+    )
+    cites = (GUILDS_PAPER,)
     takes = "census"
     gives = "histograms"
     Params = HistogramParams
@@ -45,14 +51,14 @@ class GuildHistograms(Featurizer["GuildCounts"]):
 
         return guild_features(state, tally, self.params)
 
-    def transform(self, state: Result, data: Dataset) -> Features:
+    def tally_all(self, state: Result, data: Dataset) -> GuildCounts:
         """As the default, but into one tally, and without reading the columns that it has no use for."""
         from playfield_plugins.histograms.counting import GuildCounts
 
         counts = GuildCounts(state, self.params)
         for rows in data.batches("census", counts.columns):
             counts.add(rows)
-        return self.finish(state, counts)
+        return counts
 
 
 @hookimpl

@@ -15,7 +15,12 @@ class Provenance(Section):
         steps = [step for step in view.steps if step.kind not in ("read", "state")]
         sources = {step.key: step.plugin for step in view.steps}
         shown = view.inputs[: max(_MOST_FILES // view.parts, 20)]
-        return view.render(__name__, "provenance.html", steps=steps, sources=sources, inputs=shown)
+        exclusions = [text for step in steps if step.kind == "features" for text in step.details.get("findings", ())]
+        methods = [*dict.fromkeys(step.details.get("method", "") for step in steps), *exclusions]
+        cites = list(dict.fromkeys(paper for step in steps for paper in step.details.get("cites", ())))
+        return view.render(
+            __name__, "provenance.html", methods=methods, cites=cites, steps=steps, sources=sources, inputs=shown
+        )
 
 
 @hookimpl

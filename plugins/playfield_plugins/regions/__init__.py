@@ -35,6 +35,7 @@ class RegionTrust(_Resampling):
     """Fits halves of the play: their agreement, held-out modularity, and which waypoints are uncertain."""
 
     name = "region-trust"
+    method = "Stability is the adjusted Rand index between fits to two halves of the play, over {splits} random splits."
 
     def analyse(self, study: Study) -> Result:
         from playfield_plugins.regions.trust import assess
@@ -46,6 +47,10 @@ class ChooseK(_Resampling):
     """Weighs fits with different numbers of regions, and numbers their regions alike."""
 
     name = "choose-k"
+    method = (
+        "k was chosen by held-out modularity, less twice the share of crossing moves, times that agreement "
+        "between halves which {splits} random splits gave."
+    )
 
     def analyse(self, study: Study) -> Result:
         from playfield_plugins.regions.trust import choose_k

@@ -20,6 +20,7 @@ class Styles(Analysis):
     """Each player's own graph and fit, and all players on common regions, set against their own variation."""
 
     name = "styles"
+    method = "Each {by} was compared with the others by permuting 40-second stretches of play (Benjamini-Hochberg)."
     Params = StyleParams
     params: StyleParams
 

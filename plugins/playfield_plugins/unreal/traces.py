@@ -15,7 +15,7 @@ _MAP = r"(?:DM|CTF|BR|DOM|ONS|AS|VCTF)-[^_/]+"
 
 def identity(recording: Recording) -> tuple[str | None, str]:
     """The map and the label, which only the path gives: `<map>_<session>_<label>` or `<map>/<session>/<label>`."""
-    stem = recording.name.removesuffix(".dat")
+    stem = re.sub(r"(?i)\.dat$", "", recording.name)
     if named := re.fullmatch(rf"({_MAP})(?:_\d+)?(?:_(.+))?", stem, re.IGNORECASE):
         return named[1].lower(), named[2] or stem
     folders = [*recording.path.parent.parts, *(recording.member or "").split("/")[:-1]][-2:]

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from playfield import Dataset, Features, Featurizer, Result
+from playfield_plugins.common.words import HEATMAPS_PAPER
 from playfield_plugins.waypoints.params import WaypointParams
 
 if TYPE_CHECKING:
@@ -18,6 +19,12 @@ class WaypointGraph(Featurizer["list[Tally]"]):
     """Waypoints along the tracks, the directed moves between them, and a similarity made from those."""
 
     name = "waypoints"
+    method = (
+        "Positions were reduced to {waypoints} waypoints by time-weighted k-means (seed {seed}), directed "
+        "moves between them were counted, and the {similarity} similarity was formed, after Bauckhage et al. "
+        "(2014)."
+    )
+    cites = (HEATMAPS_PAPER,)
     takes = "tracks"
     gives = "similarity"
     split_by = "map"

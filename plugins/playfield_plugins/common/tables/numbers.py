@@ -12,6 +12,7 @@ def tidied(cells: pa.Array) -> pa.Array:
     """Without padding, spaces or apostrophes between thousands, or C's `f`; with an ordinary minus sign."""
     cells = pc.replace_substring(pc.utf8_trim(pc.utf8_normalize(cells, "NFKC"), " \t'"), "\N{MINUS SIGN}", "-")
     cells = pc.replace_substring_regex(cells, "[ '\u2019](\\d{3})", r"\1")
+    cells = pc.replace_substring_regex(cells, r"^\(([\d.,]+)\)$|^([\d.,]+)-$", r"-\1\2")  # as accountants write
     return pc.replace_substring_regex(cells, r"(\d)f$", r"\1")
 
 

@@ -1,5 +1,6 @@
 """A table in any format, with its columns recognised and its cells read as text, numbers or times."""
 
+import re
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property, partial
@@ -73,8 +74,8 @@ class Table:
             with suppress(pa.ArrowInvalid):
                 cells = cells.cast(pa.int64())
         cells = cells.cast(pa.string())
-        if self.grid.delimiter:  # spreadsheets and web pages leave no-break spaces in typed text
-            cells = pc.replace_substring(cells, "\N{NO-BREAK SPACE}", " ")
+        if self.grid.delimiter and not pc.all(pc.string_is_ascii(cells)).as_py():  # typed text varies unseen
+            cells = pc.replace_substring(pc.utf8_normalize(cells, "NFC"), "\N{NO-BREAK SPACE}", " ")
         cells = pc.utf8_trim(cells, " \t\r\n\0\N{ZERO WIDTH SPACE}\N{IDEOGRAPHIC SPACE}")
         if self.grid.delimiter and pc.any(pc.starts_with(cells, "'")).as_py():
             cells = pc.replace_substring_regex(cells, r"^'('*[-=+@])", r"\1")  # the guard against formulas
@@ -168,7 +169,7 @@ class Table:
             return Parquet(self.recording)
         if self.recording.head.startswith(b"PK\3\4") and self.recording.name.lower().endswith((".xlsx", ".xlsm")):
             return Workbook(self.recording, score)
-        if head_text(self.recording, self.params.encoding).lstrip("[ \t\r\n").startswith("{"):
+        if re.match(r"\s*((#|//|`).*\s+)*[[\s]*\{", head_text(self.recording, self.params.encoding)):
             return JsonLines(self.recording, self.params.encoding)
         return Delimited(self.recording, score, self.params.encoding)
 

@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import zipfile
 from collections.abc import Iterator, Mapping
 from datetime import timedelta
@@ -55,7 +56,7 @@ class JsonLines(Grid):
 
     def __init__(self, recording: Recording, encoding: str | None) -> None:
         self._recording, self._encoding = recording, encoding
-        records = map(_record, head_text(recording, encoding).split("\n"))
+        records = map(_record, re.split("[\r\n]", head_text(recording, encoding)))
         self.header = list(dict.fromkeys(name for record in records for name in record or ()))
 
     def chunks(self, columns: Mapping[str, int], rejects: Rejects) -> Iterator[Chunk]:

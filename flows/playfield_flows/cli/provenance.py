@@ -1,0 +1,97 @@
+"""The commands that trace, compare and reproduce results."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import playfield
+from playfield_flows.cli import terminal
+from playfield_flows.cli.options import AsJson, Plugins, RegistryPath, RunName
+
+
+def diff(first: RunName, second: RunName, registry: RegistryPath = None, as_json: AsJson = False) -> None:
+    """Show what differs between two runs: inputs, parameters, versions and results."""
+    found = list(map(asdict, playfield.Registry(registry).diff(first, second)))
+    if as_json:
+        terminal.show_json(found)
+    elif found:
+        terminal.show_rows(found)
+    else:
+        terminal.show("Nothing differs.")
+
+
+def lineage(
+    subject: Annotated[str, typer.Argument(metavar="RUN_OR_FILE", help="A run; or a file, its name or its SHA-256.")],
+    registry: RegistryPath = None,
+    as_json: AsJson = False,
+) -> None:
+    """Go from a run back to its files' hashes, or from a file to the runs that used it."""
+    from playfield.registry.records import part_title
+    from playfield_flows.cli.queries import show_runs
+
+    stored = playfield.Registry(registry)
+    if Path(subject).is_file() or not stored.has_run(subject):
+        show_runs(stored.runs_using(subject), as_json)
+        return
+    steps = {step.key: step for step in stored.lineage(subject)}
+    if as_json:
+        terminal.show_json({"run": stored.run(subject).id, "steps": list(map(asdict, steps.values()))})
+        return
+    for step in reversed(steps.values()):
+        sources = ", ".join(parent[:8] for parent in step.parents[:6]) + " ..." * (len(step.parents) > 6)
+        of = f" of {part_title(step.part)}" if step.part else ""
+        terminal.show(
+            f"{step.key[:8]}  {step.kind} {step.plugin}{of}, by run {step.made_by}"
+            + f", from {sources}" * bool(sources)
+        )
+        for name, sha256 in step.facts.get("files", {}).items():
+            terminal.show(f"          {sha256}  {name}")
+
+
+def rerun(run: RunName, plugins: Plugins = None, registry: RegistryPath = None, as_json: AsJson = False) -> None:
+    """Compute a run again from its record, reusing nothing, and say whether the results match."""
+    from playfield.registry.comparing import ABSOLUTE_TOLERANCE, RELATIVE_TOLERANCE
+    from playfield_flows.cli.launch import run_flow
+
+    stored = playfield.Registry(registry)
+    first = stored.run(run)
+    overrides = {"reuse": False, "tags": None, "dask": None, "registry": registry} | (
+        {"plugins": plugins} if plugins else {}
+    )
+    second = run_flow(first.flow, {**first.parameters, **overrides})
+    found = stored.diff(first.id, second["run"])
+    results, changes = ([asdict(d) for d in found if (d.kind == "result") == wanted] for wanted in (True, False))
+    if as_json:
+        tolerance = {"relative": RELATIVE_TOLERANCE, "absolute": ABSOLUTE_TOLERANCE}
+        verdict = {"original": first.id, "match": not results, "tolerance": tolerance}
+        terminal.show_json(second | verdict | {"changes": changes, "differences": results})
+    else:
+        terminal.show(
+            f"The results of run {second['run']} {'differ from' if results else 'match'} those of {first.id} "
+            f"(labels up to renaming, numbers to a relative {RELATIVE_TOLERANCE:g})."
+        )
+        for title, rows in (("What has changed", changes), ("Results that differ", results)):
+            terminal.show_heading(title, bool(rows))
+            terminal.show_rows(rows, "  ")
+    if results:
+        raise typer.Exit(1)
+
+
+def report(
+    run: RunName,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="Else the run's own place in the registry.")
+    ] = None,
+    plugins: Plugins = None,
+    registry: RegistryPath = None,
+    as_json: AsJson = False,
+) -> None:
+    """Rebuild a run's report from the registry alone."""
+    stored = playfield.Registry(registry)
+    path = stored.report(run, output)
+    if as_json:
+        terminal.show_json({"run": stored.run(run).id, "report": path})
+    else:
+        terminal.show(path)

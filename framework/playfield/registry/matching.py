@@ -1,0 +1,66 @@
+"""Whether two stored results say the same: numbers within a tolerance, and clusters under any names."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from playfield.registry.comparing import ABSOLUTE_TOLERANCE, RELATIVE_TOLERANCE
+from playfield.registry.records import StepRecord
+from playfield.registry.store import Store
+
+_TIMINGS = "run_seconds"  # a column of this name measures the machine, not the data
+# Which axes of a fit's arrays run over its components.
+_COMPONENT_AXES = {
+    "loadings": [1],
+    "coefficients": [1],
+    "basis": [0],
+    "exemplars": [0],
+    "affinity": [0, 1],
+    "probabilities": [0, 1],
+}
+
+
+def unmatched(
+    store: Store, one: StepRecord, other: StepRecord, items: Sequence[str]
+) -> Iterator[tuple[str, list[str | None]]]:
+    """The items that differ, each with a word on both sides."""
+    order = _component_order(store, one, other)
+    for item in items:
+        first, second = (store.load_item(step.files[item]) if item in step.files else None for step in (one, other))
+        if first is not None and second is not None and first.shape == second.shape:
+            for axis in _COMPONENT_AXES.get(item, []) if order is not None else ():
+                second = second.take(order, axis)
+            if _same_partition(first, second) if item == "labels" else _same(first, second):
+                continue
+        sizes = [None if value is None else " by ".join(map(str, value.shape)) for value in (first, second)]
+        yield item, [sizes[0], "other values" if sizes[0] == sizes[1] else sizes[1]]
+
+
+def _component_order(store: Store, one: StepRecord, other: StepRecord) -> Any:
+    from scipy.optimize import linear_sum_assignment
+
+    for name in ("loadings", "coefficients"):
+        if name in one.files and name in other.files:
+            first, second = (store.load_item(step.files[name]) for step in (one, other))
+            return linear_sum_assignment(-first.T @ second)[1] if first.shape == second.shape else None
+    return None
+
+
+def _same_partition(first: Any, second: Any) -> bool:
+    return len(np.unique([first, second], axis=1).T) == len(np.unique(first)) == len(np.unique(second))
+
+
+def _same(first: Any, second: Any) -> bool:
+    if isinstance(first, pa.Table):
+        return first.column_names == second.column_names and all(
+            _same(first[name].to_numpy(), second[name].to_numpy())
+            if pa.types.is_floating(first[name].type) and pa.types.is_floating(second[name].type)
+            else first[name].equals(second[name])
+            for name in first.column_names
+            if name != _TIMINGS
+        )
+    if not isinstance(first, np.ndarray) or not isinstance(second, np.ndarray):  # sparse
+        return bool(abs(first - second).max() <= ABSOLUTE_TOLERANCE + RELATIVE_TOLERANCE * abs(second).max())
+    return np.allclose(first, second, RELATIVE_TOLERANCE, ABSOLUTE_TOLERANCE, equal_nan=True)

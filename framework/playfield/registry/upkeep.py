@@ -1,0 +1,88 @@
+"""Deleting runs, freeing what nothing needs any more, and checking a registry."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from sqlalchemy import Connection, delete, select
+
+from playfield.errors import RegistryError
+from playfield.registry import liveness
+from playfield.registry.database import Database
+from playfield.registry.schema import runs, step_files
+
+_DELETE_UNNEEDED_STEPS = """
+DELETE FROM steps WHERE "key" NOT IN (
+    WITH RECURSIVE needed(step) AS (
+        SELECT step FROM run_steps UNION SELECT parent FROM step_parents JOIN needed USING (step)
+    ) SELECT step FROM needed
+)"""
+
+
+def delete_run(database: Database, run: str) -> int | None:
+    """The bytes freed; or None if a flow is running, which may be about to reuse anything. It frees them as it ends."""
+    with database.writing() as connection:
+        if liveness.is_alive(database, run):
+            raise RegistryError(f"Run {run} is still running. Stop it first.")
+        report = connection.scalar(select(runs.c.report).where(runs.c.id == run))
+        connection.execute(delete(runs).where(runs.c.id == run))
+        database.folder.mkdir(exist_ok=True)
+        _reminder(database).touch()
+    own_report = [path for path in (database.folder / "reports").glob("*") if f"reports/{path.name}" == report]
+    freed, shared = _remove(own_report), collect(database)
+    return None if shared is None else freed + shared
+
+
+def collect(database: Database) -> int | None:
+    """Rows go before files, so that a kill in between leaves only spare files."""
+    if not _reminder(database).exists():
+        return 0
+    with database.writing() as connection:
+        if _is_busy(database, connection):
+            return None
+        connection.exec_driver_sql("PRAGMA defer_foreign_keys = ON")
+        connection.exec_driver_sql(_DELETE_UNNEEDED_STEPS)
+    with database.writing() as connection:  # no run can begin meanwhile
+        if _is_busy(database, connection):
+            return None
+        needed = set(connection.scalars(select(step_files.c.file)))
+        spare = [path for path in database.folder.glob("results/*/*") if path.name not in needed]
+        return _remove([*spare, *database.folder.glob("drafts/*"), _reminder(database)])
+
+
+def problems(database: Database) -> Iterator[str]:
+    """Whatever is wrong with the database or the files that it refers to."""
+    from playfield.registry.store import Store
+
+    store = Store(database.folder)
+    with database.reading() as connection:
+        verdicts = connection.exec_driver_sql("PRAGMA integrity_check").scalars()
+        yield from (f"The database is damaged: {verdict}" for verdict in verdicts if verdict != "ok")
+        for table, _, parent, _ in connection.exec_driver_sql("PRAGMA foreign_key_check"):
+            yield f"A row of {table} refers to a missing row of {parent}."
+        for file in connection.scalars(select(step_files.c.file).distinct()):
+            if not store.is_sound(file):
+                state = "damaged" if store.path(file).exists() else "missing"
+                yield f"The result {store.path(file)} is {state}. Running its flow again restores it."
+        for run, report in connection.execute(select(runs.c.id, runs.c.report).where(runs.c.report.is_not(None))):
+            if not (database.folder / report).is_file():
+                yield f"The report of run {run} is missing. `playfield report {run}` rebuilds it."
+
+
+def _reminder(database: Database) -> Path:
+    return database.folder / "to-collect"
+
+
+def _is_busy(database: Database, connection: Connection) -> bool:
+    running = connection.scalars(select(runs.c.id).where(runs.c.status == "running"))
+    return any(liveness.is_alive(database, run) for run in running.all())
+
+
+def _remove(paths: list[Path]) -> int:
+    freed = 0
+    for path in paths:
+        with suppress(OSError):  # in use, on Windows; it goes next time
+            size = path.stat().st_size
+            path.unlink()
+            freed += size
+    return freed
