@@ -20,12 +20,12 @@ class Measured(NamedTuple):
     results: list[Any]
 
     def __str__(self) -> str:
-        return f"{self.seconds:.3g} s, {self.megabytes:,.0f} MB"
+        return f"{self.seconds:.3g} s" + f", {self.megabytes:,.0f} MB" * (self.megabytes > 0)
 
 
 def measure(work: Callable[[Any], Any], cases: Iterable[Any], trace: bool = True) -> Measured:
     """The mean time over the cases. A further call, which also warms caches, gives the peak of Python's allocations."""
-    cases, peak = list(cases), float("nan")
+    cases, peak = list(cases), 0.0
     if trace:
         work(cases[0])
         tracemalloc.start()

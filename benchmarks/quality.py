@@ -49,7 +49,7 @@ def scores(study: playfield.Study, method: str, kind: str, seed: int) -> list[fl
     return [modularity(layout.counts, whole), held_out, in_largest_piece(layout.counts, whole).mean(), agreement]
 
 
-def main() -> None:
+def quality() -> None:
     by_seed = {seed: studies(seed) for seed in (0, 1, 2)}
     print(f"{len(by_seed[0])} recordings; three seeds for flow and k-means, one for the rest")
     row("Method", "Similarity", "Modularity", "Held out", "Connected", "Agreement")
@@ -57,7 +57,3 @@ def main() -> None:
         seeds = list(by_seed) if kind == "flow" else [0]
         means = np.mean([scores(study, method, kind, seed) for seed in seeds for study in by_seed[seed]], axis=0)
         row(method, kind if method != "kmeans" else "none", *(f"{mean:.3f}" for mean in means))
-
-
-if __name__ == "__main__":
-    main()

@@ -89,6 +89,23 @@ def cli(tmp_path):
     return run
 
 
+@pytest.fixture
+def command(tmp_path, monkeypatch, capsys):
+    """Run a command in this process, which is quicker, and give what it printed."""
+    from playfield.catalog import installed
+    from playfield_flows.cli import app
+
+    def run(*arguments, status=0):
+        capsys.readouterr()
+        assert (app(list(map(str, arguments)), standalone_mode=False) or 0) == status
+        return capsys.readouterr().out
+
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("signal.signal", lambda *_: None)
+    yield run
+    installed.cache_clear()  # forget plugin files
+
+
 @pytest.fixture(scope="session")
 def prefect_server(tmp_path_factory):
     with PrefectServer(tmp_path_factory.mktemp("server")) as server:

@@ -5,18 +5,18 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from contextvars import copy_context
+from functools import partial
 from typing import Any
 
 from prefect import task
 from prefect.cache_policies import NO_CACHE
-from prefect.utilities.annotations import quote
 
 from playfield import PlayfieldError
 from playfield.run import Job, Workers
 
 
-def _call(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
-    return function(*arguments)
+def _call(work: Callable[[], Any]) -> Any:
+    return work()
 
 
 class _DaskWorkers:
@@ -26,7 +26,7 @@ class _DaskWorkers:
 
     def submit(self, function: Callable[..., Any], /, *arguments: Any) -> Job:
         work = task(name=function.__name__.strip("_"), cache_policy=NO_CACHE, persist_result=False)(_call)
-        job: Job = self._context.run(self._runner.submit, work, {"function": function, "arguments": quote(arguments)})
+        job: Job = self._context.run(self._runner.submit, work, {"work": partial(function, *arguments)})
         return job
 
 

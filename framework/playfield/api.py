@@ -40,7 +40,7 @@ def factorizer(name: str, /, **params: Any) -> Factorizer:
 def stream_table(paths: Paths, table: str | None, settings: Mapping[str, Any], intake: Intake) -> Iterator[pa.Table]:
     """One table of the files, in batches. The last has no rows, so there always is one."""
     inputs = intake.gather(paths, configure(installed().all("source"), {}, settings))
-    kinds = sorted({item.source.gives for item in inputs})
+    kinds = sorted({item.source.gives for item in inputs} - {""})
     if table is None and len(kinds) > 1:
         raise InputError(f"The files hold both {' and '.join(kinds)}; choose one with --table.")
     wanted, known, failures = table or "".join(kinds), dict[str, pa.Table](), len(intake.failures)

@@ -92,12 +92,13 @@ def _source_checks(source: Source, sample: Recording, store: Store) -> Iterator[
     noise, before = np.random.default_rng(0).bytes(4000), sample.read_bytes()
     yield "it recognises the sample", lambda: source.recognises(sample) >= 0.2
     yield "it does not claim random bytes", disowns_noise
-    yield (
-        f"it gives a table {source.gives!r}, which survives storage",
-        lambda: len(store.load(stored()).bulk[source.gives]),
-    )
-    yield "its tables have the canonical columns", lambda: all(map(has_columns, source.read(sample)))
-    yield "reading twice gives the same", lambda: stored() == stored()
+    if source.gives:
+        yield (
+            f"it gives a table {source.gives!r}, which survives storage",
+            lambda: len(store.load(stored()).bulk[source.gives]),
+        )
+        yield "its tables have the canonical columns", lambda: all(map(has_columns, source.read(sample)))
+        yield "reading twice gives the same", lambda: stored() == stored()
     yield "it can describe the sample", lambda: source.describe(sample).values
     yield "it leaves the file untouched", lambda: sample.read_bytes() == before
     for name, content in (

@@ -108,7 +108,7 @@ def _source_for(recording: Recording, sources: Sequence[Source], kind: str | Non
             continue
         if score > best_score or (0 < score == best_score and source.gives == kind):
             best, best_score = source, score
-    if best is not None and kind in (None, best.gives):
+    if best is not None and (kind is None or best.gives in (kind, "")):
         return best
     if best is None and trouble:
         raise trouble

@@ -66,7 +66,7 @@ class Plugin(ABC):
 
 
 class Source(Plugin):
-    """Reads one format. `gives` names its main table."""
+    """Reads one format. `gives` names its main table, or is empty if it can only describe files."""
 
     role = "source"
 

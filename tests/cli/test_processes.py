@@ -11,7 +11,7 @@ import psutil
 import pytest
 
 import playfield
-from support.processes import fetch, free_port, has_ended, wait_until
+from support.processes import fetch, free_port, has_ended, started, wait_until
 
 AUDIT = """
 import os, sys
@@ -69,3 +69,19 @@ def test_a_server_configured_in_a_profile_is_used(cli, bots, tmp_path, prefect_s
 def test_a_configured_server_that_does_not_answer(cli, bots):
     url = f"http://127.0.0.1:{free_port()}/api"
     assert f"{url} does not answer" in cli("regions", bots, status=1, env={"PREFECT_API_URL": url}).stderr
+
+
+def test_a_served_deployment_runs_on_schedule_and_leaves_a_summary(bots, registry, prefect_server, tmp_path):
+    parameters = {"files": [str(bots)], "registry": str(registry), "settings": {"splits": 0}}
+    script = (
+        f"from playfield_flows import regions; regions.serve('often', interval=5, limit=1, parameters={parameters})"
+    )
+    env = os.environ | prefect_server.env | {"PREFECT_RUNNER_POLL_FREQUENCY": "1"}
+    with started("-c", script, env=env, cwd=tmp_path, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL):
+        (run, *_) = wait_until(
+            lambda: latest_status(registry) and playfield.Registry(registry).runs(status="completed")
+        )
+    only = {"artifacts": {"flow_run_id": {"any_": [run.prefect_run]}}}
+    (artifact,) = fetch(f"{prefect_server.url}/artifacts/filter", only)
+    assert "divides into 5 regions" in artifact["data"]
+    assert fetch(f"{prefect_server.url}/flow_runs/{run.prefect_run}")["auto_scheduled"]

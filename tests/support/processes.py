@@ -7,7 +7,7 @@ import subprocess
 import sys
 import time
 import urllib.request
-from contextlib import suppress
+from contextlib import ExitStack, contextmanager, suppress
 
 import psutil
 
@@ -39,6 +39,20 @@ def fetch(url, body=None):
         return json.load(response)
 
 
+@contextmanager
+def started(*command, **options):
+    """A process that is ended, with its children, on leaving."""
+    process = psutil.Popen([sys.executable, *map(str, command)], stdin=subprocess.DEVNULL, text=True, **options)
+    try:
+        yield process
+    finally:
+        with suppress(psutil.NoSuchProcess):
+            for one in [*process.children(recursive=True), process]:
+                with suppress(psutil.NoSuchProcess):
+                    one.kill()
+        process.communicate()
+
+
 class PrefectServer:
     """`prefect server start` on loopback, as a user would run it."""
 
@@ -49,21 +63,15 @@ class PrefectServer:
 
     def __enter__(self):
         quiet = {"DO_NOT_TRACK": "1", "PREFECT_SERVER_ANALYTICS_ENABLED": "false"}
-        self._process = psutil.Popen(
-            [sys.executable, "-m", "prefect", "server", "start", "--no-ui", "--port", str(self._port)],
-            env=os.environ | quiet | {"PREFECT_HOME": str(self._home), "PREFECT_SERVER_API_HOST": "127.0.0.1"},
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-        )
+        env = os.environ | quiet | {"PREFECT_HOME": str(self._home), "PREFECT_SERVER_API_HOST": "127.0.0.1"}
+        command = ["-m", "prefect", "server", "start", "--no-ui", "--port", self._port]
+        self._running = ExitStack()
+        self._running.enter_context(started(*command, env=env, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL))
         wait_until(self._answers)
         return self
 
     def __exit__(self, *_):
-        for process in [*self._process.children(recursive=True), self._process]:
-            with suppress(psutil.NoSuchProcess):
-                process.kill()
-        self._process.wait()
+        self._running.close()
 
     def _answers(self):
         with suppress(OSError):

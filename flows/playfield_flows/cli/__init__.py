@@ -1,5 +1,7 @@
 """The `playfield` command. Modules here import what is heavy inside the commands, so that help is quick."""
 
+import atexit
+import gc
 import os
 import sys
 from collections.abc import Callable
@@ -50,6 +52,8 @@ def _options(
 
 def main() -> None:
     """Exit with 0, with 1 for a failed run or unreadable input, or with 2 for wrong usage."""
+    gc.set_threshold(200_000)  # collecting while importing costs a third of the time and frees nothing
+    atexit.register(gc.freeze)
     try:
         with terminal.messages():
             app(prog_name="playfield")

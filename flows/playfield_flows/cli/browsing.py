@@ -1,7 +1,5 @@
 """`playfield browse`: the registry in Datasette, read-only and on loopback."""
 
-import asyncio
-import socket
 from typing import Annotated, Any
 
 from typer import Option
@@ -36,6 +34,8 @@ def browse(
     port: Annotated[int, Option(min=0, max=65535, help="0 takes any free one.")] = 8001, registry: RegistryPath = None
 ) -> None:
     """Serve the registry read-only on 127.0.0.1, with saved queries and links to the reports."""
+    import socket
+
     stored = playfield.Registry(registry)
     try:
         import uvicorn
@@ -57,7 +57,7 @@ def browse(
         raise playfield.PlayfieldError(f"Port {port} cannot be used ({error.strerror}). Try --port 0.") from None
     print(f"http://127.0.0.1:{listener.getsockname()[1]}/", flush=True)
     terminal.say("Ctrl-C stops the server.")
-    asyncio.run(uvicorn.Server(uvicorn.Config(site.app(), log_level="error")).serve([listener]))
+    uvicorn.Server(uvicorn.Config(site.app(), log_level="error")).run([listener])
 
 
 def _link_reports() -> None:

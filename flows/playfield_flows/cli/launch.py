@@ -1,6 +1,5 @@
 """Running a flow from the command line: starting quickly, stopping at once, and saying what came of it."""
 
-import gc
 import logging
 import os
 import signal
@@ -43,12 +42,8 @@ def run_flow(flow: str, arguments: Mapping[str, Any]) -> dict[str, Any]:
 
     log.info("Starting Prefect")
     os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
-    gc.disable()  # collecting while importing costs a third of the time and frees nothing
-    function = getattr(playfield_flows, flow)
-    gc.freeze()
-    gc.enable()
     try:
-        outcome: Outcome = function(**arguments)
+        outcome: Outcome = getattr(playfield_flows, flow)(**arguments)
     finally:
         terminal.end_progress()
     return _summary(outcome, registry)

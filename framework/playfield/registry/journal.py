@@ -8,6 +8,7 @@ from sqlalchemy import Connection, Table, delete, func, insert, select, update
 
 from playfield.registry import liveness, schema
 from playfield.registry.database import Database
+from playfield.registry.queries import set_tags
 from playfield.registry.records import InputRecord, StepRecord
 from playfield.registry.store import Store, Stored, as_json
 from playfield.registry.views import ensure_view

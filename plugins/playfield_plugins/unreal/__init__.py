@@ -69,7 +69,6 @@ class UnreadableDemo(Source):
     """Says what a UT2003 or UT2004 demo, or another engine's .dem, is. It reads no positions."""
 
     name = "unreadable-demo"
-    gives = "tracks"
 
     def recognises(self, recording: Recording) -> float:
         if recording.head.startswith(headers.UT2004):

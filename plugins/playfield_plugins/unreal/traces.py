@@ -25,8 +25,10 @@ def identity(recording: Recording) -> tuple[str | None, str]:
 def read_trace(recording: Recording, map_name: str | None) -> Batch:
     text, warnings = whole_text(recording)
     rows = [line.split() for line in text.splitlines()]
-    widths = np.array([len(row) for row in rows])
-    usual = np.bincount(widths)[1:].argmax() + 1
+    widths = np.array([len(row) for row in rows], int)
+    if not np.any(widths >= 4):
+        raise recording.error("holds no samples")
+    usual = np.bincount(widths[widths >= 4]).argmax()
     try:
         samples = np.array([row[:4] if len(row) == usual else ["nan"] * 4 for row in rows], float)
     except ValueError:

@@ -169,7 +169,7 @@ class Table:
             return Parquet(self.recording)
         if self.recording.head.startswith(b"PK\3\4") and self.recording.name.lower().endswith((".xlsx", ".xlsm")):
             return Workbook(self.recording, score)
-        if re.match(r"\s*((#|//|`).*\s+)*[[\s]*\{", head_text(self.recording, self.params.encoding)):
+        if re.match(r"\s*((#|//|`)[^\r\n]*+\s+)*+[\s\[]*\{", head_text(self.recording, self.params.encoding)):
             return JsonLines(self.recording, self.params.encoding)
         return Delimited(self.recording, score, self.params.encoding)
 

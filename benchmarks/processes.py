@@ -1,0 +1,125 @@
+"""Whole commands, as a user waits for them."""
+
+import os
+import sqlite3
+import statistics
+import sys
+import tempfile
+from contextlib import closing
+from pathlib import Path
+
+import inputs
+import playfield
+from harness import SAMPLES, Measured, measure_process, row
+from inputs import DUELS, PLAYFIELD
+
+GROUP_BY = """
+import duckdb, sys
+duckdb.sql(f'''SET threads = 2; SET temp_directory = '{sys.argv[2]}';
+CREATE TABLE counts AS SELECT region, realm, guild, level, count(*),
+    (time >= '2005-05-12')::INT + (time >= '2005-08-10')::INT + (time >= '2006-02-11')::INT
+    + (time >= '2007-02-11')::INT + (time >= '2008-02-11')::INT AS "window"
+FROM '{sys.argv[1]}' WHERE guild IS NOT NULL GROUP BY ALL''')
+"""
+EMPTY_FLOW = "from prefect import flow; flow(lambda: None, name='empty')()"
+
+
+def fresh(*arguments: object, **options: object) -> tuple[Measured, str]:
+    """With nothing to reuse. Also gives a word on the result."""
+    with tempfile.TemporaryDirectory(dir=inputs.SCRATCH) as folder:
+        measured = measure_process([*PLAYFIELD, *arguments], cwd=folder, **options)
+        stored = playfield.Registry(Path(folder, "registry.db"))
+        found = stored.sql(
+            "SELECT name, avg(value) AS value FROM metrics WHERE name IN ('error', 'modularity') GROUP BY 1"
+        )
+        size = stored.run("latest").report.stat().st_size / 1e6
+        return measured, f"{found[0]['name']} {found[0]['value']:.3f}, report {size:.1f} MB"
+
+
+def guilds() -> None:
+    for title, path in (
+        ("192 million rows, Parquet", inputs.census()),
+        ("19.2 million rows, CSV", inputs.census(1, "csv")),
+    ):
+        ours, result = fresh("guilds", path, "--preset", "paper")
+        theirs = measure_process([sys.executable, "-c", GROUP_BY, path, inputs.SCRATCH / "spill"])
+        row(
+            f"`guilds --preset paper`, {title}",
+            ours,
+            f"DuckDB: {theirs}",
+            f"{ours.seconds / theirs.seconds:.2f} of its time",
+            result,
+        )
+
+
+def one_demo() -> None:
+    env = os.environ | {"DO_NOT_TRACK": "1", "PREFECT_SERVER_ANALYTICS_ENABLED": "false"}
+    env |= {"PREFECT_HOME": str(inputs.SCRATCH / "prefect"), "PREFECT_SERVER_EPHEMERAL_STARTUP_TIMEOUT_SECONDS": "120"}
+    turns = [
+        (fresh("regions", DUELS[1]), measure_process([sys.executable, "-c", EMPTY_FLOW], env=env)) for _ in range(4)
+    ][1:]
+    (ours, result), theirs = (sorted(side)[1] for side in zip(*turns, strict=True))
+    row(
+        "`regions`, one demo",
+        ours,
+        f"an empty Prefect flow: {theirs}",
+        f"{ours.seconds / theirs.seconds:.2f} of its time",
+        result,
+    )
+    with tempfile.TemporaryDirectory() as cache:
+        first, result = fresh("regions", DUELS[1], env=os.environ | {"NUMBA_CACHE_DIR": cache})
+    row(
+        "The same, with nothing compiled",
+        first,
+        f"compiled: {ours}",
+        f"{first.seconds - ours.seconds:.1f} s more",
+        result,
+    )
+
+
+def growth() -> None:
+    """The many demos are the real ones on pro-q3dm6, each made distinct by some bytes after its end marker."""
+    with tempfile.TemporaryDirectory(dir=inputs.SCRATCH) as folder:
+        for number in range(1000):
+            demo = DUELS[number % len(DUELS)]
+            Path(folder, f"{number:03}{demo.suffix}").write_bytes(demo.read_bytes() + b"%d" % number)
+        cases = {
+            "1,000 demos": ([folder], "100 demos", [f"{folder}/0*"]),
+            "5,000 waypoints": ([*DUELS, "--waypoints", 5000], "500", [*DUELS, "--waypoints", 500]),
+            "every sample map": ([SAMPLES / "quake", SAMPLES / "unreal/ut2004_traces"], "one demo", [DUELS[1]]),
+        }
+        for title, (large, small_title, small) in cases.items():
+            (ours, result), (base, _) = fresh("regions", *large), fresh("regions", *small)
+            row(
+                f"`regions`, {title}",
+                ours,
+                f"{small_title}: {base}",
+                f"{ours.seconds / base.seconds:.1f} times as long",
+                result,
+            )
+
+
+def queries() -> None:
+    """On one real run, recorded 10,000 times over."""
+    with tempfile.TemporaryDirectory(dir=inputs.SCRATCH) as folder:
+        measure_process([*PLAYFIELD, "regions", DUELS[1]], cwd=folder)
+        with closing(sqlite3.connect(Path(folder, "registry.db"))) as database, database:
+            database.execute("CREATE TEMP TABLE ids (id)")
+            database.executemany("INSERT INTO ids VALUES (?)", [(os.urandom(6).hex(),) for _ in range(9999)])
+            for table in ("runs", "inputs", "run_steps"):
+                columns = [name for _, name, *_ in database.execute(f"PRAGMA table_info({table})")][1:]
+                database.execute(f"INSERT INTO {table} SELECT ids.id, {', '.join(columns)} FROM ids, {table}")
+        best = "SELECT run, value FROM metrics WHERE map = 'pro-q3dm6' AND name = 'modularity' ORDER BY 2 DESC LIMIT 5"
+        filters = ["--map", "pro-q3dm6", "--param", "k=5", "--metric", "modularity>0.5"]
+        commands = {"--help": ["--help"], "runs": ["runs"], "runs, filtered": ["runs", *filters]}
+        commands |= {"show": ["show", "latest"], "sql": ["sql", best], "lineage": ["lineage", "latest"]}
+        seconds = {
+            title: statistics.median(measure_process([*PLAYFIELD, *command], cwd=folder).seconds for _ in range(5))
+            for title, command in commands.items()
+        }
+        base = measure_process([sys.executable, "-c", "import sqlalchemy, typer"])
+        times = ", ".join(f"`{title}` {value:.2f} s" for title, value in seconds.items())
+        row("Queries, 10,000 runs stored", times, f"importing SQLAlchemy and Typer: {base.seconds:.2f} s", "", "")
+
+
+BENCHMARKS = [guilds, one_demo, growth, queries]

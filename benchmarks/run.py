@@ -1,0 +1,30 @@
+"""Measure Playfield beside its peers: `python benchmarks/run.py [NAME...]`. It needs the extra `benchmarks`."""
+
+import sys
+
+from threadpoolctl import threadpool_limits
+
+import inputs
+import kernels
+import processes
+import quality
+from harness import row
+
+
+def main(names: list[str]) -> None:
+    known = {
+        benchmark.__name__: benchmark for benchmark in (*kernels.BENCHMARKS, *processes.BENCHMARKS, quality.quality)
+    }
+    if unknown := set(names) - set(known):
+        raise SystemExit(f"There is no benchmark {', '.join(unknown)}. Choose from: {', '.join(known)}.")
+    inputs.SCRATCH.mkdir(parents=True, exist_ok=True)
+    import sklearn.cluster  # noqa: F401 (its thread pools must be loaded before they can be limited)
+
+    row("Work", "Playfield", "Beside", "Ratio", "Result")
+    for name in names or known:
+        with threadpool_limits(1):
+            known[name]()
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
