@@ -33,10 +33,9 @@ def census(tenths: int = 10, suffix: str = "parquet") -> Path:
 def guild_counts() -> np.ndarray:
     """The synthetic census as 1.4 million guilds by 80 levels."""
     if not (path := SCRATCH / "counts.npy").exists():
-        from playfield_flows import guilds
-
-        outcome = guilds(census(), preset="paper", registry=SCRATCH / "counts.db")
-        (step,) = (s for s in playfield.Registry(SCRATCH / "counts.db").steps(outcome.run) if s.kind == "features")
+        options = ["--preset", "paper", "--registry", SCRATCH / "counts.db"]
+        subprocess.run([*PLAYFIELD, "guilds", census(), *options], check=True, stdout=subprocess.DEVNULL)
+        (step,) = (s for s in playfield.Registry(SCRATCH / "counts.db").steps("latest") if s.kind == "features")
         next(SCRATCH.glob(f"counts.files/results/*/{step.files['matrix']}")).replace(path)
     return np.load(path).astype(float)
 

@@ -24,6 +24,7 @@ def guilds(
     seed: int = 0,
     settings: dict[str, Any] | None = None,
     strict: bool = False,
+    anonymise: bool = False,
     plugins: list[Path] | None = None,
     tags: list[str] | None = None,
     reuse: bool = True,

@@ -8,7 +8,10 @@ from typing import Any
 from playfield import Analysis, Factorizer, Featurizer, Registry, Source, UsageError
 from playfield.catalog import installed
 from playfield.errors import unknown
+from playfield.pseudonyms import Pseudonyms
+from playfield.registry.database import Database, registry_path
 from playfield.registry.records import StepRecord
+from playfield.run import pseudonyms_of
 from playfield.settings import check_pairing, configure
 from playfield.steps import main_fit
 from playfield_flows.recipes import Sweep, plan_pipeline
@@ -98,11 +101,26 @@ def _plan(featurizer: str, methods: Sequence[str], analyses: Sequence[str], opti
     catalog.load_files(options.get("plugins") or ())
     names = [("featurizer", featurizer), *(("factorizer", m) for m in methods), *(("analysis", a) for a in analyses)]
     kinds = [catalog.get(role, name) for role, name in names]
-    made = configure([*kinds, *catalog.all("source")], options, options.get("settings") or {})
+    settings = options.get("settings") or {}
+    if options.get("anonymise"):
+        pseudonyms = pseudonyms_of(Database(registry_path(options.get("registry")), create=True))
+        options, settings = _with_stand_ins(options, pseudonyms), _with_stand_ins(settings, pseudonyms)
+    made = configure([*kinds, *catalog.all("source")], options, settings)
     plan = Plan(made[len(kinds) :], made[0], made[1 : 1 + len(methods)], made[1 + len(methods) : len(kinds)])
     for factorizer in plan.factorizers:
         check_pairing(plan.featurizer, factorizer)
     return _with_stored_fit(plan, options["from_run"], options.get("registry")) if options.get("from_run") else plan
+
+
+def _with_stand_ins(options: Mapping[str, Any], pseudonyms: Pseudonyms) -> dict[str, Any]:
+    """Users give real names, but the data will hold only their stand-ins."""
+    hidden = dict(options)
+    for key, value in options.items():
+        if (name := key.rpartition(".")[2]) in ("player", "guild") and value:
+            hidden[key] = [pseudonyms.of(name.title(), one) for one in ([value] if isinstance(value, str) else value)]
+        elif name == "aliases" and value:
+            hidden[key] = {pseudonyms.of("Player", one): pseudonyms.of("Player", same) for one, same in value.items()}
+    return hidden
 
 
 def _with_stored_fit(plan: Plan, run: str, registry: Any) -> Plan:

@@ -17,6 +17,7 @@ def pipeline(
     recipe: dict[str, Any] | Path,
     *,
     strict: bool = False,
+    anonymise: bool = False,
     plugins: list[Path] | None = None,
     tags: list[str] | None = None,
     reuse: bool = True,

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from playfield.dataset import Batch, with_identities
 from playfield.errors import InputError, PlayfieldError, explain
 from playfield.interfaces import Source
+from playfield.pseudonyms import Pseudonyms
 from playfield.recordings import Paths, Recording, find_recordings, fingerprint
 
 _FAINT = 0.2  # a source this unsure is tried only on a file that the user named
@@ -21,9 +22,15 @@ class Input:
     size: int
     sha256: str
     stamp: tuple[int, int]  # the file's size and time of change before it was hashed
+    pseudonyms: Pseudonyms | None = None
 
     def read(self) -> Iterator[Batch]:
         for batch in self.source.read(self.recording):
+            if self.pseudonyms:
+                hidden = {
+                    name: self.pseudonyms.applied(rows, self.recording.label) for name, rows in batch.tables.items()
+                }
+                batch = replace(batch, tables=hidden)
             tables = {name: with_identities(rows) if batch.may_overlap else rows for name, rows in batch.tables.items()}
             yield Batch(tables, [f"{self.recording.label}: {text}" for text in batch.warnings], batch.may_overlap)
         if _stamp(self.recording) != self.stamp:
@@ -36,6 +43,7 @@ class Intake:
 
     warn: Callable[[str], None]
     strict: bool = False
+    pseudonyms: Pseudonyms | None = None
     inputs: list[Input] = field(default_factory=list)
     failures: list[tuple[Recording, InputError]] = field(default_factory=list)
     passed_over: int = 0
@@ -45,6 +53,8 @@ class Intake:
         first_with: dict[str, Recording] = {}
         copies: Counter[str] = Counter()
         for recording, named in list(find_recordings(paths)):
+            if self.pseudonyms:
+                recording = replace(recording, alias=self.pseudonyms.of("Recording", recording.name))
             try:
                 source = _source_for(replace(recording), sources, kind, named)  # a copy keeps the head
                 if source is None:
@@ -60,7 +70,7 @@ class Intake:
                 continue
             copies[recording.name] += 1
             first_with[sha256] = replace(recording, copy=copies[recording.name])
-            self.inputs.append(Input(first_with[sha256], source, size, sha256, stamp))
+            self.inputs.append(Input(first_with[sha256], source, size, sha256, stamp, self.pseudonyms))
         return self.inputs
 
     def fail(self, recording: Recording, error: InputError) -> None:

@@ -139,7 +139,7 @@ class Factorizer(Plugin):
     """What holds for every fit: any of `labels`, `non_negative` and `sums_to_one`."""
 
     class Params(Plugin.Params):
-        k: int = pydantic.Field(default=5, ge=1, description="The number of clusters or components.")
+        k: int = pydantic.Field(default=5, ge=1, le=1000, description="The number of clusters or components.")
         seed: int = pydantic.Field(default=0, ge=0, description="Seeds every random choice.")
 
     params: Params

@@ -28,7 +28,7 @@ _IN_PLACE_BYTES = 1 << 26
 def read(run: Run, paths: Paths, sources: Sequence[Source], kind: str, strict: bool = False) -> list[str]:
     """Read every recording of this kind, several at a time, and give the steps' keys."""
     log.info("Looking at the files")
-    intake = Intake(run.warn, strict)
+    intake = Intake(run.warn, strict, run.pseudonyms)
     pool = ThreadPoolExecutor(min(os.cpu_count() or 1, 8))
     keys, files_read = [], 0
     try:
@@ -75,7 +75,12 @@ def _start(run: Run, bundle: list[Input], workers: Workers) -> tuple[list[Input]
 def _in_place(item: Input) -> Stored | None:
     """A large census that Playfield itself wrote is read where it lies: a copy would be the same."""
     path, source = item.recording.path, item.source
-    if item.size < _IN_PLACE_BYTES or item.size != item.stamp[0] or not item.recording.head.startswith(b"PAR1"):
+    if (
+        item.pseudonyms
+        or item.size < _IN_PLACE_BYTES
+        or item.size != item.stamp[0]
+        or not item.recording.head.startswith(b"PAR1")
+    ):
         return None
     if (
         source.params != source.Params()

@@ -3,6 +3,7 @@
 import glob
 import gzip
 import hashlib
+import io
 import os
 import zipfile
 import zlib
@@ -11,14 +12,15 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path, PurePosixPath
-from typing import IO, Any, cast
+from typing import IO, cast
 
 from playfield.errors import InputError
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
 _GZIP_MAGIC = b"\x1f\x8b\x08"
-_HEAD_BYTES = 1 << 16
+_HEAD_BYTES, _BLOCK_BYTES = 1 << 16, 1 << 20
+_MOST_EXPANSION = 200
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,8 @@ class Recording:
     member: str | None = None
     copy: int = 1
     """Tells apart the recordings of one run that have the same name."""
+    alias: str | None = None
+    """What to call it instead, when names are to be hidden."""
 
     @property
     def name(self) -> str:
@@ -39,7 +43,7 @@ class Recording:
     @property
     def label(self) -> str:
         """What tables, messages and reports call it."""
-        name = self.name.encode(errors="replace").decode()
+        name = self.alias or self.name.encode(errors="replace").decode()
         return name if self.copy == 1 else f"{name} ({self.copy})"
 
     @contextmanager
@@ -61,9 +65,20 @@ class Recording:
         except (FileNotFoundError, PermissionError) as error:
             raise self.error(f"cannot be read ({error.strerror})") from error
 
-    def read_bytes(self) -> bytes:
+    def read_bytes(self, limit: int = 1 << 30) -> bytes:
+        """The whole content, or an error if it is longer than `limit`."""
+        content = bytearray()
         with self.open() as stream:
-            return stream.read()
+            is_plain = isinstance(stream, io.BufferedReader)
+            size = self.path.stat().st_size if is_plain else 0
+            if is_plain and size <= limit:
+                return stream.read()
+            while size <= limit and (block := stream.read(_BLOCK_BYTES)):
+                size += len(block)
+                content += block
+        if size > limit:
+            raise self.error(f"is larger than {limit >> 20:,} MB, the limit for this format")
+        return bytes(content)
 
     @cached_property
     def head(self) -> bytes:
@@ -86,7 +101,13 @@ class Recording:
 def fingerprint(recording: Recording) -> tuple[int, str]:
     """The size and SHA-256 of the uncompressed content."""
     with recording.open() as stream:
-        digest = hashlib.file_digest(cast(Any, stream), "sha256")
+        digest, most = hashlib.sha256(), max(_MOST_EXPANSION * recording.path.stat().st_size, 1 << 28)
+        while block := stream.read(_BLOCK_BYTES):
+            digest.update(block)
+            if stream.tell() > most:
+                raise recording.error(
+                    f"expands to over {most >> 20:,} MB, far more than any real recording of its size"
+                )
         return stream.tell(), digest.hexdigest()
 
 

@@ -16,6 +16,7 @@ from playfield import keys
 from playfield.catalog import installed
 from playfield.errors import RegistryError, explain
 from playfield.interfaces import Plugin
+from playfield.pseudonyms import Pseudonyms
 from playfield.registry import liveness, upkeep
 from playfield.registry.database import Database
 from playfield.registry.journal import Journal
@@ -55,6 +56,7 @@ class Run:
     def __init__(self, database: Database, reuse: bool) -> None:
         self.id = secrets.token_hex(6)
         self.reuse = reuse
+        self.pseudonyms: Pseudonyms | None = None
         self.workers: Workers | None = None
         """Other processes to hand work to, if there are any."""
         self.database = database
@@ -73,6 +75,8 @@ class Run:
     ) -> Iterator[Run]:
         """Record a run, and how it ends."""
         run = cls(Database(registry, create=True), parameters.get("reuse", True))
+        if parameters.get("anonymise"):
+            run.pseudonyms = pseudonyms_of(run.database)
         with liveness.held(run.database, run.id):
             run.journal.begin(
                 parameters.get("tags") or (),
@@ -155,6 +159,11 @@ class Run:
 
     def result(self, key: str) -> Any:
         return self.store.load(self.stored(key))
+
+
+def pseudonyms_of(database: Database) -> Pseudonyms:
+    with database.writing():
+        return Pseudonyms.kept_in(database.folder)
 
 
 def _method(plugin: Plugin) -> str:

@@ -7,6 +7,7 @@ from typer import Argument, Option
 
 from playfield_flows.cli import terminal
 from playfield_flows.cli.options import (
+    Anonymise,
     AsJson,
     Columns,
     Dask,
@@ -56,6 +57,7 @@ def regions(
     columns: Columns = None,
     settings: Settings = None,
     strict: Strict = False,
+    anonymise: Anonymise = False,
     plugins: Plugins = None,
     tags: Tags = None,
     dask: Dask = None,
@@ -85,6 +87,7 @@ def styles(
     columns: Columns = None,
     settings: Settings = None,
     strict: Strict = False,
+    anonymise: Anonymise = False,
     plugins: Plugins = None,
     tags: Tags = None,
     dask: Dask = None,
@@ -110,6 +113,7 @@ def guilds(
     columns: Columns = None,
     settings: Settings = None,
     strict: Strict = False,
+    anonymise: Anonymise = False,
     plugins: Plugins = None,
     tags: Tags = None,
     dask: Dask = None,
@@ -123,6 +127,7 @@ def guilds(
 def run(
     recipe: Annotated[Path, Argument(metavar="PIPELINE.toml")],
     strict: Strict = False,
+    anonymise: Anonymise = False,
     plugins: Plugins = None,
     tags: Tags = None,
     dask: Dask = None,

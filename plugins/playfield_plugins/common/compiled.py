@@ -15,14 +15,13 @@ from numba.core import event
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-def compiled(function: Function) -> Function:
-    """Compile a function that Python calls."""
-    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
-
-
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls and that allocates nothing, so needs no reference counts."""
-    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy", _nrt=False)(function))
+    options = {"nogil": True, "error_model": "numpy", "_nrt": False}
+    try:
+        return cast(Function, numba.njit(cache=True, **options)(function))
+    except RuntimeError:  # there is no writable folder for the cache
+        return cast(Function, numba.njit(**options)(function))
 
 
 def helper(function: Function) -> Function:

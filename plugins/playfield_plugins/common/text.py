@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from playfield import Recording
 
-_BLOCK = 1 << 20
+_BLOCK, _MOST_WHOLE_TEXT = 1 << 20, 1 << 28
 _MARKS = {codecs.BOM_UTF8: "utf-8-sig", codecs.BOM_UTF32_LE: "utf-32", codecs.BOM_UTF32_BE: "utf-32"}
 _MARKS |= {codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
 
@@ -40,6 +40,7 @@ def text_blocks(recording: Recording, encoding: str) -> Iterator[str]:
 
 
 def whole_text(recording: Recording, encoding: str | None = None) -> tuple[str, list[str]]:
+    recording.read_bytes(_MOST_WHOLE_TEXT)  # refuses a file that is too large, before anything is decoded
     name, warnings = encoding_of(recording, encoding)
     return "".join(text_blocks(recording, name)), warnings
 

@@ -3,13 +3,12 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
 
 from playfield import Factorization
 from playfield_plugins.common.graphs import Graph
 from playfield_plugins.common.similarity import convergence_warnings, row_shares, unit_norm
 from playfield_plugins.desicom.starts import starting_models
-from playfield_plugins.desicom.sweeps import Edges, Model, improve
+from playfield_plugins.desicom.sweeps import Edges, Model, Work, improve
 
 _TRIAL_SWEEPS = 8
 _FINALISTS = 3
@@ -24,8 +23,8 @@ class _Attempt:
 
     def advance(self, edges: Edges, until: int, tolerance: float) -> "_Attempt":
         while not self.converged and self.sweeps < until:  # in short goes, so that Ctrl-C is heard
-            sweeps = min(until - self.sweeps, 16)
-            work = np.empty((4, len(self.model.affinity)))
+            sweeps = min(until - self.sweeps, 32)
+            work = Work.of_size(len(self.model.affinity))
             self.loss, made, self.converged = improve(edges, self.model, sweeps, tolerance, work)
             self.sweeps += made
         return self
@@ -64,13 +63,11 @@ def fit_desicom(
 
 
 def _edges(similarity: Graph) -> Edges:
-    # A complex matrix carries both directions on one pattern of links.
-    links = similarity - sparse.diags_array(similarity.diagonal())
-    both = sparse.csr_array(links + 1j * links.T)
-    return Edges(
-        both.indptr.astype(np.int64),
-        both.indices.astype(np.int64),
-        both.data.real.copy(),
-        both.data.imag.copy(),
-        similarity.diagonal(),
-    )
+    """A complex matrix carries both directions on one pattern of links."""
+    size, both = similarity.shape[0], similarity + 1j * similarity.T
+    both.sort_indices()
+    rows = np.arange(size).repeat(np.diff(both.indptr))
+    kept = both.indices != rows
+    halves = np.bincount((2 * rows + (both.indices > rows))[kept], minlength=2 * size)
+    bounds = np.append(0, np.cumsum(halves)).astype(np.uint32)
+    return Edges(bounds, both.indices[kept].astype(np.uint32), both.data[kept], similarity.diagonal())

@@ -57,6 +57,11 @@ _ENDINGS: dict[int, Ending] = {
     wire.TRUNCATED: "truncated",
 }
 _ROWS_AT_A_TIME = 1 << 15
+MOST_LEVELS, MOST_SIGHTINGS = 1000, 20_000_000
+
+
+class TooLargeError(Exception):
+    """A few bytes can repeat a whole snapshot, so a small file could otherwise fill the memory."""
 
 
 class Text(NamedTuple):
@@ -105,6 +110,8 @@ def decode(data: bytes, protocol: Protocol, *, audit: bool = False) -> Demo:
             damage = str(error)
         players.append(out.players[: done[wire.PLAYER_ROWS], : len(_PLAYER_COLUMNS)].copy())
         entities.append(out.entities[: done[wire.ENTITY_ROWS], : len(_ENTITY_COLUMNS)].copy())
+        if done[wire.LEVELS] > MOST_LEVELS or sum(map(len, entities)) > MOST_SIGHTINGS:
+            raise TooLargeError(f"has over {MOST_LEVELS:,} levels or {MOST_SIGHTINGS:,} sightings of other players")
         text = out.text[: done[wire.TEXT_BYTES]].tobytes()
         texts += [
             Text(kind, snapshot, slot, text[start:end])

@@ -8,10 +8,10 @@ import pyarrow as pa
 
 from playfield import Batch, Recording, Result
 from playfield_plugins.common.tracks import describe_tracks
-from playfield_plugins.quake3.decoder import Demo, decode
+from playfield_plugins.quake3.decoder import Demo, TooLargeError, decode
 from playfield_plugins.quake3.events import deaths, event_table
 from playfield_plugins.quake3.levels import Level, levels
-from playfield_plugins.quake3.protocols import EXTENSIONS, PROTOCOLS, candidates_by_content, protocol_by_name
+from playfield_plugins.quake3.protocols import EXTENSIONS, PROTOCOLS, Protocol, candidates_by_content, protocol_by_name
 from playfield_plugins.quake3.samples import Samples, positions, samples_of
 from playfield_plugins.quake3.tracks import track_table
 
@@ -23,10 +23,10 @@ def open_demo(recording: Recording) -> tuple[Demo, list[str]]:
     data, named = recording.read_bytes(), protocol_by_name(recording.name)
     if named is None and re.search(r"\.dm_\d+$", recording.name.lower()):
         raise recording.error(f"a demo of another game or version. These can be read: {' '.join(EXTENSIONS)}")
-    attempts = [decode(data, named)] if named else []
+    attempts = [_decoded(recording, data, named)] if named else []
     if not attempts or attempts[0].ending == "damaged" or not len(attempts[0].players):
         others = [p for p in candidates_by_content(data) if not named or p.field_table != named.field_table]
-        attempts += [decode(data, protocol) for protocol in others]
+        attempts += [_decoded(recording, data, protocol) for protocol in others]
     readable = [demo for demo in attempts if _starts_with_gamestate(demo)]
     if not readable:
         raise recording.error(_why_unreadable(data, attempts))
@@ -75,6 +75,13 @@ def describe_demo(recording: Recording) -> Result:
         tables={**describe_tracks({}, batches).tables, "maps": pa.Table.from_pylist(maps)},
         warnings=warnings,
     )
+
+
+def _decoded(recording: Recording, data: bytes, protocol: Protocol) -> Demo:
+    try:
+        return decode(data, protocol)
+    except TooLargeError as error:
+        raise recording.error(str(error)) from None
 
 
 def _starts_with_gamestate(demo: Demo) -> bool:

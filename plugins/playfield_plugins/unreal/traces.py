@@ -37,7 +37,7 @@ def read_trace(recording: Recording, map_name: str | None) -> Batch:
     rejects.add(f"without {usual} numbers", np.flatnonzero(~usable & (widths > 0)) + 1)
     named_map, player = identity(recording)
     if not (map_name := map_name or named_map):
-        map_name = player.lower()  # never pooled with a trace that may be of another map
+        map_name = recording.label.lower()  # never pooled with a trace that may be of another map
         warnings.append("its path names no map, so it is kept apart. To pool it with others, use --set map_name=NAME.")
     time, position = samples[usable, 0], samples[usable, 1:]
     starts = breaks(time, position, _LONGEST_STEP, _LONGEST_GAP)

@@ -1,8 +1,8 @@
 """The waypoint graph's parameters."""
 
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from playfield import Featurizer
 from playfield_plugins.common.params import Names, Seed
@@ -31,6 +31,12 @@ class WaypointParams(Featurizer.Params):
         default=10, ge=0, description="Leave out standing still that lasts longer than this; 0 keeps it all."
     )
     seed: Seed = 0
+
+    @model_validator(mode="after")
+    def _fits_in_memory(self) -> Self:
+        if self.similarity == "spatial" and self.waypoints > 5000:
+            raise ValueError("the spatial similarity is dense, so it takes at most 5,000 waypoints")
+        return self
 
     def time_span(self) -> tuple[float, float]:
         start, end = (self.time or "-").split("-")

@@ -14,10 +14,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from playfield import Recording
+from playfield import InputError, Recording
 from playfield_plugins.common.tables import grid
 from playfield_plugins.common.tables.grid import Chunk, Grid, HeaderScore, Rejects, best_header, chunks_of_rows
 from playfield_plugins.common.text import encoding_of, head_text
+
+_MOST_WORKBOOK_BYTES = 1 << 30
 
 
 class Parquet(Grid):
@@ -111,7 +113,12 @@ class Workbook(Grid):
         from openpyxl import load_workbook
 
         try:
-            return load_workbook(io.BytesIO(self._recording.read_bytes()), read_only=True, data_only=True)
+            content = io.BytesIO(self._recording.read_bytes())
+            if sum(entry.file_size for entry in zipfile.ZipFile(content).infolist()) > _MOST_WORKBOOK_BYTES:
+                raise self._recording.error("the workbook expands to over 1 GB; save it as CSV")
+            return load_workbook(content, read_only=True, data_only=True)
+        except InputError:
+            raise
         except (zipfile.BadZipFile, KeyError, ValueError, SyntaxError, OSError) as error:
             raise self._recording.error(f"the workbook is damaged ({error})") from None
 

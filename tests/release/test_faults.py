@@ -1,0 +1,106 @@
+"""Kills, crowds and full disks, with real processes."""
+
+import os
+import shutil
+import sqlite3
+import subprocess
+import sys
+from contextlib import ExitStack
+
+import pytest
+
+import playfield
+from playfield.registry.database import Database
+from playfield_flows import regions
+from support.processes import started
+
+# Runs the flow's steps in forked copies of one process, and kills each at a later moment inside a write.
+KILLER = """
+import itertools, os, signal, sys, sqlalchemy, playfield
+from pathlib import Path
+from playfield import reading, steps
+from playfield.run import Run
+from playfield_flows.plans import plan_regions
+
+def work(registry):
+    plan = plan_regions(waypoints=50)
+    with Run.start(registry, "regions", {}) as run:
+        reads = reading.read(run, sys.argv[1], plan.sources, "tracks")
+        features = steps.featurize(run, plan.featurizer, *steps.split(run, reads, plan.featurizer))
+        steps.analyse(run, plan.analyses[0], [steps.factorize(run, plan.factorizers[0], features)])
+
+work(Path("warm.db"))
+for last in itertools.count(1):
+    if not os.fork():
+        writes = itertools.count(1)
+        def watch(connection, cursor, statement, *_):
+            if statement.startswith(("INSERT", "UPDATE", "CREATE", "DROP")) and next(writes) == last:
+                os.kill(os.getpid(), signal.SIGKILL)
+        sqlalchemy.event.listen(sqlalchemy.Engine, "after_cursor_execute", watch)
+        work(Path("registry.db"))
+        os._exit(0)
+    status = os.wait()[1]
+    assert playfield.Registry("registry.db").check() == []
+    if not status:
+        break
+    assert os.WTERMSIG(status) == signal.SIGKILL
+"""
+posix_only = pytest.mark.skipif(os.name == "nt", reason="it needs fork and resource limits")
+
+
+@pytest.fixture
+def stored(bot_run, tmp_path):
+    shutil.copytree(bot_run[1].parent, tmp_path, dirs_exist_ok=True)
+    return playfield.Registry(tmp_path / "registry.db")
+
+
+@posix_only
+def test_kills_inside_writes_lose_nothing(bots, bot_run, stored, tmp_path):
+    other, before = bots.with_name("oa_wrackdm17_bots2.dm_71"), stored.table(bot_run[0].run, "regions")
+    subprocess.run([sys.executable, "-c", KILLER, other], cwd=tmp_path, check=True, timeout=300)
+    last, *killed, _ = stored.runs()
+    assert len(killed) > 10
+    assert ({run.status for run in killed}, last.status) == ({"crashed"}, "completed")
+    assert all(step.reused for step in stored.steps(last.id)[:3])
+    assert stored.table(bot_run[0].run, "regions") == before
+
+
+def test_eight_flows_at_once_on_a_fresh_registry(bots, registry):
+    command = ["-m", "playfield_flows.cli", "regions", bots, "--registry", registry, "--set", "splits=0", "--k"]
+    with ExitStack() as stack:
+        pipes = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}
+        processes = [stack.enter_context(started(*command, 3 + n % 2, **pipes)) for n in range(8)]
+        assert [process.wait(400) and process.stderr.read() for process in processes] == [0] * 8
+    assert [run.status for run in playfield.Registry(registry).runs()] == ["completed"] * 8
+    assert playfield.Registry(registry).check() == []
+
+
+@posix_only
+def test_a_disk_that_takes_no_more(bots, stored, tmp_path):
+    script = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (300_000,) * 2)"
+    script += "; import playfield_flows.cli.__main__"
+    other = bots.with_name("oa_wrackdm17_bots2.dm_71")
+    done = subprocess.run(
+        [sys.executable, "-B", "-c", script, "regions", other], cwd=tmp_path, capture_output=True, text=True
+    )
+    assert (done.returncode, "Traceback" in done.stderr) == (1, False)
+    assert "Results cannot be stored in" in done.stderr
+    assert ([run.status for run in stored.runs()], stored.check()) == (["failed", "completed"], [])
+
+
+def test_a_place_that_cannot_hold_a_registry(bots, tmp_path, monkeypatch):
+    (tmp_path / "file").touch()
+    with pytest.raises(playfield.RegistryError, match="cannot be made.*writable"):
+        regions(bots, registry=tmp_path / "file" / "registry.db")
+    if os.name != "nt":  # this locking mode has no shared memory, like some network drives
+        connect = sqlite3.connect
+        monkeypatch.setattr("sqlite3.connect", lambda path, **_: connect(f"{path.as_uri()}?vfs=unix-dotfile", uri=True))
+        with pytest.raises(playfield.RegistryError, match="write-ahead log"):
+            Database(tmp_path / "registry.db", create=True)
+        assert [path.name for path in tmp_path.iterdir()] == ["file"]
+
+
+def test_check_names_a_missing_file(stored, cli):
+    assert "is sound" in cli("check").stdout
+    (lost := next(stored.folder.glob("results/*/*"))).unlink()
+    assert f"{lost.name} is missing" in cli("check", status=1).stdout

@@ -1,0 +1,82 @@
+"""What a release promises: its public names stay, and its registries open. Add to both fixtures; never take away."""
+
+import dataclasses
+import inspect
+import zipfile
+from pathlib import Path
+
+import typer
+
+import playfield
+import playfield_flows
+from playfield.catalog import installed
+from playfield_flows.cli import app
+
+HERE = Path(__file__).parent
+
+
+def with_arguments(name, function):
+    yield name
+    for position, parameter in enumerate(inspect.signature(function).parameters.values()):
+        if parameter.name not in ("self", "cls") and parameter.kind not in (
+            parameter.VAR_POSITIONAL,
+            parameter.VAR_KEYWORD,
+        ):
+            yield f"{name}({parameter.name})" + f" at {position}" * (parameter.kind != parameter.KEYWORD_ONLY)
+
+
+def of_class(name, kind):
+    yield name
+    yield from (
+        f"{name}.{field.name}" for field in (dataclasses.fields(kind) if dataclasses.is_dataclass(kind) else ())
+    )
+    ours = [base for base in kind.__mro__ if base.__module__.startswith("playfield")]
+    for member in {member for base in ours for member in vars(base) if not member.startswith(("_", "model_"))}:
+        value = getattr(kind, member)
+        yield from with_arguments(f"{name}.{member}", value) if inspect.isroutine(value) else [f"{name}.{member}"]
+
+
+def public_surface():
+    for package in (playfield, playfield_flows):
+        for name in package.__all__:
+            value, name = getattr(package, name), f"{package.__name__}.{name}"
+            value = getattr(value, "fn", value)
+            yield from (
+                of_class(name, value)
+                if inspect.isclass(value)
+                else with_arguments(name, value)
+                if inspect.isfunction(value)
+                else [name]
+            )
+    for name, command in typer.main.get_command(app).commands.items():
+        yield f"command {name}"
+        yield from (f"command {name} {flag}" for option in command.params for flag in option.opts if flag[0] == "-")
+    for (role, name), entry in installed().entries.items():
+        if entry.distribution == "playfield" and role != "section":
+            yield from (f"{role} {name} {parameter}".strip() for parameter in ["", *entry.plugin.Params.model_fields])
+
+
+def test_the_public_surface_is_the_listed_one():
+    promised, present = set((HERE / "public_surface.txt").read_text().splitlines()), set(public_surface())
+    assert promised - present == set(), "these were public, and programs may use them"
+    assert present - promised == set(), "if these are meant to be public for good, list them"
+
+
+def test_a_registry_of_format_0001_opens_whole(tmp_path):
+    with zipfile.ZipFile(HERE / "registry-0001.zip") as archive:
+        archive.extractall(tmp_path)
+    stored = playfield.Registry(tmp_path / "registry.db")
+    assert [(run.flow, run.status) for run in stored.runs()] == [
+        ("regions", "failed"),
+        ("guilds", "completed"),
+        ("styles", "completed"),
+    ]
+    for run in ("rooms", "census"):
+        assert "left out" not in stored.report(run).read_text(encoding="utf-8").partition("</article>")[0]
+        assert all(stored.table(run, name).num_columns for name in stored.tables(run))
+        assert stored.lineage(run)[0].facts["files"]
+    assert stored.check() == []
+    assert stored.sql("SELECT count(*) AS regions, round(sum(share), 9) AS time FROM regions") == [
+        {"regions": 2, "time": 1}
+    ]
+    assert len(stored.table("census", "kinds")) == 3
