@@ -31,7 +31,8 @@ def some_guilds(count: int) -> np.ndarray:
 def aa() -> None:
     import spams
 
-    for name, matrix in (("counts", some_guilds(10_000)), ("log counts", np.log1p(some_guilds(10_000)))):
+    for name, rows in (("counts", some_guilds(10_000)), ("log counts", np.log1p(some_guilds(10_000)))):
+        matrix = rows / np.linalg.norm(rows, axis=1).max()  # SPAMS has absolute tolerances, and stalls on large values
 
         def peer(_: int, matrix: np.ndarray = matrix) -> float:
             basis, mix, _ = spams.archetypalAnalysis(matrix.T, p=8, returnAB=True, numThreads=1)

@@ -33,7 +33,11 @@ def of_class(name, kind):
     ours = [base for base in kind.__mro__ if base.__module__.startswith("playfield")]
     for member in {member for base in ours for member in vars(base) if not member.startswith(("_", "model_"))}:
         value = getattr(kind, member)
-        yield from with_arguments(f"{name}.{member}", value) if inspect.isroutine(value) else [f"{name}.{member}"]
+        yield from (
+            with_arguments(f"{name}.{member}", value)
+            if callable(value) and not inspect.isclass(value)
+            else [f"{name}.{member}"]
+        )
 
 
 def public_surface():
@@ -72,7 +76,7 @@ def test_a_registry_of_format_0001_opens_whole(tmp_path):
         ("styles", "completed"),
     ]
     for run in ("rooms", "census"):
-        assert "left out" not in stored.report(run).read_text(encoding="utf-8").partition("</article>")[0]
+        assert stored.report(run).read_text(encoding="utf-8").count("<section>") >= 5
         assert all(stored.table(run, name).num_columns for name in stored.tables(run))
         assert stored.lineage(run)[0].facts["files"]
     assert stored.check() == []

@@ -13,7 +13,15 @@ import numpy as np
 from playfield import Factorization
 from playfield_plugins.archetypes.coefficients import coefficients_on, completed, require_non_negative
 from playfield_plugins.archetypes.simplex import solve, solver_for
-from playfield_plugins.common.arrays import Floats, Indexes, Matrix, random_stream, squared_lengths, weighted_sample
+from playfield_plugins.common.arrays import (
+    Floats,
+    Indexes,
+    Matrix,
+    random_stream,
+    sample_rows,
+    squared_lengths,
+    weighted_sample,
+)
 
 SAMPLE_ROWS, _TRIAL_ROWS = 10_000, 1500
 _TRIAL_ITERATIONS = 12
@@ -62,7 +70,7 @@ class Problem:
             if gain >= 0 or stride == 1:
                 calm = calm + 1 if gain <= tolerance * loss + 1e-14 * self._total else 0
             stride = min(stride * 1.5, 30) if gain > 0 else 1.0
-            if calm >= 3:
+            if calm >= 2:
                 return replace(basis, loss=loss, iterations=iteration, converged=True)
         return replace(basis, loss=loss, iterations=iterations, converged=False)
 
@@ -118,11 +126,13 @@ def best_basis(
     tolerance: float = 1e-4,
 ) -> Basis:
     """Try the starts on some of the rows, then finish the best on all."""
-    some = np.sort(random.permutation(len(rows))[:_TRIAL_ROWS])
+    some, their_weights = sample_rows(rows, weights, _TRIAL_ROWS, random)
     in_pool = some if pool is rows else np.arange(len(pool))
-    trial = Problem(rows[some], weights[some], pool[in_pool], on_simplex)
+    trial = Problem(rows[some], their_weights, pool[in_pool], on_simplex)
     trials = (trial.improve(trial.start(k, random), _TRIAL_ITERATIONS, tolerance) for _ in range(starts))
     best = min(trials, key=lambda basis: basis.loss)
+    if len(some) < len(rows):
+        best = trial.improve(best, max_iterations, 3 * tolerance)
     best = replace(best, members=[in_pool[members] for members in best.members])
     return Problem(rows, weights, pool, on_simplex).improve(best, max_iterations, tolerance)
 

@@ -47,11 +47,22 @@ def weighted_sample(matrix: Matrix, size: int, random: np.random.Generator) -> t
     Remote rows decide a fit but are rare, so a row's chance is 80% in proportion to its squared
     distance from the mean and 20% uniform. Its weight is the inverse of that chance.
     """
+    if matrix.shape[0] <= size:
+        return np.ascontiguousarray(matrix, np.float64), np.ones(matrix.shape[0])
+    chosen, weights = sample_rows(matrix, 1.0, size, random)
+    return np.asarray(matrix[chosen], np.float64), weights
+
+
+def sample_rows(
+    matrix: Matrix, weights: Floats | float, size: int, random: np.random.Generator
+) -> tuple[Indexes, Floats]:
+    """Which rows `weighted_sample` takes and their new weights, for rows that have weights already."""
     count = matrix.shape[0]
+    weights = np.broadcast_to(weights, count)
     if count <= size:
-        return np.ascontiguousarray(matrix, np.float64), np.ones(count)
+        return np.arange(count), np.array(weights)
     mean = np.asarray(matrix[:: max(count // 50_000, 1)].mean(axis=0, dtype=np.float64))
-    distances = np.concatenate([squared_lengths(block - mean) for _, block in blocks(matrix)])
-    chances = np.minimum(size * (0.8 * distances / (distances.sum() or 1) + 0.2 / count), 1)
+    distances = weights * np.concatenate([squared_lengths(block - mean) for _, block in blocks(matrix)])
+    chances = np.minimum(size * (0.8 * distances / (distances.sum() or 1) + 0.2 * weights / weights.sum()), 1)
     chosen = np.flatnonzero(random.random(count) < chances)
-    return np.asarray(matrix[chosen], np.float64), 1 / chances[chosen]
+    return chosen, weights[chosen] / chances[chosen]

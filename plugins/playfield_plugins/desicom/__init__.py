@@ -19,7 +19,7 @@ class Desicom(Factorizer):
     class Params(Factorizer.Params):
         starts: int = Field(default=20, ge=1, description="How many starts to try; the best three are finished.")
         max_iterations: int = Field(default=200, ge=1, description="The most sweeps over the rows for a start.")
-        tolerance: float = Field(default=1e-7, ge=0, description="Stop when a sweep lowers the loss by less.")
+        tolerance: float = Field(default=5e-7, ge=0, description="Stop when a sweep lowers the loss by less.")
 
     params: Params
 

@@ -12,12 +12,12 @@ from playfield_plugins.desicom.sweeps import Floats, Indexes, Model
 def starting_models(similarity: Graph, k: int, count: int, seed: int) -> Iterator[Model]:
     """Rows grouped by their direction in k to k + 2 leading eigenvectors; every fourth start is random."""
     random, size = np.random.default_rng(seed), similarity.shape[0]
-    _, vectors = leading_eigenvectors(similarity + similarity.T, min(k + 2, size))
+    _, vectors = leading_eigenvectors((similarity + similarity.T).astype(np.float32), min(k + 2, size))
     for start in range(count):
         if start % 4 == 3:
             labels, loadings = random.integers(k, size=size), random.random(size) + 0.1
         else:
-            rows = np.ascontiguousarray(vectors[:, : k + start % 4])
+            rows = vectors[:, : k + start % 4].astype(float, order="C")
             loadings = np.linalg.norm(rows, axis=1)
             labels = np.zeros(size, np.int64)
             _group_by_direction(rows, loadings, random.random(k), np.zeros((k, rows.shape[1])), np.empty(size), labels)

@@ -49,7 +49,8 @@ def best_loading(quartic: float, quadratic: float, pull: float) -> float:
     if quadratic > 0:
         # Usually the quartic term is a small correction, and the root's power series is good to eight digits.
         linear = pull / quadratic
-        if (x := 2 * quartic * linear * linear / quadratic) < 0.02:
+        x = 2 * quartic * linear * linear / quadratic
+        if x < 0.02:
             return linear * (1 - x * (1 - x * (3 - x * (12 - x * (55 - x * (273 - x * (1428 - x * 7752)))))))
     if quartic <= 0:
         return 0.0
