@@ -92,7 +92,7 @@ def styles(
 
 
 def _listed(paths: list[Path] | Path | None) -> list[Path]:
-    return paths if isinstance(paths, list) else [paths] if paths else []
+    return [paths] if isinstance(paths, Path) else paths or []
 
 
 def _labels(run: Run, paths: list[Path] | Path) -> list[str]:
@@ -108,6 +108,5 @@ def _reference_state(run: Run, plan: Plan, reads: list[str], part: steps.Part) -
     parts = steps.split(run, reads, plan.featurizer)
     if not (same := [other for other in parts if other.where == part.where]):
         raise InputError(f"The reference is of another map: {', '.join(other.where['map'] for other in parts)}.")
-    unfiltered = {"player": (), "team": (), "time": None, "everyone": False}
-    featurizer = type(plan.featurizer)(**plan.featurizer.params.model_dump() | unfiltered)
+    featurizer = plan.featurizer.with_params(player=(), team=(), time=None, everyone=False)
     return tasks.fit_state(run, featurizer, same[0])

@@ -60,12 +60,10 @@ def _plan_movement(analyses: Sequence[str], k: int | str = 5, method: str = "des
     if len(ks) == 1:
         return plan
     *others, chooser = plan.analyses
-    fits = [type(first)(**first.params.model_dump() | {"k": size}) for first in plan.factorizers for size in ks]
-    return (
-        replace(plan, analyses=others)
-        if plan.stored
-        else replace(plan, analyses=others, factorizers=fits, chooser=chooser)
-    )
+    if plan.stored:  # its k is settled
+        return replace(plan, analyses=others)
+    fits = [plan.factorizers[0].with_params(k=size) for size in ks]
+    return replace(plan, analyses=others, factorizers=fits, chooser=chooser)
 
 
 def _numbers_of_regions(k: str, waypoints: int) -> list[int]:

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import reduce
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar
 
 import pydantic
 
@@ -60,6 +60,10 @@ class Plugin(ABC):
                 raise UsageError(unknown(f"{self.name} parameter", name, self.Params.model_fields)) from None
             given = f"{name}={problem['input']!r}: " if name else ""
             raise UsageError(f"{self.name}: {given}{problem['msg'].removeprefix('Value error, ')}.") from None
+
+    def with_params(self, **changes: Any) -> Self:
+        """The same plugin with some parameters changed."""
+        return type(self)(**self.params.model_dump() | changes)
 
     def __repr__(self) -> str:
         return f"<{self.role} {self.name} {self.params}>"

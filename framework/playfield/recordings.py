@@ -129,9 +129,14 @@ def find_recordings(paths: Paths) -> Iterator[tuple[Recording, bool]]:
 
 def _files_below(folder: Path) -> Iterator[Path]:
     for parent, folders, names in os.walk(folder):
-        folders[:] = sorted(name for name in folders if not _is_hidden(name))
+        folders[:] = sorted(name for name in folders if not _is_hidden(name) and not _is_ours(Path(parent, name)))
         files = (Path(parent, name) for name in sorted(names) if not _is_hidden(name))
         yield from (file for file in files if file.is_file())
+
+
+def _is_ours(folder: Path) -> bool:
+    """A registry's folder holds copies of recordings, which must not count again."""
+    return folder.suffix == ".files" and any((folder / name).is_dir() for name in ("results", "examples"))
 
 
 def _is_hidden(name: str) -> bool:

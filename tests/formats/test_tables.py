@@ -179,3 +179,9 @@ def test_what_convert_writes_reads_back(samples, tmp_path, suffix):
         write_table([original], tmp_path / f"out.{suffix}")
         assert playfield.read(tmp_path / f"out.{suffix}") == original
         assert suffix != "csv" or '"=' not in (tmp_path / "out.csv").read_text(encoding="utf-8")
+
+
+def test_a_column_that_numbers_the_rows_is_no_player_and_the_dead_are_no_tracks(tmp_path):
+    tracks, said = read(tmp_path, text(["id", "t", "x", "y", "alive"], [[i, i, i, 0, int(i != 9)] for i in range(30)]))
+    assert (set(tracks["player"]), tracks["segment"]) == ({"a"}, [0] * 9 + [1] * 20)
+    assert "not taken for the player" in said

@@ -1,6 +1,7 @@
 """Folders, globs and archives."""
 
 import gzip
+import shutil
 import zipfile
 
 import numpy as np
@@ -60,3 +61,9 @@ def test_a_file_that_changes_while_it_is_read_is_refused(tmp_path):
     path.write_text("dice 12")
     with pytest.raises(playfield.InputError, match="changed while it was being read"):
         list(item.read())
+
+
+def test_a_registry_inside_the_folder_is_not_read(bots, bot_run, tmp_path):
+    shutil.copytree(bot_run[1].with_suffix(".files"), tmp_path / "registry.files")
+    shutil.copy(bots, tmp_path)
+    assert playfield.read(tmp_path) == playfield.read(bots)

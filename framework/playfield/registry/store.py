@@ -24,6 +24,7 @@ from playfield.results import Factorization, Features, Result
 
 _RESULT_TYPES: dict[str, type[Result]] = {kind.__name__: kind for kind in (Result, Features, Factorization)}
 _MAPPED_BYTES = 1 << 26  # larger arrays are read only where they are used
+_REPETITIVE = ["region", "realm", "faction", "observed_as"]  # of a huge census, left dictionary-encoded
 _COLLECTIONS = ("tables", "bulk", "arrays")
 
 
@@ -110,7 +111,8 @@ class Store:
         """A read's batches, each fetched while the one before is being used."""
         if not (path := self._table_path(stored, table)):
             return
-        with pq.ParquetFile(path) as parquet, ThreadPoolExecutor(1) as fetcher:
+        repetitive = _REPETITIVE if "in_place" in stored.details else None
+        with pq.ParquetFile(path, read_dictionary=repetitive) as parquet, ThreadPoolExecutor(1) as fetcher:
             fetches = (
                 fetcher.submit(parquet.read_row_group, n, columns) for n in only or range(parquet.num_row_groups)
             )
@@ -188,7 +190,7 @@ def as_json(value: Any) -> Any:
 
 def _parquet_writer(path: Path, schema: pa.Schema) -> pq.ParquetWriter:
     labels = [column.name for column in schema if not pa.types.is_floating(column.type)]
-    return pq.ParquetWriter(path, schema, use_dictionary=labels)
+    return pq.ParquetWriter(path, schema, use_dictionary=labels, write_statistics=False)
 
 
 def _hash(path: Path) -> str:

@@ -53,27 +53,40 @@ def text_keys(*columns: Any) -> Keys:
     """A hash of each row's texts. Among a million different rows, two collide about once in 40 million times."""
     keys = np.zeros(len(columns[0]), np.int64)
     for column in columns:
-        start = 0
-        for chunk in getattr(column, "chunks", [column]):
-            chunk = chunk.cast(pa.string()).fill_null("") if chunk.null_count else chunk.cast(pa.string())
-            _, offsets, text = (np.frombuffer(buffer or b"", np.uint8) for buffer in chunk.buffers())
-            bounds = offsets[: len(offsets) // 4 * 4].view(np.int32)[chunk.offset :].copy()
-            _mix_texts(bounds, np.require(text, requirements=["W"]), keys[start : start + len(chunk)])
-            start += len(chunk)
+        keys *= _SCATTER
+        keys ^= np.concatenate([keys[:0], *map(_hashes, getattr(column, "chunks", [column]))])
     return keys
 
 
+def _hashes(texts: pa.Array) -> Keys:
+    """A missing text counts as an empty one."""
+    if pa.types.is_dictionary(texts.type):
+        words = _hashes(pa.concat_arrays([texts.dictionary.cast(pa.string()), pa.array([""])]))
+        return np.asarray(words.take(texts.indices.fill_null(len(words) - 1).to_numpy()))
+    texts = texts.cast(pa.string())
+    _, offsets, letters = (np.frombuffer(buffer or b"", np.uint8) for buffer in texts.buffers())
+    bounds, hashes = (
+        offsets[: len(offsets) // 4 * 4].view(np.int32)[texts.offset :].copy(),
+        np.empty(len(texts), np.int64),
+    )
+    words = np.ndarray((len(letters) + 1,), "<i8", buffer=np.append(letters, np.zeros(8, np.uint8)), strides=(1,))
+    _hash_texts(bounds, words, hashes)
+    if texts.null_count:
+        hashes[np.asarray(texts.is_null())] = _SCATTER
+    return hashes
+
+
 @kernel
-def _mix_texts(bounds: NDArray[np.int32], text: NDArray[np.uint8], keys: Keys) -> None:
-    for row in range(len(keys)):
-        key, word = keys[row] + bounds[row + 1] - bounds[row], 1
-        for place in range(bounds[row], bounds[row + 1]):
-            word = word << 8 | text[np.uint64(place)]
-            if word >> 56:
-                key, word = (key ^ word) * _SCATTER, 1
-                key ^= (key >> 29) & 0x7FFFFFFFF
-        key = (key ^ word) * _SCATTER
-        keys[row] = key ^ (key >> 29) & 0x7FFFFFFFF
+def _hash_texts(bounds: NDArray[np.int32], words: Keys, hashes: Keys) -> None:
+    """words[i] holds the eight bytes from offset i."""
+    for row in range(len(hashes)):
+        end = bounds[row + 1]
+        key = (end - bounds[row] + 1) * _SCATTER
+        for place in range(bounds[row], end, 8):
+            key = (key ^ (words[np.uint64(place)] << 8 * max(place + 8 - end, 0))) * _SCATTER
+            key = (key ^ (key >> 32) & 0xFFFFFFFF) * _SCATTER
+            key ^= (key >> 29) & 0x7FFFFFFFF
+        hashes[row] = key
 
 
 @kernel

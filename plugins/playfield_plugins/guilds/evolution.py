@@ -19,8 +19,7 @@ _LEAST_GUILDS = 20  # in a window, to speak of a trend
 def follow(study: Study) -> Result:
     model = GuildModel(study)
     coefficients, shares, plane = [], list[dict[str, Any]](), list[pa.Table]()
-    for window, slices in model.timeline.windows.items():
-        guilds, sightings, mix = model.during(slices)
+    for window, (guilds, sightings, mix) in model.during_each(model.timeline.windows):
         coefficients.append(
             model.guild_table(guilds, mix, window=pa.repeat(window, len(guilds)), observations=sightings)
         )
@@ -55,7 +54,8 @@ def _plane(model: GuildModel, window: str, guilds: Indexes, mix: Floats) -> Iter
         places, names, counts = mix[own] @ corners(mix.shape[1]), pa.nulls(0, pa.string()), np.ones(own.sum(), np.int64)
         if len(model.analysed) > _MOST_POINTS:
             cells = ((places + 1) / 2 * PLANE_CELLS).astype(int).clip(0, PLANE_CELLS - 1)
-            found, counts = np.unique(cells @ [PLANE_CELLS, 1], return_counts=True)
+            counts = np.bincount(cells[:, 0] * PLANE_CELLS + cells[:, 1])
+            found, counts = np.flatnonzero(counts), counts[counts > 0]
             places = (np.column_stack(np.divmod(found, PLANE_CELLS)) + 0.5) * 2 / PLANE_CELLS - 1
             names = pa.nulls(len(places), pa.string())
         else:

@@ -25,8 +25,7 @@ def life_cycles(study: Study, names: Sequence[str], grace_days: float | None) ->
     periods = model.timeline.periods or {"all": [0, model.timeline.slices]}
     histories, featured, shares = [], [], list[dict[str, Any]]()
     first, before, changes = np.full(len(model.guilds), -1), np.full(len(model.guilds), -1), np.zeros((k, k), int)
-    for period, slices in periods.items():
-        guilds, sightings, mix = model.during(slices)
+    for period, (guilds, sightings, mix) in model.during_each(periods):
         histories.append(model.guild_table(guilds, mix, period=pa.repeat(period, len(guilds)), observations=sightings))
         featured.append(histories[-1].filter(np.isin(guilds, shown)))
         shares += share_rows(model, guilds, mix, period=period) if model.sums_to_one else ()
@@ -40,19 +39,12 @@ def life_cycles(study: Study, names: Sequence[str], grace_days: float | None) ->
     if len(periods) < 2:
         return Result(tables=tables, bulk=bulk)
 
-    findings, warnings = [], _effort_warnings(model)
+    findings = []
     if shares:
         tables["period_shares"] = pa.Table.from_pylist(shares)
     if changes.any():
-        source, target = np.nonzero(changes)
-        chances = changes[source, target] / changes.sum(axis=1)[source]
-        tables["changes"] = pa.table(
-            {"source": source + 1, "target": target + 1, "count": changes[source, target], "probability": chances}
-        )
-        findings.append(
-            f"From one {model.timeline.period} to the next, {changes.trace() / changes.sum():.0%} of guilds "
-            "keep their leading archetype."
-        )
+        tables["changes"], kept = _change_table(changes), changes.trace() / changes.sum()
+        findings.append(f"From one {model.timeline.period} to the next, {kept:.0%} of guilds keep their archetype.")
     grace = grace_days or fitting_grace(model)
     span = (study.state.values["end"] - study.state.values["start"]) / DAY
     if span >= 2 * grace:
@@ -62,7 +54,16 @@ def life_cycles(study: Study, names: Sequence[str], grace_days: float | None) ->
         findings.append(
             f"The data spans {span:.0f} days: too short to tell disbanding from an absence of {grace:.0f} days."
         )
-    return Result(tables=tables, bulk=bulk, values={"grace_days": grace}, findings=findings, warnings=warnings)
+    return Result(
+        tables=tables, bulk=bulk, values={"grace_days": grace}, findings=findings, warnings=_effort_warnings(model)
+    )
+
+
+def _change_table(changes: Indexes) -> pa.Table:
+    source, target = np.nonzero(changes)
+    counts = changes[source, target]
+    chances = counts / changes.sum(axis=1)[source]
+    return pa.table({"source": source + 1, "target": target + 1, "count": counts, "probability": chances})
 
 
 def _chosen(model: GuildModel, names: Sequence[str]) -> Indexes:

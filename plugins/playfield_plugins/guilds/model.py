@@ -1,5 +1,6 @@
 """A fitted study of guilds, as all the analyses see it. Archetypes are numbered from 1, by their mean level."""
 
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import Any
 
@@ -11,6 +12,7 @@ from scipy.spatial.distance import cdist
 
 from playfield import Factorization, Study
 from playfield_plugins.common.arrays import Floats, Indexes
+from playfield_plugins.common.threads import map_ahead
 from playfield_plugins.histograms.cells import Cells, scaled
 from playfield_plugins.histograms.timeline import Timeline
 
@@ -73,9 +75,11 @@ class GuildModel:
         enough = np.flatnonzero(sightings >= self.min_size)
         return self.analysed[enough], sightings[enough], self.apply(counts[enough])
 
+    def during_each(self, spans: Mapping[str, list[int]]) -> Iterator[tuple[str, tuple[Indexes, Indexes, Floats]]]:
+        return zip(spans, map_ahead(self.during, spans.values()), strict=True)
+
     def refit(self, rows: Floats, **changes: Any) -> Factorization:
-        factorizer = self.study.factorizer
-        return type(factorizer)(**(factorizer.params.model_dump() | changes)).fit(rows)
+        return self.study.factorizer.with_params(**changes).fit(rows)
 
     def matched(self, other: Floats) -> tuple[Indexes, Floats]:
         """For each archetype, the row of another basis that is paired with it, and whether they are alike.

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import pyarrow as pa
 
 from playfield import Dataset, Features, Featurizer, Result, hookimpl
+from playfield_plugins.common.threads import map_ahead
 from playfield_plugins.common.words import GUILDS_PAPER
 from playfield_plugins.histograms.params import HistogramParams
 
@@ -41,7 +42,8 @@ class GuildHistograms(Featurizer["GuildCounts"]):
     def tally(self, state: Result, rows: pa.Table) -> GuildCounts:
         from playfield_plugins.histograms.counting import GuildCounts
 
-        return GuildCounts(state, self.params).add(rows)
+        counts = GuildCounts(state, self.params)
+        return counts.add(counts.sightings(rows))
 
     def merge(self, first: GuildCounts, second: GuildCounts) -> GuildCounts:
         return first.absorb(second)
@@ -56,8 +58,8 @@ class GuildHistograms(Featurizer["GuildCounts"]):
         from playfield_plugins.histograms.counting import GuildCounts
 
         counts = GuildCounts(state, self.params)
-        for rows in data.batches("census", counts.columns):
-            counts.add(rows)
+        for sightings in map_ahead(counts.sightings, data.batches("census", counts.columns)):
+            counts.add(sightings)
         return counts
 
 

@@ -1,7 +1,7 @@
 """Counting sightings by guild, slice of time and bin. Memory follows the guilds, not the rows."""
 
 from collections import defaultdict
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pyarrow as pa
@@ -16,8 +16,24 @@ from playfield_plugins.histograms.params import HistogramParams
 from playfield_plugins.histograms.timeline import Timeline
 
 NO_TIME = np.iinfo(np.int64).max
-_PAGE_ROWS = 1 << 16
+_PAGE_BITS = 16
+_PAGE_ROWS = 1 << _PAGE_BITS
 _MOST_FACTIONS = 16
+_NAMES = pa.schema(dict.fromkeys(["region", "realm", "guild"], pa.string()))
+
+
+class Sightings(NamedTuple):
+    """The rows of a batch that count, which are those at `used`, as numbers."""
+
+    rows: pa.Table
+    used: Keys
+    guild: Keys  # a hash
+    time: Keys
+    negated_time: Keys
+    slice: Keys
+    bin: Keys
+    person: NDArray[np.int32]  # a hash; empty if sizes do not matter
+    factions: dict[str, NDArray[np.bool_]]
 
 
 class GuildCounts:
@@ -38,32 +54,43 @@ class GuildCounts:
         self.kinds: set[str] = set()
         self._pages: list[NDArray[np.uint32]] = []  # in pages, so that growing never copies
 
-    def add(self, rows: pa.Table) -> Self:
-        if "observed_as" in rows.column_names:
-            self.kinds.update(pc.unique(rows["observed_as"]).drop_null().to_pylist())
-        rows = rows.filter(pc.and_(pc.is_valid(rows["guild"]), pc.less(rows["level"], self._edges[-1])))
-        guild = self._register(text_keys(*rows.select(self._identity).columns), rows)
-        time = rows["time"].cast(pa.int64()).fill_null(NO_TIME).to_numpy()
-        timed = time != NO_TIME
-        piece = np.where(timed, np.searchsorted(self.timeline.cuts, time, "right"), self.timeline.slices - 1)
-        _widen_spans(guild, np.array(time), np.where(timed, -time, NO_TIME), self.span)
-        self._count(guild * self.timeline.slices + piece, self._bin_of[rows["level"].to_numpy()], np.ones(1, np.uint32))
-        if self.people.shape[1]:
-            people = text_keys(rows["character"])
-            if rows["character"].null_count:  # each nameless sighting must stand for another character
-                people = np.where(
-                    pc.is_null(rows["character"]), text_keys(rows["time"]) + self._serial(len(rows)), people
-                )
-            _meet(guild, (people ^ people >> 32).astype(np.int32), self.people)
-        for name in pc.unique(rows["faction"]).drop_null().to_pylist()[:_MOST_FACTIONS]:
-            own = np.asarray(pc.equal(rows["faction"], name).fill_null(False))
-            self._add_faction(name, guild[own], 1)
+    def sightings(self, rows: pa.Table) -> Sightings:
+        """All that needs no counts, so that another thread can do it."""
+        level = rows["level"].to_numpy()
+        used = np.flatnonzero(np.asarray(pc.is_valid(rows["guild"])) & (level < self._edges[-1]))
+        time = rows["time"].cast(pa.int64()).fill_null(NO_TIME).to_numpy()[used]
+        timed, factions = time != NO_TIME, _coded(rows["faction"])
+        codes = factions.indices.fill_null(-1).to_numpy()[used]
+        return Sightings(
+            rows,
+            used,
+            guild=text_keys(*rows.select(self._identity).columns)[used],
+            time=time,
+            negated_time=np.where(timed, -time, NO_TIME),
+            slice=np.where(timed, np.searchsorted(self.timeline.cuts, time, "right"), self.timeline.slices - 1),
+            bin=self._bin_of[level[used]],
+            person=_people(rows)[used] if self.people.shape[1] else np.zeros(0, np.int32),
+            factions={
+                name: codes == code for code, name in enumerate(factions.dictionary[:_MOST_FACTIONS].to_pylist())
+            },
+        )
+
+    def add(self, seen: Sightings) -> Self:
+        if "observed_as" in seen.rows.column_names:
+            self.kinds.update(_coded(seen.rows["observed_as"]).dictionary.to_pylist())
+        guild = self._register(seen.guild, seen.rows, seen.used)
+        _widen_spans(guild, seen.time, seen.negated_time, self.span)
+        self._count(guild * self.timeline.slices + seen.slice, seen.bin, np.ones(1, np.uint32))
+        _meet(guild[: len(seen.person)], seen.person, self.people)
+        for name, own in seen.factions.items():
+            self._add_faction(name, guild.compress(own), 1)
         return self
 
     def absorb(self, other: "GuildCounts") -> Self:
         if not other.guilds.count:
             return self
-        guild, slices = self._register(other.guilds.keys, pa.concat_tables(other.names)), self.timeline.slices
+        guild = self._register(other.guilds.keys, pa.concat_tables(other.names), np.arange(other.guilds.count))
+        slices = self.timeline.slices
         firsts, negated_lasts = np.ascontiguousarray(other.span[: len(guild)].T)
         _widen_spans(guild, firsts, negated_lasts, self.span)
         counts = other.counts().tocoo()
@@ -83,18 +110,18 @@ class GuildCounts:
         stacked.resize(self.cells.count, stacked.shape[1])
         return stacked
 
-    def _register(self, keys: Keys, rows: pa.Table) -> Keys:
+    def _register(self, keys: Keys, rows: pa.Table, row_of_key: Keys) -> Keys:
         known = self.guilds.count
         guild = self.guilds.add(keys)
         new = np.flatnonzero(guild >= known)
-        self.names.append(
-            rows.select(["region", "realm", "guild"]).take(new[np.unique(guild[new], return_index=True)[1]])
-        )
+        firsts = row_of_key[new[np.unique(guild[new], return_index=True)[1]]]
+        self.names.append(rows.select(_NAMES.names).take(firsts).cast(_NAMES))
         self.span, self.people = grown(self.span, self.guilds.count, NO_TIME), grown(self.people, self.guilds.count)
         return guild
 
     def _count(self, cells: Keys, bins: Keys, amounts: NDArray[np.uint32]) -> None:
-        page, row = np.divmod(self.cells.add(cells), _PAGE_ROWS)
+        numbers = self.cells.add(cells)
+        page, row = numbers >> _PAGE_BITS, numbers & (_PAGE_ROWS - 1)
         while len(self._pages) * _PAGE_ROWS < self.cells.count:
             self._pages.append(np.zeros((_PAGE_ROWS, len(self._edges) - 1), np.uint32))
         order = np.argsort(page.astype(np.uint16), kind="stable")
@@ -106,8 +133,17 @@ class GuildCounts:
         self.factions[name] = grown(self.factions[name], self.guilds.count)
         np.add.at(self.factions[name], guild, sightings)
 
-    def _serial(self, count: int) -> Keys:
-        return np.random.default_rng([count, self.cells.count]).integers(2**62, size=count)
+
+def _people(rows: pa.Table) -> NDArray[np.int32]:
+    people = text_keys(rows["character"])
+    if rows["character"].null_count:  # each nameless sighting must stand for another character
+        strangers = np.random.default_rng([len(rows), rows["level"].to_numpy().sum()]).integers(2**62, size=len(rows))
+        people = np.where(pc.is_null(rows["character"]), strangers, people)
+    return np.asarray(people ^ people >> 32).astype(np.int32)
+
+
+def _coded(column: Any) -> pa.DictionaryArray:
+    return pc.dictionary_encode(column.chunk(0) if column.num_chunks == 1 else column.combine_chunks())
 
 
 def _no_counts() -> NDArray[np.int64]:

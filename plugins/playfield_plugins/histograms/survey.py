@@ -25,7 +25,7 @@ def survey(data: Dataset, params: HistogramParams, earlier: Result | None = None
         levels += np.bincount(rows["level"].to_numpy().clip(max=HIGHEST_LEVEL + 1), minlength=len(levels))
         if len(times := rows["time"].drop_null().cast(pa.int64()).to_numpy()):
             extremes += [int(times.min()), int(times.max())]
-            per_day = np.bincount(times // DAY - extremes[-2] // DAY)
+            per_day = np.bincount((times - extremes[-2] // DAY * DAY) // DAY)
             days.update({extremes[-2] // DAY + int(day): int(per_day[day]) for day in np.flatnonzero(per_day)})
     if not levels[: HIGHEST_LEVEL + 1].any():
         raise InputError(

@@ -53,21 +53,13 @@ _VOCABULARY = Vocabulary(
 
 def open_positions(recording: Recording, params: PositionParams) -> Table:
     table = Table(recording, _VOCABULARY, params)
-    spare = (
-        {"tick"}
-        if "time" in table.columns and "tick" not in params.columns
-        else {"time"}
-        if "tick" in table.columns
-        else set()
-    )
-    spare |= (
-        {"position"}
-        if not _lacking({*table.columns, "time"} - {"position"})
-        else {*"xyz"}
-        if "position" in table.columns
-        else set()
-    )
-    table.columns = {name: place for name, place in table.columns.items() if name not in spare}
+    found = table.columns
+    if "tick" in found and "time" in found:
+        del found["time" if "tick" in params.columns else "tick"]
+    if "position" in found:  # separate axes are preferred to one cell
+        has_axes = "x" in found and ("y" in found or "z" in found)
+        for name in ["position"] if has_axes else "xyz":
+            found.pop(name, None)
     table.numeric = ("x", "y", "z", "time")
     return table
 

@@ -1,6 +1,7 @@
 """From a table's rows to tracks: their order, unit of time, vertical axis and breaks. Every guess is announced."""
 
 from pathlib import PurePath
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -26,49 +27,59 @@ def read_positions(recording: Recording, params: PositionParams) -> Batch:
         if table.rejects.counts:
             raise recording.error(f"has no usable row: {' '.join(table.rejects.warnings())}")
         return Batch({"tracks": TRACKS.empty_table()}, ["holds no rows."])
-    rows, notes = pa.concat_tables(pieces, promote_options="default").combine_chunks(), table.warnings()
-    present = set(rows.column_names)
-    is_ours = {"recording", "segment", "followed", "teleport"} <= present  # written by `playfield convert`
+    notes = table.warnings()
+    rows = _without_row_numbers(pa.concat_tables(pieces, promote_options="default").combine_chunks(), table, notes)
+    is_ours = {"recording", "segment", "followed", "teleport"} <= set(rows.column_names)  # from `playfield convert`
 
-    position = np.column_stack([rows[axis].to_numpy() for axis in "xyz" if axis in present])
-    position, time, group = (
-        np.pad(position, ((0, 0), (0, 3 - position.shape[1]))),
-        rows["time"].to_numpy(),
-        _groups(rows),
-    )
-    order = _order(group, time, position)
-    rows, group, time, position = rows.take(order), group[order], time[order], position[order]
-    same = np.diff(group) == 0
-    time = time * (1 if is_ours or rows["is_clock"][0].as_py() else _seconds_in_unit(table, params, time, same, notes))
+    group = _groups(rows)
+    order = _order(group, rows["time"].to_numpy(), _positions(rows))
+    rows, same = rows.take(order), np.diff(group[order]) == 0
+    time, position = rows["time"].to_numpy(), _positions(rows)
     starts = np.append(True, ~same | (np.diff(time) < 0))
     if not is_ours:
-        teleport = np.asarray(rows["teleport"]) if "teleport" in present else np.zeros(len(rows), bool)
-        starts[1:] |= _unmarked_breaks(time, position, same, params.longest_step) & ~teleport[1:]
-    if {*"xyz"} <= present and (params.up or ("z" if is_ours else _up(position, starts, notes))) == "y":
+        if not rows["is_clock"][0].as_py():
+            time = time * _seconds_in_unit(table, params, time, same, notes)
+        starts[1:] |= _unmarked_breaks(time, position, same, params.longest_step) & ~_flag(rows, "teleport", False)[1:]
+    if {*"xyz"} <= set(rows.column_names) and (params.up or ("z" if is_ours else _up(position, starts, notes))) == "y":
         position = position[:, [0, 2, 1]]
-    if "alive" in present:
-        alive = np.asarray(rows["alive"])
-        rows, time, position, starts = (
-            rows.filter(alive),
-            time[alive],
-            position[alive],
-            (starts | ~np.roll(alive, 1))[alive],
-        )
 
-    columns = {name: rows[name] for name in ("team", "followed", "teleport", "warmup") if name in present}
-    stem, level = PurePath(recording.label).stem, (params.map_name or "level").lower()
-    columns["player"] = (
-        rows["player"].fill_null(stem)
-        if "player" in present
-        else stem + recording.label.removeprefix(recording.name) * (recording.copy > 1)
-    )
-    columns["map"] = pc.utf8_lower(rows["map"]).fill_null(level) if "map" in present else level
-    sessions = rows["recording"].fill_null("") if "recording" in present else None
-    if sessions is None:
-        columns["recording"] = recording.label
-    else:
-        columns["recording"] = sessions if is_ours else pc.binary_join_element_wise(recording.label, sessions, " ")
-    return Batch({"tracks": track_table(starts, time, position, **columns)}, notes)
+    alive = _flag(rows, "alive", True)
+    starts |= ~np.roll(alive, 1)
+    labels = _labels(rows.filter(alive), recording, params, is_ours)
+    return Batch({"tracks": track_table(starts[alive], time[alive], position[alive], **labels)}, notes)
+
+
+def _positions(rows: pa.Table) -> Floats:
+    """A flat game's two axes become x and y."""
+    axes = [rows[axis].to_numpy() for axis in "xyz" if axis in rows.column_names]
+    return np.column_stack(axes if len(axes) == 3 else [*axes, np.zeros(len(rows))])
+
+
+def _flag(rows: pa.Table, name: str, default: bool) -> Flags:
+    return np.asarray(rows[name]) if name in rows.column_names else np.full(len(rows), default)
+
+
+def _without_row_numbers(rows: pa.Table, table: Table, notes: list[str]) -> pa.Table:
+    """A column such as `id` may name players, or merely number the rows."""
+    if "player" not in rows.column_names or len(rows) < 20 or pc.count_distinct(rows["player"]).as_py() < len(rows):
+        return rows
+    notes.append(f"{table.heading('player')!r} differs in every row, so it is not taken for the player.")
+    return rows.drop_columns("player")
+
+
+def _labels(rows: pa.Table, recording: Recording, params: PositionParams, is_ours: bool) -> dict[str, Any]:
+    """The table's own columns, and for those that it lacks, what its file's name suggests."""
+    own = {name: rows[name] for name in rows.column_names}
+    labels = {name: own[name] for name in ("team", "followed", "teleport", "warmup") if name in own}
+    player = PurePath(recording.label).stem if recording.copy == 1 else recording.label
+    level = (params.map_name or "level").lower()
+    labels["player"] = own["player"].fill_null(player) if "player" in own else player
+    labels["map"] = pc.utf8_lower(own["map"]).fill_null(level) if "map" in own else level
+    labels["recording"] = recording.label
+    if "recording" in own:
+        sessions = own["recording"].fill_null("")
+        labels["recording"] = sessions if is_ours else pc.binary_join_element_wise(recording.label, sessions, " ")
+    return labels
 
 
 def _groups(rows: pa.Table) -> Indexes:

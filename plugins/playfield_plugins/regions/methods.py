@@ -51,5 +51,5 @@ def _variants(study: Study) -> Iterator[tuple[str, Factorizer]]:
     """The paper sets DEDICOM's two forms against each other."""
     for factorizer, _ in study.fits:
         yield factorizer.name, factorizer
-        if (params := factorizer.params.model_dump()).get("orthogonal"):
-            yield f"unconstrained {factorizer.name}", type(factorizer)(**params | {"orthogonal": False})
+        if getattr(factorizer.params, "orthogonal", False):
+            yield f"unconstrained {factorizer.name}", factorizer.with_params(orthogonal=False)

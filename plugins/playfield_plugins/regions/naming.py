@@ -76,5 +76,6 @@ def region_names(items: list[list[str]], places: list[str]) -> list[str]:
     names = []
     for found, place in zip(items, places, strict=True):
         own = [item for item in found if holders[item] == 1]
-        names.append(own[0] if own else f"{place.split()[-1]} {found[0]}" if found else place)
+        shared = [f"{place.split()[-1]} {item}" for item in found]
+        names.append([*own, *shared, place][0])
     return [name if names.count(name) == 1 else place for name, place in zip(names, places, strict=True)]

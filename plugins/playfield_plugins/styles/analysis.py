@@ -111,8 +111,7 @@ def _own_fit(study: Study, layout: Layout, subject: Subject) -> dict[str, pa.Tab
     if counts.nnz:
         matrix = similarity(study.features.values["similarity"], counts, layout.positions[visited])
         rows = study.features.rows.take(visited)
-        params = study.factorizer.params.model_dump()
-        factorizer = type(study.factorizer)(**params | {"k": min(params["k"], len(visited))})
+        factorizer = study.factorizer.with_params(k=min(study.factorizer.params.k, len(visited)))
         fit = factorizer.fit(replace(study.features, matrix=matrix, rows=rows, columns=rows))
         labels = np.unique(np.asarray(fit.labels), return_inverse=True)[1]
         loadings = loadings if fit.probabilities is None else np.asarray(fit.loadings).sum(axis=1)

@@ -31,12 +31,12 @@ class Ut99(Source):
     def read(self, recording: Recording) -> Iterator[Batch]:
         from playfield_plugins.unreal.ut99 import read_demo
 
-        yield read_demo(recording, *self.params.model_dump().values())[0]
+        yield read_demo(recording, self.params.ut99_objects, self.params.ut99_names, self.params.ut99_fields)[0]
 
     def describe(self, recording: Recording) -> Result:
         from playfield_plugins.unreal.ut99 import read_demo
 
-        batch, facts = read_demo(recording, *self.params.model_dump().values())
+        batch, facts = read_demo(recording, self.params.ut99_objects, self.params.ut99_names, self.params.ut99_fields)
         return describe_tracks(facts, [batch])
 
 

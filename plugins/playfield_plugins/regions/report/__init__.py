@@ -93,4 +93,13 @@ def _render(view: View, template: str, **context: Any) -> str:
     return view.render(__name__, template, regions=view.table("regions").to_pylist(), colour=colour, **context)
 
 
-SECTIONS: list[type[Section]] = [RegionMaps, RegionTraffic, RegionTime, *_Detail.__subclasses__()]
+SECTIONS: list[type[Section]] = [
+    RegionMaps,
+    RegionTraffic,
+    RegionTime,
+    RegionTrust,
+    RangeOfK,
+    MethodsSideBySide,
+    RoutesAndChokePoints,
+    FloorHeatmaps,
+]

@@ -1,0 +1,17 @@
+"""Using a second core for work that NumPy, Arrow or compiled code does outside the interpreter."""
+
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from itertools import chain, pairwise
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Value = TypeVar("Value")
+
+
+def map_ahead(function: Callable[[Item], Value], items: Iterable[Item]) -> Iterator[Value]:
+    """Like `map`, but always one item ahead of its caller, on other threads."""
+    with ThreadPoolExecutor(2) as pool:
+        for job, _ in pairwise(chain((pool.submit(function, item) for item in items), [None])):
+            assert job is not None
+            yield job.result()
