@@ -23,7 +23,6 @@ class Protocol:
     game: str
     field_table: int
     first_player_string: int = 544
-    intermission_string: int = 22
     event_base: int = 13
     pickup_event: int = 19
     obituary_event: int = 60
@@ -44,7 +43,6 @@ def _quake_live(number: int, encoding: str = "latin-1") -> Protocol:
         "Quake Live",
         field_table=number,
         first_player_string=529,
-        intermission_string=14,
         pickup_event=15,
         obituary_event=58,
         encoding=encoding,
@@ -54,7 +52,7 @@ def _quake_live(number: int, encoding: str = "latin-1") -> Protocol:
 PROTOCOLS = {
     protocol.number: protocol
     for protocol in (
-        Protocol(43, "Quake III", 43, intermission_string=14, event_base=12, obituary_event=58),
+        Protocol(43, "Quake III", 43, event_base=12, obituary_event=58),
         Protocol(48, "Quake III", 48),
         Protocol(66, "Quake III", 68),
         Protocol(67, "Quake III", 68),
