@@ -32,9 +32,10 @@ def counts(rows=3000, seed=0):
 @pytest.mark.parametrize(
     ("k", "rss"), [(1, 0.075569637), (2, 0.047510401), (3, 0.007477), (4, 0.004826269), (5, 0.004739)]
 )
-def test_aa_reaches_the_published_toy_figures(samples, k, rss):
+@pytest.mark.parametrize("seed", range(4))
+def test_aa_reaches_the_published_toy_figures(samples, k, rss, seed):
     raw, standardised = reference(samples, "toy")
-    found = fit("aa", standardised(raw), k)
+    found = fit("aa", standardised(raw), k, seed=seed)
     reached = np.linalg.norm(standardised(raw) - found.coefficients @ found.basis, 2) / len(raw)
     assert reached == pytest.approx(rss, rel=1e-3) if k <= 3 else reached < rss
 

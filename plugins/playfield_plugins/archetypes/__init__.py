@@ -21,7 +21,9 @@ class _BasisModel(Factorizer):
 
 class _Iterative(_BasisModel):
     class Params(Factorizer.Params):
-        starts: int = Field(default=4, ge=1, description="How many starts to try on a small sample first.")
+        starts: int = Field(
+            default=4, ge=1, description="How many starts to try; up to six times as many on small data."
+        )
         max_iterations: int = Field(default=300, ge=1, description="The most iterations.")
         tolerance: float = Field(default=1e-4, ge=0, description="Stop when the loss falls by a smaller share.")
 
@@ -55,7 +57,7 @@ class ArchetypalAnalysis(_Iterative):
     """Archetypal analysis: the archetypes are mixtures of rows, and every row is a mixture of archetypes."""
 
     name = "aa"
-    method = "Archetypal analysis found k = {k} archetypes ({starts} starts, seed {seed})."
+    method = "Archetypal analysis found k = {k} archetypes ({starts} or more starts, seed {seed})."
 
     def factorize(self, features: Features) -> Factorization:
         from playfield_plugins.archetypes.convex import fit_convex
@@ -67,7 +69,7 @@ class ConvexNmf(_Iterative):
     """Convex NMF: the basis rows are mixtures of rows, and the coefficients are merely non-negative."""
 
     name = "cnmf"
-    method = "Convex NMF found k = {k} components ({starts} starts, seed {seed})."
+    method = "Convex NMF found k = {k} components ({starts} or more starts, seed {seed})."
     promises = frozenset({"non_negative"})
 
     def factorize(self, features: Features) -> Factorization:

@@ -25,6 +25,7 @@ from playfield_plugins.common.arrays import (
 
 SAMPLE_ROWS, _TRIAL_ROWS = 10_000, 1500
 _TRIAL_ITERATIONS = 12
+_SMALL_DATA_FACTOR = 6  # starts cost little on few rows, so up to this many times as many are tried
 _PROPOSALS = 4  # new rows for each basis row in an iteration
 
 
@@ -137,11 +138,14 @@ def best_basis(
     return Problem(rows, weights, pool, on_simplex).improve(best, max_iterations, tolerance)
 
 
-def fit_convex(matrix: Matrix, method: str, on_simplex: bool, k: int, seed: int, **effort: float) -> Factorization:
+def fit_convex(
+    matrix: Matrix, method: str, on_simplex: bool, k: int, seed: int, starts: int, **effort: float
+) -> Factorization:
     if not on_simplex:
         require_non_negative(matrix, method)
     random = random_stream(seed, "archetypes")
     rows, weights = weighted_sample(matrix, SAMPLE_ROWS, random)
+    effort["starts"] = starts * min(max(_TRIAL_ROWS // len(rows), 1), _SMALL_DATA_FACTOR)
     basis = best_basis(rows, weights, rows, k, random, on_simplex=on_simplex, **effort)  # type: ignore[arg-type]
     mixed = np.array([mixture @ rows[members] for members, mixture in zip(basis.members, basis.mixtures, strict=True)])
     return completed(matrix, mixed, method, on_simplex, iterations=basis.iterations, converged=basis.converged)
