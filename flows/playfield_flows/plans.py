@@ -39,7 +39,7 @@ def plan_regions(compare: str | None = None, **options: Any) -> Plan:
         raise UsageError(unknown("thing to compare by", str(compare), ("player", "team", "recording")))
     by = "set" if options.get("against") else compare
     options |= {"by": by, "everyone": options.get("everyone") or by in ("player", "team")}
-    return _plan_movement(["routes", "heatmaps", *["styles"] * bool(by)], **options)
+    return _plan_movement(["routes", "heatmaps", "styles"] if by else ["routes", "heatmaps"], **options)
 
 
 def plan_styles(**options: Any) -> Plan:
@@ -52,7 +52,11 @@ def _plan_movement(analyses: Sequence[str], k: int | str = 5, method: str = "des
     ks = _numbers_of_regions(str(k), options.get("waypoints") or 250)
     if len(ks) > 1 and len(methods) > 1:
         raise UsageError("Give several values of --k or several of --method, not both.")
-    names = ["regions", *["methods"] * (len(methods) > 1), "region-trust", *analyses, *["choose-k"] * (len(ks) > 1)]
+    names = ["regions", "region-trust", *analyses]
+    if len(methods) > 1:
+        names.insert(1, "methods")
+    if len(ks) > 1:
+        names.append("choose-k")
     plan = _plan("waypoints", methods, names, options | {"k": ks[0], "aim": "clusters"})
     for factorizer in plan.factorizers:
         if "labels" not in factorizer.promises:
@@ -81,7 +85,7 @@ def plan_guilds(method: str = "chnmf", preset: str = "readable", k: int = 8, **o
         raise UsageError(unknown("preset", preset, _GUILD_PRESETS))
     options = _GUILD_PRESETS[preset] | {name: value for name, value in options.items() if value is not None}
     plan = _plan("histograms", list(dict.fromkeys([method, "kmeans"])), _GUILD_ANALYSES, options | {"k": k})
-    if type(plan.factorizers[0]).apply is Factorizer.apply:
+    if not plan.factorizers[0].can_apply:
         raise UsageError(f"The factorizer {method} cannot be applied to new rows, so it cannot follow guilds in time.")
     return plan
 

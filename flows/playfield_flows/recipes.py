@@ -49,10 +49,10 @@ def load_recipe(path: Path) -> dict[str, Any]:
 
 
 def plan_pipeline(recipe: Mapping[str, Any], plugins: Any = None, **_: Any) -> Sweep:
-    for key in (key for key in recipe if key not in _KEYS):
-        raise UsageError(unknown("key", key, _KEYS))
-    for key in (key for key in ("files", "featurizer", "factorizer") if not recipe.get(key)):
-        raise UsageError(f"It needs `{key}`.")
+    if strange := [key for key in recipe if key not in _KEYS]:
+        raise UsageError(unknown("key", strange[0], _KEYS))
+    if missing := [key for key in ("files", "featurizer", "factorizer") if not recipe.get(key)]:
+        raise UsageError(f"It needs `{missing[0]}`.")
     installed().load_files([*recipe.get("plugins", ()), *(plugins or ())])
     seeds = {"seed": _listed(recipe["seeds"])} if "seeds" in recipe else {}
     sources, analyses = ([made for made, _ in _made(role, recipe, {})] for role in ("source", "analysis"))
@@ -82,14 +82,12 @@ def _made(role: str, recipe: Mapping[str, Any], also: Swept) -> Iterator[tuple[A
         if not isinstance(sweep, dict) or not all(map(_listed, (also | sweep).values())):
             raise UsageError(f"The sweep of {entry['name']} must give each parameter a list, as in sweep.k = [3, 5].")
         fixed, sweep = {key: value for key, value in entry.items() if key not in ("name", "sweep")}, also | sweep
+        label = {role: entry["name"]} if len(entries) > 1 else {}
+        if role == "factorizer":
+            label = {"method": entry["name"]}
         for values in product(*map(_listed, sweep.values())):
             swept = dict(zip(sweep, values, strict=True))
-            name = (
-                {"method" if role == "factorizer" else role: entry["name"]}
-                if role == "factorizer" or len(entries) > 1
-                else {}
-            )
-            yield installed().create(role, entry["name"], **fixed | swept), name | swept
+            yield installed().create(role, entry["name"], **fixed | swept), label | swept
 
 
 def _listed(value: Any) -> list[Any]:

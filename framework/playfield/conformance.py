@@ -15,7 +15,7 @@ from playfield.intake import Intake
 from playfield.interfaces import Factorizer, Featurizer, Plugin, Source
 from playfield.recordings import Paths, Recording, find_recordings
 from playfield.registry.store import Store, Stored
-from playfield.results import Result
+from playfield.results import Matrix, Result
 from playfield.schemas import CENSUS, EVENTS, TRACKS
 
 Check = tuple[str, Callable[[], object]]
@@ -42,7 +42,8 @@ def check_plugin(plugin: Plugin, sample: Paths | Dataset | None = None) -> None:
         failures = []
         for claim, check in checks:
             try:
-                failures += [] if check() else [claim]
+                if not check():
+                    failures.append(claim)
             except Exception as error:
                 failures.append(f"{claim} ({explain(error)})")
     if failures:
@@ -83,7 +84,9 @@ def _source_checks(source: Source, sample: Recording, store: Store) -> Iterator[
         """Rows or an InputError, and no other exception."""
         (path := store.folder / sample.name).write_bytes(content)
         source.recognises(Recording(path))
-        return _refuses(lambda: list(source.read(Recording(path)))) or True
+        with suppress(InputError):
+            list(source.read(Recording(path)))
+        return True
 
     def disowns_noise() -> bool:
         (path := store.folder / "noise.bin").write_bytes(noise)
@@ -101,12 +104,9 @@ def _source_checks(source: Source, sample: Recording, store: Store) -> Iterator[
         yield "reading twice gives the same", lambda: stored() == stored()
     yield "it can describe the sample", lambda: source.describe(sample).values
     yield "it leaves the file untouched", lambda: sample.read_bytes() == before
-    for name, content in (
-        ("an empty file", b""),
-        ("random bytes", noise),
-        ("a cut-off file", before[: len(before) // 2]),
-    ):
-        yield f"{name} gives rows or an InputError", lambda content=content: copes_with(content)  # type: ignore[misc]
+    yield "an empty file gives rows or an InputError", lambda: copes_with(b"")
+    yield "random bytes give rows or an InputError", lambda: copes_with(noise)
+    yield "a cut-off file gives rows or an InputError", lambda: copes_with(before[: len(before) // 2])
 
 
 def _featurizer_checks(featurizer: Featurizer[Any], data: Dataset, store: Store) -> Iterator[Check]:
@@ -120,18 +120,19 @@ def _featurizer_checks(featurizer: Featurizer[Any], data: Dataset, store: Store)
         twice = Dataset.of([Batch({featurizer.takes: rows})] * 2)
         return bool(np.allclose(once.dense(), featurizer.transform(state, twice).dense()))
 
+    def state_survives_storage() -> bool:
+        reloaded = store.load(store.save(featurizer.fit(data)))
+        return store.save(features(reloaded)) == store.save(features())
+
+    def refuses_no_data() -> bool:
+        return _refuses(lambda: featurizer.transform(featurizer.fit(Dataset([])), Dataset([])))
+
     yield "its matrix is finite", lambda: np.isfinite(features().dense()).all()
     yield "the same seed gives the same result", lambda: store.save(features()) == store.save(features())
     yield "merged tallies equal one pass", merges_exactly
     yield "its features survive storage", lambda: _survives_storage(store, features())
-    yield (
-        "its state survives storage",
-        lambda: store.save(features(store.load(store.save(featurizer.fit(data))))) == store.save(features()),
-    )
-    yield (
-        "no data is refused with an InputError",
-        lambda: _refuses(lambda: featurizer.transform(featurizer.fit(Dataset([])), Dataset([]))),
-    )
+    yield "its state survives storage", state_survives_storage
+    yield "no data is refused with an InputError", refuses_no_data
 
 
 def _factorizer_checks(factorizer: Factorizer, store: Store) -> Iterator[Check]:
@@ -154,15 +155,18 @@ def _factorizer_checks(factorizer: Factorizer, store: Store) -> Iterator[Check]:
         )
 
     def applies() -> bool:
-        if type(factorizer).apply is Factorizer.apply:
-            return True
-        return np.allclose(factorizer.apply(found := fit(), matrix), found.coefficients, atol=1e-6)
+        found = fit()
+        return np.allclose(factorizer.apply(found, matrix), found.coefficients, atol=1e-6)
+
+    def refuses(bad: Matrix) -> bool:
+        return _refuses(lambda: factorizer.fit(bad))
 
     yield "the same seed gives the same result", lambda: store.save(fit()) == store.save(fit())
     yield "it leaves its input untouched", lambda: fit() and np.array_equal(matrix, original)
     yield "it reports a finite loss", lambda: np.isfinite(fit().loss)
     yield "it keeps its promises", keeps_promises
-    yield "applying the fit to the same rows gives its coefficients", applies
+    if factorizer.can_apply:
+        yield "applying the fit to the same rows gives its coefficients", applies
     yield "its result survives storage", lambda: _survives_storage(store, fit())
-    for name, bad in (("NaN", matrix * np.nan), ("an empty matrix", np.zeros((0, 0)))):
-        yield f"{name} is refused with an InputError", lambda bad=bad: _refuses(lambda: factorizer.fit(bad))  # type: ignore[misc]
+    yield "NaN is refused with an InputError", lambda: refuses(matrix * np.nan)
+    yield "an empty matrix is refused with an InputError", lambda: refuses(np.zeros((0, 0)))

@@ -86,7 +86,8 @@ class Intake:
         for _, error in self.failures:
             self.warn(f"Left out {error}")
         if not files_read:
-            raise InputError(f"No readable recording was found{f' among {others}' * bool(self.passed_over)}.")
+            among = f" among {others}" if self.passed_over else ""
+            raise InputError(f"No readable recording was found{among}.")
         if self.passed_over:
             self.warn(f"Passed over {others}.")
 
@@ -111,7 +112,7 @@ def _source_for(recording: Recording, sources: Sequence[Source], kind: str | Non
     best, best_score, trouble = None, 0.0, None
     for source in sources:
         try:
-            score = source.recognises(recording) + 0.0
+            score = float(source.recognises(recording))
         except Exception as error:
             score, trouble = 0.0, as_input_error(recording, source, error)
         if score < _FAINT and not (named and kind in (None, source.gives)):

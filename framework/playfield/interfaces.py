@@ -160,6 +160,11 @@ class Factorizer(Plugin):
         """The coefficients of new rows on a fitted basis, where the method allows."""
         raise UsageError(f"{self.name} cannot be applied to new rows.")
 
+    @property
+    def can_apply(self) -> bool:
+        """Whether the plugin implements `apply`."""
+        return type(self).apply is not Factorizer.apply
+
 
 @dataclass(frozen=True, eq=False)
 class Study:

@@ -9,9 +9,11 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from playfield.saving import replacing
+
 _KIND_IN_COLUMN = {"player": "Player", "killer": "Player", "character": "Character", "guild": "Guild"}
-# These name nobody, and analyses need to know them for what they are.
-_DEFAULT_NAME = re.compile(r"((unnamed ?)?player ?\d*|client \d+)( \(\d+\))?", re.IGNORECASE)
+# These name nobody, and analyses need to know them for what they are. A longer number may be an account.
+_DEFAULT_NAME = re.compile(r"((unnamed ?)?player ?\d{0,3}|client \d+|unknown|\d{1,3})( \(\d+\))?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -24,9 +26,8 @@ class Pseudonyms:
     def kept_in(cls, folder: Path) -> "Pseudonyms":
         """Call it while holding the registry's write lock."""
         if not (path := folder / "secret").exists():
-            folder.mkdir(exist_ok=True)
-            path.with_suffix(".new").write_bytes(secrets.token_bytes(32))
-            path.with_suffix(".new").replace(path)
+            with replacing(path) as stream:
+                stream.write(secrets.token_bytes(32))
         return cls(path.read_bytes())
 
     def of(self, kind: str, name: str) -> str:
@@ -41,7 +42,6 @@ class Pseudonyms:
             if column in rows.column_names:
                 coded = pc.dictionary_encode(rows[column].cast(pa.string()).combine_chunks())
                 names = [name if name == label else self.of(kind, name) for name in coded.dictionary.to_pylist()]
-                rows = rows.set_column(
-                    rows.column_names.index(column), column, pa.array(names, pa.string()).take(coded.indices)
-                )
+                hidden = pa.array(names, pa.string()).take(coded.indices)
+                rows = rows.set_column(rows.column_names.index(column), column, hidden)
         return rows

@@ -75,17 +75,11 @@ def _start(run: Run, bundle: list[Input], workers: Workers) -> tuple[list[Input]
 def _in_place(item: Input) -> Stored | None:
     """A large census that Playfield itself wrote is read where it lies: a copy would be the same."""
     path, source = item.recording.path, item.source
-    if (
-        item.pseudonyms
-        or item.size < _IN_PLACE_BYTES
-        or item.size != item.stamp[0]
-        or not item.recording.head.startswith(b"PAR1")
-    ):
+    is_altered = item.pseudonyms or source.params != source.Params()
+    is_packed = item.size != item.stamp[0]
+    if is_altered or is_packed or item.size < _IN_PLACE_BYTES or not item.recording.head.startswith(b"PAR1"):
         return None
-    if (
-        source.params != source.Params()
-        or (pq.read_metadata(path).metadata or {}).get(b"playfield") != source.gives.encode()
-    ):
+    if (pq.read_metadata(path).metadata or {}).get(b"playfield") != source.gives.encode():
         return None
     return Stored({}, {"type": "Result", "in_place": {source.gives: {"path": str(path), "stamp": list(item.stamp)}}})
 

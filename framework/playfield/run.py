@@ -172,4 +172,5 @@ def _method(plugin: Plugin) -> str:
     if plugin.method or plugin.role not in ("featurizer", "factorizer"):
         return plugin.method.format_map(params)
     settings = ", ".join(f"{name} = {value}" for name, value in params.items())
-    return f"The {plugin.role} {plugin.name} {plugin.version} was applied{f' with {settings}' * bool(settings)}."
+    applied = f"The {plugin.role} {plugin.name} {plugin.version} was applied"
+    return f"{applied} with {settings}." if settings else f"{applied}."

@@ -56,6 +56,16 @@ def test_aliases_merge_people_and_default_names_do_not(tmp_path):
     assert {row["name"]: row["recordings"] for row in rows} == {"Ann": 2, "Player in a": 1, "Player in b": 1}
 
 
+@pytest.mark.parametrize("anonymise", [False, True])
+def test_a_slot_number_is_local_to_a_recording_and_an_account_number_is_not(tmp_path, anonymise):
+    account = "76561198000000001"
+    names = [("a", "3"), ("b", "3"), ("a", account), ("b", account)]
+    tracks = [track(play("roamer", i, minutes=1), recording=file, player=name) for i, (file, name) in enumerate(names)]
+    rows = styles_of(tmp_path, tracks, anonymise=anonymise)("styles")
+    assert sorted(row["recordings"] for row in rows) == [1, 1, 2]
+    assert (account in {row["name"] for row in rows}) != anonymise
+
+
 def test_three_duels_on_a_references_waypoints(samples, bots, registry, browser):
     duels = sorted((samples / "quake").glob("*_proq3dm6.dm_6?"))
     outcome = styles(duels, reference=duels[1], registry=registry)

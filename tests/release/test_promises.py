@@ -2,6 +2,7 @@
 
 import dataclasses
 import inspect
+import re
 import zipfile
 from pathlib import Path
 
@@ -10,7 +11,9 @@ import typer
 import playfield
 import playfield_flows
 from playfield.catalog import installed
+from playfield.registry.records import Difference, InputRecord, RunRecord, StepRecord
 from playfield_flows.cli import app
+from playfield_flows.outcome import Outcome
 
 HERE = Path(__file__).parent
 
@@ -25,12 +28,21 @@ def with_arguments(name, function):
             yield f"{name}({parameter.name})" + f" at {position}" * (parameter.kind != parameter.KEYWORD_ONLY)
 
 
+def of_value(name, value):
+    if inspect.isclass(value):
+        return of_class(name, value)
+    return with_arguments(name, value) if inspect.isfunction(value) else [name]
+
+
 def of_class(name, kind):
     yield name
     yield from (
         f"{name}.{field.name}" for field in (dataclasses.fields(kind) if dataclasses.is_dataclass(kind) else ())
     )
     ours = [base for base in kind.__mro__ if base.__module__.startswith("playfield")]
+    if vars(kind).get("__init__") and not dataclasses.is_dataclass(kind):
+        attributes = re.findall(r"self\.([a-z]\w*)[^\n(]* = ", inspect.getsource(kind.__init__))
+        yield from (f"{name}.{attribute}" for attribute in attributes)
     for member in {member for base in ours for member in vars(base) if not member.startswith(("_", "model_"))}:
         value = getattr(kind, member)
         yield from (
@@ -43,15 +55,10 @@ def of_class(name, kind):
 def public_surface():
     for package in (playfield, playfield_flows):
         for name in package.__all__:
-            value, name = getattr(package, name), f"{package.__name__}.{name}"
-            value = getattr(value, "fn", value)
-            yield from (
-                of_class(name, value)
-                if inspect.isclass(value)
-                else with_arguments(name, value)
-                if inspect.isfunction(value)
-                else [name]
-            )
+            value = getattr(package, name)
+            yield from of_value(f"{package.__name__}.{name}", getattr(value, "fn", value))
+    for kind in (RunRecord, InputRecord, StepRecord, Difference, Outcome):
+        yield from of_class(f"returned {kind.__name__}", kind)
     for name, command in typer.main.get_command(app).commands.items():
         yield f"command {name}"
         yield from (f"command {name} {flag}" for option in command.params for flag in option.opts if flag[0] == "-")

@@ -11,7 +11,7 @@ import typer
 
 import playfield
 from playfield.errors import PlayfieldError, UsageError, explain
-from playfield_flows.cli import analyses, browsing, files, plugins, provenance, queries, terminal, upkeep
+from playfield_flows.cli import analyses, browsing, files, plugins, progress, provenance, queries, terminal, upkeep
 
 app = typer.Typer(
     help="Behavioural game analytics: from recordings to answers you can read and trust.",
@@ -55,7 +55,7 @@ def main() -> None:
     gc.set_threshold(200_000)  # collecting while importing costs a third of the time and frees nothing
     atexit.register(gc.freeze)
     try:
-        with terminal.messages():
+        with progress.shown():
             app(prog_name="playfield")
     except BrokenPipeError:  # the reader, such as `head`, has seen enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

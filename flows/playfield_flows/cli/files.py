@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from playfield.errors import InputError
-from playfield_flows.cli import terminal
+from playfield_flows.cli import progress, terminal
 from playfield_flows.cli.options import AsJson, Columns, Files, Output, Plugins, Seed, Settings, Strict, parsed_settings
 
 log = logging.getLogger("playfield")
@@ -36,7 +36,7 @@ def inspect(
         facts = {"file": item.recording.label, "source": item.source.name, "bytes": item.size, **found.values}
         tables = {name: table.to_pylist() for name, table in found.tables.items()}
         described.append((facts, tables, found.warnings))
-    terminal.end_progress()
+    progress.end()
     intake.conclude(len(described))
     if as_json:
         terminal.show_json(plain([facts | tables | {"warnings": notes} for facts, tables, notes in described]))

@@ -2,28 +2,32 @@
 
 import re
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
 import pyarrow as pa
 
 from playfield import Registry, UsageError
+from playfield.saving import replacing
 
 SUFFIXES = (".graphml", ".obj")
 _GRAPHS = (("waypoints", "transitions"), ("regions", "traffic"))  # nodes, whose first column is their id, and edges
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
-def graph_text(registry: Registry, run: str, table: str, where: Mapping[str, str], suffix: str) -> str:
+def write_graph(registry: Registry, run: str, table: str, where: Mapping[str, str], path: Path) -> None:
+    suffix = path.suffix.lower()
     if not (names := next((graph for graph in _GRAPHS if table in graph), None)):
         raise UsageError(f"Only waypoints, transitions, regions and traffic can be written as {suffix}.")
     nodes, edges = (registry.table(run, name, **where) for name in names)
     if len(maps := sorted(set(nodes["map"].to_pylist()))) > 1:
         raise UsageError(f"The run has several maps. Choose one with --where map=NAME: {', '.join(maps)}.")
-    return _obj(nodes, edges) if suffix == ".obj" else _graphml(nodes, edges)
+    with replacing(path) as stream:
+        stream.write(_obj(nodes, edges) if suffix == ".obj" else _graphml(nodes, edges))
 
 
-def _obj(nodes: pa.Table, edges: pa.Table) -> str:
+def _obj(nodes: pa.Table, edges: pa.Table) -> bytes:
     """A vertex for each node, and a group of points and outgoing lines for each region."""
     vertex = {node: number for number, node in enumerate(nodes[0].to_pylist(), 1)}
     region_of = dict(zip(vertex, nodes["region"].to_pylist(), strict=True))
@@ -35,10 +39,10 @@ def _obj(nodes: pa.Table, edges: pa.Table) -> str:
             for e in edges.to_pylist()
             if region_of[e["source"]] == region
         ]
-    return "\n".join(lines) + "\n"
+    return "".join(f"{line}\n" for line in lines).encode()
 
 
-def _graphml(nodes: pa.Table, edges: pa.Table) -> str:
+def _graphml(nodes: pa.Table, edges: pa.Table) -> bytes:
     root = ElementTree.Element("graphml", xmlns="http://graphml.graphdrawing.org/xmlns")
     graph = ElementTree.Element("graph", edgedefault="directed")
     for kind, table, ends in (
@@ -57,12 +61,11 @@ def _graphml(nodes: pa.Table, edges: pa.Table) -> str:
         for row in table.to_pylist():
             element = ElementTree.SubElement(graph, kind, {name: str(row[column]) for name, column in ends.items()})
             for name in (column.name for column in columns if row[column.name] is not None):
-                ElementTree.SubElement(element, "data", key=f"{kind}_{name}").text = _NOT_XML.sub(
-                    "\ufffd", str(row[name])
-                )
+                value = ElementTree.SubElement(element, "data", key=f"{kind}_{name}")
+                value.text = _NOT_XML.sub("\ufffd", str(row[name]))
     root.append(graph)
     ElementTree.indent(root)
-    return ElementTree.tostring(root, encoding="utf-8", xml_declaration=True).decode()  # type: ignore[no-any-return]
+    return bytes(ElementTree.tostring(root, encoding="utf-8", xml_declaration=True))
 
 
 def _type(kind: Any) -> str:

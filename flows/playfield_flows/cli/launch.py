@@ -15,7 +15,7 @@ from playfield.intake import check_readable
 from playfield.registry.database import Database, registry_path
 from playfield.registry.records import findings_by_part, part_title
 from playfield.run import Run
-from playfield_flows.cli import terminal
+from playfield_flows.cli import progress, terminal
 from playfield_flows.outcome import Outcome
 from playfield_flows.plans import PLANNERS
 from playfield_flows.server.private import private_server, stop_private_server
@@ -45,7 +45,7 @@ def run_flow(flow: str, arguments: Mapping[str, Any]) -> dict[str, Any]:
     try:
         outcome: Outcome = getattr(playfield_flows, flow)(**arguments)
     finally:
-        terminal.end_progress()
+        progress.end()
     return _summary(outcome, registry)
 
 
@@ -53,7 +53,7 @@ def _interrupt(number: int, _: object) -> None:
     """Unwind, so that the run is recorded; but compiled code or a compiler may not hear, so set a limit."""
 
     def leave() -> None:
-        terminal.end_progress()
+        progress.end()
         stop_private_server()
         os._exit(128 + number)
 

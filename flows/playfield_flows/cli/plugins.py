@@ -49,7 +49,9 @@ def new_plugin(
         raise UsageError(f"There already is a {'folder' if Path(name).exists() else 'plugin'} named {name}.")
     words = re.split("[-_]", name)
     title, module = "".join(word.capitalize() for word in words), "_".join(["playfield", *words, "plugin"]).lower()
-    values = {"name": name, "kind": kind, "module": module, "title": title + "Plugin" * keyword.iskeyword(title)}
+    if keyword.iskeyword(title):
+        title += "Plugin"
+    values = {"name": name, "kind": kind, "module": module, "title": title}
     files = {
         "pyproject.toml": "pyproject.toml",
         f"src/{module}/__init__.py": f"{kind}.py",

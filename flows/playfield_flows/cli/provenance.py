@@ -2,7 +2,7 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -40,12 +40,11 @@ def lineage(
         terminal.show_json({"run": stored.run(subject).id, "steps": list(map(asdict, steps.values()))})
         return
     for step in reversed(steps.values()):
-        sources = ", ".join(parent[:8] for parent in step.parents[:6]) + " ..." * (len(step.parents) > 6)
         of = f" of {part_title(step.part)}" if step.part else ""
-        terminal.show(
-            f"{step.key[:8]}  {step.kind} {step.plugin}{of}, by run {step.made_by}"
-            + f", from {sources}" * bool(sources)
-        )
+        line = f"{step.key[:8]}  {step.kind} {step.plugin}{of}, by run {step.made_by}"
+        if step.parents:
+            line += ", from " + ", ".join(parent[:8] for parent in step.parents[:6])
+        terminal.show(f"{line} ..." if len(step.parents) > 6 else line)
         for name, sha256 in step.facts.get("files", {}).items():
             terminal.show(f"          {sha256}  {name}")
 
@@ -57,9 +56,9 @@ def rerun(run: RunName, plugins: Plugins = None, registry: RegistryPath = None, 
 
     stored = playfield.Registry(registry)
     first = stored.run(run)
-    overrides = {"reuse": False, "tags": None, "dask": None, "registry": registry} | (
-        {"plugins": plugins} if plugins else {}
-    )
+    overrides: dict[str, Any] = {"reuse": False, "tags": None, "dask": None, "registry": registry}
+    if plugins:
+        overrides["plugins"] = plugins
     second = run_flow(first.flow, {**first.parameters, **overrides})
     found = stored.diff(first.id, second["run"])
     results, changes = ([asdict(d) for d in found if (d.kind == "result") == wanted] for wanted in (True, False))

@@ -63,7 +63,7 @@ def sql(
     from playfield.registry.sql import run_query
 
     names, rows = run_query(playfield.Registry(registry).path, query)
-    names = [name + f":{index}" * (name in names[:index]) for index, name in enumerate(names)]
+    names = [f"{name}:{index}" if name in names[:index] else name for index, name in enumerate(names)]
     if as_json or format == "json":
         terminal.show_json([dict(zip(names, row, strict=True)) for row in rows])
     elif as_csv or format == "csv":
@@ -117,16 +117,11 @@ def export(
     registry: RegistryPath = None,
 ) -> None:
     """Write one of a run's tables; waypoints and regions also as .graphml or .obj."""
-    from playfield_flows.cli.graph_files import SUFFIXES, graph_text
-    from playfield_flows.cli.writing import check_output, destination, write_and_say
+    from playfield_flows.cli.graph_files import SUFFIXES, write_graph
+    from playfield_flows.cli.writing import check_output, write_and_say
 
     if output and output.suffix.lower() in SUFFIXES:
-        with destination(output) as stream:
-            stream.write(
-                graph_text(
-                    playfield.Registry(registry), run, table, pairs("--where", where), output.suffix.lower()
-                ).encode()
-            )
+        write_graph(playfield.Registry(registry), run, table, pairs("--where", where), output)
         terminal.show(f"Wrote {output}")
         return
     check_output(output)

@@ -1,21 +1,15 @@
-"""Results on standard output; progress and warnings on standard error. Users' text is never markup."""
+"""Results on standard output; anything else on standard error. Users' text is never markup."""
 
 import csv
-import io
 import json
-import logging
 import re
 import sys
-import threading
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
-
-if TYPE_CHECKING:
-    from rich.status import Status
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-_QUIET_SECONDS = 10  # where there is no terminal, progress is shown this often at most
+# A spreadsheet would run a name such as `=1+1`. In CSV it gets an apostrophe, which Playfield drops on reading.
+FORMULA, GUARDED = r"^('*[-=+@])", r"'\1"
 
 
 def harmless(text: object) -> str:
@@ -36,9 +30,8 @@ def show_json(value: object) -> None:
 
 
 def show_csv(rows: Sequence[Sequence[Any]]) -> None:
-    """Text that a spreadsheet would run gets an apostrophe, as in every CSV file that Playfield writes."""
     shown = harmless if sys.stdout.isatty() else str
-    guarded = ([re.sub(r"^('*[-=+@])", r"'\1", shown(v)) if isinstance(v, str) else v for v in row] for row in rows)
+    guarded = ([re.sub(FORMULA, GUARDED, shown(v)) if isinstance(v, str) else v for v in row] for row in rows)
     csv.writer(sys.stdout, lineterminator="\n").writerows(guarded)
 
 
@@ -76,60 +69,3 @@ def cell(value: object) -> str:
     if isinstance(value, list | tuple):
         return ", ".join(map(cell, value))
     return "" if value is None else harmless(value)
-
-
-class _Messages(logging.Handler):
-    """Prints warnings as they come. Progress is a spinner, or an occasional line where there is no terminal."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self._spinner: Status | None = None
-        self._timer: threading.Timer | None = None
-        self._progress = ""
-
-    def emit(self, record: logging.LogRecord) -> None:
-        if record.levelno >= logging.WARNING:
-            say(f"warning: {record.getMessage()}")
-        elif sys.stderr.isatty() or self._spinner:
-            self._spin(harmless(record.getMessage()))
-        else:
-            self._progress = record.getMessage()
-            if self._timer is None or not self._timer.is_alive():
-                self._timer = threading.Timer(_QUIET_SECONDS, lambda: say(f"{self._progress} ..."))
-                self._timer.daemon = True
-                self._timer.start()
-
-    def _spin(self, message: str) -> None:
-        from rich.console import Console
-        from rich.text import Text
-
-        if self._spinner is None:
-            self._spinner = Console(stderr=True).status("")
-            self._spinner.start()
-        self._spinner.update(Text(message))
-
-    def end_progress(self) -> None:
-        if self._spinner:
-            self._spinner.stop()
-        if self._timer:
-            self._timer.cancel()
-        self._spinner = self._timer = None
-
-
-_handler = _Messages()
-end_progress = _handler.end_progress
-
-
-@contextmanager
-def messages() -> Iterator[None]:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
-    log = logging.getLogger("playfield")
-    log.setLevel(logging.INFO)
-    log.propagate = False
-    log.addHandler(_handler)
-    try:
-        yield
-    finally:
-        end_progress()

@@ -34,5 +34,6 @@ def check(registry: RegistryPath = None) -> None:
     for problem in (problems := stored.check()):
         terminal.show(problem)
     if problems:
-        raise playfield.RegistryError(f"{stored.path} has {len(problems)} problem{'s' * (len(problems) > 1)}.")
+        noun = "problem" if len(problems) == 1 else "problems"
+        raise playfield.RegistryError(f"{stored.path} has {len(problems)} {noun}.")
     terminal.show(f"{stored.path} is sound.")

@@ -1,20 +1,19 @@
 """Writing a table as CSV or Parquet."""
 
-import secrets
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import nullcontext
 from itertools import chain
 from pathlib import Path
-from typing import IO
 
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv, parquet
 
 from playfield.errors import PlayfieldError, UsageError
+from playfield.saving import replacing
 from playfield.schemas import CENSUS
-from playfield_flows.cli import terminal
+from playfield_flows.cli import progress, terminal
 
 _ROWS_AT_A_TIME = 1 << 18
 
@@ -32,7 +31,7 @@ def write_table(batches: Iterable[pa.Table], path: Path | None) -> int:
     """Give the number of rows. An existing file is replaced only once the new one is whole."""
     remaining = iter(batches)
     first, rows = next(remaining), 0
-    with destination(path) as stream:
+    with replacing(path) if path else nullcontext(sys.stdout.buffer) as stream:
         is_parquet = path is not None and path.suffix.lower() == ".parquet"
         with (parquet.ParquetWriter if is_parquet else csv.CSVWriter)(stream, first.schema) as writer:
             for batch in _gathered(chain([first], remaining), first.schema):
@@ -45,27 +44,9 @@ def write_table(batches: Iterable[pa.Table], path: Path | None) -> int:
 
 def write_and_say(batches: Iterable[pa.Table], path: Path | None) -> None:
     rows = write_table(batches, path)
-    terminal.end_progress()
+    progress.end()
     if path:
         terminal.show(f"Wrote {rows:,} rows to {path}")
-
-
-@contextmanager
-def destination(path: Path | None) -> Iterator[IO[bytes]]:
-    if path is None:
-        yield sys.stdout.buffer
-        return
-    draft = path.with_name(f".{secrets.token_hex(8)}")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            with draft.open("wb") as stream:
-                yield stream
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
-    except OSError as error:
-        raise PlayfieldError(f"{path} cannot be written: {error.strerror or error}.") from error
 
 
 def _gathered(batches: Iterable[pa.Table], schema: pa.Schema) -> Iterator[pa.Table]:
@@ -83,8 +64,8 @@ def _gathered(batches: Iterable[pa.Table], schema: pa.Schema) -> Iterator[pa.Tab
 
 
 def _without_formulas(table: pa.Table) -> pa.Table:
-    """A spreadsheet would run a name such as `=1+1`. It gets an apostrophe, which Playfield drops on reading."""
     for index, column in enumerate(table.schema):
         if pa.types.is_string(column.type):
-            table = table.set_column(index, column, pc.replace_substring_regex(table[index], r"^('*[-=+@])", r"'\1"))
+            guarded = pc.replace_substring_regex(table[index], terminal.FORMULA, terminal.GUARDED)
+            table = table.set_column(index, column, guarded)
     return table

@@ -10,13 +10,13 @@ RELATIVE_TOLERANCE, ABSOLUTE_TOLERANCE = 1e-6, 1e-9
 _NOT_PARAMETERS = {"files", "reuse", "tags", "dask"}
 
 
-def keyed(steps: Sequence[StepRecord]) -> dict[str, StepRecord]:
+def _by_name(steps: Sequence[StepRecord]) -> dict[str, StepRecord]:
     """The steps after reading, under names that are the same from one run to the next."""
     named, copies = {}, Counter[str]()
     for step in (step for step in steps if step.kind != "read"):
         name = about(step.part, f"{step.plugin} {step.kind}")
         copies[name] += 1
-        named[name + f" ({copies[name]})" * (copies[name] > 1)] = step
+        named[name if copies[name] == 1 else f"{name} ({copies[name]})"] = step
     return named
 
 
@@ -25,11 +25,8 @@ def recorded_facts(
 ) -> dict[tuple[str, str], Any]:
     facts: dict[tuple[str, str], Any] = {("run", "flow"): run.flow, ("run", "status"): run.status}
     facts |= {("input", item.name): item.sha256 or "unreadable" for item in inputs}
-    facts |= {
-        ("parameter", name): value or None if value != 0 else 0
-        for name, value in run.parameters.items()
-        if name not in _NOT_PARAMETERS
-    }
+    given = {name: value for name, value in run.parameters.items() if value not in (None, "", [], {})}
+    facts |= {("parameter", name): value for name, value in given.items() if name not in _NOT_PARAMETERS}
     facts |= {("version", name): version for name, version in run.versions.items()}
     for step in steps:
         facts["plugin", step.plugin] = f"version {step.plugin_version}, code {step.code_hash[:12]}"
@@ -47,7 +44,7 @@ def differences(first: Mapping[tuple[str, str], Any], second: Mapping[tuple[str,
 
 
 def result_differences(store: Any, first: Sequence[StepRecord], second: Sequence[StepRecord]) -> Iterator[Difference]:
-    ones, others = keyed(first), keyed(second)
+    ones, others = _by_name(first), _by_name(second)
     for name in {**ones, **others}:
         if name not in ones or name not in others:
             yield Difference("result", name, "made" if name in ones else None, "made" if name in others else None)

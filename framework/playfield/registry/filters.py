@@ -11,7 +11,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Select, func, select
 
 from playfield.errors import UsageError, unknown
-from playfield.registry.schema import run_steps, runs, step_metrics, steps, tags
+from playfield.registry.schema import TIME_FORMAT, run_steps, runs, step_metrics, steps, tags
 
 _STATUSES = ("running", "completed", "failed", "crashed")
 _COMPARISONS = {
@@ -37,36 +37,35 @@ class Filters:
 
     def apply(self, query: Select[Any]) -> Select[Any]:
         """A run that is stored as running may have crashed, so those two statuses need a further look."""
-        used = select(run_steps.c.run)
         conditions: list[ColumnElement[bool]] = []
         if self.flow:
             conditions.append(runs.c.flow == self.flow)
         if self.status:
             if self.status not in _STATUSES:
                 raise UsageError(unknown("status", self.status, _STATUSES))
-            conditions.append(runs.c.status.in_([self.status, *["running"] * (self.status == "crashed")]))
+            conditions.append(runs.c.status.in_(["crashed", "running"] if self.status == "crashed" else [self.status]))
         if self.map:
-            conditions.append(
-                runs.c.id.in_(used.where(func.json_extract(run_steps.c.part, "$.map") == self.map.lower()))
-            )
+            conditions.append(_has_step(func.json_extract(run_steps.c.part, "$.map") == self.map.lower()))
         if self.tag:
             conditions.append(runs.c.id.in_(select(tags.c.run).where(tags.c.tag == self.tag)))
         for name, compare, value in map(_condition, _several(self.parameter)):
             matching = select(steps.c.key).where(compare(func.json_extract(steps.c.parameters, f"$.{name}"), value))
             of_flow = compare(func.json_extract(runs.c.parameters, f"$.{name}"), value)
-            conditions.append(of_flow | runs.c.id.in_(used.where(run_steps.c.step.in_(matching))))
+            conditions.append(of_flow | _has_step(run_steps.c.step.in_(matching)))
         for name, compare, value in map(_condition, _several(self.metric)):
             if not isinstance(value, int | float):
                 raise UsageError(f"The metric {name} must be compared with a number, not {value!r}.")
-            matching = select(step_metrics.c.step).where(
-                step_metrics.c.name == name, compare(step_metrics.c.value, value)
-            )
-            conditions.append(runs.c.id.in_(used.where(run_steps.c.step.in_(matching))))
+            measured = select(step_metrics.c.step).where(step_metrics.c.name == name)
+            conditions.append(_has_step(run_steps.c.step.in_(measured.where(compare(step_metrics.c.value, value)))))
         if self.since:
             conditions.append(runs.c.started >= _moment(self.since, days_on=0))
         if self.until:
             conditions.append(runs.c.started < _moment(self.until, days_on=1))
         return query.where(*conditions)
+
+
+def _has_step(condition: ColumnElement[bool]) -> ColumnElement[bool]:
+    return runs.c.id.in_(select(run_steps.c.run).where(condition))
 
 
 def _several(given: str | Sequence[str]) -> Sequence[str]:
@@ -86,8 +85,9 @@ def _condition(text: str) -> tuple[str, Any, Any]:
 
 def _moment(given: str | date, days_on: int) -> str:
     """Local time unless it has a zone. A bare date is the start of that day, or of one `days_on`."""
+    text = str(given)
     try:
-        moment = datetime.fromisoformat(text := str(given)) + timedelta(days_on * (len(str(given)) <= 10))
+        moment = datetime.fromisoformat(text) + timedelta(days_on if len(text) <= len("2026-12-31") else 0)
     except ValueError:
         raise UsageError(f"Write a date as 2026-12-31 or 2026-12-31T18:00, not {text!r}.") from None
-    return moment.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
+    return moment.astimezone(UTC).strftime(TIME_FORMAT)

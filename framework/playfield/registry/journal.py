@@ -8,9 +8,9 @@ from sqlalchemy import Connection, Table, delete, func, insert, select, update
 
 from playfield.registry import liveness, schema
 from playfield.registry.database import Database
-from playfield.registry.queries import set_tags
 from playfield.registry.records import InputRecord, StepRecord
 from playfield.registry.store import Store, Stored, as_json
+from playfield.registry.tagging import set_tags
 from playfield.registry.views import ensure_view
 
 
@@ -94,4 +94,4 @@ class Journal:
 
 
 def _now() -> str:
-    return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
+    return datetime.now(UTC).strftime(schema.TIME_FORMAT)

@@ -54,13 +54,11 @@ def _same_partition(first: Any, second: Any) -> bool:
 
 def _same(first: Any, second: Any) -> bool:
     if isinstance(first, pa.Table):
-        return first.column_names == second.column_names and all(
-            _same(first[name].to_numpy(), second[name].to_numpy())
-            if pa.types.is_floating(first[name].type) and pa.types.is_floating(second[name].type)
-            else first[name].equals(second[name])
-            for name in first.column_names
-            if name != _TIMINGS
-        )
+        compared = [name for name in first.column_names if name != _TIMINGS]
+        return first.column_names == second.column_names and all(_same(first[name], second[name]) for name in compared)
+    if isinstance(first, pa.ChunkedArray):
+        are_floats = pa.types.is_floating(first.type) and pa.types.is_floating(second.type)
+        return _same(first.to_numpy(), second.to_numpy()) if are_floats else first.equals(second)
     if not isinstance(first, np.ndarray) or not isinstance(second, np.ndarray):  # sparse
         return bool(abs(first - second).max() <= ABSOLUTE_TOLERANCE + RELATIVE_TOLERANCE * abs(second).max())
     return np.allclose(first, second, RELATIVE_TOLERANCE, ABSOLUTE_TOLERANCE, equal_nan=True)

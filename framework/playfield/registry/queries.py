@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import os
 from collections import defaultdict
-from collections.abc import Sequence
 from functools import cached_property
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from sqlalchemy import JSON, ColumnElement, Connection, Row, delete, func, insert, literal, select
+from sqlalchemy import JSON, ColumnElement, Row, func, literal, select
 
 from playfield.errors import PlayfieldError, RegistryError, UsageError, unknown
 from playfield.recordings import find_recordings, fingerprint
@@ -19,6 +18,7 @@ from playfield.registry.database import Database, registry_path
 from playfield.registry.filters import Filters
 from playfield.registry.records import Difference, InputRecord, RunRecord, StepRecord, table_names
 from playfield.registry.sql import run_query
+from playfield.registry.tagging import set_tags
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -44,8 +44,8 @@ class Registry:
         Filters are `flow`, `status`, `map`, `tag`, the dates `since` and `until`, and conditions such as
         `parameter="k=5"` and `metric=["modularity>0.7", "agreement>0.8"]`.
         """
-        for name in filters.keys() - Filters.__dataclass_fields__.keys():
-            raise UsageError(unknown("filter", name, Filters.__dataclass_fields__))
+        if strange := [name for name in filters if name not in Filters.__dataclass_fields__]:
+            raise UsageError(unknown("filter", strange[0], Filters.__dataclass_fields__))
         status = filters.get("status")
         query = Filters(**filters).apply(select(schema.runs)).limit(None if status in ("running", "crashed") else limit)
         return [run for run in self._runs(query) if status in (None, run.status)][:limit]
@@ -69,9 +69,8 @@ class Registry:
             matches = table.c.sha256.in_([fingerprint(recording)[1] for recording, _ in find_recordings(file)])
         else:
             matches = (table.c.name == Path(file).name) | table.c.sha256.startswith(str(file), autoescape=True)
-        if not (
-            found := self._runs(select(schema.runs).where(schema.runs.c.id.in_(select(table.c.run).where(matches))))
-        ):
+        found = self._runs(select(schema.runs).where(schema.runs.c.id.in_(select(table.c.run).where(matches))))
+        if not found:
             raise RegistryError(f"No run in {self.path} is named {str(file)!r} or has used that file.")
         return found
 
@@ -99,14 +98,14 @@ class Registry:
 
     def diff(self, first: str, second: str) -> list[Difference]:
         """What differs between two runs. Results that match up to renamed labels and rounding do not."""
-        steps = [self.steps(run) for run in (first, second)]
-        one, other = (
-            comparing.recorded_facts(self.run(r), self.inputs(r), s)
-            for r, s in zip((first, second), steps, strict=True)
+        ones, others = self.steps(first), self.steps(second)
+        recorded = comparing.differences(
+            comparing.recorded_facts(self.run(first), self.inputs(first), ones),
+            comparing.recorded_facts(self.run(second), self.inputs(second), others),
         )
-        same_files = [[step.files for step in own] for own in steps]
-        store = None if same_files[0] == same_files[1] else self._store  # which takes a moment to load
-        return [*comparing.differences(one, other), *comparing.result_differences(store, steps[0], steps[1])]
+        same_files = [step.files for step in ones] == [step.files for step in others]
+        store = None if same_files else self._store  # which takes a moment to load
+        return [*recorded, *comparing.result_differences(store, ones, others)]
 
     def sql(self, query: str, *values: Any) -> list[dict[str, Any]]:
         """The rows of a read-only query, with `values` in place of its question marks."""
@@ -170,13 +169,16 @@ class Registry:
         query, ids = select(schema.runs), schema.runs.c.id
         if name == "latest":
             return self._runs(query.limit(1))
-        by_id = self._runs(query.where(ids >= name, ids < f"{name}~").limit(5)) if name else []
-        return by_id if by_id and by_id[0].id == name else (name and self.runs(1, tag=name)) or by_id
+        if not name:
+            return []
+        by_id = self._runs(query.where(ids >= name, ids < f"{name}~").limit(5))
+        if by_id and by_id[0].id == name:
+            return by_id
+        return self.runs(1, tag=name) or by_id
 
     def _runs(self, query: Any) -> list[RunRecord]:
-        tagged = select(func.json_group_array(schema.tags.c.tag, type_=JSON)).where(
-            schema.tags.c.run == schema.runs.c.id
-        )
+        tags = func.json_group_array(schema.tags.c.tag, type_=JSON)
+        tagged = select(tags).where(schema.tags.c.run == schema.runs.c.id)
         query = query.add_columns(tagged.scalar_subquery().label("tags")).order_by(schema.runs.c.started.desc())
         with self._database.reading() as connection:
             rows = connection.execute(query).all()
@@ -201,11 +203,3 @@ class Registry:
                 files[row.step][row.name] = row.file
             rows = connection.execute(query)
             return [StepRecord(**row._asdict(), parents=parents[row.key], files=files[row.key]) for row in rows]
-
-
-def set_tags(connection: Connection, run: str, tags: Sequence[str], remove: bool = False) -> None:
-    if {"latest", ""} & {*tags}:
-        raise UsageError("A tag cannot be empty or `latest`.")
-    connection.execute(delete(schema.tags).where(schema.tags.c.run == run, schema.tags.c.tag.in_(tags)))
-    for tag in () if remove else set(tags):
-        connection.execute(insert(schema.tags).values(run=run, tag=tag))

@@ -89,15 +89,9 @@ def findings_by_part(steps: Sequence[StepRecord]) -> list[tuple[Mapping[str, Any
     """Each part that was analysed, with its conclusions first and then what they rest on."""
     parts = {str(step.part): step.part for step in steps if step.kind == "analysis"}
     ordered = sorted(steps, key=lambda s: (s.kind != "analysis", -s.details.get("values", {}).get("prominence", 0)))
-    return [
-        (
-            part,
-            [
-                text
-                for s in ordered
-                if s.part == part or (s.kind != "analysis" and s.part.items() <= part.items())
-                for text in s.details.get("findings", ())
-            ],
-        )
-        for part in parts.values()
-    ]
+
+    def findings(part: Mapping[str, Any]) -> list[str]:
+        own = (s for s in ordered if s.part == part or (s.kind != "analysis" and s.part.items() <= part.items()))
+        return [text for step in own for text in step.details.get("findings", ())]
+
+    return [(part, findings(part)) for part in parts.values()]

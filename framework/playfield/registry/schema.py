@@ -6,6 +6,7 @@ from sqlalchemy import JSON, Boolean, CheckConstraint, Column, Float, ForeignKey
 
 REVISION = "0001"
 APPLICATION_ID = int.from_bytes(b"PLAY")
+TIME_FORMAT = "%Y-%m-%dT%H:%M:%S.%fZ"  # in UTC; it sorts as text
 
 metadata = MetaData(
     naming_convention={

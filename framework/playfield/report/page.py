@@ -3,7 +3,6 @@
 import json
 import logging
 import re
-import secrets
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from importlib import resources
@@ -19,7 +18,11 @@ from playfield.registry.records import RunRecord, StepRecord, findings_by_part, 
 from playfield.registry.store import Store
 from playfield.report.view import View, templates
 from playfield.run import Run
+from playfield.saving import replacing
 
+log = logging.getLogger("playfield")
+
+_FIGURE = re.compile(r'data-name="([^"]*)"[^>]*><script[^>]*>([^<]*)')
 _MOST_BYTES, _MOST_PARTS = 8_000_000, 300  # with Plotly itself, a report stays under 15 MB
 _NO_ROOM = "There is no room for more figures in this report. Run this part alone, as with --map; its steps are reused."
 
@@ -28,7 +31,7 @@ def write_report(run: Run) -> Path:
     """Write the run's report into the registry's folder, and record where it is."""
     registry = Registry(run.database.path)
     path = _own_place(registry, registry.run(run.id))
-    save_text(path, _page(registry, run.id, run.warnings, run.warn))
+    _write_page(path, registry, run.id, run.warnings, run.warn)
     run.journal.update(report=path.relative_to(run.database.folder).as_posix())
     return path
 
@@ -37,7 +40,7 @@ def rebuild_report(registry: Registry, run: RunRecord, path: Path | None) -> Pat
     if not findings_by_part(registry.steps(run.id)):
         raise RegistryError(f"Run {run.id} has no result to report: its status is {run.status}.")
     path = (path or run.report or _own_place(registry, run)).absolute()
-    save_text(path, _page(registry, run.id, run.warnings, logging.getLogger("playfield").warning))
+    _write_page(path, registry, run.id, run.warnings, log.warning)
     return path
 
 
@@ -46,12 +49,11 @@ def figures(registry: Registry, run: str) -> dict[str, Any]:
     from plotly.graph_objects import Figure
 
     found, copies = {}, Counter[str]()
-    for part in _parts(registry, run, [], logging.getLogger("playfield").warning):
-        for name, figure in re.findall(r'data-name="([^"]*)"[^>]*><script[^>]*>([^<]*)', "".join(part["sections"])):
+    for part in _parts(registry, run, [], log.warning):
+        for name, figure in _FIGURE.findall("".join(part["sections"])):
             copies[name] += 1
-            found[name + f"-{copies[name]}" * (copies[name] > 1)] = Figure(
-                json.loads(figure), skip_invalid=True
-            ).update_layout(template="none")
+            numbered = name if copies[name] == 1 else f"{name}-{copies[name]}"
+            found[numbered] = Figure(json.loads(figure), skip_invalid=True).update_layout(template="none")
     return found
 
 
@@ -61,25 +63,13 @@ def _own_place(registry: Registry, run: RunRecord) -> Path:
     return registry.folder / "reports" / f"{'-'.join(filter(None, [run.flow, subject, run.id]))}.html"
 
 
-def save_text(path: Path, text: str) -> None:
-    """The file is either whole or as it was."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{secrets.token_hex(8)}")
-    try:
-        draft.write_text(text, encoding="utf-8", errors="replace")
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
-
-
-def _page(registry: Registry, run: str, warnings: Sequence[str], warn: Callable[[str], None]) -> str:
+def _write_page(path: Path, registry: Registry, run: str, warnings: Sequence[str], warn: Callable[[str], None]) -> None:
     parts = _parts(registry, run, warnings, warn)
     plotly = (resources.files("plotly") / "package_data" / "plotly.min.js").read_text(encoding="utf-8")
-    return (
-        templates(__package__)
-        .get_template("page.html")
-        .render(run=registry.run(run), parts=parts, plotly=Markup(plotly))
-    )
+    template = templates(__package__).get_template("page.html")
+    page = template.render(run=registry.run(run), parts=parts, plotly=Markup(plotly))
+    with replacing(path) as stream:
+        stream.write(page.encode(errors="replace"))
 
 
 def _parts(registry: Registry, run: str, warnings: Sequence[str], warn: Callable[[str], None]) -> list[dict[str, Any]]:
@@ -92,10 +82,13 @@ def _parts(registry: Registry, run: str, warnings: Sequence[str], warn: Callable
         view = View(record, part, own, [item for item in inputs if item.step in keys], store, len(found))
         for section in _sections(view, warn) if room > 0 else ():
             room -= len(section.encode(errors="replace"))
-            sections += [section] * (room > 0)
+            if room > 0:
+                sections.append(section)
         others = tuple(f"{part_title(other)}: " for other, _ in found if other != part)
         notes = [warning.removeprefix(f"{title}: ") for warning in warnings if not warning.startswith(others)]
-        notes = [_NO_ROOM] * (room <= 0) + notes[: 200 // len(found) + 4]
+        notes = notes[: 200 // len(found) + 4]
+        if room <= 0:
+            notes.insert(0, _NO_ROOM)
         parts.append({"title": title, "findings": findings, "warnings": notes, "sections": sections})
     return parts
 

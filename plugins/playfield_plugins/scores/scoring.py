@@ -85,7 +85,7 @@ def _on_halves(resampler: Resampler, factorizer: Factorizer) -> dict[str, float 
 
 def _on_other_rows(study: Study, factorizer: Factorizer) -> dict[str, float | None]:
     matrix = study.features.matrix
-    if type(factorizer).apply is Factorizer.apply or matrix.shape[0] < 4:
+    if not factorizer.can_apply or matrix.shape[0] < 4:
         return {"run_seconds": _timed(factorizer, study.features)[1]}
     some = random_stream(factorizer.params.seed, "held out").permutation(matrix.shape[0])[:_MOST_ROWS]
     unseen, seen = (matrix[np.sort(rows)] for rows in np.split(some, [len(some) // 4]))

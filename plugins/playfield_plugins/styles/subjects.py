@@ -13,7 +13,7 @@ from playfield_plugins.styles import StyleParams
 from playfield_plugins.waypoints.motion import Flags
 
 TICK = 0.25  # seconds
-_DEFAULT_NAME = re.compile(r"(unnamed ?player|player ?\d*|client \d+|unknown|\d+)( \(\d+\))?", re.IGNORECASE)
+_DEFAULT_NAME = re.compile(r"((unnamed ?)?player ?\d{0,3}|client \d+|unknown|\d{1,3})( \(\d+\))?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
