@@ -20,7 +20,7 @@ class Measured(NamedTuple):
     results: list[Any]
 
     def __str__(self) -> str:
-        return f"{self.seconds:.3g} s" + f", {self.megabytes:,.0f} MB" * (self.megabytes > 0)
+        return f"{self.seconds:.3g} s, {self.megabytes:,.0f} MB" if self.megabytes else f"{self.seconds:.3g} s"
 
 
 def measure(work: Callable[[Any], Any], cases: Iterable[Any], trace: bool = True) -> Measured:

@@ -4,7 +4,8 @@ import numpy as np
 from pydantic import Field
 
 from playfield import Factorization, Factorizer, Features, hookimpl
-from playfield_plugins.common.arrays import Floats, Matrix, random_stream, relative_loss, weighted_sample
+from playfield_plugins.common.arrays import Floats, Matrix, checked_rows, random_stream, relative_loss, weighted_sample
+from playfield_plugins.common.rows import positions_in
 
 _SAMPLE_ROWS = 20_000
 
@@ -29,7 +30,7 @@ class KMeans(Factorizer):
             from playfield_plugins.common.similarity import check_cluster_count
 
             check_cluster_count(features, k)
-            matrix = np.column_stack([features.rows[axis] for axis in "xyz"])
+            matrix = positions_in(features.rows)
             origin = matrix.mean(axis=0)  # so that the loss does not depend on where the level lies
         else:
             matrix, origin = features.dense(), None
@@ -37,6 +38,7 @@ class KMeans(Factorizer):
         labels = nearest_centre(matrix, found.centres)
         coefficients, used = np.eye(k)[labels], len(np.unique(labels))
         shifted = (matrix, found.centres) if origin is None else (matrix - origin, found.centres - origin)
+        unused = f"kmeans needs only {used} of the {k} clusters asked for; the others are unused."
         return Factorization(
             labels=labels,
             coefficients=coefficients,
@@ -44,11 +46,10 @@ class KMeans(Factorizer):
             loss=relative_loss(shifted[0], coefficients, shifted[1]),
             iterations=found.iterations,
             converged=found.converged,
-            warnings=[f"kmeans needs only {used} of the {k} clusters asked for; the others are unused."] * (used < k),
+            warnings=[unused] if used < k else [],
         )
 
     def apply(self, fit: Factorization, rows: Matrix) -> Floats:
-        from playfield_plugins.archetypes.coefficients import checked_rows
         from playfield_plugins.common.clustering import nearest_centre
 
         assert fit.basis is not None

@@ -6,6 +6,7 @@ from scipy.sparse.csgraph import connected_components
 
 import playfield
 from playfield_flows import regions
+from playfield_plugins.regions.naming import region_names
 
 
 def stored_graph(stored, run):
@@ -69,3 +70,9 @@ def test_other_similarities_and_sizes(bots, registry, similarity, k):
     totals = stored.table(run, "affinities").group_by("source").aggregate([("probability", "sum")])
     np.testing.assert_allclose(totals["probability_sum"], np.ones(k))
     assert not any("section" in warning for warning in stored.run(run).warnings)
+
+
+def test_no_two_regions_share_a_name():
+    items = [["railgun"], [], [], ["shotgun"], ["shotgun"]]
+    places = ["north", "centre", "centre", "upper east", "lower east"]
+    assert region_names(items, places) == ["railgun", "centre A", "centre B", "upper east", "lower east"]

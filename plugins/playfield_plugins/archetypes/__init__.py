@@ -5,7 +5,7 @@ from typing import ClassVar, Literal
 from pydantic import Field
 
 from playfield import Factorization, Factorizer, Features, hookimpl
-from playfield_plugins.common.arrays import Floats, Matrix
+from playfield_plugins.common.arrays import Floats, Matrix, checked_rows
 
 
 class _BasisModel(Factorizer):
@@ -13,7 +13,7 @@ class _BasisModel(Factorizer):
     promises: ClassVar[frozenset[str]] = frozenset({"sums_to_one"})
 
     def apply(self, fit: Factorization, rows: Matrix) -> Floats:
-        from playfield_plugins.archetypes.coefficients import checked_rows, coefficients_on
+        from playfield_plugins.archetypes.coefficients import coefficients_on
 
         assert fit.basis is not None
         return coefficients_on(fit.basis, checked_rows(rows, fit.basis), "sums_to_one" in self.promises)

@@ -43,16 +43,6 @@ def _non_negative(basis: Floats, matrix: Matrix) -> Floats:
     return weights
 
 
-def checked_rows(rows: Any, basis: Floats) -> Matrix:
-    matrix = getattr(rows, "matrix", rows)
-    matrix = matrix.tocsr() if hasattr(matrix, "tocsr") else np.asarray(matrix)
-    if matrix.ndim != 2 or matrix.shape[1] != basis.shape[1]:
-        raise InputError(f"The basis has {basis.shape[1]} columns, but the rows have the shape {matrix.shape}.")
-    if not np.isfinite(matrix.sum()):
-        raise InputError("The rows hold NaN or infinite values.")
-    return matrix
-
-
 def require_non_negative(matrix: Matrix, method: str) -> None:
     if (least := matrix.min()) < 0:
         raise InputError(f"{method} needs values of 0 or more, but one is {least:g}.")

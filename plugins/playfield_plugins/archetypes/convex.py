@@ -7,6 +7,7 @@ every iteration. Steps overshoot on purpose; one that raises the loss is undone.
 
 from dataclasses import dataclass, replace
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
@@ -139,13 +140,13 @@ def best_basis(
 
 
 def fit_convex(
-    matrix: Matrix, method: str, on_simplex: bool, k: int, seed: int, starts: int, **effort: float
+    matrix: Matrix, method: str, on_simplex: bool, k: int, seed: int, starts: int, **effort: Any
 ) -> Factorization:
     if not on_simplex:
         require_non_negative(matrix, method)
     random = random_stream(seed, "archetypes")
     rows, weights = weighted_sample(matrix, SAMPLE_ROWS, random)
-    effort["starts"] = starts * min(max(_TRIAL_ROWS // len(rows), 1), _SMALL_DATA_FACTOR)
-    basis = best_basis(rows, weights, rows, k, random, on_simplex=on_simplex, **effort)  # type: ignore[arg-type]
+    starts *= min(max(_TRIAL_ROWS // len(rows), 1), _SMALL_DATA_FACTOR)
+    basis = best_basis(rows, weights, rows, k, random, on_simplex=on_simplex, starts=starts, **effort)
     mixed = np.array([mixture @ rows[members] for members, mixture in zip(basis.members, basis.mixtures, strict=True)])
     return completed(matrix, mixed, method, on_simplex, iterations=basis.iterations, converged=basis.converged)

@@ -76,7 +76,9 @@ def read_census(table: Table, no_guild: Sequence[str] | None) -> Iterator[Batch]
         f"took {name!r} for no guild in {count:,} rows. If it is a guild, use --set no_guild=-1."
         for name, count in placeholders.items()
     ]
-    yield Batch({"census": CENSUS.empty_table()}, table.warnings() + notes + ["holds no observations."] * (not rows))
+    if not rows:
+        notes.append("holds no observations.")
+    yield Batch({"census": CENSUS.empty_table()}, table.warnings() + notes)
 
 
 def _settle_wowah_dates(table: Table, chunk: Chunk) -> None:

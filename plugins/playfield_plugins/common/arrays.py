@@ -1,4 +1,4 @@
-"""Going through tall matrices without copying them whole."""
+"""The kinds of array, and going through tall matrices without copying them whole."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -6,7 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from playfield import InputError
+
 Floats = NDArray[np.float64]
+Flags = NDArray[np.bool_]
 Indexes = NDArray[np.intp]
 Matrix = Any  # a NumPy array of any real type, or a SciPy sparse matrix
 
@@ -20,6 +23,16 @@ def blocks(matrix: Matrix) -> Iterator[tuple[slice, Floats]]:
     for start in range(0, matrix.shape[0], height):
         rows = slice(start, start + height)
         yield rows, np.asarray(matrix[rows] if is_dense else matrix[rows].toarray(), np.float64)
+
+
+def checked_rows(rows: Any, basis: Floats) -> Matrix:
+    matrix = getattr(rows, "matrix", rows)
+    matrix = matrix.tocsr() if hasattr(matrix, "tocsr") else np.asarray(matrix)
+    if matrix.ndim != 2 or matrix.shape[1] != basis.shape[1]:
+        raise InputError(f"The basis has {basis.shape[1]} columns, but the rows have the shape {matrix.shape}.")
+    if not np.isfinite(matrix.sum()):
+        raise InputError("The rows hold NaN or infinite values.")
+    return matrix
 
 
 def squared_lengths(rows: Floats) -> Floats:

@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial import cKDTree
 
+from playfield_plugins.common.arrays import Floats
 from playfield_plugins.common.compiled import helper, kernel
 from playfield_plugins.common.numbering import Numbering
 
-Floats = NDArray[np.float64]
 Labels = NDArray[np.int32]
 
 _SEEDING_POINTS_PER_CENTRE = 80

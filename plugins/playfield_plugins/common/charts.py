@@ -1,6 +1,6 @@
 """Pieces that the flat figures of all reports share."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ from playfield import View
 from playfield_plugins.common.colours import INK, colour
 
 Spec = dict[str, Any]
+UPRIGHT: Spec = {"yref": "paper", "y0": 0, "y1": 1, "layer": "below"}  # a shape of full height, behind the data
 _MOST_LABELLED = 12  # in a larger matrix, cells are too small for numbers
 
 
@@ -27,6 +28,18 @@ def chart(view: View, name: str, traces: Sequence[Spec], x: Spec, y: Spec, heigh
     legend = {"orientation": "h", "y": 1.02, "yanchor": "bottom", "x": 0, "traceorder": "normal"}
     defaults = {"xaxis": x, "yaxis": y, "margin": dict.fromkeys("lrtb", 8), "legend": legend, "hovermode": "closest"}
     return view.figure(name, traces, defaults | layout, height)
+
+
+def against_k(view: View, name: str, table: pa.Table, lines: Mapping[str, str], chosen: int, y: Spec) -> str:
+    """`lines` gives up to three columns with their captions, the main one first."""
+    columns = table.to_pydict()
+    style = {"x": columns["k"], "mode": "lines+markers"}
+    traces = [
+        style | {"y": columns[column], "name": caption, "line": {"color": INK, "dash": dash}}
+        for (column, caption), dash in zip(lines.items(), ("solid", "dot", "dash"), strict=False)
+    ]
+    mark = UPRIGHT | {"type": "line", "x0": chosen, "x1": chosen, "line": {"color": "#E69F00"}}
+    return chart(view, name, traces, axis("k", dtick=1), y, 290, shapes=[mark])
 
 
 def rows_by(table: pa.Table, column: str) -> dict[Any, dict[str, list[Any]]]:

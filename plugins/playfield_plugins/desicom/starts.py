@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from playfield_plugins.common.arrays import Floats, Indexes
 from playfield_plugins.common.compiled import kernel
 from playfield_plugins.common.graphs import Graph, leading_eigenvectors
-from playfield_plugins.desicom.sweeps import Floats, Indexes, Model
+from playfield_plugins.desicom.sweeps import Model
 
 
 def starting_models(similarity: Graph, k: int, count: int, seed: int) -> Iterator[Model]:

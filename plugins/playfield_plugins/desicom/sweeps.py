@@ -10,10 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from playfield_plugins.common.arrays import Floats, Indexes
 from playfield_plugins.common.compiled import helper, kernel
-
-Floats = NDArray[np.float64]
-Indexes = NDArray[np.int64]
 
 
 class Edges(NamedTuple):

@@ -5,6 +5,7 @@ import pyarrow as pa
 
 from playfield import Result, Study
 from playfield_plugins.common.arrays import Floats, blocks, squared_lengths
+from playfield_plugins.common.words import counted
 from playfield_plugins.guilds.model import GuildModel
 
 _EXAMPLES = 4
@@ -17,13 +18,13 @@ def describe_archetypes(study: Study) -> Result:
     leaders = np.bincount(coefficients.argmax(axis=1), minlength=len(model.basis))
     shares = coefficients.mean(axis=0) if model.sums_to_one else None
     descriptions = _descriptions(model, model.basis)
-    guilds = model.guilds["guild"].take(model.analysed)
+    exemplars = pa.nulls(len(leaders), pa.string())
+    if fit.exemplars is not None:
+        exemplars = model.guilds["guild"].take(model.analysed[fit.exemplars[model.order]])
     kinds = {
         "archetype": model.numbers,
         "description": descriptions,
-        "guild": pa.nulls(len(leaders), pa.string())
-        if fit.exemplars is None
-        else guilds.take(fit.exemplars[model.order]),
+        "guild": exemplars,
         "share": pa.nulls(len(leaders), pa.float64()) if shares is None else shares,
         "guilds": leaders,
         "mean_level": model.mean_levels(model.basis),
@@ -53,10 +54,7 @@ def _descriptions(model: GuildModel, basis: Floats) -> list[str]:
     if model.scale == "shares" or not model.sums_to_one:
         return described
     totals = (np.expm1(basis) if model.scale == "log" else basis).sum(axis=1)
-    return [
-        f"seen {total:,.0f} time{'s' * (round(total) != 1)}; {text}"
-        for total, text in zip(totals, described, strict=True)
-    ]
+    return [f"seen {counted(round(total), 'time')}; {text}" for total, text in zip(totals, described, strict=True)]
 
 
 def _levels(model: GuildModel, shares: Floats) -> str:
@@ -100,10 +98,10 @@ def _examples(model: GuildModel, coefficients: Floats) -> pa.Table:
 def _findings(model: GuildModel, descriptions: list[str], shares: Floats) -> list[str]:
     study, (first, *others) = model.study, np.argsort(-shares, kind="stable")
     measure = "of the average guild" if model.sums_to_one else "of the guilds, by their largest coefficient"
-    subject = f"{len(model.analysed):,} {'synthetic ' * study.features.values['synthetic']}guilds"
+    subject = counted(len(model.analysed), "synthetic guild" if study.features.values["synthetic"] else "guild")
     source = "of the stored run" if study.earlier else f"by {study.factorizer.name}"
     found = [
-        f"The {subject} are described with {len(shares)} archetype{'s' * (len(shares) > 1)}. The most common is "
+        f"The {subject} are described with {counted(len(shares), 'archetype')}. The most common is "
         f"number {first + 1} ({descriptions[first]}), at {shares[first]:.0%} {measure}."
     ]
     if others:

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import combinations
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -11,13 +10,12 @@ import pyarrow.compute as pc
 
 from playfield import Result, Study
 from playfield_plugins.common.arrays import Indexes, random_stream, relative_loss
+from playfield_plugins.common.rows import Row, labelled
 from playfield_plugins.guilds.effort import at_equal_effort, seasons
 from playfield_plugins.guilds.inference import difference
 from playfield_plugins.guilds.model import GuildModel
 from playfield_plugins.guilds.trust import MOST_ROWS
 from playfield_plugins.histograms.matrix import GROUPINGS, groups_of
-
-Row = dict[str, Any]
 
 _MOST_COMPARED, _LEAST_GUILDS, _MANY_REALMS = 4, 5, 8
 _MOST_GUILDS = 200_000  # in a comparison; more would not narrow an interval that anyone reads
@@ -54,10 +52,8 @@ def _fitted_alone(model: GuildModel, names: list[str], random: np.random.Generat
         fit = model.refit(samples[name], k=len(model.basis))
         basis = np.asarray(fit.basis)
         partner, distance = model.matched(basis)
-        table = model.histogram_table("archetype", basis[partner]).append_column(
-            "distance", [distance.repeat(len(model.bins))]
-        )
-        own.append(table.add_column(0, "group", pa.repeat(name, len(table))))
+        table = labelled(model.histogram_table("archetype", basis[partner]), group=name)
+        own.append(table.append_column("distance", [distance.repeat(len(model.bins))]))
         for other, rows_of_other in samples.items():
             mix = model.study.factorizer.apply(fit, rows_of_other)
             error = relative_loss(rows_of_other, mix, basis) ** 0.5

@@ -75,9 +75,8 @@ def _chosen(model: GuildModel, names: Sequence[str]) -> Indexes:
         found = found if len(found) else np.flatnonzero(np.asarray(pc.equal(lowered, name.lower())))
         if not len(found):
             nearest = get_close_matches(name, model.guilds["guild"].take(model.analysed[:50_000]).to_pylist(), 5, 0.4)
-            raise InputError(
-                f"There is no guild {name!r}." + f" The nearest: {listed(list(map(repr, nearest)))}." * bool(nearest)
-            )
+            hint = f" The nearest: {listed(list(map(repr, nearest)))}." if nearest else ""
+            raise InputError(f"There is no guild {name!r}.{hint}")
         if not np.isin(found, model.analysed).any():
             raise InputError(f"The guild {name!r} has under {model.min_size} characters. Use --set min_size=1.")
         chosen += found[:6].tolist()
@@ -89,9 +88,8 @@ def _lifetime_finding(tables: dict[str, pa.Table]) -> list[str]:
     ended = sorted((row for row in kinds if row["median_days"] is not None), key=lambda row: row["median_days"])
     if not ended:
         return ["Too few guilds disbanded to give any kind a median lifetime."]
-    text = "Guilds that start as archetype {archetype} disband soonest: half within {median_days:.0f} days".format(
-        **ended[0]
-    )
+    kind, days = ended[0]["archetype"], ended[0]["median_days"]
+    text = f"Guilds that start as archetype {kind} disband soonest: half within {days:.0f} days"
     if len(ended) > 1:
         text += f", against {ended[-1]['median_days']:.0f} for archetype {ended[-1]['archetype']}"
     return [f"{text}."]

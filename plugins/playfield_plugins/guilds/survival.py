@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from playfield_plugins.common.arrays import Floats, Indexes
+from playfield_plugins.common.rows import labelled
 from playfield_plugins.guilds.model import GuildModel
 from playfield_plugins.histograms.matrix import groups_of
 from playfield_plugins.histograms.timeline import DAY
@@ -20,9 +21,8 @@ def fitting_grace(model: GuildModel) -> float:
     cells, values = model.cells, model.study.state.values
     bounds = np.array([values["start"], *model.timeline.cuts, values["end"]]) / DAY
     analysed = np.asarray(model.guilds["analysed"])[cells.guild] & (cells.slice < model.timeline.slices - 1)
-    guild, piece = np.divmod(
-        np.sort(cells.guild[analysed] * np.int64(len(bounds)) + cells.slice[analysed]), len(bounds)
-    )
+    in_order = np.sort(cells.guild[analysed] * np.int64(len(bounds)) + cells.slice[analysed])
+    guild, piece = np.divmod(in_order, len(bounds))
     absences = (bounds[piece[1:]] - bounds[piece[:-1] + 1])[np.diff(guild) == 0]
     return float(np.ceil(max(_LEAST_GRACE_DAYS, np.quantile(absences, 0.95) if len(absences) else 0)))
 
@@ -46,16 +46,8 @@ def survival_tables(model: GuildModel, guilds: Indexes, kinds: Indexes, grace: f
         if (own := (kinds == number - 1) & (days >= 0)).any():
             times, alive, at_risk = kaplan_meier(days[own], disbanded[own])
             shown = np.unique(np.searchsorted(times, np.linspace(0, times[-1], _POINTS), "right") - 1)
-            curves.append(
-                pa.table(
-                    {
-                        "archetype": [number] * len(shown),
-                        "days": times[shown],
-                        "surviving": alive[shown],
-                        "at_risk": at_risk[shown],
-                    }
-                )
-            )
+            curve = pa.table({"days": times, "surviving": alive, "at_risk": at_risk})
+            curves.append(labelled(curve.take(shown), archetype=number))
             median = float(times[np.argmax(alive <= 0.5)]) if alive[-1] <= 0.5 else None
             summaries.append(
                 {"archetype": number, "guilds": own.sum(), "disbanded": disbanded[own].sum(), "median_days": median}

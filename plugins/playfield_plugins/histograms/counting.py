@@ -43,13 +43,14 @@ class GuildCounts:
         self._edges = np.array(state.values["edges"])
         self._bin_of = np.searchsorted(self._edges, np.arange(self._edges[-1]), "right") - 1
         self.timeline = Timeline(**state.values["timeline"])
-        self._identity = ["region", "realm", "guild", *["faction"] * params.split_factions]
+        self._identity = [*_NAMES.names, "faction"] if params.split_factions else _NAMES.names
         self.columns = ["time", "level", "region", "realm", "guild", "faction", "observed_as"]
-        self.columns += ["character"] * (params.min_size > 1)
+        if sizes_matter := params.min_size > 1:
+            self.columns.append("character")
         self.guilds, self.cells = Numbering(), Numbering()
         self.names: list[pa.Table] = []
         self.span = np.zeros((0, 2), np.int64)  # the first sighting, and the last negated
-        self.people = np.zeros((0, params.min_size * (params.min_size > 1)), np.int32)  # just enough to prove its size
+        self.people = np.zeros((0, params.min_size if sizes_matter else 0), np.int32)  # just enough to prove its size
         self.factions: defaultdict[str, NDArray[np.int64]] = defaultdict(_no_counts)
         self.kinds: set[str] = set()
         self._pages: list[NDArray[np.uint32]] = []  # in pages, so that growing never copies

@@ -93,7 +93,7 @@ def _grouping(guilds: pa.Table, asked: str | None) -> tuple[str | None, list[str
 
 def _what_was_used(state: Result, guilds: pa.Table, min_size: int, synthetic: bool) -> str:
     used, everything = guilds.filter(guilds["analysed"]), state.values["observations"]
-    text = f"This rests on {len(used):,} {'synthetic ' * synthetic}guilds"
+    text = f"This rests on {counted(len(used), 'synthetic guild' if synthetic else 'guild')}"
     if min_size > 1:
         text += f" with {min_size} or more characters (of {len(guilds):,} seen)"
     text += f", which hold {pc.sum(used['observations']).as_py():,} of the {everything:,} observations"

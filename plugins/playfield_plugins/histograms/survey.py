@@ -71,7 +71,7 @@ def _caps(levels: NDArray[np.int64], top: int) -> list[int]:
         return bool(levels[level] >= 20 and levels[level] > 3 * np.median(levels[max(level - 5, 0) : level]))
 
     former = [cap for cap in _KNOWN_CAPS if cap < top and piles_up(cap)]
-    return former + [top] * (top in _KNOWN_CAPS or (top > 5 and piles_up(top)))
+    return [*former, top] if top in _KNOWN_CAPS or (top > 5 and piles_up(top)) else former
 
 
 def _gap_warnings(days: list[int]) -> list[str]:

@@ -27,8 +27,8 @@ def _axis_names(axis: str) -> str:
 
 
 def _lacking(found: Collection[str]) -> list[str]:
-    place = [] if "position" in found else ["x"] * ("x" not in found) + ["y"] * (not {"y", "z"} & {*found})
-    return place + ["time"] * (not {"time", "tick"} & {*found})
+    any_of = {"x": {"x", "position"}, "y": {"y", "z", "position"}, "time": {"time", "tick"}}
+    return [needed for needed, columns in any_of.items() if columns.isdisjoint(found)]
 
 
 _VOCABULARY = Vocabulary(

@@ -8,13 +8,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from playfield import TRACKS, Batch, Recording
-from playfield_plugins.common.arrays import Floats, Indexes
+from playfield_plugins.common.arrays import Flags, Floats, Indexes
 from playfield_plugins.common.tables.columns import normal, unit_of
 from playfield_plugins.common.tables.table import Table
 from playfield_plugins.common.tracks import track_table
 from playfield_plugins.positions import PositionParams
 from playfield_plugins.positions.columns import open_positions, usable_rows
-from playfield_plugins.waypoints.motion import Flags
 
 _SECONDS_IN = {"s": 1, "sec": 1, "seconds": 1, "ms": 1e-3, "us": 1e-6, "µs": 1e-6, "ns": 1e-9, "min": 60}
 _LONGEST_GAP = 5  # seconds, or ten usual steps if that is more

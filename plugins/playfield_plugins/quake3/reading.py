@@ -13,7 +13,7 @@ from playfield_plugins.quake3.events import deaths, event_table
 from playfield_plugins.quake3.levels import Level, levels
 from playfield_plugins.quake3.protocols import EXTENSIONS, PROTOCOLS, Protocol, candidates_by_content, protocol_by_name
 from playfield_plugins.quake3.samples import Samples, positions, samples_of
-from playfield_plugins.quake3.tracks import track_table
+from playfield_plugins.quake3.tracks import tracks_of
 
 _SOUND_OFFSET = 150  # units between victims and their obituaries; a sound file has a few
 
@@ -46,7 +46,7 @@ def open_demo(recording: Recording) -> tuple[Demo, list[str]]:
 def read_levels(demo: Demo, recording: str) -> Iterator[tuple[Level, Batch]]:
     for level in levels(demo):
         samples = samples_of(level)
-        tables = {"tracks": track_table(level, samples, recording), "events": event_table(level, samples, recording)}
+        tables = {"tracks": tracks_of(level, samples, recording), "events": event_table(level, samples, recording)}
         yield level, Batch(tables, _shift_warnings(level, samples))
 
 

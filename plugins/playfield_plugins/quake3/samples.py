@@ -6,12 +6,12 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from playfield_plugins.common.arrays import Flags
 from playfield_plugins.quake3 import wire
 from playfield_plugins.quake3.decoder import Records
 from playfield_plugins.quake3.levels import Level
 
 Ints = NDArray[np.int32]
-Flags = NDArray[np.bool_]
 
 ALIVE, DEAD, SPECTATOR, INTERMISSION = range(4)
 _DEAD_FLAG, _TELEPORT_FLAG, _WATCHING_FLAG = 1, 4, 4096

@@ -3,16 +3,17 @@
 import numpy as np
 import pyarrow as pa
 
-from playfield import TRACKS
+from playfield_plugins.common.arrays import Flags
+from playfield_plugins.common.tracks import track_table
 from playfield_plugins.quake3.events import deaths
 from playfield_plugins.quake3.levels import Level
-from playfield_plugins.quake3.samples import Flags, Samples
+from playfield_plugins.quake3.samples import Samples
 
 _RESTART_FLAG = 4
 _LONGEST_GAP_MS = 1000  # beyond this, snapshots were lost and anything may have happened
 
 
-def track_table(level: Level, samples: Samples, recording: str) -> pa.Table:
+def tracks_of(level: Level, samples: Samples, recording: str) -> pa.Table:
     entries = level.roster.entries(samples.client, samples.snapshot)
     continues = _continues(level, samples)
     continues[1:] &= np.diff(level.roster.stays[entries]) == 0
@@ -20,19 +21,18 @@ def track_table(level: Level, samples: Samples, recording: str) -> pa.Table:
 
     alive = np.flatnonzero(samples.alive)
     snapshot, entries = samples.snapshot[alive], entries[alive]
-    columns = {
-        "recording": pa.repeat(recording, len(alive)),
-        "map": pa.repeat(level.map, len(alive)),
-        "player": pa.array(level.roster.names).take(entries),
-        "segment": np.cumsum(~continues[alive]) - 1,
-        "time": level.players["time"][snapshot] / 1000,
-        **{axis: samples.position[alive, index] for index, axis in enumerate("xyz")},
-        "followed": samples.followed[alive],
-        "teleport": teleport[alive],
-        "team": pa.array(level.roster.teams, pa.string()).take(entries),
-        "warmup": level.warmup[snapshot],
-    }
-    return pa.table(columns, schema=TRACKS)
+    return track_table(
+        ~continues[alive],
+        level.players["time"][snapshot] / 1000,
+        samples.position[alive],
+        recording=recording,
+        map=level.map,
+        player=pa.array(level.roster.names).take(entries),
+        followed=samples.followed[alive],
+        teleport=teleport[alive],
+        team=pa.array(level.roster.teams, pa.string()).take(entries),
+        warmup=level.warmup[snapshot],
+    )
 
 
 def _continues(level: Level, samples: Samples) -> Flags:

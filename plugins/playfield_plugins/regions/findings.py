@@ -1,17 +1,13 @@
 """The result in plain sentences. They speak of observed moves only, never of the model's affinities."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import numpy as np
 from scipy.special import bdtr
 
+from playfield_plugins.common.rows import Row
 from playfield_plugins.common.words import counted, listed, minutes
 from playfield_plugins.regions.layout import Layout
-
-Row = Mapping[str, Any]
-
-_LEAST_MOVES_PER_WAYPOINT = 4
 
 
 def findings(regions: Sequence[Row], traffic: Sequence[Row], moves: float, metrics: Row) -> list[str]:
@@ -49,7 +45,8 @@ def _route_findings(traffic: Sequence[Row], name: Mapping[int, str]) -> list[str
     sentences = [f"The busiest route leads {described(traffic[0])}."]
     lopsided = min((r for r in traffic[1:] if r["count"] >= 2 * back(r)), key=chance_if_even, default=None)
     if lopsided and chance_if_even(lopsided) < 0.05 / len(traffic):
-        sentences.append(f"Traffic is {'mostly ' * bool(back(lopsided))}one-way {described(lopsided)}.")
+        one_way = "mostly one-way" if back(lopsided) else "one-way"
+        sentences.append(f"Traffic is {one_way} {described(lopsided)}.")
     if teleports := sum(route["teleports"] for route in traffic):
         sentences.append(f"Teleporters carry {teleports:,} of the {sum(count.values()):,} moves between regions.")
     return sentences
@@ -71,7 +68,7 @@ def _danger(regions: Sequence[Row], name: Mapping[int, str]) -> list[str]:
 def warnings(layout: Layout, metrics: Row) -> list[str]:
     found = []
     moves, waypoints = layout.counts.sum(), len(layout.seconds)
-    if moves < _LEAST_MOVES_PER_WAYPOINT * waypoints:
+    if layout.has_little_play:
         found.append(
             f"There is too little play to trust these regions: {minutes(float(np.sum(layout.seconds)))}, with "
             f"{moves:,.0f} moves between {waypoints} waypoints. Add recordings of this map."

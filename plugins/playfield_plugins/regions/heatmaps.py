@@ -8,7 +8,8 @@ import pyarrow.compute as pc
 
 from playfield import Result, Study
 from playfield_plugins.common.arrays import Floats
-from playfield_plugins.regions.layout import Layout, positions_in
+from playfield_plugins.common.rows import positions_in
+from playfield_plugins.regions.layout import Layout
 from playfield_plugins.waypoints.selection import kept_motion
 
 _CELLS_ACROSS = 64

@@ -3,16 +3,14 @@
 from dataclasses import dataclass
 
 import numpy as np
-import pyarrow as pa
 from numpy.typing import NDArray
 
 from playfield import Factorization, Features
 from playfield_plugins.common.centres import nearest
 from playfield_plugins.common.graphs import Graph, Labels, graph_of
+from playfield_plugins.common.rows import positions_in
 
-
-def positions_in(table: pa.Table) -> NDArray[np.float64]:
-    return np.column_stack([table[axis].to_numpy() for axis in "xyz"]).astype(float)
+_LEAST_MOVES_PER_WAYPOINT = 4
 
 
 @dataclass(frozen=True)
@@ -42,6 +40,10 @@ class Layout:
         clusters, labels = np.unique(labels, return_inverse=True)
         order = np.argsort(-np.bincount(labels, self.seconds), kind="stable")
         return np.argsort(order)[labels], clusters[order]
+
+    @property
+    def has_little_play(self) -> bool:
+        return bool(self.counts.sum() < _LEAST_MOVES_PER_WAYPOINT * len(self.seconds))
 
     def centre(self, members: NDArray[np.bool_]) -> NDArray[np.float64]:
         """Where players are on average when at these waypoints."""

@@ -8,7 +8,8 @@ import pyarrow.compute as pc
 from playfield import Dataset
 from playfield_plugins.common.centres import nearest
 from playfield_plugins.common.graphs import Labels
-from playfield_plugins.regions.layout import Layout, positions_in
+from playfield_plugins.common.rows import positions_in
+from playfield_plugins.regions.layout import Layout
 
 # Items that players name places after, the most telling first.
 _LANDMARKS = {
@@ -78,4 +79,13 @@ def region_names(items: list[list[str]], places: list[str]) -> list[str]:
         own = [item for item in found if holders[item] == 1]
         shared = [f"{place.split()[-1]} {item}" for item in found]
         names.append([*own, *shared, place][0])
-    return [name if names.count(name) == 1 else place for name, place in zip(names, places, strict=True)]
+    names = [name if names.count(name) == 1 else place for name, place in zip(names, places, strict=True)]
+    return [
+        _lettered(name, names[:index].count(name)) if names.count(name) > 1 else name
+        for index, name in enumerate(names)
+    ]
+
+
+def _lettered(name: str, copy: int) -> str:
+    """Letters, since a number would be taken for the region's own."""
+    return f"{name} {chr(ord('A') + copy % 26) * (copy // 26 + 1)}"

@@ -1,20 +1,18 @@
 """Where movement is forced: drops, jump pads and teleporters, and the choke points between regions."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from playfield import Result, Study
-from playfield_plugins.common.arrays import Floats, Indexes
+from playfield_plugins.common.arrays import Flags, Floats, Indexes
 from playfield_plugins.common.centres import nearest
 from playfield_plugins.common.graphs import Labels
+from playfield_plugins.common.rows import Row
 from playfield_plugins.regions.layout import Layout
-from playfield_plugins.waypoints.motion import Flags, Motion, runs
+from playfield_plugins.waypoints.motion import Motion, runs
 from playfield_plugins.waypoints.selection import kept_motion
-
-Row = dict[str, Any]
 
 # In seconds at running speed, or multiples of that speed.
 _LEAST_HEIGHT, _SAME_PLACE, _FLIGHT_SPEED = 0.4, 0.7, 1.15

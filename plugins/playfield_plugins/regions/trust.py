@@ -5,6 +5,7 @@ import pyarrow as pa
 
 from playfield import Result, Study
 from playfield_plugins.common.graphs import between_clusters, in_largest_piece, modularity
+from playfield_plugins.regions.layout import Layout
 from playfield_plugins.regions.resampling import Resampler, renamed_like
 
 CERTAIN = 0.7
@@ -20,9 +21,11 @@ def assess(study: Study, splits: int, seed: int) -> Result:
         scores.append(resampler.scores(halves, found))
         votes += [renamed_like(own, labels, resampler.layout.seconds) == labels for own in found]
     if not scores:
-        return Result(warnings=["There is too little play to tell whether these regions would recur."] * bool(splits))
+        return Result(
+            warnings=["There is too little play to tell whether these regions would recur."] if splits else []
+        )
     (held_out, agreed), certainty = np.mean(scores, axis=0), np.mean(votes, axis=0)
-    verdict = "firm" if agreed >= 0.8 else "fairly firm" if agreed >= 0.65 else "loose"
+    verdict = _verdict(agreed, resampler.layout)
     poor = f"Two halves of the play give quite different regions (agreement {agreed:.2f}). Add play, or try --k auto."
     return Result(
         tables={"certainty": pa.table({"waypoint": np.arange(len(labels)), "certainty": certainty})},
@@ -33,6 +36,14 @@ def assess(study: Study, splits: int, seed: int) -> Result:
         ],
         warnings=[poor] if agreed < _POOR_AGREEMENT else [],
     )
+
+
+def _verdict(agreement: float, layout: Layout) -> str:
+    if agreement < 0.65:
+        return "loose"
+    if layout.has_little_play:  # the halves then agree mostly because they share their waypoints
+        return "unproven, with so little play"
+    return "firm" if agreement >= 0.8 else "fairly firm"
 
 
 def choose_k(study: Study, splits: int, seed: int) -> Result:

@@ -9,6 +9,8 @@ import pyarrow as pa
 from playfield import Factorization, Factorizer, Result, Study
 from playfield_plugins.common.arrays import Matrix, random_stream, relative_loss
 from playfield_plugins.common.graphs import modularity
+from playfield_plugins.common.rows import labelled
+from playfield_plugins.common.words import counted
 from playfield_plugins.regions.resampling import Resampler
 
 _MEASURES = ("error", "held_out_error", "held_out_modularity", "run_seconds")
@@ -25,16 +27,13 @@ def score_fits(study: Study) -> Result:
         if fit.labels is not None or fit.coefficients is not None:
             leading = np.asarray(fit.coefficients).argmax(axis=1) if fit.labels is None else fit.labels
             clusters = pa.array(leading).dictionary_encode().indices.to_numpy() + 1  # in order of first appearance
-            labels = {name: pa.repeat(value, len(clusters)) for name, value in label.items()}
-            assignments.append(
-                pa.table(labels | {study.features.rows.column_names[0]: study.features.rows[0], "cluster": clusters})
-            )
+            assignments.append(labelled(study.features.rows.select([0]).append_column("cluster", [clusters]), **label))
     scores = pa.Table.from_pylist(rows)
     scores = scores.cast(pa.schema([(c.name, pa.float64() if c.name in _MEASURES else c.type) for c in scores.schema]))
-    means = scores.group_by("method", use_threads=False).aggregate(
-        [("seed", "count"), *((m, "mean") for m in _MEASURES)]
+    totals = [("seed", "count"), *((measure, "mean") for measure in _MEASURES)]
+    summary = (
+        scores.group_by("method", use_threads=False).aggregate(totals).rename_columns(["method", "seeds", *_MEASURES])
     )
-    summary = means.rename_columns(["method", "seeds", *_MEASURES])
     return Result(
         tables={"scores": scores, "score_summary": summary},
         bulk={"clusters": pa.concat_tables(assignments)} if assignments else {},
@@ -45,19 +44,12 @@ def score_fits(study: Study) -> Result:
 def _names(study: Study) -> list[str]:
     """Each factorizer's name, with whatever parameters set it apart."""
     described = [(f.name, f.params.model_dump(exclude={"seed"})) for f, _ in study.fits]
-    return [
-        " ".join(
-            [
-                name,
-                *(
-                    f"{key}={value}"
-                    for key, value in own.items()
-                    if any(p[key] != value for n, p in described if n == name or key == "k")
-                ),
-            ]
-        )
-        for name, own in described
-    ]
+
+    def varies(name: str, key: str) -> bool:
+        values = [params[key] for other, params in described if other == name or key == "k"]
+        return any(value != values[0] for value in values)
+
+    return [" ".join([name, *(f"{key}={own[key]}" for key in own if varies(name, key))]) for name, own in described]
 
 
 def _error(matrix: Matrix, fit: Factorization) -> float | None:
@@ -95,9 +87,8 @@ def _on_other_rows(study: Study, factorizer: Factorizer) -> dict[str, float | No
 
 
 def _findings(summary: list[dict[str, Any]], fits: int) -> list[str]:
-    found = [
-        f"{len(summary)} setting{'s were' if len(summary) > 1 else ' was'} tried, in {fits} fit{'s' * (fits > 1)}."
-    ]
+    verb = "was" if len(summary) == 1 else "were"
+    found = [f"{counted(len(summary), 'setting')} {verb} tried, in {counted(fits, 'fit')}."]
     for measure, words, sign in (
         ("held_out_error", "lowest held-out error", 1),
         ("held_out_modularity", "highest held-out modularity", -1),

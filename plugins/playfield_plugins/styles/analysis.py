@@ -1,8 +1,6 @@
 """Comparing styles: the tables and the findings."""
 
-from dataclasses import replace
 from itertools import combinations
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -11,17 +9,13 @@ from scipy.stats import false_discovery_control
 
 from playfield import InputError, Result, Study
 from playfield_plugins.common.arrays import random_stream
-from playfield_plugins.common.graphs import Graph, between_clusters, graph_of
-from playfield_plugins.common.similarity import row_shares
+from playfield_plugins.common.rows import Row
 from playfield_plugins.common.words import counted, listed
 from playfield_plugins.regions.layout import Layout
-from playfield_plugins.regions.resampling import renamed_like
 from playfield_plugins.styles import StyleParams, sentences
+from playfield_plugins.styles.own_fits import own_fit
 from playfield_plugins.styles.profiles import Profile, compare
 from playfield_plugins.styles.subjects import Subject, subjects
-from playfield_plugins.waypoints.similarities import similarity
-
-Row = dict[str, Any]
 
 _MOST_SUBJECTS, _LEAST_MINUTES = 16, 0.5
 _SPOT_SECONDS = 0.7  # a spot's radius, at running speed
@@ -51,10 +45,10 @@ def compare_styles(study: Study, params: StyleParams) -> Result:
         for name, profile in profiles.items()
         for region, share in enumerate(profile.shares, 1)
     ]
-    own_fits = [_own_fit(study, layout, subject) for subject in chosen]
+    own_fits = [own_fit(study, layout, subject) for subject in chosen]
     graphs = {name: pa.concat_tables([fit[name] for fit in own_fits]) for name in own_fits[0]}
     tables = {"styles": rows, "style_shares": shares, "style_distances": pairs}
-    warnings = [f"Only one {params.by} has enough play, so nothing is compared."] * (not pairs)
+    warnings = [] if pairs else [f"Only one {params.by} has enough play, so nothing is compared."]
     if left_out := [subject.name for subject in everyone[len(chosen) :]]:
         warnings.append(f"Not compared, for having the least play: {listed(left_out)}.")
     return Result(
@@ -67,11 +61,6 @@ def compare_styles(study: Study, params: StyleParams) -> Result:
     )
 
 
-def _moves(subject: Subject, size: int) -> Graph:
-    arrivals = np.flatnonzero(subject.continues & (subject.waypoint != np.roll(subject.waypoint, 1)))
-    return graph_of(subject.waypoint[arrivals - 1], subject.waypoint[arrivals], 1, size)
-
-
 def _summary(study: Study, layout: Layout, subject: Subject, profile: Profile, random: np.random.Generator) -> Row:
     presence = np.bincount(subject.waypoint, minlength=len(layout.seconds)) / len(subject.waypoint)
     radius = _SPOT_SECONDS * study.state.values["survey"]["speed"]
@@ -82,7 +71,7 @@ def _summary(study: Study, layout: Layout, subject: Subject, profile: Profile, r
         "minutes": subject.minutes,
         "recordings": subject.recordings,
         "partial": subject.partial,
-        "moves_per_minute": _moves(subject, len(presence)).sum() / subject.minutes,
+        "moves_per_minute": subject.moves(len(presence)).sum() / subject.minutes,
         "changes_per_minute": profile.moves.sum() / subject.minutes,
         "predictability": profile.predictability(),
         "at_one_spot": max(presence[spot].sum() for spot in spots),
@@ -103,40 +92,6 @@ def _pairs(rows: list[Row], profiles: dict[str, Profile], random: np.random.Gene
     return [pair | {"p_value": p, "differs": bool(p < 0.05)} for pair, p in zip(pairs, np.ravel(adjusted), strict=True)]
 
 
-def _own_fit(study: Study, layout: Layout, subject: Subject) -> dict[str, pa.Table]:
-    """The player's own graph and clusters. Raw affinities are in moves a minute, so that players can be compared."""
-    visited, ticks = np.unique(subject.waypoint, return_counts=True)
-    counts = _moves(subject, len(layout.seconds))[visited][:, visited]
-    labels, loadings = np.zeros(len(visited), int), np.ones(len(visited))
-    if counts.nnz:
-        matrix = similarity(study.features.values["similarity"], counts, layout.positions[visited])
-        rows = study.features.rows.take(visited)
-        factorizer = study.factorizer.with_params(k=min(study.factorizer.params.k, len(visited)))
-        fit = factorizer.fit(replace(study.features, matrix=matrix, rows=rows, columns=rows))
-        labels = np.unique(np.asarray(fit.labels), return_inverse=True)[1]
-        loadings = loadings if fit.probabilities is None else np.asarray(fit.loadings).sum(axis=1)
-    unit = loadings / np.sqrt(np.bincount(labels, loadings**2)).clip(1e-300)[labels]
-    affinity = between_clusters(counts * unit[:, None] * unit, labels) / subject.minutes
-    sums, numbers = np.bincount(labels, unit), np.zeros(labels.max() + 1, int)
-    numbers[labels] = (
-        renamed_like(labels, np.asarray(study.analyses["regions"].arrays["labels"])[visited], ticks.astype(float)) + 1
-    )
-    source, target = np.indices(affinity.shape).reshape(2, -1)
-    edges = counts.tocoo()
-    tables = {
-        "style_waypoints": {"waypoint": visited, "share": ticks / ticks.sum(), "cluster": numbers[labels]},
-        "style_transitions": {
-            "source": visited[edges.row],
-            "target": visited[edges.col],
-            "count": edges.data.astype(int),
-        },
-        "style_affinities": {"source": numbers[source], "target": numbers[target], "affinity": affinity.ravel()}
-        | {"probability": row_shares(affinity * np.outer(sums, sums)).ravel()},
-    }
-    made = {name: pa.table(columns) for name, columns in tables.items()}
-    return {name: table.add_column(0, "name", pa.repeat(subject.name, len(table))) for name, table in made.items()}
-
-
 def _findings(rows: list[Row], pairs: list[Row], by: str) -> list[str]:
     if len(pairs) <= 1:
         return [row["sentence"] for row in (*pairs, *rows)]
@@ -145,7 +100,7 @@ def _findings(rows: list[Row], pairs: list[Row], by: str) -> list[str]:
     if not fair:
         lead = f"Of the {counted(len(rows), by)}, too few are seen throughout for a fair comparison."
     else:
-        among = counted(len(whole), by) + " seen throughout" * (len(whole) < len(rows))
-        verdict = f"{differing} differ{'s' * (differing == 1)} by more than their own play varies"
+        among = f"{counted(len(whole), by)} seen throughout" if len(whole) < len(rows) else counted(len(whole), by)
+        verdict = f"{differing} {'differs' if differing == 1 else 'differ'} by more than their own play varies"
         lead = f"Of {counted(len(fair), 'pair')} among {among}, {verdict if differing else 'none differs detectably'}."
     return [lead, *(row["sentence"] for row in sorted(rows, key=lambda row: row["partial"])[:6])]

@@ -8,8 +8,8 @@ import pyarrow.compute as pc
 from playfield import View
 from playfield_plugins.common.charts import axis, chart, rows_by
 from playfield_plugins.common.colours import colour
-from playfield_plugins.regions.report.matrices import affinity_matrix
 from playfield_plugins.regions.report.plans import Plan
+from playfield_plugins.regions.report.traffic import affinity_matrix
 
 _MOST_PAIRS = 15
 

@@ -1,14 +1,12 @@
 """Styles in plain words."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 
+from playfield_plugins.common.rows import Row
 from playfield_plugins.common.words import listed
 from playfield_plugins.styles.profiles import Profile
-
-Row = Mapping[str, Any]
 
 _CAMPS, _CIRCLES = 0.5, 0.85
 
@@ -44,4 +42,5 @@ def between(pair: Row, first: Profile, second: Profile, names: Sequence[str]) ->
     how = f"{first.shares[region]:.0%} against {second.shares[region]:.0%} of the time in {names[region]}"
     if abs(first.shares[region] - second.shares[region]) < 0.1:
         how = "mainly in the routes they take"
-    return f"{both} differ ({size}): {how}." + " Partial sight alone could cause that." * bool(pair["partial"])
+    caveat = " Partial sight alone could cause that." if pair["partial"] else ""
+    return f"{both} differ ({size}): {how}.{caveat}"

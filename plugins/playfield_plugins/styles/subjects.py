@@ -7,10 +7,10 @@ import numpy as np
 import pyarrow as pa
 
 from playfield import InputError
-from playfield_plugins.common.arrays import Indexes
+from playfield_plugins.common.arrays import Flags, Indexes
+from playfield_plugins.common.graphs import Graph, graph_of
 from playfield_plugins.common.words import listed
 from playfield_plugins.styles import StyleParams
-from playfield_plugins.waypoints.motion import Flags
 
 TICK = 0.25  # seconds
 _DEFAULT_NAME = re.compile(r"((unnamed ?)?player ?\d{0,3}|client \d+|unknown|\d{1,3})( \(\d+\))?", re.IGNORECASE)
@@ -29,6 +29,10 @@ class Subject:
     @property
     def minutes(self) -> float:
         return len(self.waypoint) * TICK / 60
+
+    def moves(self, waypoints: int) -> Graph:
+        arrivals = np.flatnonzero(self.continues & (self.waypoint != np.roll(self.waypoint, 1)))
+        return graph_of(self.waypoint[arrivals - 1], self.waypoint[arrivals], 1, waypoints)
 
 
 def subjects(visits: pa.Table, params: StyleParams) -> list[Subject]:

@@ -29,12 +29,12 @@ class Ut99(Source):
         return headers.is_ut99(recording.head)
 
     def read(self, recording: Recording) -> Iterator[Batch]:
-        from playfield_plugins.unreal.ut99 import read_demo
+        from playfield_plugins.unreal.tracks import read_demo
 
         yield read_demo(recording, self.params.ut99_objects, self.params.ut99_names, self.params.ut99_fields)[0]
 
     def describe(self, recording: Recording) -> Result:
-        from playfield_plugins.unreal.ut99 import read_demo
+        from playfield_plugins.unreal.tracks import read_demo
 
         batch, facts = read_demo(recording, self.params.ut99_objects, self.params.ut99_names, self.params.ut99_fields)
         return describe_tracks(facts, [batch])

@@ -40,7 +40,8 @@ def table_of(name: str, generation: int) -> wire.Table:
         fields, name = classes[name]["fields"] + fields, classes[name]["parent"]
     bounds, types, optional, finding = [0], list[int](), list[bool](), []
     for field in (field for field in fields if field.get("since", 0) <= generation):
-        kinds = field["call"] if "call" in field else ["byte"] * ("array" in field) + [field["type"]]
+        index = ["byte"] if "array" in field else []
+        kinds = field["call"] if "call" in field else [*index, field["type"]]
         types += [_TYPES.get(kind) or int(kind.removeprefix("enum")) for kind in kinds]
         optional += ["call" in field and kind != "bool" for kind in kinds]
         bounds.append(len(types))

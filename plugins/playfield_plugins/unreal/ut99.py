@@ -1,25 +1,19 @@
-"""From a UT99 demo to tracks. A player is a body that links to a named record; projectiles have no such link."""
+"""The players in a UT99 demo: bodies that link to a named record. Projectiles have no such link."""
 
 import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
-import pyarrow as pa
 
-from playfield import EVENTS, TRACKS, Batch, Dataset, Recording
+from playfield import Recording
 from playfield_plugins.common.arrays import Floats
-from playfield_plugins.common.people import Stay, distinct_names
-from playfield_plugins.common.tracks import breaks, track_table
 from playfield_plugins.unreal import wire
 from playfield_plugins.unreal.inference import Stream
 from playfield_plugins.unreal.wire import Longs
 
 _ENGINE_GUID = "D18A7B9211D38F04100067B9F6F8975A"
-_TEAMS = np.array(["red", "blue", "green", "gold", "free"], object)
-_LONGEST_STEP = 250  # and more in a slow frame
 _CLEAN_ENOUGH, _HARDLY_CLEAN = 0.9, 0.5
 
 
@@ -49,35 +43,6 @@ class Demo:
     warnings: list[str]
 
 
-def read_demo(
-    recording: Recording, objects: int | None, names: int | None, fields: int | None
-) -> tuple[Batch, dict[str, Any]]:
-    demo = decode(recording, objects, names, fields)
-    players = dict(
-        zip(demo.records, distinct_names([_stay(demo, actor) for actor in demo.records.values()]), strict=True)
-    )
-    batches = [
-        _tables(demo, body, demo.records[record], recording.label, players[record]) for body, record in demo.bodies
-    ]
-    data = Dataset.of(batches)
-    tables = {
-        name: data.table(name) or schema.empty_table() for name, schema in (("tracks", TRACKS), ("events", EVENTS))
-    }
-    outcomes = np.concatenate([[wire.CLEAN], *(body.found[:, wire.OUTCOME] for body, _ in demo.bodies)])
-    clean, warnings = float(np.mean(outcomes == wire.CLEAN)), demo.warnings
-    if not demo.bodies:
-        warnings.append("no player was found. A mod may have changed how positions are sent.")
-    elif clean < 0.95:
-        warnings.append(
-            f"only {clean:.0%} of the players' data was read cleanly, so positions may be missing or wrong."
-        )
-    facts = {
-        "format": f"UT99 {'client' if demo.by_client else 'server'} demo",
-        "engine_generation": demo.stream.generation,
-    }
-    return Batch(tables, warnings), facts | {"read_cleanly": round(clean, 4)}
-
-
 def decode(
     recording: Recording, objects: int | None = None, names: int | None = None, fields: int | None = None
 ) -> Demo:
@@ -86,7 +51,7 @@ def decode(
     classes = list(stream.classes(objects))
     for rows in classes:
         if (found := stream.as_records(rows, objects)) is not None:
-            records |= {int(a.rows[0]): a for a in _actors(stream, rows, found) if _text(stream, a, 0).isprintable()}
+            records |= {int(a.rows[0]): a for a in _actors(stream, rows, found) if name_in(stream, a, 0).isprintable()}
     holders = _holders(stream)
     for rows in (rows for rows in classes if len(rows) > stream.bunches[rows, wire.OPENS].sum() and records):
         if (found := stream.as_bodies(rows, objects, names, fields)) is not None:
@@ -96,14 +61,12 @@ def decode(
             # By chance a few of many projectiles may seem linked, but most of a class of bodies are.
             if len(linked) >= len(actors) * (0.2 if clean >= _CLEAN_ENOUGH else 0.8) and clean >= _HARDLY_CLEAN:
                 bodies += linked
-    time = np.nan_to_num(stream.bunches[:, wire.TIME].astype(np.uint32).view(np.float32), posinf=0, neginf=0).astype(
-        float
-    )
+    stamps = stream.bunches[:, wire.TIME].astype(np.uint32).view(np.float32)
+    time = np.nan_to_num(stamps, posinf=0, neginf=0).astype(float)
     used = {key: records[key] for key in sorted({key for _, key in bodies})}
     level = found_level[1].lower() if (found_level := re.search(r"LEVEL=(\S+)", welcome)) else "unknown"
-    return Demo(
-        stream, time, level, "CLIENTDEMO" in welcome, used, sorted(bodies, key=lambda b: b[0].rows[0]), warnings
-    )
+    bodies.sort(key=lambda body: body[0].rows[0])
+    return Demo(stream, time, level, "CLIENTDEMO" in welcome, used, bodies, warnings)
 
 
 def body_positions(body: Actor) -> tuple[Longs, Floats]:
@@ -149,14 +112,12 @@ def _actors(stream: Stream, rows: Longs, found: Longs) -> Iterator[Actor]:
         yield Actor(rows[own], found[own])
 
 
-def _text(stream: Stream, actor: Actor, bunch: int) -> str:
+def name_in(stream: Stream, actor: Actor, bunch: int) -> str:
     """The name in one of a record's bunches; a line break, which no name has, if there is none."""
     if actor.found[bunch, wire.NAME] > 0 and actor.found[bunch, wire.OUTCOME] != wire.OVERRUN:
         with suppress(EOFError):
-            text = stream.bits(
-                int(actor.found[bunch, wire.NAME]), int(stream.bunches[actor.rows[bunch], wire.END])
-            ).text()
-            return text.replace("\N{NO-BREAK SPACE}", " ")
+            start, end = actor.found[bunch, wire.NAME], stream.bunches[actor.rows[bunch], wire.END]
+            return stream.bits(int(start), int(end)).text().replace("\N{NO-BREAK SPACE}", " ")
     return "\n"
 
 
@@ -175,45 +136,3 @@ def _record_of(body: Actor, holders: dict[int, Longs], records: dict[int, Actor]
             if holder in records and holder != body.rows[0]:
                 return int(holder)
     return None
-
-
-def _stay(demo: Demo, record: Actor) -> Stay:
-    last = record.rows[-1] if demo.stream.bunches[record.rows[-1], wire.CLOSES] else -1
-    stay, named = (
-        Stay("Player", demo.time[record.rows[0]], demo.time[last]),
-        np.flatnonzero(record.found[:, wire.NAME] > 0),
-    )
-    for bunch, seconds in zip(named, np.diff(demo.time[record.rows[named]], append=stay.end), strict=True):
-        if (name := _text(demo.stream, record, int(bunch))).isprintable():
-            stay.names[name.strip()] += seconds
-    return stay
-
-
-def _tables(demo: Demo, body: Actor, record: Actor, recording: str, player: str) -> Batch:
-    is_dead = body.latest(wire.HEALTH, 1).astype(np.int32) <= 0
-    absent = (
-        is_dead
-        | (body.latest(wire.HIDDEN, 0) == 1)
-        | (record.latest(wire.SPECTATOR, 0, body.rows.clip(record.rows[0])) == 1)
-    )
-    own, position = body_positions(body)
-    died = np.flatnonzero(is_dead & ~np.roll(is_dead, 1))
-    deaths = [
-        {"recording": recording, "map": demo.map, "player": player, "event": "death", "warmup": False}
-        | {
-            "time": demo.time[body.rows[bunch]],
-            **dict(zip("xyz", position[np.searchsorted(own, bunch, "right") - 1], strict=True)),
-        }
-        for bunch in died[died > 0]
-    ]
-    own, position = own[~absent[own]], position[~absent[own]]
-    time = demo.time[body.rows[own]]
-    # A still player sends nothing, so a gap is no break.
-    starts = breaks(time, position, _LONGEST_STEP + 1500 * np.diff(time).clip(0, 0.2), np.inf)
-    starts[1:] |= np.diff(np.cumsum(absent)[own]) > 0
-    followed = bool(demo.by_client and (body.found[:, wire.OWNED] != wire.ABSENT).any())
-    team = _TEAMS[record.latest(wire.TEAM, 0, body.rows[own].clip(record.rows[0])).clip(0, len(_TEAMS) - 1)]
-    tracks = track_table(
-        starts, time, position, recording=recording, map=demo.map, player=player, followed=followed, team=team
-    )
-    return Batch({"tracks": tracks, "events": pa.Table.from_pylist(deaths, EVENTS)})

@@ -8,16 +8,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
-Flags = NDArray[np.bool_]
-Indexes = NDArray[np.intp]
+from playfield_plugins.common.arrays import Flags, Floats, Indexes
+from playfield_plugins.common.rows import positions_in
 
 
 class Motion:
     def __init__(self, rows: pa.Table) -> None:
         self.rows = rows
         self.time: Floats = rows["time"].to_numpy()
-        self.position: Floats = np.column_stack([rows[axis].to_numpy() for axis in "xyz"]).astype(float, copy=False)
+        self.position = positions_in(rows)
         self.continues: Flags = np.append(False, np.diff(rows["segment"].to_numpy()) == 0)
         """Whether the player moved to this sample from the one before."""
         self.segment: Indexes = np.cumsum(~self.continues) - 1

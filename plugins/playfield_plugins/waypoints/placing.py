@@ -5,9 +5,10 @@ from dataclasses import asdict
 import numpy as np
 
 from playfield import Dataset, InputError, Result
+from playfield_plugins.common.arrays import Floats
 from playfield_plugins.common.centres import fit_centres
 from playfield_plugins.common.words import counted, listed, minutes
-from playfield_plugins.waypoints.motion import Floats, Motion
+from playfield_plugins.waypoints.motion import Motion
 from playfield_plugins.waypoints.params import WaypointParams
 from playfield_plugins.waypoints.selection import KEPT, REASONS, reasons, survey
 

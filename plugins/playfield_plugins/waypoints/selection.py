@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from playfield import Dataset, InputError, Study
+from playfield_plugins.common.arrays import Flags, Indexes
 from playfield_plugins.common.words import listed
-from playfield_plugins.waypoints.motion import Flags, Indexes, Motion, runs
+from playfield_plugins.waypoints.motion import Motion, runs
 from playfield_plugins.waypoints.params import WaypointParams
 
 REASONS = ("kept", "other players", "warm-up", "falls into the void", "idling", "other times")

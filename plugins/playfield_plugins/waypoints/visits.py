@@ -6,8 +6,9 @@ import numpy as np
 import pyarrow as pa
 
 from playfield import Result
+from playfield_plugins.common.arrays import Flags, Floats, Indexes
 from playfield_plugins.common.centres import nearest
-from playfield_plugins.waypoints.motion import Flags, Floats, Indexes, Motion
+from playfield_plugins.waypoints.motion import Motion
 from playfield_plugins.waypoints.params import WaypointParams
 from playfield_plugins.waypoints.selection import IDLE, KEPT, REASONS, Survey, reasons
 

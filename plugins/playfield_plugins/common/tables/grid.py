@@ -10,6 +10,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from playfield_plugins.common.words import counted, plural
+
 HeaderScore = Callable[[Sequence[str]], float]
 COMPLETE = 100  # the score of a header with all the needed columns, and one more for each that is known
 HEADER_WITHIN = 60  # lines from the top
@@ -38,10 +40,12 @@ class Rejects:
 
     def warnings(self) -> list[str]:
         return [
-            f"left out {count:,} row{'s' * (count > 1)} {cause}: {self._unit}{'s' * (count > 1)} "
-            f"{', '.join(map(str, self._lines[cause]))}{' and others' * (count > _LINES_NAMED)}."
-            for cause, count in self.counts.items()
+            f"left out {counted(count, 'row')} {cause}: {self._where(cause)}." for cause, count in self.counts.items()
         ]
+
+    def _where(self, cause: str) -> str:
+        named = f"{plural(self.counts[cause], self._unit)} {', '.join(map(str, self._lines[cause]))}"
+        return f"{named} and others" if self.counts[cause] > _LINES_NAMED else named
 
 
 class Grid(ABC):

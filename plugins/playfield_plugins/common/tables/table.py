@@ -15,8 +15,10 @@ from playfield_plugins.common.tables import dates, numbers
 from playfield_plugins.common.tables.columns import Vocabulary
 from playfield_plugins.common.tables.delimited import Delimited
 from playfield_plugins.common.tables.grid import COMPLETE, Chunk, Grid, Rejects
+from playfield_plugins.common.tables.json_lines import JsonLines
 from playfield_plugins.common.tables.params import TableParams
-from playfield_plugins.common.tables.typed import JsonLines, Parquet, Workbook
+from playfield_plugins.common.tables.parquet import Parquet
+from playfield_plugins.common.tables.workbook import Workbook
 from playfield_plugins.common.text import head_text
 from playfield_plugins.common.words import listed
 

@@ -4,21 +4,24 @@ from collections.abc import Sequence
 from typing import Any
 
 from playfield import View
-from playfield_plugins.common.charts import Spec, axis, chart, rows_by
-from playfield_plugins.common.colours import INK, colour
+from playfield_plugins.common.charts import UPRIGHT, Spec, against_k, axis, chart, rows_by
+from playfield_plugins.common.colours import colour
 
 _VALUES = {"shares": "share of sightings", "counts": "sightings", "log": "log(1 + sightings)"}
+_CAP_BAND = UPRIGHT | {"type": "rect", "fillcolor": "#e8ebf0", "line": {"width": 0}}
+_CAP_LABEL: Spec = {"text": "cap", "yref": "paper", "y": 1, "yanchor": "bottom", "showarrow": False}
+_CAP_LABEL["font"] = {"size": 9, "color": "#5a6675"}
 
 
 def context(view: View) -> dict[str, Any]:
     top = max(view.table("archetypes")["value"].to_pylist())
 
-    def cards(table: str, key: str, shade: Any) -> dict[int, str]:
-        found = rows_by(view.table(table), key) if table in view.tables else {}
-        return {n: histogram(view, f"{key}-{n}", [bars(rows, shade(n))], rows, top) for n, rows in found.items()}
-
     def optional(table: str, key: str) -> Any:
         return rows_by(view.table(table), key) if table in view.tables else {}
+
+    def cards(table: str, key: str, shade: Any) -> dict[int, str]:
+        found = optional(table, key)
+        return {n: histogram(view, f"{key}-{n}", [bars(rows, shade(n))], rows, top) for n, rows in found.items()}
 
     return {
         "histograms": cards("archetypes", "archetype", colour),
@@ -46,23 +49,6 @@ def histogram(view: View, name: str, traces: Sequence[Spec], rows: dict[str, lis
     caps = [index for index, is_cap in enumerate(rows["cap"]) if is_cap]
     is_wide = len(rows["bin"]) > 20
     ticks = [b for b, low in zip(rows["bin"], rows["from_level"], strict=True) if not is_wide or low % 10 == 0]
-    band = {
-        "type": "rect",
-        "yref": "paper",
-        "y0": 0,
-        "y1": 1,
-        "layer": "below",
-        "fillcolor": "#e8ebf0",
-        "line": {"width": 0},
-    }
-    label = {
-        "yref": "paper",
-        "y": 1,
-        "yanchor": "bottom",
-        "text": "cap",
-        "showarrow": False,
-        "font": {"size": 9, "color": "#5a6675"},
-    }
     small: Spec = {"tickfont": {"size": 10}, "fixedrange": True}
     scale = (
         {"tickformat": ".0%", "range": [0, top * 1.03]} if view.values["scale"] == "shares" else {"rangemode": "tozero"}
@@ -76,33 +62,13 @@ def histogram(view: View, name: str, traces: Sequence[Spec], rows: dict[str, lis
         170,
         showlegend=False,
         bargap=0 if is_wide else 0.15,
-        shapes=[band | {"x0": index - 0.5, "x1": index + 0.5} for index in caps],
-        annotations=[label | {"x": index} for index in caps],
+        shapes=[_CAP_BAND | {"x0": index - 0.5, "x1": index + 0.5} for index in caps],
+        annotations=[_CAP_LABEL | {"x": index} for index in caps],
         margin={"l": 4, "r": 8, "t": 16, "b": 4},
     )
 
 
 def _errors(view: View) -> str:
-    errors, k = view.table("errors").to_pydict(), len(view.table("kinds"))
-    traces = [
-        {
-            "x": errors["k"],
-            "y": errors[column],
-            "name": name,
-            "mode": "lines+markers",
-            "line": {"color": INK, "dash": dash},
-        }
-        for column, name, dash in (("error", "fitted guilds", "solid"), ("held_out_error", "held-out guilds", "dot"))
-    ]
-    chosen = {
-        "type": "line",
-        "x0": k,
-        "x1": k,
-        "yref": "paper",
-        "y0": 0,
-        "y1": 1,
-        "line": {"color": "#E69F00"},
-        "layer": "below",
-    }
+    lines = {"error": "fitted guilds", "held_out_error": "held-out guilds"}
     y = axis("error", tickformat=".0%", rangemode="tozero")
-    return chart(view, "error-against-k", traces, axis("k", dtick=1), y, 280, shapes=[chosen])
+    return against_k(view, "error-against-k", view.table("errors"), lines, len(view.table("kinds")), y)

@@ -11,43 +11,38 @@ from playfield_plugins.guilds.report.time import stacked_shares
 
 
 def context(view: View) -> dict[str, Any]:
-    k = len(view.table("kinds"))
-    found: dict[str, Any] = {
-        "shares": "",
-        "changes": "",
-        "survival": "",
-        "lifetimes": [],
+    k, stored = len(view.table("kinds")), view.tables
+    return {
+        "shares": _shares(view) if "period_shares" in stored else "",
+        "changes": _changes(view, k) if "changes" in stored else "",
+        "survival": _survival(view) if "survival" in stored else "",
+        "lifetimes": view.table("lifetimes").to_pylist() if "lifetimes" in stored else [],
         "histories": _histories(view, k),
     }
-    if "period_shares" in view.tables:
-        found["shares"] = stacked_shares(
-            view, "period-shares", rows_by(view.table("period_shares"), "group")["all"], "period"
-        )
-    if "changes" in view.tables:
-        counts, chances = (as_matrix(view.table("changes"), column, k) for column in ("count", "probability"))
-        shade = np.where(counts > 0, chances, np.where(counts.any(axis=1, keepdims=True), 0, np.nan))
-        found["changes"] = cluster_matrix(
-            view,
-            "changes",
-            shade,
-            lambda i, j: f"<b>{chances[i, j]:.0%}</b><br>{counts[i, j]:,.0f}" * bool(counts[i, j]),
-            400,
-        )
-    if "survival" in view.tables:
-        traces = [
-            {
-                "x": rows["days"],
-                "y": rows["surviving"],
-                "name": str(n),
-                "mode": "lines",
-                "line": {"color": colour(n), "shape": "hv"},
-            }
-            for n, rows in rows_by(view.table("survival"), "archetype").items()
-        ]
-        y = axis("still seen", tickformat=".0%", range=[0, 1.02])
-        found["survival"] = chart(view, "survival", traces, axis("days since first seen"), y, 400)
-        found["lifetimes"] = view.table("lifetimes").to_pylist()
-    return found
+
+
+def _shares(view: View) -> str:
+    return stacked_shares(view, "period-shares", rows_by(view.table("period_shares"), "group")["all"], "period")
+
+
+def _changes(view: View, k: int) -> str:
+    counts, chances = (as_matrix(view.table("changes"), column, k) for column in ("count", "probability"))
+    shade = np.where(counts.any(axis=1, keepdims=True), chances, np.nan)
+
+    def cell(i: int, j: int) -> str:
+        return f"<b>{chances[i, j]:.0%}</b><br>{counts[i, j]:,.0f}" if counts[i, j] else ""
+
+    return cluster_matrix(view, "changes", shade, cell, 400)
+
+
+def _survival(view: View) -> str:
+    traces = [
+        {"x": rows["days"], "y": rows["surviving"], "name": str(n)}
+        | {"mode": "lines", "line": {"color": colour(n), "shape": "hv"}}
+        for n, rows in rows_by(view.table("survival"), "archetype").items()
+    ]
+    y = axis("still seen", tickformat=".0%", range=[0, 1.02])
+    return chart(view, "survival", traces, axis("days since first seen"), y, 400)
 
 
 def _histories(view: View, k: int) -> dict[str, str]:

@@ -8,6 +8,7 @@ import pyarrow as pa
 from playfield import View
 from playfield_plugins.common.charts import Spec, axis, chart, rows_by
 from playfield_plugins.common.colours import INK, colour
+from playfield_plugins.common.words import counted
 from playfield_plugins.guilds.evolution import PLANE_CELLS, corners
 
 _MOST_GROUPS, _MOST_WINDOWS = 4, 8
@@ -75,7 +76,7 @@ def _planes(view: View, groups: list[str]) -> dict[str, dict[str, str]]:
         windows = list(rows_by(pa.table(planes[group]), "window").items())
         picked = np.unique(np.linspace(0, len(windows) - 1, _MOST_WINDOWS).round().astype(int))
         figures[group] = {
-            f"{window} · {sum(rows['guilds']):,} guilds": chart(
+            f"{window} · {counted(sum(rows['guilds']), 'guild')}": chart(
                 view, "plane", [outline, _guilds(view, rows)], hidden, hidden | {"scaleanchor": "x"}, 180,
                 showlegend=False, annotations=labels, margin=dict.fromkeys("lrtb", 0),
             )

@@ -5,20 +5,21 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-Points = NDArray[np.float64]
+from playfield_plugins.common.arrays import Floats
+
 _UP = np.array([0.0, 0.0, 1.0])
 
 
 @dataclass(frozen=True)
 class Arrow:
-    start: Points
-    end: Points
+    start: Floats
+    end: Floats
     weight: float
     """From 0 to 1, as a share of the busiest route."""
     text: str
 
-    def curve(self, size: float, lift: float) -> Points:
-        """Points along the arrow, stopping short of both labels. `size` is that of the level."""
+    def curve(self, size: float, lift: float) -> Floats:
+        """Floats along the arrow, stopping short of both labels. `size` is that of the level."""
         way = (self.end - self.start) * [1, 1, lift > 0]
         length = max(float(np.linalg.norm(way)), 1e-6 * size)
         right = np.cross(way, _UP) + np.array([1e-6 * size, 0, 0])
@@ -27,7 +28,7 @@ class Arrow:
         along = np.linspace(margin, 1 - margin, 25)[:, None]
         return np.asarray(self.start + along * way + 2 * along * (1 - along) * bend)
 
-    def outline(self, size: float) -> Points:
+    def outline(self, size: float) -> Floats:
         """A flat polygon, as seen from above."""
         half_width = size * (0.001 + 0.0055 * self.weight)
         shaft, tip = _cut_back(self.curve(size, 0)[:, :2], 0.014 * size + 2.2 * half_width)
@@ -37,7 +38,7 @@ class Arrow:
         right, left = shaft + aside * half_width, shaft - aside * half_width
         return np.vstack([right, shaft[-1] + barb, tip, shaft[-1] - barb, left[::-1], right[0]])
 
-    def solid(self, size: float) -> tuple[Points, NDArray[np.intp]]:
+    def solid(self, size: float) -> tuple[Floats, NDArray[np.intp]]:
         """The corners and triangles of a tube that ends in a cone."""
         radius, sides = size * (0.0007 + 0.0033 * self.weight), 10
         shaft, tip = _cut_back(self.curve(size, 0.35), 0.014 * size + 3 * radius)
@@ -56,7 +57,7 @@ class Arrow:
         return corners, np.hstack(halves).T
 
 
-def _cut_back(curve: Points, head: float) -> tuple[Points, Points]:
+def _cut_back(curve: Floats, head: float) -> tuple[Floats, Floats]:
     """The curve without room for the head, and the tip."""
     to_go = np.linalg.norm(curve - curve[-1], axis=1)
     return curve[: max(int((to_go >= head).sum()), 2)], curve[-1]

@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from playfield_plugins.regions.report.arrows import Points
+from playfield_plugins.common.arrays import Floats
 
 _HALF_HEIGHT = 0.94 * np.tan(np.pi / 8)  # of Plotly's field of view, less a margin
 
 
-def scene_around(points: Points, shape: float) -> dict[str, Any]:
+def scene_around(points: Floats, shape: float) -> dict[str, Any]:
     """Look down on the long side of the points. `shape` is the figure's width over its height."""
     margin = 0.02 * np.ptp(points, axis=0).max()
     low, high = points.min(axis=0) - margin, points.max(axis=0) + margin
@@ -36,5 +36,5 @@ def scene_around(points: Points, shape: float) -> dict[str, Any]:
     }
 
 
-def _by_axis(vector: Points) -> dict[str, float]:
+def _by_axis(vector: Floats) -> dict[str, float]:
     return dict(zip("xyz", vector.tolist(), strict=True))

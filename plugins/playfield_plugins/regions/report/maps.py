@@ -7,16 +7,21 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from playfield import View
+from playfield_plugins.common.arrays import Floats
+from playfield_plugins.common.charts import Spec
 from playfield_plugins.common.colours import colour
-from playfield_plugins.regions.layout import positions_in
-from playfield_plugins.regions.report.arrows import Arrow, Points
+from playfield_plugins.common.rows import positions_in
+from playfield_plugins.regions.report.arrows import Arrow
 from playfield_plugins.regions.report.camera import scene_around
-
-Trace = dict[str, Any]
 
 _MOST_TRAIL_POINTS = 60_000  # on the whole page
 _MOST_ARROWS = 24
 _ARROW = "#3a4657"
+
+
+def context(view: View) -> dict[str, Any]:
+    level = RegionMap(view)
+    return {"in_3d": level.in_3d(), "from_above": level.from_above(), "level": level}
 
 
 class RegionMap:
@@ -68,7 +73,7 @@ class RegionMap:
         }
         return self._view.figure("regions-top", traces, layout, 720)
 
-    def _region_traces(self, region: int, axes: str) -> list[Trace]:
+    def _region_traces(self, region: int, axes: str) -> list[Spec]:
         """Its tracks as faint lines, and its waypoints as dots sized by the time spent there."""
         kind, members = ("scatter3d" if axes == "xyz" else "scatter"), np.flatnonzero(self._labels == region)
         sizes = (4 + 4.5 * np.sqrt(self._seconds[members] / self._seconds.mean())).clip(max=16)
@@ -89,9 +94,9 @@ class RegionMap:
             {"type": kind} | dots | _axes(self._positions[members], axes),
         ]
 
-    def _place_hubs(self) -> dict[int, Points]:
+    def _place_hubs(self) -> dict[int, Floats]:
         """A waypoint near each region's middle, kept clear of the other hubs as seen from above."""
-        hubs: dict[int, Points] = {}
+        hubs: dict[int, Floats] = {}
         for row in self._regions:
             own = self._positions[self._labels == row["region"]]
             cost = np.linalg.norm(own - [row[axis] for axis in "xyz"], axis=1)
@@ -108,7 +113,7 @@ class RegionMap:
         text += f", {route['teleports']:,} by teleporter" if route["teleports"] else ""
         return Arrow(self._hubs[source], self._hubs[target], route["count"] / busiest, text)
 
-    def _label(self, region: int, axes: str) -> Trace:
+    def _label(self, region: int, axes: str) -> Spec:
         return dict(zip(axes, self._hubs[region], strict=False)) | {
             "text": f"<b>\N{NO-BREAK SPACE}{region}\N{NO-BREAK SPACE}</b>",
             "hovertext": self._names[region],
@@ -121,14 +126,14 @@ class RegionMap:
         }
 
 
-_BARE: Trace = {"showlegend": False, "hovermode": "closest", "margin": dict.fromkeys("lrtb", 0)}
+_BARE: Spec = {"showlegend": False, "hovermode": "closest", "margin": dict.fromkeys("lrtb", 0)}
 
 
-def _axes(points: NDArray[Any], names: str) -> Trace:
+def _axes(points: NDArray[Any], names: str) -> Spec:
     return dict(zip(names, points.T, strict=False))
 
 
-def _lines(trails: pa.Table, in_region: NDArray[np.bool_]) -> Points:
+def _lines(trails: pa.Table, in_region: NDArray[np.bool_]) -> Floats:
     """The steps that set out from the region's waypoints, with NaN wherever the line breaks."""
     leads_on = np.append(~np.asarray(trails["starts"])[1:], False)[: len(trails)]
     sets_out = in_region[trails["waypoint"].to_numpy()] & leads_on

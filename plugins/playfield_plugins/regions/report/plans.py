@@ -7,9 +7,9 @@ import pyarrow as pa
 
 from playfield import View
 from playfield_plugins.common.arrays import Floats
-from playfield_plugins.common.charts import Spec, chart
+from playfield_plugins.common.charts import Spec, chart, rows_by
 from playfield_plugins.common.colours import colour
-from playfield_plugins.regions.layout import positions_in
+from playfield_plugins.common.rows import positions_in
 
 HEAT = [[0, "#fdf3d0"], [0.35, "#f6b24a"], [0.7, "#c9402b"], [1, "#3d0a2e"]]
 _MOST_LINKS = 1200
@@ -67,3 +67,14 @@ class Plan:
         }
         dots = {"x": places[order, 0], "y": places[order, 1], "mode": "markers", "marker": marker}
         return dots | {"customdata": values[order], "hovertemplate": f"%{{customdata:{unit}}}<extra></extra>"}
+
+
+def side_by_side(view: View, table: str, column: str) -> dict[Any, str]:
+    """A small plan for each of the partitions that the table holds."""
+    plan = Plan(view)
+    links = plan.links(view.table("transitions"))
+    partitions = rows_by(view.table(table), column)
+    return {
+        name: plan.figure(f"{column}-{name}", [links, *plan.dots(rows["region"], scale=0.85)], 250)
+        for name, rows in partitions.items()
+    }

@@ -1,10 +1,16 @@
 """Region-by-region matrices."""
 
+from typing import Any
+
 import numpy as np
 import pyarrow as pa
 
 from playfield import View
 from playfield_plugins.common.charts import as_matrix, cluster_matrix
+
+
+def context(view: View) -> dict[str, Any]:
+    return {"traffic": traffic_matrix(view), "affinities": affinity_matrix(view, view.table("affinities"))}
 
 
 def traffic_matrix(view: View) -> str:
