@@ -30,7 +30,7 @@ def checked_rows(rows: Any, basis: Floats) -> Matrix:
     matrix = matrix.tocsr() if hasattr(matrix, "tocsr") else np.asarray(matrix)
     if matrix.ndim != 2 or matrix.shape[1] != basis.shape[1]:
         raise InputError(f"The basis has {basis.shape[1]} columns, but the rows have the shape {matrix.shape}.")
-    if not np.isfinite(matrix.sum()):
+    if not np.isfinite((matrix if isinstance(matrix, np.ndarray) else matrix.data).sum()):
         raise InputError("The rows hold NaN or infinite values.")
     return matrix
 

@@ -10,7 +10,9 @@ from functools import cache
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import event
+from llvmlite import ir
+from numba.core import cgutils, event
+from numba.extending import intrinsic
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -28,6 +30,24 @@ def helper(function: Function) -> Function:
     """Compile a function that allocates nothing and that only compiled code calls."""
     options = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True, "forceinline": True}
     return cast(Function, numba.njit(error_model="numpy", **options)(function))
+
+
+def _prefetch(_typing: Any, array: Any, index: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        held = context.make_array(array)(context, builder, arguments[0])
+        row = context.cast(builder, arguments[1], index, numba.intp)
+        address = cgutils.pointer_add(builder, held.data, builder.mul(row, builder.extract_value(held.strides, 0)))
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
+        for_writing, keep_cached, is_data = map(cgutils.int32_t, (1, 3, 1))
+        hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(hint, [builder.bitcast(address, cgutils.voidptr_t), for_writing, keep_cached, is_data])
+
+    return numba.void(array, index), emit
+
+
+prefetch: Callable[[Any, Any], None] = intrinsic(_prefetch)
+"""In compiled code, `prefetch(array, i)` asks the processor for `array[i]` without waiting for it. It never faults."""
+AHEAD = 24  # iterations: about as long as memory takes to answer
 
 
 @cache

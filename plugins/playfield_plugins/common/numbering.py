@@ -3,13 +3,12 @@
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 from numpy.typing import NDArray
 
-from playfield_plugins.common.compiled import kernel
+from playfield_plugins.common.compiled import AHEAD, kernel, prefetch
 
 Keys = NDArray[np.int64]
-_SCATTER = 0x1E3779B97F4A7C15
+SCATTER = 0x1E3779B97F4A7C15
 
 
 class Numbering:
@@ -49,52 +48,13 @@ def grown(array: NDArray[Any], rows: int, fill: int = 0) -> NDArray[Any]:
     return larger
 
 
-def text_keys(*columns: Any) -> Keys:
-    """A hash of each row's texts. Among a million different rows, two collide about once in 40 million times."""
-    keys = np.zeros(len(columns[0]), np.int64)
-    for column in columns:
-        keys *= _SCATTER
-        keys ^= np.concatenate([keys[:0], *map(_hashes, getattr(column, "chunks", [column]))])
-    return keys
-
-
-def _hashes(texts: pa.Array) -> Keys:
-    """A missing text counts as an empty one."""
-    if pa.types.is_dictionary(texts.type):
-        words = _hashes(pa.concat_arrays([texts.dictionary.cast(pa.string()), pa.array([""])]))
-        return np.asarray(words.take(texts.indices.fill_null(len(words) - 1).to_numpy()))
-    texts = texts.cast(pa.string())
-    _, offsets, letters = (np.frombuffer(buffer or b"", np.uint8) for buffer in texts.buffers())
-    bounds, hashes = (
-        offsets[: len(offsets) // 4 * 4].view(np.int32)[texts.offset :].copy(),
-        np.empty(len(texts), np.int64),
-    )
-    words = np.ndarray((len(letters) + 1,), "<i8", buffer=np.append(letters, np.zeros(8, np.uint8)), strides=(1,))
-    _hash_texts(bounds, words, hashes)
-    if texts.null_count:
-        hashes[np.asarray(texts.is_null())] = _SCATTER
-    return hashes
-
-
-@kernel
-def _hash_texts(bounds: NDArray[np.int32], words: Keys, hashes: Keys) -> None:
-    """words[i] holds the eight bytes from offset i."""
-    for row in range(len(hashes)):
-        end = bounds[row + 1]
-        key = (end - bounds[row] + 1) * _SCATTER
-        for place in range(bounds[row], end, 8):
-            key = (key ^ (words[np.uint64(place)] << 8 * max(place + 8 - end, 0))) * _SCATTER
-            key = (key ^ (key >> 32) & 0xFFFFFFFF) * _SCATTER
-            key ^= (key >> 29) & 0x7FFFFFFFF
-        hashes[row] = key
-
-
 @kernel
 def _number(keys: Keys, table: Keys, known: Keys, count: int, numbers: Keys) -> tuple[int, int]:
     """Stops when `known` is full. Gives how many keys were numbered, and how many are known now."""
     last_slot = len(table) - 1
     for row in range(len(keys)):
-        slot = (keys[row] * _SCATTER >> 32) & last_slot
+        prefetch(table, (keys[min(row + AHEAD, len(keys) - 1)] * SCATTER >> 32) & last_slot)
+        slot = (keys[row] * SCATTER >> 32) & last_slot
         while table[slot, 1] and table[slot, 0] != keys[row]:
             slot = (slot + 1) & last_slot
         if not table[slot, 1]:

@@ -11,7 +11,7 @@ import numpy as np
 from scipy import sparse
 
 from playfield_plugins.common.arrays import Floats, Indexes
-from playfield_plugins.histograms.cells import Cells
+from playfield_plugins.histograms.cells import Cells, row_sums
 from playfield_plugins.histograms.timeline import DAY
 
 _SEASON = 180 * DAY
@@ -27,7 +27,7 @@ def at_equal_effort(
     cells: Cells, season_of: Indexes, first: Any, second: Any, random: np.random.Generator
 ) -> tuple[Cells, list[float]]:
     """`first` and `second` say which guilds are in each group. Also gives the share of sightings each keeps."""
-    sightings, season = cells.counts.sum(axis=1).astype(np.int64), season_of[cells.slice]
+    sightings, season = row_sums(cells.counts), season_of[cells.slice]
     sides, keep = (first[cells.guild], second[cells.guild]), np.zeros(len(sightings))
     for current in np.unique(season_of):
         rows = [np.flatnonzero(side & (season == current)) for side in sides]

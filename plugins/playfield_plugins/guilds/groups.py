@@ -15,6 +15,7 @@ from playfield_plugins.guilds.effort import at_equal_effort, seasons
 from playfield_plugins.guilds.inference import difference
 from playfield_plugins.guilds.model import GuildModel
 from playfield_plugins.guilds.trust import MOST_ROWS
+from playfield_plugins.histograms.cells import row_sums
 from playfield_plugins.histograms.matrix import GROUPINGS, groups_of
 
 _MOST_COMPARED, _LEAST_GUILDS, _MANY_REALMS = 4, 5, 8
@@ -76,7 +77,7 @@ def _compared(
     mixes, guilds = [], []
     for side in sides:
         counts = cells.histograms(np.flatnonzero(side))
-        enough = np.flatnonzero(counts.sum(axis=1) >= model.min_size)
+        enough = np.flatnonzero(row_sums(counts) >= model.min_size)
         mixes.append(model.apply(counts[enough]))
         guilds.append(np.flatnonzero(side)[enough])
     if min(map(len, guilds)) < _LEAST_GUILDS:

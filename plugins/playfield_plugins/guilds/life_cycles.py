@@ -14,6 +14,7 @@ from playfield_plugins.common.words import listed
 from playfield_plugins.guilds.evolution import share_rows
 from playfield_plugins.guilds.model import GuildModel
 from playfield_plugins.guilds.survival import fitting_grace, survival_tables
+from playfield_plugins.histograms.cells import row_sums
 from playfield_plugins.histograms.timeline import DAY
 
 _LEAST_GUILDS = 10  # of a kind, to speak of its lifetime
@@ -98,7 +99,7 @@ def _lifetime_finding(tables: dict[str, pa.Table]) -> list[str]:
 def _effort_warnings(model: GuildModel) -> list[str]:
     """By sightings of each guild seen, since the number of guilds may really grow. The outer periods are partial."""
     cells, rates = model.cells, []
-    sightings = cells.counts.sum(axis=1)
+    sightings = row_sums(cells.counts)
     for start, end in list(model.timeline.periods.values())[1:-1]:
         if (own := (cells.slice >= start) & (cells.slice < end)).any():
             rates.append(sightings[own].sum() / np.count_nonzero(np.bincount(cells.guild[own])))

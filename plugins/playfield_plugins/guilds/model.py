@@ -13,7 +13,7 @@ from scipy.spatial.distance import cdist
 from playfield import Factorization, Study
 from playfield_plugins.common.arrays import Floats, Indexes
 from playfield_plugins.common.threads import map_ahead
-from playfield_plugins.histograms.cells import Cells, scaled
+from playfield_plugins.histograms.cells import Cells, row_sums, scaled
 from playfield_plugins.histograms.timeline import Timeline
 
 _MOST_GROUPS = 12  # the largest get shares of their own; all count in the whole
@@ -71,7 +71,7 @@ class GuildModel:
     def during(self, slices: list[int]) -> tuple[Indexes, Indexes, Floats]:
         """The analysed guilds that were seen often enough in these slices, their sightings and coefficients."""
         counts = self.cells.histograms(self.analysed, slices)
-        sightings = counts.sum(axis=1).astype(np.int64)
+        sightings = row_sums(counts)
         enough = np.flatnonzero(sightings >= self.min_size)
         return self.analysed[enough], sightings[enough], self.apply(counts[enough])
 

@@ -41,9 +41,9 @@ class GuildHistograms(Featurizer["GuildCounts"]):
 
     def tally(self, state: Result, rows: pa.Table) -> GuildCounts:
         from playfield_plugins.histograms.counting import GuildCounts
+        from playfield_plugins.histograms.sightings import Encoder
 
-        counts = GuildCounts(state, self.params)
-        return counts.add(counts.sightings(rows))
+        return GuildCounts(state, self.params).add(Encoder(state, self.params)(rows))
 
     def merge(self, first: GuildCounts, second: GuildCounts) -> GuildCounts:
         return first.absorb(second)
@@ -56,9 +56,10 @@ class GuildHistograms(Featurizer["GuildCounts"]):
     def tally_all(self, state: Result, data: Dataset) -> GuildCounts:
         """As the default, but into one tally, and without reading the columns that it has no use for."""
         from playfield_plugins.histograms.counting import GuildCounts
+        from playfield_plugins.histograms.sightings import Encoder
 
-        counts = GuildCounts(state, self.params)
-        for sightings in map_ahead(counts.sightings, data.batches("census", counts.columns)):
+        counts, encoder = GuildCounts(state, self.params), Encoder(state, self.params)
+        for sightings in map_ahead(encoder, data.batches("census", encoder.columns)):
             counts.add(sightings)
         return counts
 

@@ -32,11 +32,16 @@ class Cells:
         )
 
 
+def row_sums(counts: Any) -> Indexes:
+    """SciPy's `sum` takes several times as long."""
+    return np.asarray(counts @ np.ones(counts.shape[1], np.int64))
+
+
 def scaled(counts: Any, scale: str, dtype: type = np.float64) -> Any:
     """Sparse counts as the features that are factorised."""
     values = counts.data.astype(dtype)
     if scale == "log":
         np.log1p(values, out=values)
     elif scale == "shares":
-        values /= np.repeat(counts.sum(axis=1), np.diff(counts.indptr))
+        values /= np.repeat(row_sums(counts), np.diff(counts.indptr))
     return sparse.csr_array((values, counts.indices, counts.indptr), counts.shape)

@@ -6,9 +6,10 @@ import pyarrow.compute as pc
 
 from playfield import Features, InputError, Result
 from playfield_plugins.common.words import counted
-from playfield_plugins.histograms.cells import Cells, scaled
-from playfield_plugins.histograms.counting import NO_TIME, GuildCounts
+from playfield_plugins.histograms.cells import Cells, row_sums, scaled
+from playfield_plugins.histograms.counting import GuildCounts
 from playfield_plugins.histograms.params import HistogramParams
+from playfield_plugins.histograms.sightings import NO_TIME
 from playfield_plugins.histograms.survey import bin_table
 
 GROUPINGS = ("region", "realm", "faction")
@@ -19,9 +20,10 @@ _MOST_DOUBLE_CELLS = 1 << 24  # a larger matrix is kept in single precision
 def guild_features(state: Result, tally: GuildCounts, params: HistogramParams) -> Features:
     if not (total := tally.guilds.count):
         raise InputError("Nobody in the census is in a guild.")
-    guild, piece = (a.astype(np.int32) for a in np.divmod(tally.cells.keys, tally.timeline.slices))
-    cells = Cells(tally.counts(), guild, piece, total)
-    sightings = np.bincount(guild, cells.counts.sum(axis=1), total).astype(np.int64)
+    order = np.argsort(tally.cells.keys)  # by guild, so that putting histograms together reads memory in order
+    guild, piece = (a.astype(np.int32) for a in np.divmod(tally.cells.keys[order], tally.timeline.slices))
+    cells = Cells(tally.counts()[order], guild, piece, total)
+    sightings = np.bincount(guild, row_sums(cells.counts), total).astype(np.int64)
     analysed = tally.people[:total].all(axis=1)
     if analysed.sum() < 2:
         advice = "Lower the least size with --set min_size=1." if total > 1 else "Add more files."
@@ -74,10 +76,10 @@ def groups_of(guilds: pa.Table, grouping: str | None) -> pa.Array:
 
 def _usual_factions(tally: GuildCounts) -> pa.Array:
     """Where factions mix, a guild is filed under both; it goes with the one that it was seen under most."""
-    names, sightings = sorted(tally.factions), np.zeros((len(tally.factions) + 1, tally.guilds.count), np.int64)
-    for row, name in zip(sightings[1:], names, strict=True):
-        row[: len(tally.factions[name])] = tally.factions[name][: len(row)]
-    return pa.array([None, *names], pa.string()).take(sightings.argmax(axis=0))
+    names = sorted(tally.factions)
+    sightings = tally.by_faction[: tally.guilds.count, [0, *(tally.factions.index(name) + 1 for name in names)]]
+    sightings[:, 0] = 0  # so that a guild has no faction only if it was never seen under one
+    return pa.array([None, *names], pa.string()).take(sightings.argmax(axis=1))
 
 
 def _grouping(guilds: pa.Table, asked: str | None) -> tuple[str | None, list[str]]:

@@ -10,6 +10,8 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from playfield import Dataset, InputError, Result
+from playfield_plugins.common.arrays import Indexes
+from playfield_plugins.common.threads import map_ahead
 from playfield_plugins.common.words import counted
 from playfield_plugins.histograms.params import HIGHEST_LEVEL, HistogramParams
 from playfield_plugins.histograms.timeline import DAY, timeline
@@ -21,12 +23,10 @@ _MANY_ROWS = 20_000_000
 def survey(data: Dataset, params: HistogramParams, earlier: Result | None = None) -> Result:
     """With an `earlier` state, its bins and scale are kept."""
     levels, days, extremes = np.zeros(HIGHEST_LEVEL + 2, np.int64), Counter[int](), []
-    for rows in data.batches("census", ["time", "level"]):
-        levels += np.bincount(rows["level"].to_numpy().clip(max=HIGHEST_LEVEL + 1), minlength=len(levels))
-        if len(times := rows["time"].drop_null().cast(pa.int64()).to_numpy()):
-            extremes += [int(times.min()), int(times.max())]
-            per_day = np.bincount((times - extremes[-2] // DAY * DAY) // DAY)
-            days.update({extremes[-2] // DAY + int(day): int(per_day[day]) for day in np.flatnonzero(per_day)})
+    for of_level, of_day, span in map_ahead(_counted, data.batches("census", ["time", "level"])):
+        levels += of_level
+        days.update(of_day)
+        extremes += span
     if not levels[: HIGHEST_LEVEL + 1].any():
         raise InputError(
             "The input holds no observations" + (f" up to level {HIGHEST_LEVEL}." if levels.any() else ".")
@@ -53,6 +53,16 @@ def survey(data: Dataset, params: HistogramParams, earlier: Result | None = None
         values=shape | {"timeline": asdict(cut), "start": start, "end": end, "observations": int(levels.sum())},
         warnings=warnings,
     )
+
+
+def _counted(rows: pa.Table) -> tuple[Indexes, dict[int, int], list[int]]:
+    """The rows at each level and on each day, and the first and last time."""
+    levels = np.bincount(rows["level"].to_numpy().clip(max=HIGHEST_LEVEL + 1), minlength=HIGHEST_LEVEL + 2)
+    if not len(times := rows["time"].drop_null().cast(pa.int64()).to_numpy()):
+        return levels, {}, []
+    first, last = int(times.min()), int(times.max())
+    days = np.bincount(times // DAY - first // DAY)
+    return levels, {first // DAY + int(day): int(days[day]) for day in np.flatnonzero(days)}, [first, last]
 
 
 def bin_table(edges: list[int], caps: list[int]) -> pa.Table:

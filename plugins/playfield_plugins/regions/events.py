@@ -6,7 +6,7 @@ import pyarrow.compute as pc
 
 from playfield import EVENTS, Study
 from playfield_plugins.common.graphs import Labels
-from playfield_plugins.common.numbering import text_keys
+from playfield_plugins.common.hashing import text_keys
 
 _SLACK_SECONDS, _LONGEST_FALL = 0.5, 8
 
