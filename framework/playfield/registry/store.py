@@ -26,6 +26,7 @@ _RESULT_TYPES: dict[str, type[Result]] = {kind.__name__: kind for kind in (Resul
 _MAPPED_BYTES = 1 << 26  # larger arrays are read only where they are used
 _REPETITIVE = ["region", "realm", "faction", "observed_as"]  # of a huge census, left dictionary-encoded
 _COLLECTIONS = ("tables", "bulk", "arrays")
+_WRITERS = 4  # hashing, compressing and waiting for the disk all leave the interpreter free
 
 
 @dataclass(frozen=True)
@@ -51,17 +52,18 @@ class Store:
         return file in self._verified
 
     def save(self, result: Result) -> Stored:
-        files: dict[str, str] = {}
+        items: dict[str, Any] = {}
         details: dict[str, Any] = {"type": type(result).__name__}
         for field in dataclasses.fields(result):
             value = getattr(result, field.name)
             if field.name in _COLLECTIONS:
-                files |= {f"{field.name}/{name}": self._save_item(item) for name, item in value.items()}
+                items |= {f"{field.name}/{name}": item for name, item in value.items()}
             elif isinstance(value, pa.Table) or getattr(value, "ndim", 0) > 0:
-                files[field.name] = self._save_item(value)
+                items[field.name] = value
             else:
                 details[field.name] = as_json(value)
-        return Stored(files, details)
+        with ThreadPoolExecutor(_WRITERS) as pool:
+            return Stored(dict(zip(items, pool.map(self._save_item, items.values()), strict=True)), details)
 
     def save_batches(self, batches: Iterable[Batch]) -> Stored:
         """Stream each table into one Parquet file, a row group for each batch."""
@@ -174,7 +176,11 @@ class Store:
             with draft.open("r+b") as stream:
                 os.fsync(stream.fileno())
             self.path(file).parent.mkdir(parents=True, exist_ok=True)
-            draft.replace(self.path(file))
+            try:
+                draft.replace(self.path(file))
+            except PermissionError:  # on Windows, if another writer was first and the file is open
+                if not self.is_sound(file):
+                    raise
             self._verified.add(file)
         return file
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from playfield import Factorization, InputError
 from playfield_plugins.archetypes.simplex import solve, solver_for
-from playfield_plugins.common.arrays import Floats, Matrix, blocks, relative_loss, squared_lengths
+from playfield_plugins.common.arrays import Floats, Matrix, blocks, products_with, relative_loss, squared_lengths
 
 
 def coefficients_on(basis: Floats, matrix: Matrix, on_simplex: bool, start: Floats | None = None) -> Floats:
@@ -20,8 +20,7 @@ def coefficients_on(basis: Floats, matrix: Matrix, on_simplex: bool, start: Floa
     corners = basis - origin
     solver, offset, columns = solver_for(corners @ corners.T), corners @ origin, corners.T.copy()
     weights = np.empty((matrix.shape[0], len(basis))) if start is None else start
-    for rows, block in blocks(matrix):
-        products = block @ columns
+    for rows, products in products_with(matrix, columns):
         products -= offset
         solve(solver, products, weights[rows], start is not None)
     return weights

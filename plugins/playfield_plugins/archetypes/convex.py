@@ -18,6 +18,7 @@ from playfield_plugins.common.arrays import (
     Floats,
     Indexes,
     Matrix,
+    blocks,
     random_stream,
     sample_rows,
     squared_lengths,
@@ -51,6 +52,7 @@ class Problem:
         self._origin = pool.mean(axis=0)
         centred = pool - self._origin
         self._rough_pool = np.ascontiguousarray(centred.T / (np.abs(centred).max() or 1), np.float32)
+        self._stretches = list(pairwise(np.unique(np.linspace(0, len(pool), _PROPOSALS + 1).astype(int))))
 
     def start(self, k: int, random: np.random.Generator) -> Basis:
         """Rows of the pool, each drawn from those that the ones before fit worst."""
@@ -80,21 +82,22 @@ class Problem:
         """The coefficients H, then Hᵀ W H and Hᵀ W V for the weights W, and the loss."""
         coefficients = coefficients_on(basis, self.rows, self.on_simplex, start)
         weighted = coefficients * self.weights[:, None]
-        gram, pull = weighted.T @ coefficients, weighted.T @ self.rows
+        gram, pull = weighted.T @ coefficients, np.zeros(basis.shape)
+        for rows, block in blocks(self.rows):  # BLAS has a quicker way for small products
+            pull += weighted[rows].T @ block
         return coefficients, gram, pull, max(self._total + float(np.vdot(gram @ basis - 2 * pull, basis)), 0.0)
 
     def _moved(self, basis: Basis, gram: Floats, pull: Floats, stride: float) -> Basis:
         members, mixtures, rows = list(basis.members), list(basis.mixtures), basis.rows.copy()
         settled = rows.copy()  # where the rows would be without overshooting
         proposals = self._furthest_along(pull - gram @ rows)
-        for index in range(len(rows)):
-            if gram[index, index] <= 1e-12 * gram.trace():  # an unused row would stay unused for ever
+        for index, is_unused in enumerate(gram.diagonal() <= 1e-12 * gram.trace()):
+            if is_unused:  # it would stay so for ever
                 worst = self._pool_misfit(rows).argmax()
                 members[index], mixtures[index], rows[index] = np.array([worst]), np.ones(1), self.pool[worst]
                 continue
             step = (pull[index] - gram[index] @ settled) / gram[index, index]
-            fresh = [row for row in proposals[index].tolist() if row not in members[index].tolist()]
-            around = np.array([*members[index], *fresh])
+            around = np.array(list(dict.fromkeys(members[index].tolist() + proposals[index].tolist())))
             corners, mixture = self.pool[around] - rows[index], np.zeros((1, len(around)))
             mixture[0, : len(members[index])] = mixtures[index]
             solve(solver_for(corners @ corners.T), (corners @ step * stride)[None], mixture, True)
@@ -108,8 +111,7 @@ class Problem:
         """For each direction, the pool's furthest row in each of a few equal stretches."""
         scaled = directions / np.abs(directions).max(axis=1, keepdims=True).clip(1e-300)
         scores = scaled.astype(np.float32) @ self._rough_pool
-        bounds = np.unique(np.linspace(0, len(self.pool), _PROPOSALS + 1).astype(int))
-        return np.column_stack([scores[:, a:b].argmax(axis=1) + a for a, b in pairwise(bounds)])
+        return np.column_stack([scores[:, a:b].argmax(axis=1) + a for a, b in self._stretches])
 
     def _pool_misfit(self, basis: Floats) -> Floats:
         return squared_lengths(coefficients_on(basis, self.pool, self.on_simplex) @ basis - self.pool)

@@ -35,6 +35,13 @@ def checked_rows(rows: Any, basis: Floats) -> Matrix:
     return matrix
 
 
+def products_with(matrix: Matrix, columns: Floats) -> Iterator[tuple[slice, Floats]]:
+    """`matrix @ columns`, some rows at a time."""
+    if isinstance(matrix, np.ndarray):
+        return ((rows, block @ columns) for rows, block in blocks(matrix))
+    return iter([(slice(None), matrix @ columns)])
+
+
 def squared_lengths(rows: Floats) -> Floats:
     return np.asarray(np.einsum("ij,ij->i", rows, rows))
 

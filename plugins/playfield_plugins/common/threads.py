@@ -11,7 +11,9 @@ Value = TypeVar("Value")
 
 def map_ahead(function: Callable[[Item], Value], items: Iterable[Item]) -> Iterator[Value]:
     """Like `map`, but always one item ahead of its caller, on other threads."""
-    with ThreadPoolExecutor(2) as pool:
+    from threadpoolctl import threadpool_limits
+
+    with threadpool_limits(1, "blas"), ThreadPoolExecutor(2) as pool:  # its threads would only compete with these
         for job, _ in pairwise(chain((pool.submit(function, item) for item in items), [None])):
             assert job is not None
             yield job.result()
