@@ -31,6 +31,12 @@ class Numbering:
             done += added
         return numbers
 
+    def add_noting_new(self, keys: Keys) -> tuple[Keys, Keys]:
+        """Each key's number, and where in `keys` each new number first appears."""
+        known, numbers = self.count, self.add(keys)
+        new = np.flatnonzero(numbers >= known)
+        return numbers, new[np.diff(np.maximum.accumulate(numbers[new]), prepend=known - 1) > 0]
+
     def _grow(self) -> None:
         known, size = self.keys, max(2 * self.count, 1 << 15)
         self._keys, self._table = np.empty(size, np.int64), np.zeros((2 * size, 2), np.int64)

@@ -20,8 +20,8 @@ _MOST_DOUBLE_CELLS = 1 << 24  # a larger matrix is kept in single precision
 def guild_features(state: Result, tally: GuildCounts, params: HistogramParams) -> Features:
     if not (total := tally.guilds.count):
         raise InputError("Nobody in the census is in a guild.")
-    order = np.argsort(tally.cells.keys)  # by guild, so that putting histograms together reads memory in order
-    guild, piece = (a.astype(np.int32) for a in np.divmod(tally.cells.keys[order], tally.timeline.slices))
+    order = np.argsort(tally.cell_guild[: tally.cells.count], kind="stable")  # histograms then read memory in order
+    guild, piece = tally.cell_guild[order], tally.cell_slice[order]
     cells = Cells(tally.counts()[order], guild, piece, total)
     sightings = np.bincount(guild, row_sums(cells.counts), total).astype(np.int64)
     analysed = tally.people[:total].all(axis=1)
