@@ -5,7 +5,8 @@ import statistics
 import subprocess
 import time
 import tracemalloc
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -54,6 +55,19 @@ def measure_process(command: Sequence[Any], **options: Any) -> Measured:
     if status:
         raise SystemExit(f"{command} failed")
     return Measured(time.perf_counter() - started, peak / 1e6, [])
+
+
+@contextmanager
+def silenced() -> Iterator[None]:
+    """Drop what compiled code prints."""
+    kept = os.dup(1)
+    with Path(os.devnull).open("w") as nowhere:
+        os.dup2(nowhere.fileno(), 1)
+    try:
+        yield
+    finally:
+        os.dup2(kept, 1)
+        os.close(kept)
 
 
 def row(*cells: object) -> None:

@@ -5,7 +5,7 @@ import numpy as np
 import inputs
 import playfield
 import textbook
-from harness import SAMPLES, Measured, measure, row
+from harness import SAMPLES, Measured, measure, row, silenced
 from playfield_plugins.archetypes.coefficients import coefficients_on
 from playfield_plugins.common.centres import fit_centres, nearest
 from playfield_plugins.quake3.decoder import decode
@@ -35,7 +35,8 @@ def aa() -> None:
         matrix = rows / np.linalg.norm(rows, axis=1).max()  # SPAMS has absolute tolerances, and stalls on large values
 
         def peer(_: int, matrix: np.ndarray = matrix) -> float:
-            basis, mix, _ = spams.archetypalAnalysis(matrix.T, p=8, returnAB=True, numThreads=1)
+            with silenced():
+                basis, mix, _ = spams.archetypalAnalysis(matrix.T, p=8, returnAB=True, numThreads=1)
             return np.linalg.norm(matrix.T - basis @ mix.toarray()) / np.linalg.norm(matrix)
 
         compare(

@@ -7,7 +7,7 @@ import json
 import os
 import secrets
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from itertools import chain, pairwise
@@ -66,23 +66,25 @@ class Store:
             return Stored(dict(zip(items, pool.map(self._save_item, items.values()), strict=True)), details)
 
     def save_batches(self, batches: Iterable[Batch]) -> Stored:
-        """Stream each table into one Parquet file, a row group for each batch."""
-        warnings: list[str] = []
-        may_overlap = False
+        """Stream each table into one Parquet file, a row group for each batch, while the next batch is made."""
+        details: dict[str, Any] = {"type": "Result", "warnings": [], "may_overlap": False}
+        drafts: dict[str, Path] = {}
+        writers: dict[str, pq.ParquetWriter] = {}
+
+        def write(batch: Batch) -> None:
+            details["warnings"] += batch.warnings
+            details["may_overlap"] |= batch.may_overlap
+            for name, rows in batch.tables.items():
+                if name not in writers:
+                    drafts[name] = cleanup.enter_context(self._draft())
+                    writers[name] = closing.enter_context(_parquet_writer(drafts[name], rows.schema))
+                writers[name].write_table(rows, row_group_size=max(len(rows), 1))
+
         with ExitStack() as cleanup:
-            drafts: dict[str, Path] = {}
-            with ExitStack() as closing:
-                writers: dict[str, pq.ParquetWriter] = {}
-                for batch in batches:
-                    warnings += batch.warnings
-                    may_overlap |= batch.may_overlap
-                    for name, rows in batch.tables.items():
-                        if name not in writers:
-                            drafts[name] = cleanup.enter_context(self._draft())
-                            writers[name] = closing.enter_context(_parquet_writer(drafts[name], rows.schema))
-                        writers[name].write_table(rows, row_group_size=max(len(rows), 1))
+            with ExitStack() as closing, ThreadPoolExecutor(1) as writer:
+                list(_results(writer.submit(write, batch) for batch in batches))
             files = {f"bulk/{name}": self._keep(draft, ".parquet") for name, draft in drafts.items()}
-        return Stored(files, {"type": "Result", "warnings": warnings, "may_overlap": may_overlap})
+        return Stored(files, details)
 
     def load(self, stored: Stored) -> Result:
         fields = dict(stored.details)
@@ -115,12 +117,8 @@ class Store:
             return
         repetitive = _REPETITIVE if "in_place" in stored.details else None
         with pq.ParquetFile(path, read_dictionary=repetitive) as parquet, ThreadPoolExecutor(1) as fetcher:
-            fetches = (
-                fetcher.submit(parquet.read_row_group, n, columns) for n in only or range(parquet.num_row_groups)
-            )
-            for current, _next in pairwise(chain(fetches, [None])):
-                assert current is not None
-                yield current.result()
+            numbers = only or range(parquet.num_row_groups)
+            yield from _results(fetcher.submit(parquet.read_row_group, number, columns) for number in numbers)
         self._table_path(stored, table)  # it may have changed meanwhile
 
     def count_batches(self, stored: Stored, table: str) -> int:
@@ -192,6 +190,13 @@ def as_json(value: Any) -> Any:
         return item.tolist() if isinstance(item, np.generic | np.ndarray) else str(item)
 
     return json.loads(json.dumps(value, default=plain), parse_constant=lambda _: None)
+
+
+def _results(jobs: Iterable[Future[Any]]) -> Iterator[Any]:
+    """Each job's result, waited for only once the next job has been started."""
+    for job, _next in pairwise(chain(jobs, [None])):
+        assert job is not None
+        yield job.result()
 
 
 def _parquet_writer(path: Path, schema: pa.Schema) -> pq.ParquetWriter:
