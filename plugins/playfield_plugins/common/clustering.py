@@ -20,11 +20,13 @@ class Clusters(NamedTuple):
 
 def cluster(rows: Floats, weights: Floats | None, k: int, starts: int, random: np.random.Generator) -> Clusters:
     """No cluster is empty unless there are fewer than k distinct rows; spare centres then repeat the first."""
+    from sklearn import config_context
     from sklearn.cluster import KMeans
 
     model = KMeans(min(k, len(rows)), n_init=starts, max_iter=_MOST_ITERATIONS, random_state=random.integers(2**32))
+    unchecked = config_context(assume_finite=True, skip_parameter_validation=True)
     # Several threads would add up in varying order, and gain nothing at this size.
-    with _thread_pools().limit(limits=1, user_api="openmp"), warnings.catch_warnings(action="ignore"):
+    with _thread_pools().limit(limits=1, user_api="openmp"), warnings.catch_warnings(action="ignore"), unchecked:
         model.fit(rows, sample_weight=weights)
     centres = np.resize(model.cluster_centers_, (k, rows.shape[1]))
     return Clusters(centres, model.labels_.astype(np.intp), model.n_iter_, model.n_iter_ < _MOST_ITERATIONS)

@@ -48,7 +48,7 @@ def in_largest_piece(graph: Graph, labels: Labels) -> NDArray[np.bool_]:
 
 
 def leading_eigenvectors(
-    symmetric: Graph, count: int, by_magnitude: bool = False
+    symmetric: Graph, count: int, by_magnitude: bool = False, tolerance: float = 1e-6
 ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     """The largest eigenvalues, largest first, and their vectors as columns."""
     size = symmetric.shape[0]
@@ -60,6 +60,6 @@ def leading_eigenvectors(
         from scipy.sparse.linalg import eigsh
 
         start = np.random.default_rng(0).random(size)
-        values, vectors = eigsh(symmetric, count, which="LM" if by_magnitude else "LA", v0=start, tol=1e-6)
+        values, vectors = eigsh(symmetric, count, which="LM" if by_magnitude else "LA", v0=start, tol=tolerance)
     order = np.argsort(-(np.abs(values) if by_magnitude else values), kind="stable")[:count]
     return values[order], np.ascontiguousarray(vectors[:, order])

@@ -16,6 +16,7 @@ from playfield_plugins.common.graphs import Graph, leading_eigenvectors
 from playfield_plugins.common.similarity import convergence_warnings, label_rows, unit_norm
 
 _TRIAL_ITERATIONS = 6
+_ROUGH = 1e-3  # enough for a start
 
 
 @dataclass(frozen=True)
@@ -108,5 +109,5 @@ def _starts(similarity: Graph, k: int, aim: str) -> Iterator[Floats]:
         yield leading_eigenvectors(symmetric, k)[1]
         return
     # The optimum for a symmetric matrix, and that for a skew-symmetric one or one that k components fit exactly.
-    yield leading_eigenvectors(symmetric, k, by_magnitude=True)[1]
-    yield leading_eigenvectors(similarity @ similarity.T + similarity.T @ similarity, k)[1]
+    yield leading_eigenvectors(symmetric, k, by_magnitude=True, tolerance=_ROUGH)[1]
+    yield leading_eigenvectors(similarity @ similarity.T + similarity.T @ similarity, k, tolerance=_ROUGH)[1]
