@@ -65,6 +65,28 @@ SAME = {
     "json lines": "".join(
         json.dumps({"t": t, "name": p, "pos": {"x": x, "y": y, "z": z}}) + "\n" for t, p, x, y, z in ROWS
     ),
+    "json list": json.dumps([dict(zip(HEADER, row, strict=True)) for row in ROWS]),
+    "indented json from unity": json.dumps(
+        {"time": 99, "items": [{"t": t, "name": p, "pos": {"x": x, "y": y, "z": z}} for t, p, x, y, z in ROWS]},
+        indent=4,
+    ),
+    "json by player": json.dumps(
+        [
+            {"player": who, "samples": [{"t": t, "position": xyz} for t, p, *xyz in ROWS if p == who]}
+            for who in ("Zoë", "Bo, jr")
+        ],
+        indent=2,
+    ),
+    "json, a frame on each line": "\n".join(
+        json.dumps({"time": now, "actors": [{"name": p, "position": xyz} for t, p, *xyz in ROWS if t == now]})
+        for now in (0, 0.5, 1, 1.5)
+    ),
+    "json by player, a row on each line": "".join(
+        f'{{"player": "{who}", "samples": [\n'
+        + ",\n".join(json.dumps({"t": t, "position": xyz}) for t, p, *xyz in ROWS if p == who)
+        + "\n]}\n"
+        for who in ("Zoë", "Bo, jr")
+    ),
     "json vectors": "".join(json.dumps({"t": t, "name": p, "position": xyz}) + "\n" for t, p, *xyz in ROWS),
 }
 
@@ -75,6 +97,15 @@ def test_the_same_tracks(tmp_path, form):
     assert as_rows(tracks) == ROWS
     assert tracks["segment"] == [0] * 4 + [1] * 4
     assert "left out" not in said
+
+
+def test_json_that_is_cut_off_or_has_two_fitting_lists_says_so(tmp_path):
+    with pytest.raises(playfield.InputError, match=r"a\.json: line 15, column"):
+        read(tmp_path, "\n".join(SAME["indented json from unity"].split("\n")[:15]), "a.json")
+    rows = [dict(zip(HEADER, row, strict=True)) for row in ROWS]
+    tracks, said = read(tmp_path, json.dumps({"deaths": rows[:2], "moves": rows}), "a.json")
+    assert as_rows(tracks) == ROWS
+    assert "only the list 'moves' was read, not 'deaths'" in said
 
 
 def test_workbooks_and_parquet(tmp_path):

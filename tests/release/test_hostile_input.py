@@ -27,6 +27,7 @@ TEXTS = {
     "c.csv": 'Title\ntime;player;position;alive\n0:01,5;"A;b";(1,5; 2,0; 3);true\n0:02;A;(2; 2; 3);0\n' * 2,
     "d.csv": "date,level,guild\n13/02/2024 3:06 PM,5,G\n1709564760,60,\n",
     "e.jsonl": '{"t": 1, "pos": {"x": 1, "y": 2}}\n{"t": 2, "pos": {"x": 3, "y": 2}}\n',
+    "g.json": '{"map": "m",\n"rows": [{"t": 1,\n"x": 1, "y": 2}, {"t": 2,\n"x": 3, "y": 2}]}',
     "f.json": '{"name": "G", "side": 1, "lastModified": 1320538721000, "members": [{"character": {"level": 5}}]}',
     "g.dat": "0.40 -1298.40 -682.52 20.77 0 40304 0\n" * 9,
 }

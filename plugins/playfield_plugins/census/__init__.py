@@ -81,7 +81,7 @@ class Roster(_CensusSource):
 
 
 class CensusTable(_CensusSource):
-    """Any table with a level and a guild in each row, WoWAH's CSV included: CSV, JSON Lines, Parquet or .xlsx."""
+    """Any table with a level and a guild in each row, WoWAH's CSV included: CSV, JSON, Parquet or .xlsx."""
 
     name = "census-table"
 

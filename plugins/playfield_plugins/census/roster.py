@@ -10,17 +10,13 @@ from playfield import Batch, Recording
 from playfield_plugins.census.rows import Observation, batch_of, is_level
 from playfield_plugins.common.tables import dates
 from playfield_plugins.common.tables.grid import Rejects
-from playfield_plugins.common.text import whole_text
+from playfield_plugins.common.text import json_errors, whole_text
 
 
 def read_roster(recording: Recording, encoding: str | None, when: datetime | date | None) -> Batch:
     text, warnings = whole_text(recording, encoding)
-    try:
+    with json_errors(recording):
         roster = json.loads(text)
-    except json.JSONDecodeError as error:
-        raise recording.error(f"line {error.lineno}, column {error.colno}: {error.msg.lower()}") from None
-    except (RecursionError, ValueError):
-        raise recording.error("the JSON is nested too deeply or has too long a number") from None
     if not isinstance(roster.get("members"), list):
         raise recording.error("the guild was fetched without its members; request it with fields=members")
     if "guild" in roster:

@@ -1,11 +1,13 @@
 """Text files in whatever encoding they were saved."""
 
 import codecs
+import json
 from collections.abc import Iterator
+from contextlib import contextmanager
 
 from playfield import Recording
 
-_BLOCK, _MOST_WHOLE_TEXT = 1 << 20, 1 << 28
+_BLOCK = 1 << 20
 _MARKS = {codecs.BOM_UTF8: "utf-8-sig", codecs.BOM_UTF32_LE: "utf-32", codecs.BOM_UTF32_BE: "utf-32"}
 _MARKS |= {codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
 
@@ -39,10 +41,20 @@ def text_blocks(recording: Recording, encoding: str) -> Iterator[str]:
         raise recording.error(f"line {line} is not {encoding} text. Name the encoding: --set encoding=NAME") from None
 
 
-def whole_text(recording: Recording, encoding: str | None = None) -> tuple[str, list[str]]:
-    recording.read_bytes(_MOST_WHOLE_TEXT)  # refuses a file that is too large, before anything is decoded
+def whole_text(recording: Recording, encoding: str | None = None, most_bytes: int = 1 << 28) -> tuple[str, list[str]]:
+    recording.read_bytes(most_bytes)  # refuses a file that is too large, before anything is decoded
     name, warnings = encoding_of(recording, encoding)
     return "".join(text_blocks(recording, name)), warnings
+
+
+@contextmanager
+def json_errors(recording: Recording) -> Iterator[None]:
+    try:
+        yield
+    except json.JSONDecodeError as error:
+        raise recording.error(f"line {error.lineno}, column {error.colno}: {error.msg.lower()}") from None
+    except (RecursionError, ValueError):
+        raise recording.error("the JSON is nested too deeply or has too long a number") from None
 
 
 def _blocks(recording: Recording) -> Iterator[bytes]:

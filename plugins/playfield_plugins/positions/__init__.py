@@ -24,7 +24,7 @@ class PositionParams(TableParams):
 
 
 class PositionTable(Source):
-    """Any table with a time and a position in each row: CSV, TSV, JSON Lines, Parquet or .xlsx."""
+    """Any table with a time and a position in each row: CSV, TSV, JSON, Parquet or .xlsx."""
 
     name = "position-table"
     gives = "tracks"

@@ -10,13 +10,16 @@ from playfield import Recording
 from playfield_plugins.common.tables.grid import Chunk, Grid, Rejects, chunks_of_rows
 from playfield_plugins.common.text import encoding_of, head_text
 
+Record = dict[str, str | None]
+
 
 class JsonLines(Grid):
     format = "JSON Lines"
 
     def __init__(self, recording: Recording, encoding: str | None) -> None:
         self._recording, self._encoding = recording, encoding
-        records = map(_record, re.split("[\r\n]", head_text(recording, encoding)))
+        records = [_record(line) for line in re.split("[\r\n]", head_text(recording, encoding)) if line.strip("[ \t")]
+        self.starts_with_a_row = bool(records and records[0])
         self.header = list(dict.fromkeys(name for record in records for name in record or ()))
 
     def chunks(self, columns: Mapping[str, int], rejects: Rejects) -> Iterator[Chunk]:
@@ -32,17 +35,17 @@ class JsonLines(Grid):
                     rejects.add("with no JSON object", [number])
 
 
-def _record(line: str) -> dict[str, str | None] | None:
+def _record(line: str) -> Record | None:
     try:
         value = json.loads(line.strip("\ufeff, \t\r\n"))
-        return dict(_flattened(value, "")) if isinstance(value, dict) else None
+        return dict(flattened(value)) if isinstance(value, dict) else None
     except (ValueError, RecursionError):
         return None
 
 
-def _flattened(record: dict[str, Any], prefix: str) -> Iterator[tuple[str, str | None]]:
+def flattened(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str | None]]:
     for name, value in record.items():
         if isinstance(value, dict):
-            yield from _flattened(value, f"{prefix}{name}.")
+            yield from flattened(value, f"{prefix}{name}.")
         else:
             yield prefix + name, None if value is None else str(value).encode(errors="replace").decode()

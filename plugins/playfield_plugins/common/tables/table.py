@@ -1,6 +1,5 @@
 """A table in any format, with its columns recognised and its cells read as text, numbers or times."""
 
-import re
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property, partial
@@ -13,13 +12,9 @@ from numpy.typing import NDArray
 from playfield import Recording
 from playfield_plugins.common.tables import dates, numbers
 from playfield_plugins.common.tables.columns import Vocabulary
-from playfield_plugins.common.tables.delimited import Delimited
-from playfield_plugins.common.tables.grid import COMPLETE, Chunk, Grid, Rejects
-from playfield_plugins.common.tables.json_lines import JsonLines
+from playfield_plugins.common.tables.formats import open_grid
+from playfield_plugins.common.tables.grid import COMPLETE, Chunk, Rejects
 from playfield_plugins.common.tables.params import TableParams
-from playfield_plugins.common.tables.parquet import Parquet
-from playfield_plugins.common.tables.workbook import Workbook
-from playfield_plugins.common.text import head_text
 from playfield_plugins.common.words import listed
 
 _SUFFIXES = (".csv", ".tsv", ".jsonl", ".ndjson", ".parquet", ".xlsx")
@@ -30,7 +25,7 @@ class Table:
 
     def __init__(self, recording: Recording, vocabulary: Vocabulary, params: TableParams) -> None:
         self.recording, self.params, self._vocabulary = recording, params, vocabulary
-        self.grid = self._open()
+        self.grid = open_grid(recording, self._score, params.encoding)
         self.columns = vocabulary.match(self.grid.header, params.columns)
         self.rejects = Rejects(self.grid.unit)
         self.numeric: Collection[str] = ()
@@ -162,18 +157,9 @@ class Table:
         columns = {name: place for name, place in self.columns.items() if name in names}
         return self.grid.chunks(columns, Rejects()) if columns else iter(())
 
-    def _open(self) -> Grid:
-        def score(header: Sequence[str]) -> float:
-            found = self._vocabulary.match(header, self.params.columns)
-            return len(found) + COMPLETE * (not self._vocabulary.lacking(found))
-
-        if self.recording.head.startswith(b"PAR1"):
-            return Parquet(self.recording)
-        if self.recording.head.startswith(b"PK\3\4") and self.recording.name.lower().endswith((".xlsx", ".xlsm")):
-            return Workbook(self.recording, score)
-        if re.match(r"\s*((#|//|`)[^\r\n]*+\s+)*+[\s\[]*\{", head_text(self.recording, self.params.encoding)):
-            return JsonLines(self.recording, self.params.encoding)
-        return Delimited(self.recording, score, self.params.encoding)
+    def _score(self, header: Sequence[str]) -> float:
+        found = self._vocabulary.match(header, self.params.columns)
+        return len(found) + (0 if self._vocabulary.lacking(found) else COMPLETE)
 
     def _check_columns(self) -> None:
         header = [name.strip() for name in self.grid.header]
