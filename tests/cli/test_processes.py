@@ -6,11 +6,13 @@ import signal
 import subprocess
 import sys
 from contextlib import suppress
+from functools import partial
 
 import psutil
 import pytest
 
 import playfield
+from playfield_flows import regions
 from support.processes import fetch, free_port, has_ended, started, wait_until
 
 AUDIT = """
@@ -29,15 +31,12 @@ def latest_status(registry):
         return playfield.Registry(registry).run("latest").status
 
 
-@pytest.mark.skipif(os.name == "nt", reason="it sends POSIX signals")
-@pytest.mark.parametrize("stop", ["SIGINT", "SIGKILL"])
-def test_a_stopped_run_is_crashed_and_leaves_no_process(bots, registry, stop):
-    slow = ["--set", "starts=10000000", "--registry", registry]
-    command = [sys.executable, "-m", "playfield_flows.cli", "regions", bots, *slow]
+def stop_when(moment, stop, *arguments):
+    command = [sys.executable, "-m", "playfield_flows.cli", "regions", *arguments]
     process = psutil.Popen(command, stderr=subprocess.PIPE, text=True, start_new_session=True)
     try:
-        wait_until(lambda: latest_status(registry) == "running")
-        (server,) = process.children(recursive=True)
+        (server,) = wait_until(process.children)
+        wait_until(moment)
         os.killpg(process.pid, getattr(signal, stop))
         errors = process.communicate(timeout=60)[1]
     finally:
@@ -46,7 +45,23 @@ def test_a_stopped_run_is_crashed_and_leaves_no_process(bots, registry, stop):
     assert process.returncode == (130 if stop == "SIGINT" else -9)
     assert "Traceback" not in errors
     wait_until(lambda: has_ended(server), 30)
-    assert latest_status(registry) == "crashed"
+
+
+@pytest.mark.skipif(os.name == "nt", reason="it sends POSIX signals")
+@pytest.mark.parametrize("stop", ["SIGINT", "SIGKILL"])
+def test_a_stopped_run_is_crashed_and_leaves_no_process(bots, registry, stop):
+    def has_steps(count):
+        return latest_status(registry) == "running" and len(playfield.Registry(registry).steps("latest")) >= count
+
+    endless = [bots, "--set", "starts=10000000", "--registry", registry]
+    stop_when(lambda: True, stop, *endless)  # while Prefect starts
+    for steps in (0, 3):  # while reading, and in compiled code
+        stop_when(partial(has_steps, steps), stop, *endless)
+        assert latest_status(registry) == "crashed"
+    stored = playfield.Registry(registry)
+    after = stored.steps(regions(bots, registry=registry, settings={"splits": 0}).run)
+    assert [step.reused for step in after[:4]] == [True, True, True, False]
+    assert stored.check() == []
 
 
 def test_a_default_run_is_quiet_and_stays_on_loopback_even_with_a_proxy_set(cli, bots, tmp_path):

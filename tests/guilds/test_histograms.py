@@ -1,13 +1,17 @@
 """Guild histograms."""
 
 import json
+from collections import Counter
 
 import numpy as np
+import pyarrow as pa
 import pytest
+from hypothesis import given, settings, strategies
 
 import playfield
 from playfield import Batch, Dataset, Featurizer
 from playfield.catalog import installed
+from playfield_plugins.common.hashing import text_keys
 from playfield_plugins.guilds.model import GuildModel
 from support.census import census, sightings, simulated, study_of
 
@@ -90,3 +94,31 @@ def test_merged_tallies_equal_one_pass_and_the_caps_are_found():
     assert streamed.bulk["guilds"] == merged.bulk["guilds"]
     assert state.values["caps"] == [60, 70, 80]
     assert list(state.values["timeline"]["windows"]) == ["90d", "180d", "1y", "2y", "3y", "4y"]
+
+
+@settings(derandomize=True, deadline=None, database=None)
+@given(strategies.lists(strategies.none() | strategies.text("aö\0", max_size=20), min_size=1))
+def test_equal_texts_and_no_others_share_a_key_however_they_are_held(texts):
+    column = pa.array(texts, pa.string())
+    keys = text_keys(column).tolist()
+    assert len(set(keys)) == len({text or "" for text in texts})
+    assert [text_keys(pa.array([text or ""]))[0] for text in texts] == keys
+    assert text_keys(pa.chunked_array([column[:1], column[1:]])).tolist() == keys
+
+
+def test_many_shuffled_cells_are_counted_as_a_plain_counter_does():
+    random, size = np.random.default_rng(0), 200_000
+    guild, level, day = (random.integers(1, top, size) for top in (40_000, 6, 300))
+    known = {"guild": guild.astype(str), "level": level, "time": day.astype("datetime64[D]").astype("datetime64[ms]")}
+    rows = pa.table({name: known.get(name, pa.nulls(size)) for name in playfield.CENSUS.names}).cast(playfield.CENSUS)
+    coded = rows.set_column(rows.column_names.index("guild"), "guild", rows["guild"].dictionary_encode())
+    data = Dataset.of([Batch({"census": rows[:120_000]}), Batch({"census": coded[120_000:]})])
+    featurizer = installed().create("featurizer", "histograms", **PAPER)
+    state = featurizer.fit(data)
+    for tally_all in (type(featurizer).tally_all, Featurizer.tally_all):
+        features = featurizer.finish(state, tally_all(featurizer, state, data))
+        names = features.rows["guild"].to_pylist()
+        found = {
+            (int(names[row]), column + 1): features.matrix[row, column] for row, column in np.argwhere(features.matrix)
+        }
+        assert found == Counter(zip(guild.tolist(), level.tolist(), strict=True))

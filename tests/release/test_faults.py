@@ -14,7 +14,7 @@ from playfield.registry.database import Database
 from playfield_flows import regions
 from support.processes import started
 
-# Runs the flow's steps in forked copies of one process, and kills each at a later moment inside a write.
+# Runs the flow's steps in forked copies of one process, and signals each at a later moment inside a write.
 KILLER = """
 import itertools, os, signal, sys, sqlalchemy, playfield
 from pathlib import Path
@@ -35,15 +35,19 @@ for last in itertools.count(1):
         writes = itertools.count(1)
         def watch(connection, cursor, statement, *_):
             if statement.startswith(("INSERT", "UPDATE", "CREATE", "DROP")) and next(writes) == last:
-                os.kill(os.getpid(), signal.SIGKILL)
+                os.kill(os.getpid(), signal.Signals[sys.argv[2]])
         sqlalchemy.event.listen(sqlalchemy.Engine, "after_cursor_execute", watch)
-        work(Path("registry.db"))
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        try:
+            work(Path("registry.db"))
+        except KeyboardInterrupt:
+            os._exit(130)
         os._exit(0)
-    status = os.wait()[1]
+    status = os.waitstatus_to_exitcode(os.wait()[1])
     assert playfield.Registry("registry.db").check() == []
     if not status:
         break
-    assert os.WTERMSIG(status) == signal.SIGKILL
+    assert status in (-signal.SIGKILL, 130)
 """
 posix_only = pytest.mark.skipif(os.name == "nt", reason="it needs fork and resource limits")
 
@@ -55,9 +59,10 @@ def stored(bot_run, tmp_path):
 
 
 @posix_only
-def test_kills_inside_writes_lose_nothing(bots, bot_run, stored, tmp_path):
+@pytest.mark.parametrize("stop", ["SIGKILL", "SIGINT"])
+def test_kills_inside_writes_lose_nothing(bots, bot_run, stored, tmp_path, stop):
     other, before = bots.with_name("oa_wrackdm17_bots2.dm_71"), stored.table(bot_run[0].run, "regions")
-    subprocess.run([sys.executable, "-c", KILLER, other], cwd=tmp_path, check=True, timeout=300)
+    subprocess.run([sys.executable, "-c", KILLER, other, stop], cwd=tmp_path, check=True, timeout=300)
     last, *killed, _ = stored.runs()
     assert len(killed) > 10
     assert ({run.status for run in killed}, last.status) == ({"crashed"}, "completed")
@@ -94,10 +99,21 @@ def test_a_place_that_cannot_hold_a_registry(bots, tmp_path, monkeypatch):
         regions(bots, registry=tmp_path / "file" / "registry.db")
     if os.name != "nt":  # this locking mode has no shared memory, like some network drives
         connect = sqlite3.connect
-        monkeypatch.setattr("sqlite3.connect", lambda path, **_: connect(f"{path.as_uri()}?vfs=unix-dotfile", uri=True))
+        monkeypatch.setattr("sqlite3.connect", lambda address, **_: connect(f"{address}&vfs=unix-dotfile", uri=True))
         with pytest.raises(playfield.RegistryError, match="write-ahead log"):
             Database(tmp_path / "registry.db", create=True)
         assert [path.name for path in tmp_path.iterdir()] == ["file"]
+
+
+def test_a_read_only_folder_can_be_queried_and_nothing_more(stored, tmp_path, monkeypatch):
+    monkeypatch.setattr("os.access", lambda *_: False)  # permissions do not bind the superuser
+    before = {path: path.stat().st_mtime_ns for path in tmp_path.rglob("*")}
+    frozen = playfield.Registry(stored.path)
+    assert (len(frozen.table("latest", "regions")), frozen.check()) == (5, [])
+    assert frozen.sql("SELECT count(*) AS runs FROM runs") == [{"runs": 1}]
+    with pytest.raises(playfield.RegistryError, match="is read-only"):
+        frozen.tag("latest", "mine")
+    assert {path: path.stat().st_mtime_ns for path in tmp_path.rglob("*")} == before
 
 
 def test_check_names_a_missing_file(stored, cli):

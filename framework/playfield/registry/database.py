@@ -8,8 +8,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
+from urllib.parse import quote
 
-from sqlalchemy import Connection, NullPool, create_engine, exc
+from sqlalchemy import Connection, ExceptionContext, NullPool, create_engine, event, exc
 
 from playfield.errors import RegistryError
 from playfield.registry.schema import APPLICATION_ID, REVISION
@@ -20,6 +21,20 @@ _PATIENCE_SECONDS = 60
 def registry_path(given: str | os.PathLike[str] | None = None) -> Path:
     """The path given, else `PLAYFIELD_REGISTRY`, else `registry.db` in the working directory."""
     return Path(given or os.environ.get("PLAYFIELD_REGISTRY") or "registry.db").expanduser().absolute()
+
+
+def connect(path: Path, mode: str) -> sqlite3.Connection:
+    """In a read-only folder SQLite cannot make the files that readers share, and must be told to do without."""
+    is_frozen = not os.access(path.parent, os.W_OK) and path.exists() and not Path(f"{path}-wal").exists()
+    # Not `as_uri`, which gives a Windows network path a host that SQLite refuses.
+    address = f"file:///{quote(os.fsencode(path.absolute().as_posix().removeprefix('/')))}"
+    options = "mode=ro&immutable=1" if is_frozen else f"mode={mode}"
+    return sqlite3.connect(f"{address}?{options}", uri=True, timeout=_PATIENCE_SECONDS)
+
+
+def _keep_connection(context: ExceptionContext) -> None:
+    """On Ctrl-C SQLAlchemy drops a connection without a rollback, and a cursor that lives on then keeps the lock."""
+    context.is_disconnect = False
 
 
 class Database:
@@ -37,6 +52,7 @@ class Database:
             isolation_level="AUTOCOMMIT",  # transactions are begun by hand, to choose their kind
             json_serializer=partial(json.dumps, default=str),
         )
+        event.listen(self._engine, "handle_error", _keep_connection)
         with self.reading() as connection:
             revision = self._revision(connection)
         if revision is None and not create:
@@ -66,6 +82,8 @@ class Database:
         except exc.DatabaseError as error:
             if "not a database" in str(error.orig):
                 raise RegistryError(f"{self.path} is not a Playfield registry.") from error
+            if "readonly" in str(error.orig):
+                raise RegistryError(f"The registry {self.path} is read-only. Name another with --registry.") from error
             raise RegistryError(f"The registry {self.path} cannot be used: {error.orig}.") from error
 
     def _connect(self) -> sqlite3.Connection:
@@ -73,7 +91,7 @@ class Database:
             self.path.parent.mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise self._cannot_be_made(error.strerror) from error
-        connection = sqlite3.connect(self.path, timeout=_PATIENCE_SECONDS)
+        connection = connect(self.path, "rwc")
         connection.execute("PRAGMA foreign_keys = ON")
         return connection
 

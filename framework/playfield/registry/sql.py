@@ -7,17 +7,17 @@ from pathlib import Path
 from typing import Any
 
 from playfield.errors import UsageError, unknown
+from playfield.registry.database import connect
 
 _READING = {sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION, sqlite3.SQLITE_RECURSIVE}
 
 
 def run_query(path: Path, query: str, values: Sequence[Any] = ()) -> tuple[list[str], list[tuple[Any, ...]]]:
     """The columns' names, and the rows."""
-    with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True, timeout=60)) as database:
+    with closing(connect(path, "ro")) as database:
         known = [name for (name,) in database.execute("SELECT name FROM sqlite_master WHERE type != 'index'")]
-        database.execute(
-            "SELECT * FROM json_each('[]'), pragma_table_info('runs')"
-        )  # sets them up, which counts as a write
+        # The first use of these counts as a write.
+        database.execute("SELECT * FROM json_each('[]'), pragma_table_info('runs')")
         database.set_authorizer(_authorise)
         database.set_progress_handler(lambda: None, 100_000)  # so that Ctrl-C is heard
         try:
