@@ -25,7 +25,10 @@ class Measured(NamedTuple):
 
 
 def measure(work: Callable[[Any], Any], cases: Iterable[Any], trace: bool = True) -> Measured:
-    """The mean time over the cases. A further call, which also warms caches, gives the peak of Python's allocations."""
+    """The mean time over the cases; for a case that is quick, the median of a second's repeats.
+
+    A further call, which also warms caches, gives the peak of Python's allocations.
+    """
     cases, peak = list(cases), 0.0
     if trace:
         work(cases[0])
@@ -35,9 +38,13 @@ def measure(work: Callable[[Any], Any], cases: Iterable[Any], trace: bool = True
         tracemalloc.stop()
     seconds, results = [], []
     for case in cases:
-        started = time.perf_counter()
-        results.append(work(case))
-        seconds.append(time.perf_counter() - started)
+        repeats: list[float] = []
+        while sum(repeats) < 1:
+            started = time.perf_counter()
+            result = work(case)
+            repeats.append(time.perf_counter() - started)
+        results.append(result)
+        seconds.append(statistics.median(repeats))
     return Measured(statistics.mean(seconds), peak, results)
 
 

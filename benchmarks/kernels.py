@@ -39,13 +39,9 @@ def aa() -> None:
                 basis, mix, _ = spams.archetypalAnalysis(matrix.T, p=8, returnAB=True, numThreads=1)
             return np.linalg.norm(matrix.T - basis @ mix.toarray()) / np.linalg.norm(matrix)
 
-        compare(
-            f"`aa`, 10,000 by 80 {name}",
-            fitted("aa", matrix, 0.5, k=8),
-            "SPAMS",
-            measure(peer, SEEDS[:2], False),
-            "error",
-        )
+        theirs = measure(peer, SEEDS, False)
+        compare(f"`aa`, 10,000 by 80 {name}", fitted("aa", matrix, 0.5, k=8), "SPAMS", theirs, "error")
+        compare("The same, `tolerance=0.001`", fitted("aa", matrix, 0.5, k=8, tolerance=1e-3), "SPAMS", theirs, "error")
 
 
 def large() -> None:

@@ -37,19 +37,18 @@ def fresh(*arguments: object, **options: object) -> tuple[Measured, str]:
 
 
 def guilds() -> None:
-    for title, path in (
-        ("192 million rows, Parquet", inputs.census()),
-        ("19.2 million rows, CSV", inputs.census(1, "csv")),
-    ):
-        ours, result = fresh("guilds", path, "--preset", "paper")
-        theirs = measure_process([sys.executable, "-c", GROUP_BY, path, inputs.SCRATCH / "spill"])
-        row(
-            f"`guilds --preset paper`, {title}",
-            ours,
-            f"DuckDB: {theirs}",
-            f"{ours.seconds / theirs.seconds:.2f} of its time",
-            result,
-        )
+    """The medians of three turns each. The file is read once before, so that neither side waits for the disk."""
+    files = {"192 million rows, Parquet": inputs.census(), "19.2 million rows, CSV": inputs.census(1, "csv")}
+    for title, path in files.items():
+        with path.open("rb") as stream:
+            while stream.read(1 << 24):
+                pass
+        peer = [sys.executable, "-c", GROUP_BY, path, inputs.SCRATCH / "spill"]
+        turns = [(fresh("guilds", path, "--preset", "paper"), measure_process(peer)) for _ in range(3)]
+        (ours, result), theirs = (sorted(side)[1] for side in zip(*turns, strict=True))
+        each = ", ".join(f"{own.seconds / other.seconds:.2f}" for (own, _), other in turns)
+        ratio = f"{ours.seconds / theirs.seconds:.2f} of its time (by turn: {each})"
+        row(f"`guilds --preset paper`, {title}", ours, f"DuckDB: {theirs}", ratio, result)
 
 
 def one_demo() -> None:

@@ -89,3 +89,8 @@ def test_names_cannot_steer_the_terminal(cli, tmp_path):
     demo = SyntheticDemo(["\x1b[2J[bold]é"])
     demo.snapshot((0, 0, 0))
     assert r"\x1b[2J[bold]é" in cli("inspect", demo.save(tmp_path / "a.dm_68")).stdout
+
+
+def test_csv_on_standard_output_is_utf_8_under_any_code_page(cli, bot_run):
+    query = ["sql", "SELECT '公会 Zoë' AS name", "--csv", "--registry", bot_run[1]]
+    assert cli(*query, env={"PYTHONIOENCODING": "cp1252"}).stdout == "name\n公会 Zoë\n"

@@ -6,7 +6,7 @@ from collections import Counter
 import numpy as np
 import pyarrow as pa
 import pytest
-from hypothesis import given, settings, strategies
+from hypothesis import given, strategies
 
 import playfield
 from playfield import Batch, Dataset, Featurizer
@@ -96,7 +96,6 @@ def test_merged_tallies_equal_one_pass_and_the_caps_are_found():
     assert list(state.values["timeline"]["windows"]) == ["90d", "180d", "1y", "2y", "3y", "4y"]
 
 
-@settings(derandomize=True, deadline=None, database=None)
 @given(strategies.lists(strategies.none() | strategies.text("aö\0", max_size=20), min_size=1))
 def test_equal_texts_and_no_others_share_a_key_however_they_are_held(texts):
     column = pa.array(texts, pa.string())

@@ -52,6 +52,7 @@ def test_each_map_gets_its_own_result_unless_one_is_chosen(samples, registry):
     assert stored.table(both.run, "waypoints")["map"].to_pylist() == ["q3dm6"] * 250 + ["cpm22"] * 250
     assert stored.table(one.run, "waypoints") == stored.table(both.run, "waypoints")[250:]
     assert any("too little play" in warning for warning in stored.run(one.run).warnings)
+    assert "The borders are unproven, with so little play" in one.report.read_text(encoding="utf-8")
     with pytest.raises(playfield.InputError, match=r"no map 'q3dm17'.*cpm22, q3dm6"):
         regions(demo, map="q3dm17", registry=registry)
 

@@ -1,6 +1,7 @@
 """Results on standard output; anything else on standard error. Users' text is never markup."""
 
 import csv
+import io
 import json
 import re
 import sys
@@ -32,6 +33,8 @@ def show_json(value: object) -> None:
 def show_csv(rows: Sequence[Sequence[Any]]) -> None:
     shown = harmless if sys.stdout.isatty() else str
     guarded = ([re.sub(FORMULA, GUARDED, shown(v)) if isinstance(v, str) else v for v in row] for row in rows)
+    if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():  # a Windows code page would lose names
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="")
     csv.writer(sys.stdout, lineterminator="\n").writerows(guarded)
 
 

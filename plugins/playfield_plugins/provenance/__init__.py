@@ -1,6 +1,10 @@
 """The report's last section: how the result was made."""
 
+import re
+from collections.abc import Iterable, Iterator
+
 from playfield import Section, View, hookimpl
+from playfield_plugins.common.words import listed
 
 _MOST_FILES = 200
 
@@ -16,11 +20,21 @@ class Provenance(Section):
         sources = {step.key: step.plugin for step in view.steps}
         shown = view.inputs[: max(_MOST_FILES // view.parts, 20)]
         exclusions = [text for step in steps if step.kind == "features" for text in step.details.get("findings", ())]
-        methods = [*dict.fromkeys(step.details.get("method", "") for step in steps), *exclusions]
+        methods = [*_merged(step.details.get("method", "") for step in steps), *exclusions]
         cites = list(dict.fromkeys(paper for step in steps for paper in step.details.get("cites", ())))
         return view.render(
             __name__, "provenance.html", methods=methods, cites=cites, steps=steps, sources=sources, inputs=shown
         )
+
+
+def _merged(sentences: Iterable[str]) -> Iterator[str]:
+    """Those that differ only in their numbers, as in a sweep, become one: `k = 3, 5 and 8`."""
+    alike: dict[tuple[str, ...], list[list[str]]] = {}
+    for sentence in sentences:
+        parts = re.split(r"(\d+(?:\.\d+)?)", sentence)
+        alike.setdefault(tuple(parts[::2]), []).append(parts)
+    for versions in alike.values():
+        yield "".join(listed(list(dict.fromkeys(part)), 20) for part in zip(*versions, strict=True))
 
 
 @hookimpl
