@@ -1,5 +1,6 @@
 """The database itself."""
 
+import os
 import shutil
 import sqlite3
 from contextlib import closing
@@ -36,7 +37,10 @@ def test_results_can_be_queried_with_plain_sql(bot_run):
 
 def test_the_database_and_its_folder_can_move(bot_run, tmp_path):
     outcome, path = bot_run
-    moved = playfield.Registry(shutil.copytree(path.parent, tmp_path / "new [home] é?#") / path.name)
+    moved = playfield.Registry(
+        shutil.copytree(path.parent, tmp_path / ("new [home] é%#" if os.name == "nt" else "new [home] é%?#"))
+        / path.name
+    )
     assert moved.table(outcome.run, "regions") == playfield.Registry(path).table(outcome.run, "regions")
     assert moved.run(outcome.run).report.is_relative_to(tmp_path)
 
