@@ -36,7 +36,7 @@ class KMeans(Factorizer):
             matrix, origin = features.dense(), None
         found = cluster(*weighted_sample(matrix, _SAMPLE_ROWS, random), k, self.params.starts, random)
         labels = nearest_centre(matrix, found.centres)
-        coefficients, used = np.eye(k)[labels], len(np.unique(labels))
+        coefficients, used = np.eye(k)[labels], np.count_nonzero(np.bincount(labels))
         shifted = (matrix, found.centres) if origin is None else (matrix - origin, found.centres - origin)
         unused = f"kmeans needs only {used} of the {k} clusters asked for; the others are unused."
         return Factorization(

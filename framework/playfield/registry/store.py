@@ -116,9 +116,14 @@ class Store:
         if not (path := self._table_path(stored, table)):
             return
         repetitive = _REPETITIVE if "in_place" in stored.details else None
-        with pq.ParquetFile(path, read_dictionary=repetitive) as parquet, ThreadPoolExecutor(1) as fetcher:
-            numbers = only or range(parquet.num_row_groups)
-            yield from _results(fetcher.submit(parquet.read_row_group, number, columns) for number in numbers)
+        layout = pq.read_metadata(path)
+
+        def fetch(number: int) -> pa.Table:
+            with pq.ParquetFile(path, metadata=layout, read_dictionary=repetitive) as parquet:
+                return parquet.read_row_group(number, columns)
+
+        with ThreadPoolExecutor(2) as fetchers:
+            yield from _results(fetchers.submit(fetch, number) for number in only or range(layout.num_row_groups))
         self._table_path(stored, table)  # it may have changed meanwhile
 
     def count_batches(self, stored: Stored, table: str) -> int:

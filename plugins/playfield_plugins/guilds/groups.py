@@ -6,17 +6,16 @@ from itertools import combinations
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from playfield import Result, Study
-from playfield_plugins.common.arrays import Indexes, random_stream, relative_loss
+from playfield_plugins.common.arrays import random_stream, relative_loss
 from playfield_plugins.common.rows import Row, labelled
 from playfield_plugins.guilds.effort import at_equal_effort, seasons
 from playfield_plugins.guilds.inference import difference
 from playfield_plugins.guilds.model import GuildModel
 from playfield_plugins.guilds.trust import MOST_ROWS
 from playfield_plugins.histograms.cells import row_sums
-from playfield_plugins.histograms.matrix import GROUPINGS, groups_of
+from playfield_plugins.histograms.matrix import GROUPINGS
 
 _MOST_COMPARED, _LEAST_GUILDS, _MANY_REALMS = 4, 5, 8
 _MOST_GUILDS = 200_000  # in a comparison; more would not narrow an interval that anyone reads
@@ -82,7 +81,7 @@ def _compared(
         guilds.append(np.flatnonzero(side)[enough])
     if min(map(len, guilds)) < _LEAST_GUILDS:
         return None
-    realms = [_codes(model, "realm")[own] for own in guilds]
+    realms = [model.codes("realm")[own] for own in guilds]
     by_realm = min(len(np.unique(own)) for own in realms) >= _MANY_REALMS
     found = difference(mixes, realms if by_realm else guilds, random)
     names, p_value = {"first": pair[0], "second": pair[1]}, min(found.p_value * tests, 1.0)
@@ -116,13 +115,9 @@ def _finding(summary: Row, rows: list[Row]) -> str:
     )
 
 
-def _codes(model: GuildModel, grouping: str) -> Indexes:
-    return np.asarray(pc.dictionary_encode(groups_of(model.guilds, grouping)).indices.to_numpy())
-
-
 def _confounders(model: GuildModel, pair: tuple[str, str]) -> Iterator[str]:
     for other in (grouping for grouping in GROUPINGS if grouping != model.grouping):
-        codes = _codes(model, other)
+        codes = model.codes(other)
         counts = [np.bincount(codes[model.groups[name]], minlength=codes.max() + 1) for name in pair]
         overlap = np.minimum(*(own / own.sum() for own in counts)).sum()
         # Regions always have realms of their own, which matters only if each has just the one.

@@ -14,6 +14,7 @@ from playfield import Factorization, Study
 from playfield_plugins.common.arrays import Floats, Indexes
 from playfield_plugins.common.threads import map_ahead
 from playfield_plugins.histograms.cells import Cells, row_sums, scaled
+from playfield_plugins.histograms.matrix import groups_of
 from playfield_plugins.histograms.timeline import Timeline
 
 _MOST_GROUPS = 12  # the largest get shares of their own; all count in the whole
@@ -34,6 +35,7 @@ class GuildModel:
         self.order = np.asarray(earlier.arrays["order"]) if earlier else self.used_in_order(study.fit)
         self.basis: Floats = np.asarray(study.fit.basis)[self.order]
         self.numbers = np.arange(len(self.order)) + 1
+        self._codes: dict[str, Indexes] = {}
 
     @cached_property
     def cells(self) -> Cells:
@@ -48,6 +50,12 @@ class GuildModel:
         sizes = np.bincount(codes[self.analysed], minlength=len(names))
         order = sorted(np.flatnonzero(sizes), key=lambda code: (-sizes[code], names[code]))
         return {names[code]: codes == code for code in order[:_MOST_GROUPS]}
+
+    def codes(self, grouping: str) -> Indexes:
+        """Each guild's region, realm or faction as a number."""
+        if grouping not in self._codes:
+            self._codes[grouping] = pc.dictionary_encode(groups_of(self.guilds, grouping)).indices.to_numpy()
+        return self._codes[grouping]
 
     def used_in_order(self, fit: Factorization) -> Indexes:
         used = np.flatnonzero(np.asarray(fit.coefficients).any(axis=0))

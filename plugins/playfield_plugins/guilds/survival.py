@@ -4,12 +4,10 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from playfield_plugins.common.arrays import Floats, Indexes
 from playfield_plugins.common.rows import labelled
 from playfield_plugins.guilds.model import GuildModel
-from playfield_plugins.histograms.matrix import groups_of
 from playfield_plugins.histograms.timeline import DAY
 
 _LEAST_GRACE_DAYS = 30
@@ -36,7 +34,7 @@ def survival_tables(model: GuildModel, guilds: Indexes, kinds: Indexes, grace: f
     first, last = (
         model.guilds[name].cast(pa.int64()).fill_null(0).to_numpy() / DAY for name in ("first_seen", "last_seen")
     )
-    realm = pc.dictionary_encode(groups_of(model.guilds, "realm")).indices.to_numpy()
+    realm = model.codes("realm")
     realm_end = np.zeros(realm.max() + 1)
     np.maximum.at(realm_end, realm, last)
     horizon = realm_end[realm[guilds]] - grace

@@ -34,7 +34,7 @@ class Cells:
 
 def row_sums(counts: Any) -> Indexes:
     """SciPy's `sum` takes several times as long."""
-    return np.asarray(counts @ np.ones(counts.shape[1], np.int64))
+    return np.asarray(counts @ np.ones(counts.shape[1], counts.dtype), np.intp)
 
 
 def scaled(counts: Any, scale: str, dtype: type = np.float64) -> Any:

@@ -10,6 +10,7 @@ from scipy import sparse
 from playfield import Result
 from playfield_plugins.common.compiled import AHEAD, kernel, prefetch
 from playfield_plugins.common.numbering import SCATTER, Keys, Numbering, grown
+from playfield_plugins.common.threads import map_ahead
 from playfield_plugins.histograms.params import HistogramParams
 from playfield_plugins.histograms.sightings import NO_TIME, Sightings
 from playfield_plugins.histograms.timeline import Timeline
@@ -73,7 +74,8 @@ class GuildCounts:
         """The cells by the bins, as a sparse matrix."""
         starts = range(0, self.cells.count, _PAGE_ROWS)
         used = [page[: self.cells.count - start] for page, start in zip(self._pages, starts, strict=True)]
-        return sparse.vstack([_sparse(page) for page in used or [np.zeros((0, self._bins), np.uint32)]], format="csr")
+        pages = map_ahead(_sparse, used or [np.zeros((0, self._bins), np.uint32)])
+        return sparse.vstack(list(pages), format="csr")
 
     def _register(self, keys: Keys, rows: pa.Table, row_of_key: Keys) -> Keys:
         guild, new = self.guilds.add_noting_new(keys)
