@@ -88,6 +88,13 @@ def test_chnmf_picks_real_rows_and_beats_the_published_steps():
     assert fitted.values["dimensions"] == 10
 
 
+def test_chnmf_finds_a_kind_that_lies_inside_every_hull():
+    corners = np.array([[0, 0, 0], [10, 0, 0], [0, 10, 0], [10, 10, 0], [5, -0.01, 0], [-0.01, 5, 0], [5, 5, 2]])
+    matrix = corners.repeat([50, 50, 50, 50, 1, 1, 20], axis=0)
+    assert matrix[hull_candidates(matrix, 10)[0], 2].max() == 0
+    assert sorted(fit("chnmf", matrix, 5).basis.tolist()) == sorted(corners[[0, 1, 2, 3, 6]].tolist())
+
+
 def test_one_outlier_still_leaves_a_plane():
     assert fit("chnmf", np.vstack([counts(300), np.full(30, 1e6)]), 4).values["dimensions"] == 2
 

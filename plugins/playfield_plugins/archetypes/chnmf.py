@@ -7,7 +7,7 @@ from playfield_plugins.archetypes.coefficients import coefficients_on, completed
 from playfield_plugins.archetypes.convex import best_basis
 from playfield_plugins.archetypes.hulls import hull_candidates
 from playfield_plugins.archetypes.simplex import solve, solver_for
-from playfield_plugins.common.arrays import Floats, Indexes, Matrix, random_stream, squared_lengths, weighted_sample
+from playfield_plugins.common.arrays import Floats, Indexes, Matrix, random_stream, sample_rows, squared_lengths
 
 _SAMPLE_ROWS = 4000
 _SHORTLIST = 4
@@ -25,7 +25,10 @@ def fit_chnmf(matrix: Matrix, k: int, seed: int, selection: str, max_dimensions:
     elif selection == "published":
         chosen = _nearest_distinct(best_basis(candidates, np.ones(len(rows)), candidates, k, random).rows, candidates)
     else:
-        sample, weights = weighted_sample(matrix, _SAMPLE_ROWS, random)
+        some, weights = sample_rows(matrix, 1.0, _SAMPLE_ROWS, random)
+        sample = np.asarray(matrix[some], np.float64)
+        rows = np.append(rows, some[_overlooked(sample, candidates, k)])
+        candidates = np.asarray(matrix[rows], np.float64)
         mixed = best_basis(sample, weights, candidates, k, random, max_iterations=15, tolerance=1e-3).rows
         chosen, rounds = _swapped(_nearest_distinct(mixed, candidates), candidates, sample, weights)
     return completed(
@@ -49,6 +52,16 @@ def _at_least(k: int, rows: Indexes, matrix: Matrix) -> Indexes:
             break
         rows = np.append(rows, misfit.argmax())
     return rows
+
+
+def _overlooked(sample: Floats, candidates: Floats, count: int) -> Indexes:
+    """The highest rows in the columns where the candidates fall furthest short.
+
+    A kind of row that stands out only along a minor axis is on none of the hulls.
+    """
+    shortfall = sample.max(axis=0) - candidates.max(axis=0)
+    columns = np.argsort(-shortfall, kind="stable")[:count]
+    return np.unique(sample[:, columns[shortfall[columns] > 0]].argmax(axis=0))
 
 
 def _nearest_distinct(targets: Floats, candidates: Floats) -> Indexes:
