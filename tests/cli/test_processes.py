@@ -35,8 +35,8 @@ def stop_when(moment, stop, *arguments):
     command = [sys.executable, "-m", "playfield_flows.cli", "regions", *arguments]
     process = psutil.Popen(command, stderr=subprocess.PIPE, text=True, start_new_session=True)
     try:
-        (server,) = wait_until(process.children)
-        wait_until(moment)
+        wait_until(lambda: process.children() and moment())
+        (server,) = process.children(recursive=True)
         os.killpg(process.pid, getattr(signal, stop))
         errors = process.communicate(timeout=60)[1]
     finally:

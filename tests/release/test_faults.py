@@ -47,7 +47,7 @@ for last in itertools.count(1):
     assert playfield.Registry("registry.db").check() == []
     if not status:
         break
-    assert status in (-signal.SIGKILL, 130)
+    assert status == (130 if sys.argv[2] == "SIGINT" else -signal.SIGKILL)
 """
 posix_only = pytest.mark.skipif(os.name == "nt", reason="it needs fork and resource limits")
 

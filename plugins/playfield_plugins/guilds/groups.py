@@ -15,7 +15,7 @@ from playfield_plugins.guilds.inference import difference
 from playfield_plugins.guilds.model import GuildModel
 from playfield_plugins.guilds.trust import MOST_ROWS
 from playfield_plugins.histograms.cells import row_sums
-from playfield_plugins.histograms.matrix import GROUPINGS
+from playfield_plugins.histograms.grouping import GROUPINGS
 
 _MOST_COMPARED, _LEAST_GUILDS, _MANY_REALMS = 4, 5, 8
 _MOST_GUILDS = 200_000  # in a comparison; more would not narrow an interval that anyone reads

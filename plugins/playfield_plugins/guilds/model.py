@@ -14,7 +14,7 @@ from playfield import Factorization, Study
 from playfield_plugins.common.arrays import Floats, Indexes
 from playfield_plugins.common.threads import map_ahead
 from playfield_plugins.histograms.cells import Cells, row_sums, scaled
-from playfield_plugins.histograms.matrix import groups_of
+from playfield_plugins.histograms.grouping import groups_of
 from playfield_plugins.histograms.timeline import Timeline
 
 _MOST_GROUPS = 12  # the largest get shares of their own; all count in the whole

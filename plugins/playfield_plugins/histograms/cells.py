@@ -33,7 +33,7 @@ class Cells:
 
 
 def row_sums(counts: Any) -> Indexes:
-    """SciPy's `sum` takes several times as long."""
+    """SciPy's `sum` takes twice as long."""
     return np.asarray(counts @ np.ones(counts.shape[1], counts.dtype), np.intp)
 
 

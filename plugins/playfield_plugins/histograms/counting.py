@@ -107,7 +107,7 @@ class GuildCounts:
 
 
 def _sparse(page: NDArray[np.uint32]) -> Any:
-    """Several times quicker than SciPy's own conversion."""
+    """Nearly twice as quick as SciPy's own conversion."""
     places = np.flatnonzero(page != 0).astype(np.int32)
     starts = np.searchsorted(places, np.arange(len(page) + 1, dtype=np.int32) * page.shape[1]).astype(np.int32)
     return sparse.csr_array((page.take(places), places % page.shape[1], starts), page.shape)

@@ -8,12 +8,11 @@ from playfield import Features, InputError, Result
 from playfield_plugins.common.words import counted
 from playfield_plugins.histograms.cells import Cells, row_sums, scaled
 from playfield_plugins.histograms.counting import GuildCounts
+from playfield_plugins.histograms.grouping import choose_grouping, groups_of
 from playfield_plugins.histograms.params import HistogramParams
 from playfield_plugins.histograms.sightings import NO_TIME
 from playfield_plugins.histograms.survey import bin_table
 
-GROUPINGS = ("region", "realm", "faction")
-_LEAST_GROUP = 5  # guilds
 _MOST_DOUBLE_CELLS = 1 << 24  # a larger matrix is kept in single precision
 
 
@@ -34,7 +33,7 @@ def guild_features(state: Result, tally: GuildCounts, params: HistogramParams) -
     first, last = tally.span[:total].T
     guilds = pa.concat_tables(tally.names).select(["guild", "region", "realm"]).combine_chunks()
     guilds = guilds.append_column("faction", _usual_factions(tally))
-    grouping, warnings = _grouping(guilds.filter(analysed), params.compare)
+    grouping, warnings = choose_grouping(guilds.filter(analysed), params.compare)
     for name, column in {
         "group": groups_of(guilds, grouping),
         "observations": pa.array(sightings),
@@ -64,33 +63,12 @@ def guild_features(state: Result, tally: GuildCounts, params: HistogramParams) -
     )
 
 
-def groups_of(guilds: pa.Table, grouping: str | None) -> pa.Array:
-    """Each guild's group. A realm's name may recur in another region."""
-    if grouping is None:
-        return pa.repeat("all", len(guilds))
-    names = guilds[grouping].fill_null("unknown")
-    if grouping == "realm" and len(pc.unique(guilds["region"])) > 1:
-        names = pc.binary_join_element_wise(guilds["region"], names, " ", null_handling="skip")
-    return names.combine_chunks()
-
-
 def _usual_factions(tally: GuildCounts) -> pa.Array:
     """Where factions mix, a guild is filed under both; it goes with the one that it was seen under most."""
     names = sorted(tally.factions)
     sightings = tally.by_faction[: tally.guilds.count, [0, *(tally.factions.index(name) + 1 for name in names)]]
     sightings[:, 0] = 0  # so that a guild has no faction only if it was never seen under one
     return pa.array([None, *names], pa.string()).take(sightings.argmax(axis=1))
-
-
-def _grouping(guilds: pa.Table, asked: str | None) -> tuple[str | None, list[str]]:
-    def varies(grouping: str) -> bool:
-        return int(np.sum(pc.value_counts(groups_of(guilds, grouping)).field("counts").to_numpy() >= _LEAST_GROUP)) > 1
-
-    if asked == "none" or (asked and varies(asked)):
-        return (None if asked == "none" else asked), []
-    chosen = next(filter(varies, GROUPINGS), None)
-    instead = f"They are grouped by {chosen} instead." if chosen else "Nothing is compared."
-    return chosen, [f"The guilds hardly vary in {asked}. {instead}"] if asked else []
 
 
 def _what_was_used(state: Result, guilds: pa.Table, min_size: int, synthetic: bool) -> str:

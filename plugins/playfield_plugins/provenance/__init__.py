@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from playfield import Section, View, hookimpl
-from playfield_plugins.common.words import listed
+from playfield_plugins.common.words import listed, plural
 
 _MOST_FILES = 200
 
@@ -23,7 +23,14 @@ class Provenance(Section):
         methods = [*_merged(step.details.get("method", "") for step in steps), *exclusions]
         cites = list(dict.fromkeys(paper for step in steps for paper in step.details.get("cites", ())))
         return view.render(
-            __name__, "provenance.html", methods=methods, cites=cites, steps=steps, sources=sources, inputs=shown
+            __name__,
+            "provenance.html",
+            methods=methods,
+            cites=cites,
+            steps=steps,
+            sources=sources,
+            inputs=shown,
+            plural=plural,
         )
 
 

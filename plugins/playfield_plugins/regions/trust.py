@@ -41,7 +41,7 @@ def assess(study: Study, splits: int, seed: int) -> Result:
 def _verdict(agreement: float, layout: Layout) -> str:
     if agreement < 0.65:
         return "loose"
-    if layout.has_little_play:  # the halves then agree mostly because they share their waypoints
+    if layout.has_little_play:
         return "unproven, with so little play"
     return "firm" if agreement >= 0.8 else "fairly firm"
 

@@ -4,9 +4,9 @@ from typing import Literal
 
 from pydantic import Field
 
-from playfield import Analysis, Result, Section, Study, View, hookimpl
-from playfield_plugins.common.colours import colour
+from playfield import Analysis, Result, Section, Study, hookimpl
 from playfield_plugins.common.params import Names, Seed
+from playfield_plugins.common.sections import TemplateSection
 
 
 class StyleParams(Analysis.Params):
@@ -30,17 +30,11 @@ class Styles(Analysis):
         return compare_styles(study, self.params)
 
 
-class StyleSection(Section):
+class StyleSection(TemplateSection):
     """The players side by side, the distances between them, and each one's heatmap, graph and affinities."""
 
-    name = "styles"
-    needs = ("styles", "style_shares", "regions")
-    order = 5
-
-    def render(self, view: View) -> str:
-        from playfield_plugins.styles.figures import context
-
-        return view.render(__name__, "styles.html", colour=colour, **context(view))
+    name, module, order = "styles", "comparison", 5
+    needs = ("regions", "styles", "style_shares")
 
 
 @hookimpl

@@ -13,6 +13,7 @@ from playfield_plugins.common.words import listed
 from playfield_plugins.styles import StyleParams
 
 TICK = 0.25  # seconds
+# The same names that `playfield.pseudonyms` leaves as they are.
 _DEFAULT_NAME = re.compile(r"((unnamed ?)?player ?\d{0,3}|client \d+|unknown|\d{1,3})( \(\d+\))?", re.IGNORECASE)
 
 

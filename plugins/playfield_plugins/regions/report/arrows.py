@@ -19,7 +19,7 @@ class Arrow:
     text: str
 
     def curve(self, size: float, lift: float) -> Floats:
-        """Floats along the arrow, stopping short of both labels. `size` is that of the level."""
+        """Points along the arrow, stopping short of both labels. `size` is that of the level."""
         way = (self.end - self.start) * [1, 1, lift > 0]
         length = max(float(np.linalg.norm(way)), 1e-6 * size)
         right = np.cross(way, _UP) + np.array([1e-6 * size, 0, 0])

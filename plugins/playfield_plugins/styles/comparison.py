@@ -35,14 +35,12 @@ def context(view: View) -> dict[str, Any]:
         own.append((row, figures))
     pairs = view.table("style_distances").to_pylist() if "style_distances" in view.tables else []
     pairs.sort(key=lambda pair: (pair["partial"], not pair["differs"], pair["by_chance"] - pair["distance"]))
-    regions = view.table("regions").to_pylist()
     return {
         "rows": rows,
         "own": own,
         "pairs": pairs[:_MOST_PAIRS],
         "all_pairs": len(pairs),
         "shares": _shares(view, len(rows)),
-        "regions": regions,
     }
 
 
