@@ -7,20 +7,38 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from playfield import TRACKS, Batch, Dataset, Result
+from playfield import EVENTS, TRACKS, Batch, Dataset, Result
 from playfield_plugins.common.arrays import Floats
 
 _DEFAULTS = {"followed": True, "teleport": False, "team": None, "warmup": False}
+# Columns that a source gives only if its format has them.
+_MATCH_STATE = [pa.field("clock", pa.float64()), pa.field("round", pa.int32())]
+_MORE_OF_TRACKS = [*_MATCH_STATE, pa.field("paused", pa.bool_()), pa.field("place", pa.string())]
+_MORE_OF_EVENTS = [*_MATCH_STATE, pa.field("team", pa.string()), pa.field("value", pa.float64())]
 
 
 def track_table(starts: NDArray[np.bool_], time: Floats, position: Floats, **columns: Any) -> pa.Table:
     """`starts` marks each segment's first sample. Any other column may be one value for all rows."""
-    columns = _DEFAULTS | columns | {"segment": np.cumsum(starts) - 1, "time": time}
-    columns |= dict(zip("xyz", position.T, strict=True))
-    for field in TRACKS:
-        if isinstance(columns[field.name], str | bool | None):
-            columns[field.name] = pa.repeat(pa.scalar(columns[field.name], field.type), len(time))
-    return pa.table(columns, schema=TRACKS)
+    columns = _DEFAULTS | columns | {"segment": np.cumsum(starts) - 1}
+    return _table(TRACKS, _MORE_OF_TRACKS, time, position, columns)
+
+
+def event_table(time: Floats, position: Floats, **columns: Any) -> pa.Table:
+    """Any other column may be one value for all rows. NaN becomes an empty cell."""
+    columns = {"item": None, "cause": None, "killer": None, "warmup": False} | columns
+    return _table(EVENTS, _MORE_OF_EVENTS, time, position, columns)
+
+
+def _table(base: pa.Schema, more: list[pa.Field], time: Floats, position: Floats, columns: dict[str, Any]) -> pa.Table:
+    columns |= {"time": time, **dict(zip("xyz", position.T, strict=True))}
+    schema = pa.schema([*base, *(field for field in more if field.name in columns)])
+    for field in schema:
+        values = columns[field.name]
+        if isinstance(values, str | int | float | None):
+            columns[field.name] = pa.repeat(pa.scalar(values, field.type), len(time))
+        elif isinstance(values, np.ndarray):
+            columns[field.name] = pa.array(values, from_pandas=True).cast(field.type)
+    return pa.table(columns, schema=schema)
 
 
 def breaks(time: Floats, position: Floats, longest_step: float | Floats, longest_gap: float) -> NDArray[np.bool_]:
