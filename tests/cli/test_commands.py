@@ -47,6 +47,20 @@ def test_convert_drops_nothing(cli, bots, tmp_path):
     assert csv.read_csv(tmp_path / "deep/tracks.csv").to_pydict() == playfield.read(bots).to_pydict()
 
 
+def test_convert_joins_files_whose_columns_differ(command, tmp_path):
+    (tmp_path / "mine.py").write_text(
+        "import playfield, pyarrow as pa\n"
+        "class Mine(playfield.Source):\n"
+        "    name, gives = 'mine', 'rows'\n"
+        "    def recognises(self, recording): return recording.head.startswith(b'mine')\n"
+        "    def read(self, recording): yield playfield.Batch({'rows': pa.table({'n': [1], recording.name: [2]})})"
+    )
+    for name in "ab":
+        (tmp_path / name).write_text(f"mine {name}")
+    command("convert", "a", "b", "--plugin", "mine.py", "-o", "both.parquet")
+    assert parquet.read_table("both.parquet").to_pydict() == {"n": [1, 1], "a": [2, None], "b": [None, 2]}
+
+
 @pytest.mark.parametrize(
     ("table", "columns"),
     [

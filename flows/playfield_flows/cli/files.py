@@ -68,10 +68,11 @@ def convert(
     """Write recordings as one table, dropping nothing."""
     from playfield.api import stream_table
     from playfield.intake import Intake
-    from playfield_flows.cli.writing import check_output, write_and_say
+    from playfield_flows.cli.writing import check_output, with_all_columns, write_and_say
 
     check_output(output, files)
-    write_and_say(stream_table(files, table, parsed_settings(settings, columns), Intake(log.warning, strict)), output)
+    batches = stream_table(files, table, parsed_settings(settings, columns), Intake(log.warning, strict))
+    write_and_say(with_all_columns(batches), output)
 
 
 def simulate(

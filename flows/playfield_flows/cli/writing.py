@@ -1,6 +1,7 @@
 """Writing a table as CSV or Parquet."""
 
 import sys
+import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from itertools import chain
@@ -10,12 +11,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv, parquet
 
-from playfield.errors import PlayfieldError, UsageError
+from playfield.errors import UsageError
 from playfield.saving import replacing
 from playfield.schemas import CENSUS
 from playfield_flows.cli import progress, terminal
 
 _ROWS_AT_A_TIME = 1 << 18
+_PACKED = pa.ipc.IpcWriteOptions(compression="zstd")
 
 
 def check_output(path: Path | None, inputs: Sequence[Path] = ()) -> None:
@@ -49,12 +51,24 @@ def write_and_say(batches: Iterable[pa.Table], path: Path | None) -> None:
         terminal.show(f"Wrote {rows:,} rows to {path}")
 
 
+def with_all_columns(batches: Iterable[pa.Table]) -> Iterator[pa.Table]:
+    """Each batch with the columns of all the others too, empty. They wait on disk until all are known."""
+    with tempfile.TemporaryFile() as spool:
+        schemas = []
+        for batch in batches:
+            with pa.ipc.new_stream(spool, batch.schema, options=_PACKED) as writer:
+                writer.write_table(batch)
+            schemas.append(batch.schema)
+        widest = pa.unify_schemas(schemas, promote_options="permissive").empty_table()
+        spool.seek(0)
+        for _ in schemas:
+            yield pa.concat_tables([widest, pa.ipc.open_stream(spool).read_all()], promote_options="permissive")
+
+
 def _gathered(batches: Iterable[pa.Table], schema: pa.Schema) -> Iterator[pa.Table]:
     """Small batches joined, since each would cost a Parquet row group."""
     waiting, rows = [], 0
     for batch in batches:
-        if batch.column_names != schema.names:
-            raise PlayfieldError("The files give different columns, so they cannot go into one table.")
         waiting.append(batch.cast(schema))
         if (rows := rows + len(batch)) >= _ROWS_AT_A_TIME:
             yield pa.concat_tables(waiting)
