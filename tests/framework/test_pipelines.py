@@ -106,6 +106,7 @@ def test_built_in_sources_and_featurizers_conform(samples, tmp_path):
         "quake3": samples / "quake/cpma_one_frag.dm_68",
         "ut99": samples / "unreal/ut99/scripted_451.dem",
         "ut2004-trace": samples / "unreal/ut2004_traces/DM-Rankin_4_Jacob2.dat",
+        "cs2": samples / "counter-strike/de_nuke_14065.dem",
         "position-table": tmp_path / "log.csv",
         "censusplus": samples / "wow/censusplus-kronos2-2016.lua",
         "wowah-scan": tmp_path / "scan.txt",

@@ -33,7 +33,9 @@ def main(rounds, paths):
     failures = 0
     with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):
         for path in paths:
-            original, copy = path.read_bytes()[:60_000], Path(folder, path.name)
+            original, copy = path.read_bytes(), Path(folder, path.name)
+            if not original.startswith(b"PBDEMS2"):  # whose players come only after 150 kB
+                original = original[:60_000]
             for seed in range(rounds):
                 copy.write_bytes(damaged(original, np.random.default_rng(seed)))
                 faulthandler.dump_traceback_later(120, exit=True)  # a hang

@@ -26,6 +26,8 @@ TEXTS = {
     "b.txt": 'Persistent_Storage = {\n"0, 02/14/06 21:10:05, 3,812, , 17, Troll, Mage, Zul, no, 0",\n}',
     "c.csv": 'Title\ntime;player;position;alive\n0:01,5;"A;b";(1,5; 2,0; 3);true\n0:02;A;(2; 2; 3);0\n' * 2,
     "d.csv": "date,level,guild\n13/02/2024 3:06 PM,5,G\n1709564760,60,\n",
+    "cs.csv": "tick,steamid,name,X,Y,Z,team_num,m_lifeState,total_rounds_played,is_freeze_period\n"
+    + "".join(f"{tick},7,A,{tick},2,3,2,{tick // 3},0,False\n" for tick in range(5)),
     "e.jsonl": '{"t": 1, "pos": {"x": 1, "y": 2}}\n{"t": 2, "pos": {"x": 3, "y": 2}}\n',
     "g.json": '{"map": "m",\n"rows": [{"t": 1,\n"x": 1, "y": 2}, {"t": 2,\n"x": 3, "y": 2}]}',
     "f.json": '{"name": "G", "side": 1, "lastModified": 1320538721000, "members": [{"character": {"level": 5}}]}',
@@ -37,6 +39,7 @@ def test_fuzzing_with_bounds_checks(samples, tmp_path):
     for name, text in TEXTS.items():
         (tmp_path / name).write_text(text)
     binary = ["quake/cpma_one_frag.dm_68", "quake/osp_duel.dm3", "quake/ql_duel.dm_91", "unreal/ut99/scripted_451.dem"]
+    binary.append("counter-strike/de_ancient_14132.dem")
     files = [*tmp_path.iterdir(), *(samples / name for name in binary)]
     env = os.environ | {"NUMBA_BOUNDSCHECK": "1", "NUMBA_CACHE_DIR": str(tmp_path / "cache")}
     done = subprocess.run(

@@ -17,7 +17,9 @@ class PositionParams(TableParams):
         default=None, description="The vertical axis; else the one with least movement."
     )
     time_unit: Literal["s", "ms", "us", "min"] | None = Field(default=None, description="Of a numeric time column.")
-    tick_rate: float | None = Field(default=None, gt=0, description="Ticks a second, if time is in ticks; else 60.")
+    tick_rate: float | None = Field(
+        default=None, gt=0, description="Ticks a second, to count time in ticks; else 60, or 64 for CS2."
+    )
     longest_step: float | None = Field(
         default=None, gt=0, description="A longer step is a respawn; else from the data."
     )
@@ -27,6 +29,7 @@ class PositionTable(Source):
     """Any table with a time and a position in each row: CSV, TSV, JSON, Parquet or .xlsx."""
 
     name = "position-table"
+    version = "2"
     gives = "tracks"
     Params = PositionParams
     params: PositionParams
@@ -42,13 +45,17 @@ class PositionTable(Source):
         yield read_positions(recording, self.params)
 
     def describe(self, recording: Recording) -> Result:
-        from playfield_plugins.positions.columns import open_positions
+        from playfield_plugins.positions.columns import open_positions, tick_rate
+        from playfield_plugins.positions.match_state import facts_of
 
-        table = open_positions(recording, self.params)
-        columns = {name: table.heading(name) for name in table.columns}
-        return describe_tracks(
-            {"format": f"positions in {table.grid.format}", "columns": columns}, self.read(recording)
-        )
+        table, (batch,) = open_positions(recording, self.params), self.read(recording)
+        facts: dict[str, object] = {
+            "format": f"positions in {table.grid.format}",
+            "columns": {name: table.heading(name) for name in table.columns},
+        }
+        if rate := self.params.tick_rate or tick_rate(table):
+            facts["tick_rate"] = rate
+        return describe_tracks(facts | facts_of(batch.tables["tracks"]), [batch])
 
 
 @hookimpl

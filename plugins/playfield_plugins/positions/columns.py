@@ -8,15 +8,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from playfield import Recording
-from playfield_plugins.common.arrays import Floats
+from playfield_plugins.common.arrays import Flags, Floats
 from playfield_plugins.common.tables import dates, numbers
 from playfield_plugins.common.tables.columns import Vocabulary
-from playfield_plugins.common.tables.grid import Chunk
+from playfield_plugins.common.tables.grid import Chunk, Rejects
 from playfield_plugins.common.tables.table import Table, is_text
-from playfield_plugins.positions import PositionParams
+from playfield_plugins.positions import PositionParams, counter_strike
 
-LABELS = ("recording", "map", "player", "team", "segment")
-FLAGS = ("followed", "teleport", "warmup", "alive")
+LABELS = ("recording", "map", "player", "team", "segment", "place")
+FLAGS = ("followed", "teleport", "warmup", "alive", "paused", *counter_strike.PERIODS)
+_COUNTS = ("round", "clock", *counter_strike.STATES)
 _TRUE, _FALSE = "true 1 1.0 yes y t wahr ja vrai oui", "false 0 0.0 no n f falsch nein faux non"
 _PREFIXES = "pos position location loc coord world worldpos worldposition transformposition playerpos origin p"
 
@@ -45,7 +46,9 @@ _VOCABULARY = Vocabulary(
         "recording": "recording session sessionid match matchid demo episode",
         "segment": "segment life",
         "alive": "alive isalive",
-        **{flag: flag for flag in FLAGS[:3]},
+        "round": "round roundnum roundnumber runde",
+        "place": "place placename lastplacename mszlastplacename",
+        **{name: name for name in ("followed", "teleport", "warmup", "paused", "clock")},
     },
     _lacking,
 )
@@ -55,13 +58,37 @@ def open_positions(recording: Recording, params: PositionParams) -> Table:
     table = Table(recording, _VOCABULARY, params)
     found = table.columns
     if "tick" in found and "time" in found:
-        del found["time" if "tick" in params.columns else "tick"]
+        counts_ticks = "tick" in params.columns or (params.tick_rate and "time" not in params.columns)
+        del found["time" if counts_ticks else "tick"]
+    if not is_converted(table):  # elsewhere, such a column may count down, or hold anything
+        for name in {"clock", "paused"} - {*params.columns}:
+            found.pop(name, None)
+    if counter_strike.has_its_header(table.grid.header):
+        found |= counter_strike.further_columns(table.grid.header, params.columns)
     if "position" in found:  # separate axes are preferred to one cell
         has_axes = "x" in found and ("y" in found or "z" in found)
         for name in ["position"] if has_axes else "xyz":
             found.pop(name, None)
     table.numeric = ("x", "y", "z", "time")
     return table
+
+
+def is_converted(table: Table) -> bool:
+    """Whether `playfield convert` wrote it, so that nothing need be guessed."""
+    return {"recording", "segment", "followed", "teleport"} <= set(table.columns)
+
+
+def tick_rate(table: Table) -> float | None:
+    """Ticks for each unit of time, if the table has both and they keep step."""
+    both = {name: place for name, place in _VOCABULARY.match(table.grid.header, {}).items() if name in ("tick", "time")}
+    if len(both) < 2 or (chunk := next(table.grid.chunks(both, Rejects()), None)) is None:
+        return None
+    tick, time = (table.numbers(chunk.cells[name].cast(pa.string())) for name in ("tick", "time"))
+    tick, time = (values[np.isfinite(tick + time)] for values in (tick, time))
+    if len(time) < 2 or not np.ptp(time) or not np.ptp(tick):
+        return None
+    rate = np.ptp(tick) / np.ptp(time)
+    return round(float(rate), 2) if rate >= 2 and np.ptp(tick - rate * time) < 1 else None
 
 
 def usable_rows(table: Table, chunk: Chunk) -> pa.Table:
@@ -89,8 +116,19 @@ def usable_rows(table: Table, chunk: Chunk) -> pa.Table:
         usable[f"whose {name} is neither true nor false"] = np.asarray(
             pc.is_in(words, pa.array(f"{_TRUE} {_FALSE}".split()))
         )
+    if "paused" in cells:  # unknown for some recordings of a mixed table
+        columns["paused"] = pc.if_else(table.text(cells["paused"]).is_valid(), columns["paused"], None)
+    columns |= {name: table.numbers(cells[name].cast(pa.string())) for name in _COUNTS if name in cells}
+    if "rounds_played" in cells:
+        columns["rounds_played"] = np.where(_is_count(columns["rounds_played"]), columns["rounds_played"], np.nan)
+    if "round" in cells:
+        columns["odd_round"] = np.asarray(table.text(cells["round"]).is_valid()) & ~_is_count(columns["round"])
     kept = table.keep(chunk, usable)
     return pa.table(columns | axes | {"time": time, "is_clock": np.full(count, is_clock)}).filter(kept)
+
+
+def _is_count(values: Floats) -> Flags:
+    return np.asarray((values >= 0) & (values < 2**31 - 1) & (values == np.floor(values)))
 
 
 def _time(table: Table, cells: pa.Array) -> tuple[Floats, bool]:
