@@ -80,12 +80,40 @@ def test_the_settings_file_says_where_the_census_is(wow):
         ('{ [1] = 42, [3] = "2016-05-05", [4] = 9 }', datetime(2016, 5, 5), "Home", None),
         ('{ 42, "", "2019-09-02", 1234567890, 3 }', datetime(2019, 9, 2), "Home", None),
         ('{ 42, "Watch", "EU-Silvermoon", "2015-03-01" }', datetime(2015, 3, 1), "Silvermoon", "Watch"),
+        ('{ 42, "Watch", "05.05.2016", 9 }', None, "Home", "Watch"),
         ('{ 42, "Watch", "", "2015-03-01" }', datetime(2015, 3, 1), "Home", "Watch"),
     ],
 )
 def test_all_four_layouts(tmp_path, entry, time, realm, guild):
     (row,) = read_text(tmp_path, save(f'["Alba"] = {entry}', "EU-Home"))
     assert (row["time"], row["region"], row["realm"], row["guild"], row["level"]) == (time, "EU", realm, guild, 42)
+
+
+def test_entries_that_fit_no_layout_are_reported(tmp_path):
+    entries = 'A = { 42, "2016-05-05" },\nB = { 42, 7, "2016-05-05" },\nC = { 42, "W", "1/2/2005&7:5" }'
+    with pytest.warns(playfield.PlayfieldWarning) as said:
+        (row,) = read_text(tmp_path, save(entries))
+    assert (row["character"], row["time"]) == ("C", None)
+    assert "could mean two days, the first on line 4" in str(said[0].message)
+    assert "2 rows without a level, or in no known layout: lines 2, 3" in str(said[1].message)
+    members = "CensusPlus_Database = { Guilds = { R = { H = { G = { Members = { A = { Level = 5 },\nB = {} }}}}}}"
+    with pytest.warns(playfield.PlayfieldWarning, match="left out 1 row without a level.*line 2"):
+        assert len(read_text(tmp_path, members, rosters=True)) == 1
+
+
+def test_a_synthetic_scan_with_shifted_fields_gives_no_false_level(tmp_path):
+    rows = ["3,812,44, 17, 3033, Mage", "3,,812,44, 17, Troll, Mage", "3,8,12,44, 17, Troll, Mage"]
+    text = "Persistent_Storage = {" + "".join(f'\n"0, 02/14/06 21:10:05, {row}, Zul, no, 0",' for row in rows) + "}"
+    with pytest.warns(playfield.PlayfieldWarning, match="left out 2 rows.*lines 3, 4"):
+        assert [(row["guild"], row["level"]) for row in read_text(tmp_path, text, "scan.txt")] == [("44", 17)]
+
+
+@pytest.mark.parametrize("stated", [0, 1320538721, 10**30])
+def test_a_roster_is_not_dated_by_an_impossible_time(tmp_path, stated):
+    text = json.dumps({"name": "G", "side": 1, "lastModified": stated, "members": [{"character": {"level": 5}}]})
+    with pytest.warns(playfield.PlayfieldWarning, match="is no time in milliseconds"):
+        assert read_text(tmp_path, text, "a.json")[0]["time"] is None
+    assert read_text(tmp_path, text, "a.json", roster_time="2011-11-06")[0]["time"] == datetime(2011, 11, 6)
 
 
 def test_the_lua_subset():
@@ -100,8 +128,12 @@ def test_the_lua_subset():
         (save('Alba = os.execute("x")'), "line 2: cannot make sense"),
         (save('Alba = { 42, "W", "2020-01-01" },')[:-20], "line 2: the file is cut off"),
         ("CensusPlus_Database = " + "{" * 9999, "line 1: tables are nested more than 200 deep"),
+        (
+            save("Alba = { 1 }") + "\n" + save("Bo = { 2 }"),
+            "line 4: 'CensusPlus_Database' is given again, after line 1",
+        ),
     ],
-    ids=["comma", "code", "cut", "deep"],
+    ids=["comma", "code", "cut", "deep", "joined"],
 )
 def test_a_malformed_file_is_reported_with_its_line(tmp_path, text, complaint):
     with pytest.raises(playfield.InputError, match=f"^census.lua: {complaint}"):
@@ -131,4 +163,4 @@ def test_a_folder_of_synthetic_raw_scans_shares_steps(tmp_path, registry, monkey
     assert (len(census), census["guild"].null_count, census["time"][0].as_py().month) == (360, 120, 2)
     assert [step.kind for step in stored.steps(run)].count("read") == 1
     assert [item.name for item in stored.inputs(run) if item.error] == ["7.txt"]
-    assert "1.txt: left out 1 row without a time and a level: line 62." in stored.run(run).warnings
+    assert "1.txt: left out 1 row without a time and a level in their places: line 62." in stored.run(run).warnings

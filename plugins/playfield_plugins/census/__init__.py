@@ -25,6 +25,7 @@ class CensusPlus(_CensusSource):
     """SavedVariables of the CensusPlus and CensusPlusClassic add-ons. They are parsed, never run."""
 
     name = "censusplus"
+    version = "2"
 
     class Params(TextParams):
         rosters: bool = Field(default=False, description="Read the recording player's guild rosters instead.")
@@ -46,6 +47,7 @@ class WowahScan(_CensusSource):
     """The raw scans of the World of Warcraft Avatar History data set. Never tried on a real file."""
 
     name = "wowah-scan"
+    version = "2"
     Params = TextParams
     params: TextParams
 
@@ -62,6 +64,7 @@ class Roster(_CensusSource):
     """Guild rosters from Blizzard's profile API or its retired community API."""
 
     name = "roster"
+    version = "2"
 
     class Params(TextParams):
         roster_time: datetime | date | None = Field(default=None, description="When, for rosters that do not say.")

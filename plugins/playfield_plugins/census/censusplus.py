@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from playfield import Batch, Recording
-from playfield_plugins.census.lua import LuaTable
+from playfield_plugins.census.lua import LuaTable, line_at
 from playfield_plugins.census.rows import Observation, batch_of, is_level, read_lua
 from playfield_plugins.common.tables import dates
 from playfield_plugins.common.tables.grid import Rejects
+from playfield_plugins.common.words import counted
 
 _DAY = re.compile(r"\d{4}-\d\d?-\d\d?")
 _WHERE = "WTF/Account/<account>/SavedVariables/CensusPlus.lua (or CensusPlusClassic.lua)"
@@ -27,16 +28,22 @@ def read_save(recording: Recording, encoding: str | None, rosters: bool) -> Batc
     regions = (str(info.get(key)) for key in ("LoginServer", "Locale"))  # the first may be a host name
     region = next((name for name in regions if re.fullmatch("[A-Z]{2}", name)), None)
 
-    rows, bad_offsets = [], []
+    rows, bad_offsets, undated_offsets = [], [], []
     for row, offset in _members(database, region) if rosters else _sightings(database, region):
         if row:
             rows.append(row)
+            undated_offsets += [offset] * math.isnan(row.seconds)
         else:
             bad_offsets.append(offset)
     rejects = Rejects()
-    rejects.add("without a level", list(_lines(text, bad_offsets)))
+    rejects.add("without a level, or in no known layout", list(_lines(text, bad_offsets)))
+    if undated_offsets:
+        warnings.append(
+            f"has {counted(len(undated_offsets), 'observation')} whose date is missing, unreadable or could mean two "
+            f"days, the first on line {line_at(text, min(undated_offsets))}. They are kept without a time."
+        )
     if not rows:
-        members = 0 if rosters else sum(1 for _ in _members(database, region))
+        members = 0 if rosters else sum(1 for member, _ in _members(database, region) if member)
         hint = f" It has a roster of {members} members, which --set rosters=true reads." if members else ""
         warnings.append(f"holds no observations.{hint}")
     return batch_of(rows, warnings + rejects.warnings(), may_overlap=True)
@@ -61,7 +68,7 @@ def _branches(table: Any, depth: int, offset: int = 0) -> Iterator[tuple[tuple[s
 
 def _sightings(database: LuaTable, region: str | None) -> Iterator[tuple[Observation | None, int]]:
     for keys, entry, offset in _branches(database.get("Servers", LuaTable()), 5):
-        if not isinstance(entry, LuaTable) or not is_level(entry.get(1)):
+        if not isinstance(entry, LuaTable) or not is_level(entry.get(1)) or not _is_guild(entry):
             yield None, offset
             continue
         realm, faction, race, character_class, name = keys
@@ -71,11 +78,19 @@ def _sightings(database: LuaTable, region: str | None) -> Iterator[tuple[Observa
             seconds = _typed_moment(third)
         elif _DAY.fullmatch(third):  # layouts B and C
             seconds = dates.midnight(third, "")
-        else:  # layout D: on connected realms, the guild's own realm comes before the date
-            seconds = dates.midnight(str(entry.get(4, "")), "")
+        elif _DAY.fullmatch(str(entry.get(4))) and isinstance(entry.get(3, ""), str):
+            seconds = dates.midnight(entry[4], "")  # layout D: on connected realms, the guild's own realm comes first
             own_region, realm = _place(third, own_region) if guild and third else (own_region, realm)
+        else:
+            seconds = math.nan
         seen = (seconds, own_region, realm, faction, name, int(entry[1]), character_class, race)
         yield Observation(*seen, guild or None, "last sighting"), offset
+
+
+def _is_guild(entry: LuaTable) -> bool:
+    """Whether the second slot can be the guild. Were it left out, the date would move up into it."""
+    guild = entry.get(2, "")
+    return isinstance(guild, str) and not _DAY.fullmatch(guild)
 
 
 def _members(database: LuaTable, region: str | None) -> Iterator[tuple[Observation | None, int]]:
@@ -94,6 +109,8 @@ def _members(database: LuaTable, region: str | None) -> Iterator[tuple[Observati
                         str(member.get("Class", "")) or None,
                     )
                     yield Observation(seconds, *who, None, guild, "roster"), offset
+                elif names and names[0] != "GuildInfo":
+                    yield None, offset
 
 
 def _place(key: str, region: str | None) -> tuple[str | None, str]:

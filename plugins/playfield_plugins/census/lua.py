@@ -53,8 +53,14 @@ def parse(text: str) -> LuaTable:
             if not (key or name):
                 table.bare += 1
             content = LuaTable(field.start("open")) if opens else _scalar(value)
+            slot = name or (_scalar(key) if key else table.bare)
+            if isinstance(earlier := table.get(slot), LuaTable) and earlier:  # Lua would drop it; the game never does
+                raise LuaError(
+                    f"line {line_at(text, _next_word(text, at))}: {slot!r} is given again, after line "
+                    f"{line_at(text, earlier.offset)}. If saves were joined, give each as a file of its own"
+                )
             if content is not None:
-                table[name or (_scalar(key) if key else table.bare)] = content
+                table[slot] = content
             if isinstance(content, LuaTable):
                 around.append(table)
                 table = content

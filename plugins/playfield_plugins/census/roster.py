@@ -12,6 +12,8 @@ from playfield_plugins.common.tables import dates
 from playfield_plugins.common.tables.grid import Rejects
 from playfield_plugins.common.text import json_errors, whole_text
 
+_EARLIEST_MS, _LATEST_MS = 1.07e12, 4.1e12  # about 2004 and 2100
+
 
 def read_roster(recording: Recording, encoding: str | None, when: datetime | date | None) -> Batch:
     text, warnings = whole_text(recording, encoding)
@@ -29,7 +31,11 @@ def read_roster(recording: Recording, encoding: str | None, when: datetime | dat
         raise recording.error("the roster does not name its guild")
     link = re.search(r"//(\w\w)\.api\.|namespace=[\w-]*-(\w\w)\b", _text(roster, "_links", "self", "href") or "")
     region = (link[1] or link[2]).upper() if link else None
-    seconds = stated / 1000 if isinstance(stated := roster.get("lastModified"), int) else _seconds(when)
+    stated, seconds = roster.get("lastModified"), _seconds(when)
+    if isinstance(stated, int | float) and _EARLIEST_MS <= stated <= _LATEST_MS:
+        seconds = stated / 1000
+    elif stated is not None:
+        warnings.append(f"its lastModified, {str(stated)[:40]}, is no time in milliseconds since the game came out.")
 
     rows, rejects = [], Rejects("member")
     for number, member in enumerate(roster["members"], 1):
