@@ -25,6 +25,7 @@ def regions(
     everyone: bool = False,
     team: list[str] | str | None = None,
     time: str | None = None,
+    clock: str | None = None,
     names: dict[int, str] | None = None,
     compare: str | None = None,
     against: list[Path] | Path | None = None,
@@ -65,6 +66,7 @@ def styles(
     player: list[str] | str | None = None,
     team: list[str] | str | None = None,
     time: str | None = None,
+    clock: str | None = None,
     aliases: dict[str, str] | None = None,
     from_run: str | None = None,
     seed: int = 0,
@@ -108,5 +110,5 @@ def _reference_state(run: Run, plan: Plan, reads: list[str], part: steps.Part) -
     parts = steps.split(run, reads, plan.featurizer)
     if not (same := [other for other in parts if other.where == part.where]):
         raise InputError(f"The reference is of another map: {', '.join(other.where['map'] for other in parts)}.")
-    featurizer = plan.featurizer.with_params(player=(), team=(), time=None, everyone=False)
+    featurizer = plan.featurizer.with_params(player=(), team=(), time=None, clock=None, everyone=False)
     return tasks.fit_state(run, featurizer, same[0])

@@ -77,7 +77,7 @@ def test_random_damage_gives_tracks_or_a_clear_error(blocks, tmp_path, changes):
     (tmp_path / "a.dm_71").write_bytes(data)
     try:
         with warnings.catch_warnings(action="ignore"):
-            outcome = playfield.read(tmp_path / "a.dm_71").schema
+            outcome = playfield.read(tmp_path / "a.dm_71").select(playfield.TRACKS.names).schema
     except playfield.InputError as error:
         outcome = str(error)
     assert outcome == playfield.TRACKS if not isinstance(outcome, str) else "failed on it" not in outcome

@@ -42,18 +42,18 @@ def other_player(position, flags=0):
     return {"eType": 1, "eFlags": flags, **_at("pos.trBase", position)}
 
 
-def obituary(victim, position, killer=1022):
-    names = {"eType": 73, "otherEntityNum": victim, "otherEntityNum2": killer, "eventParm": 10}
+def obituary(victim, position, killer=1022, cause=10):
+    names = {"eType": 73, "otherEntityNum": victim, "otherEntityNum2": killer, "eventParm": cause}
     return names | _at("pos.trBase", position)
 
 
 class SyntheticDemo:
-    def __init__(self, players=("Ann",), map="synthetic", mod="baseq3"):
+    def __init__(self, players=("Ann",), map="synthetic", mod="baseq3", strings=None, game_type=0):
         self._blocks, self._pending, self._commands, self._time = [], "", 0, 1000
-        self.gamestate(players, map, mod)
+        self.gamestate(players, map, mod, strings, game_type)
 
-    def gamestate(self, players, map, mod="baseq3"):
-        strings = {0: f"\\mapname\\{map}\\gamename\\{mod}"}
+    def gamestate(self, players, map, mod="baseq3", strings=None, game_type=0):
+        strings = {0: f"\\mapname\\{map}\\gamename\\{mod}\\g_gametype\\{game_type}", **(strings or {})}
         strings |= {544 + slot: f"n\\{name}\\t\\0" for slot, name in enumerate(players)}
         entries = "".join(bits(3, 8) + bits(index, 16) + _text(text) for index, text in strings.items())
         self.message(bits(2, 8) + bits(self._commands, 32) + entries + bits(8, 8) + bits(0, 32) * 2)
@@ -66,10 +66,10 @@ class SyntheticDemo:
         """Put an operation in front of the next snapshot."""
         self._pending += coded
 
-    def snapshot(self, position, entities=None, *, flags=0, health=100, spawns=1, step=50):
+    def snapshot(self, position, entities=None, *, flags=0, health=100, spawns=1, step=50, move_type=0):
         self._time += step
         coded = bits(7, 8) + bits(self._time, 32) + bits(0, 8) * 3
-        coded += _delta("player", {"eFlags": flags, **_at("origin", position)})
+        coded += _delta("player", {"eFlags": flags, "pm_type": move_type, **_at("origin", position)})
         coded += "11" + bits(1, 16) + bits(health, 16) + "1" + bits(1 << 4, 16) + bits(spawns, 16) + "00"
         for number, values in sorted((entities or {}).items()):
             coded += bits(number, 10) + "01" + _delta("entity", values)

@@ -34,6 +34,7 @@ Map = Annotated[str | None, Option(help="Only this map; else each map gets its o
 Player = Annotated[list[str] | None, Option(help="Only this player; may be repeated.")]
 Team = Annotated[list[str] | None, Option(help="Only this team; may be repeated.")]
 Time = Annotated[str | None, Option(help="Only this part of each recording, such as 60-300 or 1:00-5:00.")]
+Clock = Annotated[str | None, Option(help="Only this part of each match, by its clock, such as 2:00-5:00.")]
 
 
 def regions(
@@ -47,6 +48,7 @@ def regions(
     everyone: Annotated[bool, Option("--everyone", help="All players in sight, not just the followed.")] = False,
     team: Team = None,
     time: Time = None,
+    clock: Clock = None,
     names: Annotated[list[str] | None, Option("--name", metavar="NUMBER=NAME", help="Name a region.")] = None,
     compare: Annotated[str | None, Option(help="Compare by team, player or recording on the same regions.")] = None,
     against: Annotated[
@@ -79,6 +81,7 @@ def styles(
     player: Player = None,
     team: Team = None,
     time: Time = None,
+    clock: Clock = None,
     aliases: Annotated[
         list[str] | None, Option("--alias", metavar="NAME=SAME", help="Two names of one person.")
     ] = None,

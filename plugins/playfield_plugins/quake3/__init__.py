@@ -22,11 +22,11 @@ class Quake3(Source):
 
         demo, warnings = open_demo(recording)
         yield Batch(warnings=warnings)
-        for _, batch in read_levels(demo, recording.label):
-            yield batch
+        for read in read_levels(demo, recording.label):
+            yield read.batch
 
     def describe(self, recording: Recording) -> Result:
-        from playfield_plugins.quake3.reading import describe_demo
+        from playfield_plugins.quake3.description import describe_demo
 
         return describe_demo(recording)
 

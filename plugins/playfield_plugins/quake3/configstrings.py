@@ -8,6 +8,7 @@ from playfield_plugins.quake3 import wire
 from playfield_plugins.quake3.decoder import Text
 
 _SETTING = re.compile(rb'\s*(cs|bcs[012])\s+(\d{1,4})\s+(?:"([^"]*)|(\S*))')
+_NUMBER = re.compile(r"-?[0-9]{1,10}")
 _COLOUR_MARK = re.compile(r"\^[^^]")
 _OSP_COLOUR_MARK = re.compile(r"\^[xX][0-9a-fA-F]{6}|\^[^^]")
 
@@ -36,6 +37,10 @@ def info(value: str) -> dict[str, str]:
     """The pairs of an info string such as `\\mapname\\q3dm6`. The game ignores the keys' letter case."""
     words = value.removeprefix("\\").split("\\")
     return {key.lower(): text for key, text in zip(words[::2], words[1::2], strict=False)}
+
+
+def number(text: str, otherwise: int = 0) -> int:
+    return int(text) if _NUMBER.fullmatch(text) else otherwise
 
 
 def without_colours(name: str, long_marks: bool) -> str:

@@ -26,6 +26,7 @@ _PLAYER_COLUMNS = (
     ("move_type", "pm_type"),
     ("move_flags", "pm_flags"),
     ("health", "stats[0]"),
+    ("score", "persistant[0]"),
     ("team", "persistant[3]"),
     ("spawns", "persistant[4]"),
     ("event", "externalEvent"),

@@ -3,10 +3,8 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-import pyarrow as pa
 from numpy.typing import NDArray
 
-from playfield import EVENTS
 from playfield_plugins.quake3.decoder import Records
 from playfield_plugins.quake3.levels import Level
 from playfield_plugins.quake3.samples import Ints, Samples, is_player, positions
@@ -15,6 +13,8 @@ from playfield_plugins.quake3.wire import CLIENTS
 _EVENT_NUMBER = 255  # the bits above it count, so that two equal events in a row differ
 _LINGERS_MS = 1000
 _WITHIN_REACH = 128  # units from a pickup to the player who made it
+_CLEARLY_NEARER = 15  # units, half a player's width
+_NAMES_ITS_PLAYER = 16  # a flag of an event entity
 
 
 class Pickups(NamedTuple):
@@ -64,13 +64,16 @@ def pickups(level: Level, samples: Samples) -> Pickups:
 
 
 def _in_event_entities(level: Level, samples: Samples) -> Pickups:
-    """These give the place, but OSP and CPMA leave out the player, so take the nearest one."""
+    """These give the place. OSP and CPMA leave out the player, who is then the one that is clearly nearest."""
     events = level.entities[level.entities["type"] == level.protocol.event_base + level.protocol.pickup_event]
     places, everyone = positions(events), np.tile(np.arange(CLIENTS, dtype=np.int32), len(events))
     players = samples.position_of(everyone, events["snapshot"].repeat(CLIENTS)).reshape(-1, CLIENTS, 3)
     distances = np.nan_to_num(np.linalg.norm(players - places[:, None], axis=2), nan=np.inf)
-    nearest = np.where(distances.min(axis=1) <= _WITHIN_REACH, distances.argmin(axis=1), CLIENTS)
-    return Pickups(events["snapshot"], nearest.astype(np.int32), events["parameter"], places)
+    least, next_least = np.sort(distances, axis=1)[:, :2].T
+    is_clear = (least <= _WITHIN_REACH) & (next_least >= least + _CLEARLY_NEARER)
+    nearest = np.where(is_clear, distances.argmin(axis=1), CLIENTS)
+    client = np.where(events["flags"] & _NAMES_ITS_PLAYER, events["other"], nearest)
+    return Pickups(events["snapshot"], client.astype(np.int32), events["parameter"], places)
 
 
 def _new_in_player_entities(level: Level) -> Records:
@@ -84,38 +87,3 @@ def _new_in_player_entities(level: Level) -> Records:
     repeated = (showing > 0) & (now["number"] == before["number"]) & (now["event"] == before["event"])
     just_followed = level.players["client"][(now["snapshot"] - 1).clip(0)] == now["number"]
     return np.compress(~(repeated & (waited <= _LINGERS_MS)) & ~just_followed, now)
-
-
-def event_table(level: Level, samples: Samples, recording: str) -> pa.Table:
-    died, picked = deaths(level), pickups(level, samples)
-    death_places = positions(died)
-    unsaid = ~death_places.any(axis=1)  # CPMA sends (0, 0, 0)
-    death_places[unsaid] = samples.position_of(died["other"][unsaid], died["snapshot"][unsaid])
-    places = np.concatenate([death_places, picked.place])
-    snapshots = np.concatenate([died["snapshot"], picked.snapshot])
-
-    def names(clients: Ints, at: Ints) -> list[str | None]:
-        entries = level.roster.entries(clients, at).tolist()
-        return [level.roster.names[e] if c < CLIENTS else None for c, e in zip(clients, entries, strict=True)]
-
-    items, causes = level.protocol.names("item"), level.protocol.names("death_cause")
-    no_deaths, no_pickups = [None] * len(died), [None] * len(picked.item)
-    columns = {
-        "recording": [recording] * len(snapshots),
-        "map": [level.map] * len(snapshots),
-        "player": _victims(level, died) + names(picked.client, picked.snapshot),
-        "event": ["death"] * len(died) + ["pickup"] * len(picked.item),
-        "time": level.players["time"][snapshots] / 1000,
-        **{axis: pa.array(places[:, i], mask=~np.isfinite(places).all(axis=1)) for i, axis in enumerate("xyz")},
-        "item": no_deaths + [items.get(item, f"item_{item}") for item in picked.item.tolist()],
-        "cause": [causes.get(cause, f"cause_{cause}") for cause in died["parameter"].tolist()] + no_pickups,
-        "killer": names(died["other2"], died["snapshot"]) + no_pickups,
-        "warmup": level.warmup[snapshots],
-    }
-    return pa.table(columns, schema=EVENTS).take(np.argsort(snapshots, kind="stable"))
-
-
-def _victims(level: Level, died: Records) -> list[str]:
-    """Named as of the snapshot before: someone who leaves dies as the next person may take the slot."""
-    entries = level.roster.entries(died["other"], (died["snapshot"] - 1).clip(0))
-    return [level.roster.names[entry] for entry in entries.tolist()]

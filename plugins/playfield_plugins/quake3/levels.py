@@ -1,5 +1,7 @@
 """A demo's levels: what lies between one gamestate and the next, with what its configstrings say."""
 
+import re
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,13 +10,16 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
+from playfield_plugins.common.arrays import Flags
 from playfield_plugins.quake3 import configstrings, wire
 from playfield_plugins.quake3.configstrings import Change, info
-from playfield_plugins.quake3.decoder import Demo, Records
+from playfield_plugins.quake3.decoder import Demo, Records, Text
+from playfield_plugins.quake3.games import Game, game_of
 from playfield_plugins.quake3.protocols import Protocol
 from playfield_plugins.quake3.roster import Roster
 
-_SERVER_INFO, _WARMUP, _CPMA_GAME_INFO, _OSP_SHIFT = 0, 5, 672, 872
+_SERVER_INFO, _OSP_SHIFT = 0, 872
+_RESTART_FLAG = 4
 
 
 @dataclass(frozen=True)
@@ -24,11 +29,15 @@ class Level:
     protocol: Protocol
     players: Records
     entities: Records
-    changes: list[Change]
+    texts: list[Text]
+
+    @cached_property
+    def changes(self) -> list[Change]:
+        return list(configstrings.changes(self.texts, self.protocol.encoding))
 
     @cached_property
     def server(self) -> dict[str, str]:
-        return info(next((change.value for change in self.changes if change.slot == _SERVER_INFO), ""))
+        return server_info(self.texts, self.protocol)
 
     @property
     def map(self) -> str:
@@ -39,34 +48,57 @@ class Level:
         return self.server.get("gamename", "")
 
     @cached_property
-    def is_osp(self) -> bool:
-        # Some versions give the mod's name only in `gameversion`.
-        return "osp" in f"{self.mod} {self.server.get('gameversion', '')}".lower()
+    def game(self) -> Game:
+        return game_of(self.server, self.protocol)
+
+    @cached_property
+    def time(self) -> NDArray[np.int64]:
+        """The server's time at each snapshot, in milliseconds."""
+        return self.players["time"].astype(np.int64)
+
+    @cached_property
+    def restarts(self) -> Flags:
+        """For each snapshot, whether it is the first after a restart of the level."""
+        flag = self.players["snapshot_flags"] & _RESTART_FLAG
+        return np.asarray(np.diff(flag, prepend=flag[:1]) != 0)
 
     @cached_property
     def roster(self) -> Roster:
         first = self.protocol.first_player_string
-        changes = [c._replace(slot=c.slot - first) for c in self.changes if 0 <= c.slot - first < wire.CLIENTS]
-        return Roster(changes, len(self.players), long_marks=self.is_osp or self.mod.lower() == "cpma")
+        histories = [self.history(first + client) for client in range(wire.CLIENTS)]
+        return Roster(histories, len(self.players), long_marks=self.game.family in ("osp", "cpma"))
 
     @cached_property
-    def warmup(self) -> NDArray[np.bool_]:
-        """For each snapshot, whether a match or round is yet to start."""
-        if self.mod.lower() == "cpma":
-            return self._while(_CPMA_GAME_INFO, lambda value: info(value).get("tw", "0") != "0")
-        if self.protocol.game == "Quake Live":
-            return self._while(_WARMUP, lambda value: info(value).get("time", "0") != "0")
-        return self._while(_WARMUP, lambda value: value not in ("", "0"))
-
-    @cached_property
-    def shifted(self) -> NDArray[np.bool_]:
+    def shifted(self) -> Flags:
         """For each snapshot, whether OSP has displaced the other players."""
-        return self._while(_OSP_SHIFT, lambda value: self.is_osp and value == "1")
+        return self.reading(_OSP_SHIFT, lambda value: self.game.family == "osp" and value == "1").astype(bool)
 
-    def _while(self, slot: int, holds: Callable[[str], bool]) -> NDArray[np.bool_]:
-        history = [change for change in self.changes if change.slot == slot]
+    def history(self, slot: int) -> list[Change]:
+        return self._histories.get(slot, [])
+
+    def reading(self, slot: int, parse: Callable[[str], int]) -> NDArray[np.int64]:
+        """For each snapshot, the number that `parse` finds in a configstring, which is empty until it is set."""
+        history = self.history(slot)
         bounds = [0, *(change.snapshot for change in history), len(self.players)]
-        return np.repeat([False, *(holds(change.value) for change in history)], np.diff(bounds))
+        values = np.array([parse(""), *(parse(change.value) for change in history)], np.int64)
+        return values.repeat(np.diff(bounds))
+
+    def commands(self, pattern: re.Pattern[bytes]) -> list[tuple[int, re.Match[bytes]]]:
+        """The server's commands that match, each with its snapshot."""
+        sent = (text for text in self.texts if text.kind == wire.COMMAND and text.snapshot < len(self.players))
+        return [(text.snapshot, match) for text in sent if (match := pattern.match(text.content))]
+
+    @cached_property
+    def _histories(self) -> dict[int, list[Change]]:
+        histories = defaultdict(list)
+        for change in self.changes:
+            histories[change.slot].append(change)
+        return histories
+
+
+def server_info(texts: list[Text], protocol: Protocol) -> dict[str, str]:
+    changes = configstrings.changes(texts, protocol.encoding)
+    return info(next((change.value for change in changes if change.slot == _SERVER_INFO), ""))
 
 
 def levels(demo: Demo) -> Iterator[Level]:
@@ -76,13 +108,9 @@ def levels(demo: Demo) -> Iterator[Level]:
         first = demo.texts[start].snapshot
         last = demo.texts[end].snapshot if end < len(demo.texts) else len(demo.players)
         entities = demo.entities[slice(*np.searchsorted(entity_snapshots, [first, last]))]
+        texts = demo.texts[start:end]
         if first:
             entities = entities.copy()
             entities["snapshot"] -= first
-        changes = configstrings.changes(demo.texts[start:end], demo.protocol.encoding)
-        yield Level(
-            demo.protocol,
-            demo.players[first:last],
-            entities,
-            [change._replace(snapshot=change.snapshot - first) for change in changes],
-        )
+            texts = [text._replace(snapshot=text.snapshot - first) for text in texts]
+        yield Level(demo.protocol, demo.players[first:last], entities, texts)

@@ -26,15 +26,9 @@ class Protocol:
     event_base: int = 13
     pickup_event: int = 19
     obituary_event: int = 60
+    start_string: int = 21  # the server time at which the level started
+    intermission_string: int = 22
     encoding: str = "latin-1"
-
-    def names(self, kind: str) -> dict[int, str]:
-        """Names by number, for `item` or `death_cause`."""
-        return {
-            int(row["number"]): row["name"]
-            for row in format_table("names")
-            if row["kind"] == kind and str(self.number) in row["protocols"].split()
-        }
 
 
 def _quake_live(number: int, encoding: str = "latin-1") -> Protocol:
@@ -45,6 +39,8 @@ def _quake_live(number: int, encoding: str = "latin-1") -> Protocol:
         first_player_string=529,
         pickup_event=15,
         obituary_event=58,
+        start_string=13,
+        intermission_string=14,
         encoding=encoding,
     )
 
@@ -52,7 +48,7 @@ def _quake_live(number: int, encoding: str = "latin-1") -> Protocol:
 PROTOCOLS = {
     protocol.number: protocol
     for protocol in (
-        Protocol(43, "Quake III", 43, event_base=12, obituary_event=58),
+        Protocol(43, "Quake III", 43, event_base=12, obituary_event=58, start_string=13, intermission_string=14),
         Protocol(48, "Quake III", 48),
         Protocol(66, "Quake III", 68),
         Protocol(67, "Quake III", 68),

@@ -2,36 +2,49 @@
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from playfield import Batch, Recording, Result
-from playfield_plugins.common.tracks import describe_tracks
+from playfield import Batch, Recording
+from playfield_plugins.quake3 import wire
 from playfield_plugins.quake3.decoder import Demo, TooLargeError, decode
-from playfield_plugins.quake3.events import deaths, event_table
-from playfield_plugins.quake3.levels import Level, levels
+from playfield_plugins.quake3.event_rows import events_of
+from playfield_plugins.quake3.events import deaths
+from playfield_plugins.quake3.levels import Level, levels, server_info
+from playfield_plugins.quake3.matches import MatchState, match_state
 from playfield_plugins.quake3.protocols import EXTENSIONS, PROTOCOLS, Protocol, candidates_by_content, protocol_by_name
 from playfield_plugins.quake3.samples import Samples, positions, samples_of
+from playfield_plugins.quake3.scores import Scores, scores_of
 from playfield_plugins.quake3.tracks import tracks_of
 
 _SOUND_OFFSET = 150  # units between victims and their obituaries; a sound file has a few
 
 
+class ReadLevel(NamedTuple):
+    level: Level
+    state: MatchState
+    scores: list[Scores]  # of each match
+    batch: Batch
+
+
 def open_demo(recording: Recording) -> tuple[Demo, list[str]]:
-    """Decode by the file's extension; failing that, by whichever protocol reads furthest."""
+    """Decode by the file's extension; if that fails or the server disagrees, try every protocol that could fit."""
     data, named = recording.read_bytes(), protocol_by_name(recording.name)
     if named is None and re.search(r"\.dm_\d+$", recording.name.lower()):
         raise recording.error(f"a demo of another game or version. These can be read: {' '.join(EXTENSIONS)}")
     attempts = [_decoded(recording, data, named)] if named else []
-    if not attempts or attempts[0].ending == "damaged" or not len(attempts[0].players):
+    if not attempts or _is_doubtful(attempts[0]):
         others = [p for p in candidates_by_content(data) if not named or p.field_table != named.field_table]
         attempts += [_decoded(recording, data, protocol) for protocol in others]
     readable = [demo for demo in attempts if _starts_with_gamestate(demo)]
     if not readable:
         raise recording.error(_why_unreadable(data, attempts))
     # A wrong field table need not raise an error, so among equals the server's own word decides.
-    demo = max(readable, key=lambda d: (_stated_table(d) == d.protocol.field_table, d.bytes_read))
+    demo = max(
+        readable, key=lambda d: (d.ending != "damaged", _stated_table(d) == d.protocol.field_table, d.bytes_read)
+    )
     stated = _stated_protocol(demo)
     if named is None and stated and _stated_table(demo) is None:
         raise recording.error(f"a demo of another game or version (protocol {stated})")
@@ -43,38 +56,14 @@ def open_demo(recording: Recording) -> tuple[Demo, list[str]]:
     return demo, warnings + _ending_warnings(demo, len(data))
 
 
-def read_levels(demo: Demo, recording: str) -> Iterator[tuple[Level, Batch]]:
+def read_levels(demo: Demo, recording: str) -> Iterator[ReadLevel]:
     for level in levels(demo):
-        samples = samples_of(level)
-        tables = {"tracks": tracks_of(level, samples, recording), "events": event_table(level, samples, recording)}
-        yield level, Batch(tables, _shift_warnings(level, samples))
-
-
-def describe_demo(recording: Recording) -> Result:
-    demo, warnings = open_demo(recording)
-    maps, batches = [], []
-    for level, batch in read_levels(demo, recording.label):
-        warnings += batch.warnings
-        times = level.players["time"].astype(np.int64)
-        events = batch.tables["events"]["event"].to_pylist()
-        maps.append(
-            {
-                "map": level.map,
-                "mod": level.mod,
-                "minutes": round(float(np.diff(times).clip(0).sum()) / 60_000, 2),
-                "from": times[0] / 1000 if len(times) else None,
-                "to": times[-1] / 1000 if len(times) else None,
-                "snapshots": len(times),
-                "deaths": events.count("death"),
-                "pickups": events.count("pickup"),
-            }
-        )
-        batches.append(batch)
-    return Result(
-        values={"format": f"{demo.protocol.game} demo", "protocol": demo.protocol.number},
-        tables={**describe_tracks({}, batches).tables, "maps": pa.Table.from_pylist(maps)},
-        warnings=warnings,
-    )
+        samples, state = samples_of(level), match_state(level)
+        scores = [scores_of(level, match) for match in state.matches]
+        events = events_of(level, state, samples, scores, recording)
+        tables = {"tracks": tracks_of(level, state, samples, recording), "events": events}
+        warnings = _shift_warnings(level, samples) + _mod_warnings(level, events)
+        yield ReadLevel(level, state, scores, Batch(tables, warnings))
 
 
 def _decoded(recording: Recording, data: bytes, protocol: Protocol) -> Demo:
@@ -84,13 +73,17 @@ def _decoded(recording: Recording, data: bytes, protocol: Protocol) -> Demo:
         raise recording.error(str(error)) from None
 
 
+def _is_doubtful(demo: Demo) -> bool:
+    contradicted = _stated_table(demo) not in (None, demo.protocol.field_table)
+    return demo.ending == "damaged" or not len(demo.players) or contradicted
+
+
 def _starts_with_gamestate(demo: Demo) -> bool:
-    first = next(levels(demo), None)
-    return first is not None and bool(first.server)
+    return any(text.kind == wire.GAMESTATE for text in demo.texts) and bool(server_info(demo.texts, demo.protocol))
 
 
 def _stated_protocol(demo: Demo) -> str:
-    return next(levels(demo)).server.get("protocol", "")
+    return server_info(demo.texts, demo.protocol).get("protocol", "")
 
 
 def _stated_table(demo: Demo) -> int | None:
@@ -109,7 +102,9 @@ def _why_unreadable(data: bytes, attempts: list[Demo]) -> str:
 
 
 def _ending_warnings(demo: Demo, size: int) -> list[str]:
-    seconds = sum(np.diff(level.players["time"].astype(np.int64)).clip(0).sum() for level in levels(demo)) / 1000
+    if demo.ending == "end_marker" and not demo.skipped_snapshots:
+        return []
+    seconds = sum(np.diff(level.time).clip(0).sum() for level in levels(demo)) / 1000
     where = f"at byte {demo.bytes_read:,} of {size:,}, {seconds:.1f} s in"
     kept = f"The {len(demo.players):,} snapshots before that were read."
     warnings = {
@@ -121,6 +116,14 @@ def _ending_warnings(demo: Demo, size: int) -> list[str]:
     if demo.skipped_snapshots:
         warnings.append(f"{demo.skipped_snapshots:,} snapshots were skipped: they build on ones that are missing.")
     return warnings
+
+
+def _mod_warnings(level: Level, events: pa.Table) -> list[str]:
+    if level.game.family != "other" or events["item"].null_count == len(events):
+        return []
+    return [
+        f"is of the unknown mod {level.mod!r}. Items and causes of death got Quake III's names, which may be wrong."
+    ]
 
 
 def _shift_warnings(level: Level, samples: Samples) -> list[str]:

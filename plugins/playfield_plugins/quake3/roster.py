@@ -13,14 +13,14 @@ _TEAMS = {"0": "free", "1": "red", "2": "blue"}
 
 
 class Roster:
-    """`changes` are those of the player strings, with `slot` the client number."""
+    """`histories` holds the changes of each client's player string."""
 
-    def __init__(self, changes: Sequence[Change], snapshots: int, long_marks: bool) -> None:
+    def __init__(self, histories: Sequence[Sequence[Change]], snapshots: int, long_marks: bool) -> None:
         self._stride = snapshots + 1
         stays: list[Stay] = []
         starts, stay_numbers, teams = [], [], []
-        for slot in range(CLIENTS):
-            history = [Change(0, slot, ""), *(change for change in changes if change.slot == slot)]
+        for slot, changes in enumerate(histories):
+            history = [Change(0, slot, ""), *changes]
             ends = [*(change.snapshot for change in history[1:]), snapshots]
             for previous, change, end in zip([None, *history], history, ends, strict=False):
                 # An emptied slot stays with its last holder, whose obituary comes as they leave.
@@ -42,3 +42,11 @@ class Roster:
     def entries(self, clients: NDArray[np.int32], snapshots: NDArray[np.int32]) -> NDArray[np.intp]:
         """For each client at each snapshot, an index into `stays`, `names` and `teams`."""
         return np.searchsorted(self._starts, clients.astype(np.int64) * self._stride + snapshots, "right") - 1
+
+    def entry(self, client: int, snapshot: int) -> int:
+        return int(self._starts.searchsorted(client * self._stride + snapshot, "right")) - 1
+
+    def playing(self, snapshot: int) -> dict[int, int]:
+        """The entry of each client who is on a team, if only the free one."""
+        entries = self._starts.searchsorted(np.arange(CLIENTS) * self._stride + snapshot, "right") - 1
+        return {client: entry for client, entry in enumerate(entries.tolist()) if self.teams[entry]}

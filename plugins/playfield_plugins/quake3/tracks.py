@@ -7,23 +7,26 @@ from playfield_plugins.common.arrays import Flags
 from playfield_plugins.common.tracks import track_table
 from playfield_plugins.quake3.events import deaths
 from playfield_plugins.quake3.levels import Level
+from playfield_plugins.quake3.matches import MatchState
 from playfield_plugins.quake3.samples import Samples
 
-_RESTART_FLAG = 4
 _LONGEST_GAP_MS = 1000  # beyond this, snapshots were lost and anything may have happened
 
 
-def tracks_of(level: Level, samples: Samples, recording: str) -> pa.Table:
+def tracks_of(level: Level, state: MatchState, samples: Samples, recording: str) -> pa.Table:
     entries = level.roster.entries(samples.client, samples.snapshot)
-    continues = _continues(level, samples)
+    continues = _continues(level, state, samples)
     continues[1:] &= np.diff(level.roster.stays[entries]) == 0
     teleport = continues & (samples.teleport_bit != np.roll(samples.teleport_bit, 1))
+    # Being put on a spawn point for the next round flips the same bit as a teleporter does.
+    placed = teleport & state.between_rounds[samples.snapshot]
+    continues, teleport = continues & ~placed, teleport & ~placed
 
     alive = np.flatnonzero(samples.alive)
     snapshot, entries = samples.snapshot[alive], entries[alive]
     return track_table(
         ~continues[alive],
-        level.players["time"][snapshot] / 1000,
+        level.time[snapshot] / 1000,
         samples.position[alive],
         recording=recording,
         map=level.map,
@@ -31,17 +34,20 @@ def tracks_of(level: Level, samples: Samples, recording: str) -> pa.Table:
         followed=samples.followed[alive],
         teleport=teleport[alive],
         team=pa.array(level.roster.teams, pa.string()).take(entries),
-        warmup=level.warmup[snapshot],
+        warmup=state.warmup[snapshot],
+        paused=state.paused[snapshot],
+        clock=state.clock[snapshot],
+        round=state.rounds_at(snapshot),
     )
 
 
-def _continues(level: Level, samples: Samples) -> Flags:
+def _continues(level: Level, state: MatchState, samples: Samples) -> Flags:
     """For each sample, whether the player really moved to it from the one before."""
     players = level.players
-    step = np.diff(players["time"].astype(np.int64), prepend=0)
-    same_game = (step >= 0) & (step <= _LONGEST_GAP_MS)
-    same_game[1:] &= np.diff(players["snapshot_flags"] & _RESTART_FLAG) == 0
-    same_game[1:] &= level.warmup[1:] == level.warmup[:-1]  # CPMA respawns everyone without a restart
+    step = np.diff(level.time, prepend=level.time[:1])
+    same_game = (step >= 0) & (step <= _LONGEST_GAP_MS) & ~level.restarts
+    # A match or round can start without a restart, and not every new spawn flips the teleport bit.
+    same_game[1:] &= (state.warmup[1:] == state.warmup[:-1]) & (state.round[1:] == state.round[:-1])
     respawned = np.diff(players["spawns"], prepend=0) != 0
 
     now = samples.snapshot[1:]

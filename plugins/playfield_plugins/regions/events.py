@@ -7,6 +7,7 @@ import pyarrow.compute as pc
 from playfield import EVENTS, Study
 from playfield_plugins.common.graphs import Labels
 from playfield_plugins.common.hashing import text_keys
+from playfield_plugins.waypoints.stoppages import during
 
 _SLACK_SECONDS, _LONGEST_FALL = 0.5, 8
 
@@ -15,6 +16,7 @@ def region_events(study: Study, labels: Labels) -> pa.Table:
     """Each goes to the region that the player was last in; for a fall into the void, where it began."""
     events, visits = study.data.table("events"), study.features.bulk["visits"]
     events = EVENTS.empty_table() if events is None else events.filter(pc.field("player").is_valid())
+    events = _in_play(study, events.filter(pc.field("event") != "score"))
     both = pa.concat_tables([table.select(["recording", "player", "time"]) for table in (visits, events)])
     who, time = text_keys(both["recording"], both["player"]), both["time"].to_numpy()
     order = np.lexsort((time, who))
@@ -30,3 +32,11 @@ def region_events(study: Study, labels: Labels) -> pa.Table:
     during = waited <= visits["seconds"].to_numpy()[visit] + np.where(fell, _LONGEST_FALL, _SLACK_SECONDS)
     matched = (who[visit] == who[own]) & (waited >= 0) & during
     return events.append_column("region", [labels[visits["waypoint"].to_numpy()[visit]] + 1]).filter(matched)
+
+
+def _in_play(study: Study, events: pa.Table) -> pa.Table:
+    """Without those of time-outs and left-out warm-up, however soon after play they came."""
+    survey = study.state.values["survey"]
+    if survey.get("warmups") and "warmup" in events.column_names:
+        events = events.filter(pc.invert(events["warmup"].fill_null(False)))
+    return events.filter(pa.array(~during(events, survey.get("time_outs", {}))))

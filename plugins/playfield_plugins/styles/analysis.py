@@ -22,7 +22,8 @@ _SPOT_SECONDS = 0.7  # a spot's radius, at running speed
 
 
 def compare_styles(study: Study, params: StyleParams) -> Result:
-    everyone = subjects(study.features.bulk["visits"], params)
+    stoppages = [study.state.values["survey"].get(kind, {}) for kind in ("time_outs", "warmups")]
+    everyone = subjects(study.features.bulk["visits"], params, stoppages)
     chosen = [subject for subject in everyone if subject.minutes >= _LEAST_MINUTES][:_MOST_SUBJECTS]
     if not chosen:
         raise InputError(f"No {params.by} has half a minute of play, so there is nothing to compare.")

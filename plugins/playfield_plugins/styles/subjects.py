@@ -1,6 +1,7 @@
 """Who is compared, and each one's play on a common clock, so that tick rates do not matter."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +12,7 @@ from playfield_plugins.common.arrays import Flags, Indexes
 from playfield_plugins.common.graphs import Graph, graph_of
 from playfield_plugins.common.words import listed
 from playfield_plugins.styles import StyleParams
+from playfield_plugins.waypoints.stoppages import Stoppages, seconds_stopped
 
 TICK = 0.25  # seconds
 # The same names that `playfield.pseudonyms` leaves as they are.
@@ -36,7 +38,7 @@ class Subject:
         return graph_of(self.waypoint[arrivals - 1], self.waypoint[arrivals], 1, waypoints)
 
 
-def subjects(visits: pa.Table, params: StyleParams) -> list[Subject]:
+def subjects(visits: pa.Table, params: StyleParams, stoppages: Sequence[Stoppages] = ()) -> list[Subject]:
     """Those with the most play first."""
     keys = ["recording", "player", "team"]
     stints = (
@@ -49,7 +51,10 @@ def subjects(visits: pa.Table, params: StyleParams) -> list[Subject]:
         if name is not None:
             rows_of.setdefault(name, []).append(rows.values.to_numpy())
     lengths = visits.group_by("recording").aggregate([("time", "min"), ("time", "max")]).to_pylist()
-    length_of = {row["recording"]: row["time_max"] - row["time_min"] for row in lengths}
+    length_of = {}
+    for row in lengths:
+        recording, start, end = row["recording"], row["time_min"], row["time_max"]
+        length_of[recording] = end - start - sum(seconds_stopped(kind, recording, start, end) for kind in stoppages)
     found = [_subject(name, visits.take(np.sort(np.concatenate(rows))), length_of) for name, rows in rows_of.items()]
     return sorted(found, key=lambda subject: -subject.minutes)
 

@@ -4,10 +4,11 @@ import numpy as np
 import pyarrow as pa
 
 from playfield import Features, InputError, Result
+from playfield_plugins.common.arrays import Floats
 from playfield_plugins.common.graphs import graph_of
 from playfield_plugins.common.words import counted, listed, minutes
 from playfield_plugins.waypoints.params import WaypointParams
-from playfield_plugins.waypoints.selection import KEPT, OTHER_PLAYER, REASONS
+from playfield_plugins.waypoints.selection import KEPT, OTHER_PLAYER, REASONS, TIME_OUT
 from playfield_plugins.waypoints.similarities import similarity
 from playfield_plugins.waypoints.visits import Tally
 
@@ -33,16 +34,18 @@ def graph_features(state: Result, tallies: list[Tally], params: WaypointParams) 
         matrix=similarity(params.similarity, counts, positions),
         rows=waypoints,
         columns=waypoints.select(["waypoint"]),
-        tables={
-            "transitions": transitions,
-            "players": players,
-            "selection": pa.table({"reason": REASONS, "minutes": seconds / 60}),
-        },
+        tables={"transitions": transitions, "players": players, "selection": _selection(seconds)},
         bulk={"visits": visits, "trails": pa.concat_tables([tally.trails for tally in tallies])},
         values={"similarity": params.similarity},
         metrics={"minutes": seconds[KEPT] / 60, "moves": counts.sum()},
         findings=[_what_was_used(players, seconds.tolist())],
     )
+
+
+def _selection(seconds: Floats) -> pa.Table:
+    """Time-outs, which few sources know of, are listed only if there were any."""
+    shown = (np.arange(len(REASONS)) != TIME_OUT) | (seconds > 0)
+    return pa.table({"reason": REASONS, "minutes": seconds / 60}).filter(shown)
 
 
 def _transitions(visits: pa.Table) -> pa.Table:

@@ -31,6 +31,13 @@ class Motion:
             return np.zeros(len(self.rows), bool)
         return np.asarray(pc.fill_null(self.rows[column], False))
 
+    @cached_property
+    def match_clock(self) -> Floats:
+        """NaN where the source does not give it."""
+        if "clock" not in self.rows.column_names:
+            return np.full(len(self.rows), np.nan)
+        return np.asarray(self.rows["clock"].cast(pa.float64()))
+
     def per_segment(self, column: str) -> list[Any]:
         if column not in self.rows.column_names:
             return [None] * len(self.firsts)

@@ -8,6 +8,7 @@ from playfield import Featurizer
 from playfield_plugins.common.params import Names, Seed
 
 Similarity = Literal["flow", "temporal", "spatial"]
+_SPAN = r"^(\d+(:\d\d)?)?-(\d+(:\d\d)?)?$"
 
 
 class WaypointParams(Featurizer.Params):
@@ -22,8 +23,13 @@ class WaypointParams(Featurizer.Params):
     team: Names = Field(default=(), description="Use only these teams' players, followed or not.")
     time: str | None = Field(
         default=None,
-        pattern=r"^(\d+(:\d\d)?)?-(\d+(:\d\d)?)?$",
+        pattern=_SPAN,
         description="Use only this part of each recording, from its start: 60-300 in seconds, 1:00-5:00, or 60-.",
+    )
+    clock: str | None = Field(
+        default=None,
+        pattern=_SPAN,
+        description="Use only this part of each match, by its clock: 2:00-5:00, 120-300 in seconds, or 10:00-.",
     )
     keep_warmup: bool = Field(default=False, description="Keep play from before the match starts.")
     keep_falls: bool = Field(default=False, description="Keep falls into the void.")
@@ -36,11 +42,15 @@ class WaypointParams(Featurizer.Params):
     def _fits_in_memory(self) -> Self:
         if self.similarity == "spatial" and self.waypoints > 5000:
             raise ValueError("the spatial similarity is dense, so it takes at most 5,000 waypoints")
+        if self.clock and span(self.clock)[0] >= span(self.clock)[1]:
+            raise ValueError(f"the part of the match must end after it starts, unlike {self.clock}")
         return self
 
-    def time_span(self) -> tuple[float, float]:
-        start, end = (self.time or "-").split("-")
-        return _seconds(start or "0"), _seconds(end or "inf")
+
+def span(text: str) -> tuple[float, float]:
+    """The seconds at which a part such as `1:00-5:00` starts and ends."""
+    start, end = text.split("-")
+    return _seconds(start or "0"), _seconds(end or "inf")
 
 
 def _seconds(text: str) -> float:

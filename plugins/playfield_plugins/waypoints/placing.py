@@ -10,7 +10,7 @@ from playfield_plugins.common.centres import fit_centres
 from playfield_plugins.common.words import counted, listed, minutes
 from playfield_plugins.waypoints.motion import Motion
 from playfield_plugins.waypoints.params import WaypointParams
-from playfield_plugins.waypoints.selection import KEPT, REASONS, reasons, survey
+from playfield_plugins.waypoints.selection import KEPT, REASONS, Survey, reasons, survey
 
 _MOST_POINTS = 2_000_000  # more would not move the waypoints; an even sample is taken
 
@@ -35,12 +35,23 @@ def place_waypoints(data: Dataset, params: WaypointParams, waypoints: Floats | N
     if waypoints is None:
         waypoints = fit_centres(np.concatenate(positions), np.concatenate(weights), params.waypoints, params.seed)
         _check_enough(len(waypoints), params.waypoints, seconds[KEPT])
-    warning = "No match was under way in these recordings, so the warm-up was used."
     return Result(
         arrays={"waypoints": waypoints},
         values={"survey": asdict(known), "seconds": seconds[KEPT]},
-        warnings=[warning] if known.only_warmup and not params.keep_warmup else [],
+        warnings=_warnings(known, params),
     )
+
+
+def _warnings(known: Survey, params: WaypointParams) -> list[str]:
+    warnings = []
+    if known.only_warmup and not params.keep_warmup:
+        warnings.append("No match was under way in these recordings, so the warm-up was used.")
+    if known.briefly_followed and not (params.everyone or params.player or params.team):
+        warnings.append(
+            f"The camera hardly follows anyone in {listed(known.briefly_followed)}, so all players in its sight "
+            "were used. Places that it did not look at are undercounted."
+        )
+    return warnings
 
 
 _OTHER_CHOICES = "Try --player NAME or --everyone; `playfield inspect` lists the players."
