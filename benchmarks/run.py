@@ -8,12 +8,14 @@ import inputs
 import kernels
 import processes
 import quality
+import unreal
 from harness import row
 
 
 def main(names: list[str]) -> None:
     known = {
-        benchmark.__name__: benchmark for benchmark in (*kernels.BENCHMARKS, *processes.BENCHMARKS, quality.quality)
+        benchmark.__name__: benchmark
+        for benchmark in (*kernels.BENCHMARKS, *unreal.BENCHMARKS, *processes.BENCHMARKS, quality.quality)
     }
     if unknown := set(names) - set(known):
         raise SystemExit(f"There is no benchmark {', '.join(unknown)}. Choose from: {', '.join(known)}.")

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from pyarrow import csv
 
 import playfield
-from playfield_plugins.unreal import ut99
+from playfield_plugins.unreal import Ut2004Trace, ut99
 
 
 def points(table):
@@ -37,7 +37,8 @@ def test_scripted_demos_equal_the_engines_log(demos, version, recwarn):
         np.testing.assert_allclose(own["time"], logged["time"].take(frames), atol=2e-6)
         np.testing.assert_allclose(points(own), points(logged)[frames], atol=0.5001, rtol=0)
         segments[player] = len(set(own["segment"].to_pylist()))
-    assert segments == {"Alpha": 2, "Bravo": 1, "Charlie": 1, "Delta": 1}
+    assert segments == {"Alpha": 1, "Bravo": 1, "Charlie": 1, "Delta": 1}
+    assert tracks.filter(tracks["teleport"])["player"].to_pylist() == ["Alpha"]
     assert not recwarn
 
 
@@ -56,11 +57,11 @@ def test_the_players_demo(demos):
     ]
 
 
-def test_a_cut_off_demo_and_wrong_sizes_are_warned_of(demos, tmp_path):
+def test_a_cut_off_demo_is_warned_of_and_wrong_sizes_are_refused(demos, tmp_path):
     (tmp_path / "a.dem").write_bytes((demos / "scripted_451.dem").read_bytes()[:20_000])
     with pytest.warns(playfield.PlayfieldWarning, match="is cut off at byte"):
         assert 600 < len(playfield.read(tmp_path / "a.dem")) < 1208
-    with pytest.warns(playfield.PlayfieldWarning, match="read cleanly|no player was found"):
+    with pytest.raises(playfield.InputError, match=r"no positions were found for Ful.*Try without ut99_names"):
         playfield.read(demos / "CTF-BT-andAction-dbl.dem", ut99_names=300)
 
 
@@ -117,3 +118,32 @@ def test_inspect_shows_a_synthetic_ut2004_header(cli, tmp_path):
     (found,) = json.loads(cli("inspect", "a.demo4", "--json").stdout)
     assert (found["map"], found["recorded_by"]) == ("DM-Rankin", "Ann")
     assert "cannot be read" in found["warnings"][0]
+
+
+def test_a_ut2004_header_that_is_not_text_is_not_shown(cli, tmp_path):
+    (tmp_path / "a.demo4").write_bytes(b"UT2004 DEMO FILE\0" + bytes(range(1, 200)))
+    (found,) = json.loads(cli("inspect", "a.demo4", "--json").stdout)
+    assert "map" not in found
+
+
+@pytest.mark.parametrize("name", ["DM-1on1_Mixer_4_Ann.dat", "DM-1on1_Mixer/4/Ann.dat"])
+def test_a_traces_map_may_hold_an_underscore(tmp_path, name):
+    (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+    (tmp_path / name).write_text("0.40 -1298.40 -682.52 20.77 0 40304 0\n" * 9)
+    assert playfield.read(tmp_path / name).select(["map", "player"]).to_pylist()[0] == {
+        "map": "dm-1on1_mixer",
+        "player": "Ann",
+    }
+
+
+def test_a_trace_of_another_width_is_warned_of(tmp_path):
+    (tmp_path / "DM-A_1_Ann.dat").write_text("1 0.40 -1298.40 -682.52 20.77\n" * 9)
+    (batch,) = Ut2004Trace().read(playfield.Recording(tmp_path / "DM-A_1_Ann.dat"))
+    assert "has 5 columns where a trace has 7 or 13" in batch.warnings[0]
+
+
+def test_a_broken_packet_is_warned_of(demos, tmp_path):
+    data = (demos / "scripted_451.dem").read_bytes()
+    (tmp_path / "a.dem").write_bytes(data + struct.pack("<4I", 999, 0, 131 << 20, 6) + b"\0\0\xfe\xff\xff\xff")
+    with pytest.warns(playfield.PlayfieldWarning, match="1 of its packets could not be read"):
+        playfield.read(tmp_path / "a.dem")

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from typing import Any
 
 from pydantic import Field
 
@@ -29,15 +30,17 @@ class Ut99(Source):
         return headers.is_ut99(recording.head)
 
     def read(self, recording: Recording) -> Iterator[Batch]:
-        from playfield_plugins.unreal.tracks import read_demo
-
-        yield read_demo(recording, self.params.ut99_objects, self.params.ut99_names, self.params.ut99_fields)[0]
+        yield self._read(recording)[0]
 
     def describe(self, recording: Recording) -> Result:
-        from playfield_plugins.unreal.tracks import read_demo
-
-        batch, facts = read_demo(recording, self.params.ut99_objects, self.params.ut99_names, self.params.ut99_fields)
+        batch, facts = self._read(recording)
         return describe_tracks(facts, [batch])
+
+    def _read(self, recording: Recording) -> tuple[Batch, dict[str, Any]]:
+        from playfield_plugins.unreal.inference import Given
+        from playfield_plugins.unreal.reading import read_demo
+
+        return read_demo(recording, Given(self.params.ut99_objects, self.params.ut99_names, self.params.ut99_fields))
 
 
 class Ut2004Trace(Source):

@@ -10,7 +10,7 @@ _OTHER_ENGINES = {
     rb"HL2DEMO\0": "Source",
     rb"HLDEMO\0": "Half-Life",
     rb"PBDEMS2\0|PBUFDEM\0": "Source 2 or Dota 2",
-    rb"-?\d{1,2}\n": "Quake 1",
+    rb"(?s)-?\d{1,2}\n..\0\0": "Quake 1",
 }
 _ROUTES = (
     "What works: UT99 demos, UT2004 position traces (.dat), or a table of time, player, x, y and z "
@@ -32,6 +32,16 @@ class Bits:
         return taken
 
     def text(self) -> str:
+        return self._characters().removesuffix("\0")
+
+    def proper_text(self) -> str | None:
+        """None unless it is empty, or ends in a zero and holds no other control character."""
+        with suppress(EOFError):
+            if proper := re.fullmatch(r"(?:([^\0-\x1f\ufffd]*)\0)?", self._characters()):
+                return proper[1] or ""
+        return None
+
+    def _characters(self) -> str:
         byte = self.take(8)
         is_wide, more, length, shift = byte >> 7, byte & 64, byte & 63, 6
         while more:
@@ -39,7 +49,7 @@ class Bits:
             more, length, shift = byte & 128, length | (byte & 127) << shift, shift + 7
         size = length << is_wide
         raw = self.take(8 * size).to_bytes(size, "little")
-        return raw.decode("utf-16-le" if is_wide else "latin-1", "replace").removesuffix("\0")
+        return raw.decode("utf-16-le" if is_wide else "latin-1", "replace")
 
 
 def is_ut99(head: bytes) -> bool:
@@ -55,13 +65,15 @@ def is_ut99(head: bytes) -> bool:
 
 
 def ut2004_header(head: bytes) -> dict[str, Any]:
-    """As much as can be read."""
+    """As much as can be read. Texts that are not text show that the layout is another, and end the reading."""
     bits, facts = Bits(int.from_bytes(head[17:], "little"), 8 * len(head[17:])), dict[str, Any](format="UT2004 demo")
     with suppress(EOFError):
         facts["version"] = bits.take(32)
-        facts["map"], facts["game_type"] = bits.text(), bits.text()
-        bits.take(96)
-        facts["recorded_by"], facts["date"] = bits.text(), bits.text()
+        for name, unknown_bits in (("map", 0), ("game_type", 96), ("recorded_by", 0), ("date", 0)):
+            if (text := bits.proper_text()) is None:
+                return facts
+            facts[name] = text
+            bits.take(unknown_bits)
         facts["packages"] = bits.take(32)
     return facts
 

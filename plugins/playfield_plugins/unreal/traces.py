@@ -10,14 +10,17 @@ from playfield_plugins.common.text import whole_text
 from playfield_plugins.common.tracks import breaks, track_table
 
 _LONGEST_STEP, _LONGEST_GAP = 250, 5  # where the data's authors split a track
-_MAP = r"(?:DM|CTF|BR|DOM|ONS|AS|VCTF)-[^_/]+"
+_MAP = r"(?:DM|CTF|BR|DOM|ONS|AS|VCTF)-[^/]+?"
+_WIDTHS = (7, 13)
 
 
 def identity(recording: Recording) -> tuple[str | None, str]:
     """The map and the label, which only the path gives: `<map>_<session>_<label>` or `<map>/<session>/<label>`."""
     stem = re.sub(r"(?i)\.dat$", "", recording.name)
-    if named := re.fullmatch(rf"({_MAP})(?:_\d+)?(?:_(.+))?", stem, re.IGNORECASE):
-        return named[1].lower(), named[2] or stem
+    # A map's name may hold underscores too, so the session's number is the surer end of it.
+    for pattern in (rf"({_MAP})_\d+(?:_(.+))?", rf"({_MAP})(?:_(.+))?"):
+        if named := re.fullmatch(pattern, stem, re.IGNORECASE):
+            return named[1].lower(), named[2] or stem
     folders = [*recording.path.parent.parts, *(recording.member or "").split("/")[:-1]][-2:]
     return next((name.lower() for name in folders if re.fullmatch(_MAP, name, re.IGNORECASE)), None), stem
 
@@ -29,6 +32,10 @@ def read_trace(recording: Recording, map_name: str | None) -> Batch:
     if not np.any(widths >= 4):
         raise recording.error("holds no samples")
     usual = np.bincount(widths[widths >= 4]).argmax()
+    if usual not in _WIDTHS:
+        warnings.append(
+            f"has {usual} columns where a trace has 7 or 13. The first four were taken as time, x, y and z."
+        )
     try:
         samples = np.array([row[:4] if len(row) == usual else ["nan"] * 4 for row in rows], float)
     except ValueError:

@@ -1,83 +1,72 @@
-"""From a decoded UT99 demo to tracks and deaths."""
+"""From a body in a UT99 demo to its tracks."""
 
-from typing import Any
+from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
 
-from playfield import EVENTS, TRACKS, Batch, Dataset, Recording
-from playfield_plugins.common.people import Stay, distinct_names
-from playfield_plugins.common.tracks import breaks, track_table
+from playfield_plugins.common.arrays import Floats
+from playfield_plugins.common.tracks import track_table
 from playfield_plugins.unreal import wire
-from playfield_plugins.unreal.ut99 import Actor, Demo, body_positions, decode, name_in
+from playfield_plugins.unreal.match import Match
+from playfield_plugins.unreal.stream import Actor, Flags
+from playfield_plugins.unreal.ut99 import Demo, body_positions, is_dead
 
-_TEAMS = np.array(["red", "blue", "green", "gold", "free"], object)
-_LONGEST_STEP = 250  # and more in a slow frame
-
-
-def read_demo(
-    recording: Recording, objects: int | None, names: int | None, fields: int | None
-) -> tuple[Batch, dict[str, Any]]:
-    demo = decode(recording, objects, names, fields)
-    stays = [_stay(demo, actor) for actor in demo.records.values()]
-    players = dict(zip(demo.records, distinct_names(stays), strict=True))
-    batches = [
-        _tables(demo, body, demo.records[record], recording.label, players[record]) for body, record in demo.bodies
-    ]
-    data = Dataset.of(batches)
-    tables = {
-        name: data.table(name) or schema.empty_table() for name, schema in (("tracks", TRACKS), ("events", EVENTS))
-    }
-    outcomes = np.concatenate([[wire.CLEAN], *(body.found[:, wire.OUTCOME] for body, _ in demo.bodies)])
-    clean, warnings = float(np.mean(outcomes == wire.CLEAN)), demo.warnings
-    if not demo.bodies:
-        warnings.append("no player was found. A mod may have changed how positions are sent.")
-    elif clean < 0.95:
-        warnings.append(
-            f"only {clean:.0%} of the players' data was read cleanly, so positions may be missing or wrong."
-        )
-    facts = {
-        "format": f"UT99 {'client' if demo.by_client else 'server'} demo",
-        "engine_generation": demo.stream.generation,
-    }
-    return Batch(tables, warnings), facts | {"read_cleanly": round(clean, 4)}
+_LONGEST_STEP, _FASTEST = 100, 1000
+_LONGEST_CORRECTION, _LONGEST_EXCURSION = 200, 0.15  # of a client's guess at where another player is
+_LONGEST_FRAME = 0.5  # a longer silence is spent standing
 
 
-def _stay(demo: Demo, record: Actor) -> Stay:
-    last = record.rows[-1] if demo.stream.bunches[record.rows[-1], wire.CLOSES] else -1
-    stay = Stay("Player", demo.time[record.rows[0]], demo.time[last])
-    named = np.flatnonzero(record.found[:, wire.NAME] > 0)
-    for bunch, seconds in zip(named, np.diff(demo.time[record.rows[named]], append=stay.end), strict=True):
-        if (name := name_in(demo.stream, record, int(bunch))).isprintable():
-            stay.names[name.strip()] += seconds
-    return stay
-
-
-def _tables(demo: Demo, body: Actor, record: Actor, recording: str, player: str) -> Batch:
-    is_dead = body.latest(wire.HEALTH, 1).astype(np.int32) <= 0
-    absent = (
-        is_dead
-        | (body.latest(wire.HIDDEN, 0) == 1)
-        | (record.latest(wire.SPECTATOR, 0, body.rows.clip(record.rows[0])) == 1)
-    )
+def tracks_of(demo: Demo, match: Match, body: Actor, key: int, recording: str) -> pa.Table:
+    record = demo.records[key]
+    watches = record.latest(wire.SPECTATOR, 0, body.rows.clip(record.rows[0])) == 1
+    absent = is_dead(body) | (body.latest(wire.HIDDEN, 0) == 1) | watches
     own, position = body_positions(body)
-    died = np.flatnonzero(is_dead & ~np.roll(is_dead, 1))
-    deaths = [
-        {"recording": recording, "map": demo.map, "player": player, "event": "death", "warmup": False}
-        | {
-            "time": demo.time[body.rows[bunch]],
-            **dict(zip("xyz", position[np.searchsorted(own, bunch, "right") - 1], strict=True)),
-        }
-        for bunch in died[died > 0]
-    ]
     own, position = own[~absent[own]], position[~absent[own]]
-    time = demo.time[body.rows[own]]
+    followed = bool(demo.by_client and (body.has(wire.OWNED) | body.has(wire.RESTARTED)).any())
+    if is_guessed := demo.by_client and not followed:
+        steady = ~_excursions(demo.stream.time[body.rows[own]], position)
+        own, position = own[steady], position[steady]
+    time = demo.stream.time[body.rows[own]]
     # A still player sends nothing, so a gap is no break.
-    starts = breaks(time, position, _LONGEST_STEP + 1500 * np.diff(time).clip(0, 0.2), np.inf)
-    starts[1:] |= np.diff(np.cumsum(absent)[own]) > 0
-    followed = bool(demo.by_client and (body.found[:, wire.OWNED] != wire.ABSENT).any())
-    team = _TEAMS[record.latest(wire.TEAM, 0, body.rows[own].clip(record.rows[0])).clip(0, len(_TEAMS) - 1)]
-    tracks = track_table(
-        starts, time, position, recording=recording, map=demo.map, player=player, followed=followed, team=team
+    life = np.cumsum(absent | body.has(wire.RESTARTED))[own]
+    starts = (np.diff(life, prepend=-1) > 0) | (np.diff(time, prepend=0) < 0)
+    starts[1:] |= np.diff(match.state(time)["warmup"])
+    teleport = _jumps(time, position, _LONGEST_CORRECTION if is_guessed else _LONGEST_STEP) & ~starts
+    # Nor is anything sent in a time-out, so each of its ends repeats the sample before.
+    ends = match.time_outs.ravel()
+    before = np.searchsorted(time, ends, "right")
+    within = ~np.append(starts, True)[before]
+    ends, before = ends[within], before[within]
+    sample = np.insert(np.arange(len(time)), before, before - 1)
+    time = np.insert(time, before, ends)
+    return track_table(
+        np.insert(starts, before, False),
+        time,
+        position[sample],
+        recording=recording,
+        map=demo.map,
+        player=demo.names[key],
+        followed=followed,
+        teleport=np.insert(teleport, before, False),
+        team=match.team_of(record, body.rows[own[sample]]),
+        paused=match.paused(time),
+        **match.state(time),
     )
-    return Batch({"tracks": tracks, "events": pa.Table.from_pylist(deaths, EVENTS)})
+
+
+def _excursions(time: Floats, position: Floats) -> Flags:
+    """The samples between jumps in quick succession: a client guessed wildly, and was corrected in a few steps."""
+    strayed = np.zeros(len(time), bool)
+    for leaves, returns in pairwise(np.flatnonzero(_jumps(time, position, _LONGEST_STEP))):
+        strayed[leaves:returns] = time[returns] - time[leaves] <= _LONGEST_EXCURSION
+    return strayed
+
+
+def _jumps(time: Floats, position: Floats, longest_step: float) -> Flags:
+    """Steps too long for a run, and unlike those on either side, as the steps of a fall or a blast are not."""
+    length = np.linalg.norm(np.diff(position, axis=0), axis=1)
+    waited = np.diff(time).clip(0.001, _LONGEST_FRAME)
+    speed = np.pad(length / waited, 1)
+    usual = np.maximum(_FASTEST, 1.5 * np.maximum(speed[:-2], speed[2:]).clip(0, 2 * _FASTEST))
+    return np.append(False, length > longest_step + usual * waited)[: len(time)]
