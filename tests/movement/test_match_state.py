@@ -52,9 +52,11 @@ def test_a_free_camera_that_follows_for_a_moment_shows_everyone(samples):
 
 def test_a_real_match_by_its_clock(samples, registry):
     path = samples / "matches/quake/cpma_2v2_timeout.dm_68"
-    run = regions(path, clock="7:00-9:00", waypoints=40, registry=registry).run
+    outcome = regions(path, clock="7:00-9:00", waypoints=40, registry=registry)
+    run = outcome.run
     stored = playfield.Registry(registry)
     minutes = {row["reason"]: row["minutes"] for row in stored.table(run, "selection").to_pylist()}
     assert (minutes["kept"], minutes["time-outs"]) == (pytest.approx(2, abs=0.05), pytest.approx(0.6, abs=0.01))
+    assert "of the 82 recorded" in outcome.report.read_text(encoding="utf-8")
     clocks = stored.table(run, "region_events")["clock"].to_pylist()
     assert 420 <= min(clocks) < max(clocks) <= 540.5

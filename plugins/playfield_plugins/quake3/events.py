@@ -26,7 +26,7 @@ class Pickups(NamedTuple):
 
 def obituaries(level: Level) -> Records:
     """As sent: `other` is the victim, `other2` the killer and `parameter` the cause."""
-    return level.entities.compress(level.entities["type"] == level.protocol.event_base + level.protocol.obituary_event)
+    return level.events(level.protocol.obituary_event)
 
 
 def deaths(level: Level) -> Records:
@@ -65,7 +65,7 @@ def pickups(level: Level, samples: Samples) -> Pickups:
 
 def _in_event_entities(level: Level, samples: Samples) -> Pickups:
     """These give the place. OSP and CPMA leave out the player, who is then the one that is clearly nearest."""
-    events = level.entities[level.entities["type"] == level.protocol.event_base + level.protocol.pickup_event]
+    events = level.events(level.protocol.pickup_event)
     places, everyone = positions(events), np.tile(np.arange(CLIENTS, dtype=np.int32), len(events))
     players = samples.position_of(everyone, events["snapshot"].repeat(CLIENTS)).reshape(-1, CLIENTS, 3)
     distances = np.nan_to_num(np.linalg.norm(players - places[:, None], axis=2), nan=np.inf)

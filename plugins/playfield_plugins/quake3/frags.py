@@ -15,7 +15,7 @@ from playfield_plugins.quake3.matches import Match
 from playfield_plugins.quake3.standings import NOBODY, Feat, Standing, followed_score, shortly_after
 from playfield_plugins.quake3.wire import CLIENTS
 
-Board = tuple[int, ...]  # each client's score
+Board = tuple[int, ...]  # each client's score, up to the highest slot in use
 Counts = dict[Board, frozenset[Feat]]  # each possible board, with the changes that led to it and are not yet settled
 
 _MOST_COUNTS, _MOST_UNSETTLED = 2000, 500
@@ -41,7 +41,7 @@ def count_frags(level: Level, match: Match, standings: list[Standing]) -> tuple[
         if not fitting:
             break
         shared = frozenset.intersection(*fitting.values())
-        counts = {board: feats - shared for board, feats in fitting.items() if len(feats) <= _MOST_UNSETTLED}
+        counts = {board: feats - shared for board, feats in fitting.items()} if shared else fitting
         settled += shared
         agreed = place
     else:
@@ -56,7 +56,7 @@ def _openings(level: Level, match: Match, standing: Standing) -> Counts:
     playing = list(level.roster.playing(standing.snapshot))
     best = [score for score in standing.scores if score != NOBODY]
     if match.seen_to_start and not any(best):
-        return {(0,) * CLIENTS: frozenset()}
+        return {(0,) * level.roster.slots: frozenset()}
     if len(best) > len(playing) or not best:
         return {}
     lower, others = range(min(*best, 0) - _DEEPEST_DEBT, min(best) + 1), len(playing) - len(best)
@@ -68,15 +68,17 @@ def _openings(level: Level, match: Match, standing: Standing) -> Counts:
         for rest in product(lower if others else (), repeat=others):
             held = dict(zip(clients, [*best, *rest], strict=True))
             feats = frozenset(Feat(standing.snapshot, client, value=score) for client, score in held.items() if score)
-            counts[tuple(held.get(client, 0) for client in range(CLIENTS))] = feats
+            counts[tuple(held.get(client, 0) for client in range(level.roster.slots))] = feats
     return counts
 
 
 def _after_death(level: Level, counts: Counts, snapshot: int, victim: int, killer: int) -> Counts:
     """A kill gains a point, and any other death loses one. Whoever leaves loses all."""
-    if len(counts) > _MOST_COUNTS:
+    if len(counts) > _MOST_COUNTS or max(map(len, counts.values()), default=0) > _MOST_UNSETTLED:
         return {}
     roster = level.roster
+    if victim >= roster.slots or roster.slots <= killer < CLIENTS:  # nobody is known to be there
+        return counts
     has_left = not roster.teams[roster.entry(victim, snapshot)]
     is_kill = killer < CLIENTS and killer != victim
     outcomes = [(killer, 1)] if is_kill else [(victim, -1)]
@@ -88,9 +90,11 @@ def _after_death(level: Level, counts: Counts, snapshot: int, victim: int, kille
             scores = list(board)
             scores[client] += gain
             is_told = not (has_left and client == victim)
-            history = feats | {Feat(snapshot, client, value=scores[client])} if is_told else feats
-            scores[victim] *= not has_left
-            after[tuple(scores)] = after.get(tuple(scores), history) & history
+            history = feats | {Feat(snapshot, client, None, scores[client])} if is_told else feats
+            if has_left:
+                scores[victim] = 0
+            new = tuple(scores)
+            after[new] = after[new] & history if new in after else history
     return after
 
 

@@ -73,6 +73,10 @@ class Level:
         """For each snapshot, whether OSP has displaced the other players."""
         return self.reading(_OSP_SHIFT, lambda value: self.game.family == "osp" and value == "1").astype(bool)
 
+    def events(self, number: int) -> Records:
+        """The event entities of one kind."""
+        return self._events.compress(self._events["type"] == self.protocol.event_base + number)
+
     def history(self, slot: int) -> list[Change]:
         return self._histories.get(slot, [])
 
@@ -87,6 +91,10 @@ class Level:
         """The server's commands that match, each with its snapshot."""
         sent = (text for text in self.texts if text.kind == wire.COMMAND and text.snapshot < len(self.players))
         return [(text.snapshot, match) for text in sent if (match := pattern.match(text.content))]
+
+    @cached_property
+    def _events(self) -> Records:
+        return self.entities.compress(self.entities["type"] > self.protocol.event_base)
 
     @cached_property
     def _histories(self) -> dict[int, list[Change]]:

@@ -1,5 +1,6 @@
 """Who held each client slot when. A slot is not a person: it can be emptied and filled again."""
 
+from bisect import bisect
 from collections.abc import Sequence
 
 import numpy as np
@@ -7,7 +8,6 @@ from numpy.typing import NDArray
 
 from playfield_plugins.common.people import Stay, distinct_names
 from playfield_plugins.quake3.configstrings import Change, info, without_colours
-from playfield_plugins.quake3.wire import CLIENTS
 
 _TEAMS = {"0": "free", "1": "red", "2": "blue"}
 
@@ -33,7 +33,9 @@ class Roster:
                 starts.append(slot * self._stride + change.snapshot)
                 stay_numbers.append(len(stays) - 1)
                 teams.append(_TEAMS.get(fields.get("t", "")))
-        self._starts = np.array(starts)
+        self._starts: list[int] = starts
+        self._ever_held = [client for client, changes in enumerate(histories) if changes]
+        self.slots = max(self._ever_held, default=-1) + 1
         self.stays = np.array(stay_numbers)
         names = distinct_names(stays)
         self.names: list[str] = [names[number] for number in stay_numbers]
@@ -44,9 +46,9 @@ class Roster:
         return np.searchsorted(self._starts, clients.astype(np.int64) * self._stride + snapshots, "right") - 1
 
     def entry(self, client: int, snapshot: int) -> int:
-        return int(self._starts.searchsorted(client * self._stride + snapshot, "right")) - 1
+        return bisect(self._starts, client * self._stride + snapshot) - 1
 
     def playing(self, snapshot: int) -> dict[int, int]:
         """The entry of each client who is on a team, if only the free one."""
-        entries = self._starts.searchsorted(np.arange(CLIENTS) * self._stride + snapshot, "right") - 1
-        return {client: entry for client, entry in enumerate(entries.tolist()) if self.teams[entry]}
+        entries = {client: self.entry(client, snapshot) for client in self._ever_held}
+        return {client: entry for client, entry in entries.items() if self.teams[entry]}

@@ -81,13 +81,13 @@ def _key(clients: Ints, snapshots: Ints) -> NDArray[np.int64]:
 def samples_of(level: Level) -> Samples:
     states = followed_states(level.players)
     in_play = np.flatnonzero((states <= DEAD) & (level.players["client"] < wire.CLIENTS))
-    own = level.players[in_play]
+    own = level.players.take(in_play)  # far quicker on records than indexing
     followed_client = np.full(len(states), -1)
     followed_client[in_play] = own["client"]
 
     snapshot = level.entities["snapshot"]
     is_other = is_player(level.entities) & (level.entities["number"] != followed_client[snapshot])
-    others = level.entities[is_other & (states[snapshot] != INTERMISSION)]
+    others = level.entities.compress(is_other & (states[snapshot] != INTERMISSION))
     their_positions = positions(others)
     shifted = level.shifted[others["snapshot"]]
     their_positions[shifted] += _OSP_SHIFT - np.outer(others["number"][shifted], _OSP_SHIFT_PER_CLIENT)
@@ -102,6 +102,6 @@ def samples_of(level: Level) -> Samples:
         snapshot=snapshot[order],
         position=position,
         followed=order < len(own),
-        alive=alive[order] & np.isfinite(position.sum(axis=1)),
+        alive=alive[order] & np.isfinite(position[:, 0] + position[:, 1] + position[:, 2]),
         teleport_bit=np.concatenate([own["flags"], others["flags"]])[order] & _TELEPORT_FLAG != 0,
     )

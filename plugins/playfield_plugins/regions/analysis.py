@@ -10,7 +10,7 @@ from scipy import sparse
 from playfield import InputError, Result, Study
 from playfield_plugins.common.graphs import Labels, between_clusters, in_largest_piece, modularity
 from playfield_plugins.common.similarity import row_shares
-from playfield_plugins.regions.events import region_events
+from playfield_plugins.regions.events import deaths_counted, region_events
 from playfield_plugins.regions.findings import findings, warnings
 from playfield_plugins.regions.layout import Layout
 from playfield_plugins.regions.naming import landmarks, region_names, whereabouts
@@ -42,7 +42,8 @@ def analyse_regions(study: Study, names: Mapping[int, str]) -> Result:
         bulk={"region_events": events},
         arrays={"labels": labels, "clusters": clusters},
         metrics=metrics,
-        findings=findings(regions.to_pylist(), traffic.to_pylist(), layout.counts.sum(), metrics),
+        findings=findings(regions.to_pylist(), traffic.to_pylist(), layout.counts.sum(), metrics)
+        + deaths_counted(study, events),
         warnings=warnings(layout, metrics),
     )
 

@@ -34,6 +34,17 @@ def region_events(study: Study, labels: Labels) -> pa.Table:
     return events.append_column("region", [labels[visits["waypoint"].to_numpy()[visit]] + 1]).filter(matched)
 
 
+def deaths_counted(study: Study, counted: pa.Table) -> list[str]:
+    """Says so if the regions' deaths are not all that were recorded."""
+    is_death = pc.field("event") == "death"
+    recorded = sum(len(events.filter(is_death)) for events in study.data.batches("events", ["event"]))
+    if (used := len(counted.filter(is_death))) == recorded:
+        return []
+    return [
+        f"Deaths counted: {used} of the {recorded} recorded. The rest were out of sight, or in play that was left out."
+    ]
+
+
 def _in_play(study: Study, events: pa.Table) -> pa.Table:
     """Without those of time-outs and left-out warm-up, however soon after play they came."""
     survey = study.state.values["survey"]
