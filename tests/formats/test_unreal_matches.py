@@ -89,6 +89,10 @@ def test_every_death_in_a_server_demo(matches, name):
     assert deaths["player"].equals(logged["player"])
     np.testing.assert_allclose(deaths["time"], logged["time"], atol=0.12)
     np.testing.assert_allclose(points(deaths), points(logged), atol=35)
+    tracks = read(matches / f"{name}.dem")[0]
+    for player in set(logged["player"].to_pylist()):  # tracks reach each death, even of one who stood still
+        time, died = (np.asarray(where(table, player=player)["time"]) for table in (tracks, deaths))
+        assert np.all(died - time[np.searchsorted(time, died) - 1] < 0.5)
 
 
 def test_a_client_has_the_servers_deaths_clock_and_teleporters(matches):

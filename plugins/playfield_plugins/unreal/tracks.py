@@ -14,6 +14,7 @@ from playfield_plugins.unreal.ut99 import Demo, body_positions, is_dead
 
 _LONGEST_STEP, _FASTEST = 100, 1000
 _LONGEST_CORRECTION, _LONGEST_EXCURSION = 200, 0.15  # of a client's guess at where another player is
+_BEFORE_DEATH, _SHORTEST_STAND = 0.1, 0.2  # seconds
 _LONGEST_FRAME = 0.5  # a longer silence is spent standing
 
 
@@ -33,13 +34,14 @@ def tracks_of(demo: Demo, match: Match, body: Actor, key: int, recording: str) -
     starts = (np.diff(life, prepend=-1) > 0) | (np.diff(time, prepend=0) < 0)
     starts[1:] |= np.diff(match.state(time)["warmup"])
     teleport = _jumps(time, position, _LONGEST_CORRECTION if is_guessed else _LONGEST_STEP) & ~starts
-    # Nor is anything sent in a time-out, so each of its ends repeats the sample before.
-    ends = match.time_outs.ravel()
-    before = np.searchsorted(time, ends, "right")
-    within = ~np.append(starts, True)[before]
-    ends, before = ends[within], before[within]
+    # The sample before is repeated at each end of a time-out, and for a player who dies standing.
+    stands, ends = _last_stands(demo, body, absent, time), match.time_outs.ravel()
+    lives_until = np.where(np.append(starts, True), -np.inf, np.inf)  # in the gap before each sample
+    lives_until[np.searchsorted(time, stands, "right")] = stands
+    held = np.sort(np.append(stands, ends[ends < lives_until[np.searchsorted(time, ends, "right")]]))
+    before = np.searchsorted(time, held, "right")
     sample = np.insert(np.arange(len(time)), before, before - 1)
-    time = np.insert(time, before, ends)
+    time = np.insert(time, before, held)
     return track_table(
         np.insert(starts, before, False),
         time,
@@ -53,6 +55,15 @@ def tracks_of(demo: Demo, match: Match, body: Actor, key: int, recording: str) -
         paused=match.paused(time),
         **match.state(time),
     )
+
+
+def _last_stands(demo: Demo, body: Actor, absent: Flags, time: Floats) -> Floats:
+    """A frame shortly before each death that came long after the last sample."""
+    frames = demo.stream.time
+    died = frames[body.rows[1:][is_dead(body)[1:] & ~absent[:-1]]]
+    alive = frames[(np.searchsorted(frames, died - _BEFORE_DEATH) - 1).clip(0)]
+    last_moved = np.append(np.inf, time)[np.searchsorted(time, died, "right")]
+    return np.asarray(alive[alive - last_moved > _SHORTEST_STAND])
 
 
 def _excursions(time: Floats, position: Floats) -> Flags:
