@@ -12,7 +12,7 @@ import numpy as np
 
 import playfield
 from harness import SAMPLES
-from playfield.catalog import installed
+from playfield.plugin.catalog import installed
 
 SCRATCH = Path(os.environ.get("PLAYFIELD_SCRATCH", Path(tempfile.gettempdir(), "playfield-benchmarks")))
 PLAYFIELD = [sys.executable, "-m", "playfield_flows.cli"]

@@ -6,10 +6,10 @@ import inputs
 import playfield
 import textbook
 from harness import SAMPLES, Measured, measure, row, silenced
-from playfield_plugins.archetypes.coefficients import coefficients_on
-from playfield_plugins.common.centres import fit_centres, nearest
-from playfield_plugins.quake3.decoder import decode
-from playfield_plugins.quake3.protocols import protocol_by_name
+from playfield_plugins.formats.quake3.decoder import decode
+from playfield_plugins.formats.quake3.protocols import protocol_by_name
+from playfield_plugins.methods.archetypes.coefficients import coefficients_on
+from playfield_plugins.numerics.centres import fit_centres, nearest
 
 SEEDS = (0, 1, 2)
 QUOTED_MB_PER_SECOND = 48  # UberDemoTools (C++) on a machine of this kind

@@ -10,10 +10,10 @@ import numpy as np
 
 import playfield
 from harness import SAMPLES, row
-from playfield.catalog import installed
-from playfield_plugins.common.graphs import in_largest_piece, modularity
-from playfield_plugins.regions.resampling import Resampler
-from playfield_plugins.waypoints.similarities import similarity
+from playfield.plugin.catalog import installed
+from playfield_plugins.movement.regions.resampling import Resampler
+from playfield_plugins.movement.waypoints.similarities import similarity
+from playfield_plugins.numerics.graphs import in_largest_piece, modularity
 
 LEAST_MINUTES = 4
 SETTINGS = [("kmeans", "flow")] + [
@@ -37,7 +37,7 @@ def studies(seed: int) -> list[playfield.Study]:
 
 
 def scores(study: playfield.Study, method: str, kind: str, seed: int) -> list[float]:
-    resampler = Resampler(study)
+    resampler = Resampler(study.features)
     layout, early = resampler.layout, resampler.clock < resampler.clock[-1] / 2
     halves = (resampler.counts(early), resampler.counts(~early))
     factorizer = playfield.factorizer(method, seed=seed, **({"aim": "clusters"} if method == "dedicom" else {}))

@@ -92,7 +92,7 @@ def cli(tmp_path):
 @pytest.fixture
 def command(tmp_path, monkeypatch, capsys):
     """Run a command in this process, which is quicker, and give what it printed."""
-    from playfield.catalog import installed
+    from playfield.plugin.catalog import installed
     from playfield_flows.cli import app
 
     def run(*arguments, status=0):

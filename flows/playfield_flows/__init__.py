@@ -5,13 +5,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from playfield_flows.census import guilds
-    from playfield_flows.movement import regions, styles
-    from playfield_flows.sweeps import pipeline
+    from playfield_flows.flows import flow_for, guilds, pipeline, regions, styles
 
-__all__ = ["guilds", "pipeline", "regions", "styles"]
-
-_HOMES = {"regions": "movement", "styles": "movement", "guilds": "census", "pipeline": "sweeps"}
+__all__ = ["flow_for", "guilds", "pipeline", "regions", "styles"]
 
 # Prefect reads these as it is imported, so they are set before any module here can import it.
 os.environ.setdefault("DO_NOT_TRACK", "1")
@@ -21,6 +17,6 @@ os.environ.setdefault("PREFECT_TELEMETRY_ENABLE_RESOURCE_METRICS", "false")
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> Any:
-        if name not in _HOMES:
+        if name not in __all__:
             raise AttributeError(f"module 'playfield_flows' has no attribute {name!r}")
-        return getattr(import_module(f"playfield_flows.{_HOMES[name]}"), name)
+        return getattr(import_module("playfield_flows.flows"), name)

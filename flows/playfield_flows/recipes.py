@@ -1,34 +1,50 @@
-"""Pipeline files: read, checked and turned into plans before any work starts."""
+"""Pipeline files: read, checked and turned into plugins before any work starts. Prefect is not needed for that."""
 
 import tomllib
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import replace
 from itertools import product
 from pathlib import Path
 from typing import Any
 
-from playfield import Analysis, Factorizer, Featurizer, InputError, Source, UsageError
-from playfield.catalog import installed
-from playfield.errors import unknown
-from playfield.settings import check_pairing
+from playfield import InputError, Source, UsageError, Use
+from playfield.engine.planning import (
+    Assignment,
+    Labels,
+    Lineup,
+    assign,
+    checked,
+    listed_paths,
+    plan_workflow,
+    run_options,
+)
+from playfield.model.errors import unknown
+from playfield.plugin.catalog import installed
+from playfield.plugin.needs import check_pairing
+from playfield.plugin.settings import all_sources
+from playfield.plugin.workflow import RunOptions
+from playfield_flows.declared import types_in
 
-_KEYS = ("files", "plugins", "map", "seeds", "source", "featurizer", "factorizer", "analysis")
-Swept = dict[str, Any]
+PIPELINE = "pipeline"
+_SHARED_KEYS = ("files", "plugins", "seeds", "source", "analysis")
+_KEYS_WITH_A_WORKFLOW = (*_SHARED_KEYS, "workflow", "settings")
+_KEYS_WITHOUT = (*_SHARED_KEYS, "workflow", "map", "featurizer", "factorizer")
 
 
-@dataclass(frozen=True)
-class Sweep:
-    sources: list[Source]
-    featurizers: list[tuple[Featurizer[Any], Swept]]
-    factorizers: list[tuple[Factorizer, Swept]]
-    analyses: list[Analysis]
+def plan_flow(flow: str, arguments: Mapping[str, Any]) -> Assignment:
+    if flow != PIPELINE:
+        return plan_workflow(flow, arguments)
+    options, own = run_options(flow, arguments)
+    if isinstance(own["recipe"], Mapping):
+        return _plan_pipeline(own["recipe"], options)
+    path = Path(own["recipe"])
+    try:
+        return _plan_pipeline(_load(path), options)
+    except UsageError as error:
+        raise UsageError(f"{path.name}: {error}") from None
 
-    @property
-    def featurizer(self) -> Featurizer[Any]:
-        return self.featurizers[0][0]
 
-
-def load_recipe(path: Path) -> dict[str, Any]:
+def _load(path: Path) -> dict[str, Any]:
     """The file's content, with paths made absolute from its own folder."""
     try:
         data = path.read_bytes()
@@ -36,58 +52,115 @@ def load_recipe(path: Path) -> dict[str, Any]:
     except OSError as error:
         raise InputError(f"{path}: cannot be read ({error.strerror})") from None
     except ValueError as error:
-        raise UsageError(f"{path.name}: {error}") from None
-    for key in (key for key in ("files", "plugins") if key in recipe):
-        if not all(isinstance(name, str) for name in _listed(recipe[key])):
-            raise UsageError(f"{path.name}: `{key}` must be a list of paths.")
-        recipe[key] = [str(path.absolute().parent / Path(name).expanduser()) for name in _listed(recipe[key])]
-    try:
-        plan_pipeline(recipe)
-    except UsageError as error:
-        raise UsageError(f"{path.name}: {error}") from None
+        raise UsageError(str(error)) from None
+
+    def anchor(table: dict[str, Any], key: str) -> None:
+        if not all(isinstance(name, str) for name in _listed(table.get(key, []))):
+            raise UsageError(f"`{key}` must be a list of paths.")
+        if key in table:
+            paths = [str(path.absolute().parent / Path(name).expanduser()) for name in _listed(table[key])]
+            table[key] = paths if isinstance(table[key], list) or table is recipe else paths[0]
+
+    anchor(recipe, "files")
+    anchor(recipe, "plugins")
+    installed().load_files(recipe.get("plugins", ()))
+    for entry in _entries("workflow", recipe):
+        for name, field in installed().get("workflow", entry["name"]).Params.model_fields.items():
+            if Path in types_in(field.annotation):
+                anchor(entry, name)
     return recipe
 
 
-def plan_pipeline(recipe: Mapping[str, Any], plugins: Any = None, **_: Any) -> Sweep:
-    if strange := [key for key in recipe if key not in _KEYS]:
-        raise UsageError(unknown("key", strange[0], _KEYS))
-    if missing := [key for key in ("files", "featurizer", "factorizer") if not recipe.get(key)]:
+def _plan_pipeline(recipe: Mapping[str, Any], options: RunOptions) -> Assignment:
+    keys = _KEYS_WITH_A_WORKFLOW if "workflow" in recipe else _KEYS_WITHOUT
+    needed = ("files", "workflow") if "workflow" in recipe else ("files", "featurizer", "factorizer")
+    if strange := [key for key in recipe if key not in keys]:
+        raise UsageError(unknown("key", strange[0], keys))
+    if missing := [key for key in needed if not recipe.get(key)]:
         raise UsageError(f"It needs `{missing[0]}`.")
-    installed().load_files([*recipe.get("plugins", ()), *(plugins or ())])
+    installed().load_files(recipe.get("plugins", ()))
     seeds = {"seed": _listed(recipe["seeds"])} if "seeds" in recipe else {}
-    sources, analyses = ([made for made, _ in _made(role, recipe, {})] for role in ("source", "analysis"))
-    sweep = Sweep(
-        sources or [source() for source in installed().all("source")],
-        list(_made("featurizer", recipe, {})),
-        list(_made("factorizer", recipe, seeds)),
-        analyses,
-    )
-    for featurizer, _swept in sweep.featurizers:
-        if (featurizer.takes, featurizer.split_by) != (sweep.featurizer.takes, sweep.featurizer.split_by):
+    named: list[Source] = [source for source, _ in _made("source", recipe, {})]
+    planned = (_workflows if "workflow" in recipe else _free_choice)(recipe, seeds, options)
+    first = planned.featurizer
+    for featurizer in (lineup.featurizer for lineup in planned.lineups):
+        if (featurizer.takes, featurizer.split_by) != (first.takes, first.split_by):
             raise UsageError("All featurizers must take the same kind of data.")
-        for source in sources:
-            check_pairing(source, featurizer)
-        for factorizer, _swept in sweep.factorizers:
-            check_pairing(featurizer, factorizer)
-    return sweep
+    for source in named:
+        check_pairing(source, first)
+    return replace(
+        planned, flow=PIPELINE, own_parameters={"recipe": recipe}, options=options, sources=named or planned.sources
+    )
 
 
-def _made(role: str, recipe: Mapping[str, Any], also: Swept) -> Iterator[tuple[Any, Swept]]:
+def _workflows(recipe: Mapping[str, Any], seeds: Labels, options: RunOptions) -> Assignment:
+    """A workflow, for each combination of its swept options."""
+    if not isinstance(recipe.get("settings", {}), dict):
+        raise UsageError("`settings` must be a table of NAME = VALUE.")
+    settings = dict(_flattened(recipe.get("settings", {})))
+    options = options.model_copy(update={"settings": settings})
+    more = [Use(type(made), **made.params.model_dump(exclude_unset=True)) for made, _ in _made("analysis", recipe, {})]
+    points = [
+        (assign(workflow, listed_paths(recipe["files"]), options, more), labels)
+        for workflow, labels in _made("workflow", recipe, seeds)
+    ]
+    first = points[0][0]
+    if any(
+        (point.only, point.sets, point.reference) != (first.only, first.sets, first.reference) for point, _ in points
+    ):
+        raise UsageError("Options that choose files or a part of them cannot be swept.")
+    return replace(first, lineups=[replace(point.lineups[0], labels=labels) for point, labels in points])
+
+
+def _free_choice(recipe: Mapping[str, Any], seeds: Labels, options: RunOptions) -> Assignment:
+    """Each featurizer with all the factorizers, which are then scored against each other."""
+    factorizers, scores = list(_made("factorizer", recipe, seeds)), installed().create("analysis", "scores")
+    analyses = [analysis for analysis, _ in _made("analysis", recipe, {})]
+    analyses += [installed().create("analysis", name) for name in options.analysis]
+    lineups = [
+        Lineup(featurizer=featurizer, labels=labels, factorizers=factorizers, analyses=[scores], for_each_fit=analyses)
+        for featurizer, labels in _made("featurizer", recipe, {})
+    ]
+    return Assignment(
+        flow=PIPELINE,
+        own_parameters={},
+        options=options,
+        files=listed_paths(recipe["files"]),
+        sources=all_sources({}),
+        lineups=list(map(checked, lineups)),
+        only=recipe.get("map"),
+    )
+
+
+def _made(role: str, recipe: Mapping[str, Any], also: Labels) -> Iterator[tuple[Any, Labels]]:
     """Each plugin of this role, for each combination of its swept parameters."""
-    entries = [{"name": entry} if isinstance(entry, str) else entry for entry in _listed(recipe.get(role, []))]
+    entries = _entries(role, recipe)
     for entry in entries:
-        if not isinstance(entry, dict) or not isinstance(entry.get("name"), str):
-            raise UsageError(f'Each {role} needs a name, as in name = "...".')
         sweep: Any = entry.get("sweep", {})
-        if not isinstance(sweep, dict) or not all(map(_listed, (also | sweep).values())):
+        if not isinstance(sweep, dict) or not all(map(_listed, {**also, **sweep}.values())):
             raise UsageError(f"The sweep of {entry['name']} must give each parameter a list, as in sweep.k = [3, 5].")
-        fixed, sweep = {key: value for key, value in entry.items() if key not in ("name", "sweep")}, also | sweep
+        fixed, sweep = {key: value for key, value in entry.items() if key not in ("name", "sweep")}, {**also, **sweep}
         label = {role: entry["name"]} if len(entries) > 1 else {}
         if role == "factorizer":
             label = {"method": entry["name"]}
         for values in product(*map(_listed, sweep.values())):
             swept = dict(zip(sweep, values, strict=True))
             yield installed().create(role, entry["name"], **fixed | swept), label | swept
+
+
+def _entries(role: str, recipe: Mapping[str, Any]) -> list[dict[str, Any]]:
+    entries = [{"name": entry} if isinstance(entry, str) else entry for entry in _listed(recipe.get(role, []))]
+    if not all(isinstance(entry, dict) and isinstance(entry.get("name"), str) for entry in entries):
+        raise UsageError(f'Each {role} needs a name, as in name = "...".')
+    return entries
+
+
+def _flattened(settings: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
+    """TOML reads `desicom.starts = 5` as a table inside a table."""
+    plugins = {name for _, name in installed().entries}
+    for key, value in settings.items():
+        is_nested = key in plugins and isinstance(value, dict)
+        yield from ((f"{key}.{name}", item) for name, item in value.items()) if is_nested else [(key, value)]
 
 
 def _listed(value: Any) -> list[Any]:

@@ -12,7 +12,7 @@ from prefect import task
 from prefect.cache_policies import NO_CACHE
 
 from playfield import PlayfieldError
-from playfield.run import Job, Workers
+from playfield.engine.run import Job, Workers
 
 
 def _call(work: Callable[[], Any]) -> Any:

@@ -1,6 +1,6 @@
 """Playfield: behavioural game analytics.
 
-The names in `__all__` are the public interface; the submodules are not. Each name is imported
+The names in `__all__` are the public interface; the other submodules are not. Each name is imported
 on first use, so that `import playfield` costs nothing.
 """
 
@@ -8,17 +8,21 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from playfield import charts, tables, words
     from playfield.api import factorizer, read
     from playfield.conformance import check_plugin
-    from playfield.dataset import Batch, Dataset
-    from playfield.errors import InputError, PlayfieldError, PlayfieldWarning, RegistryError, UsageError
-    from playfield.hookspecs import hookimpl
-    from playfield.interfaces import Analysis, Factorizer, Featurizer, Params, Section, Simulator, Source, Study
-    from playfield.recordings import Recording
-    from playfield.registry.queries import Registry
-    from playfield.report.view import View
-    from playfield.results import Factorization, Features, Result
-    from playfield.schemas import CENSUS, EVENTS, TRACKS
+    from playfield.inputs.recordings import Recording
+    from playfield.model.dataset import Batch, Dataset
+    from playfield.model.errors import InputError, PlayfieldError, PlayfieldWarning, RegistryError, UsageError
+    from playfield.model.findings import Finding
+    from playfield.model.params import Names, Params, Seed
+    from playfield.model.results import Factorization, Features, Result
+    from playfield.model.schemas import CENSUS, EVENTS, TRACKS
+    from playfield.plugin.hookspecs import hookimpl
+    from playfield.plugin.interfaces import Analysis, Factorizer, Featurizer, Section, Simulator, Source, Study
+    from playfield.plugin.view import View
+    from playfield.plugin.workflow import Flag, Plan, Use, Workflow
+    from playfield.stored import Registry
 
 __version__ = "0.1.0"
 
@@ -33,8 +37,12 @@ __all__ = [
     "Factorizer",
     "Features",
     "Featurizer",
+    "Finding",
+    "Flag",
     "InputError",
+    "Names",
     "Params",
+    "Plan",
     "PlayfieldError",
     "PlayfieldWarning",
     "Recording",
@@ -42,34 +50,45 @@ __all__ = [
     "RegistryError",
     "Result",
     "Section",
+    "Seed",
     "Simulator",
     "Source",
     "Study",
     "UsageError",
+    "Use",
     "View",
+    "Workflow",
+    "charts",
     "check_plugin",
     "factorizer",
     "hookimpl",
     "read",
+    "tables",
+    "words",
 ]
 
 _HOMES = {
     "api": ("factorizer", "read"),
     "conformance": ("check_plugin",),
-    "dataset": ("Batch", "Dataset"),
-    "errors": ("InputError", "PlayfieldError", "PlayfieldWarning", "RegistryError", "UsageError"),
-    "hookspecs": ("hookimpl",),
-    "interfaces": ("Analysis", "Factorizer", "Featurizer", "Params", "Section", "Simulator", "Source", "Study"),
-    "recordings": ("Recording",),
-    "registry.queries": ("Registry",),
-    "report.view": ("View",),
-    "results": ("Factorization", "Features", "Result"),
-    "schemas": ("CENSUS", "EVENTS", "TRACKS"),
+    "inputs.recordings": ("Recording",),
+    "model.dataset": ("Batch", "Dataset"),
+    "model.errors": ("InputError", "PlayfieldError", "PlayfieldWarning", "RegistryError", "UsageError"),
+    "model.findings": ("Finding",),
+    "model.params": ("Names", "Params", "Seed"),
+    "model.results": ("Factorization", "Features", "Result"),
+    "model.schemas": ("CENSUS", "EVENTS", "TRACKS"),
+    "plugin.hookspecs": ("hookimpl",),
+    "plugin.interfaces": ("Analysis", "Factorizer", "Featurizer", "Section", "Simulator", "Source", "Study"),
+    "plugin.view": ("View",),
+    "plugin.workflow": ("Flag", "Plan", "Use", "Workflow"),
+    "stored": ("Registry",),
 }
 
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> Any:
+        if name in ("charts", "tables", "words"):
+            return import_module(f"playfield.{name}")
         for module, names in _HOMES.items():
             if name in names:
                 return getattr(import_module(f"playfield.{module}"), name)

@@ -7,13 +7,13 @@ from typing import Any
 
 import pyarrow as pa
 
-from playfield.catalog import installed
-from playfield.dataset import Batch, Dataset, read_batches, without_rows
-from playfield.errors import InputError, PlayfieldWarning, UsageError, unknown
-from playfield.intake import Input, Intake, as_input_error
-from playfield.interfaces import Factorizer
-from playfield.recordings import Paths
-from playfield.settings import configure
+from playfield.engine.intake import Input, Intake, as_input_error
+from playfield.inputs.recordings import Paths
+from playfield.model.dataset import Batch, Dataset, read_batches, without_rows
+from playfield.model.errors import InputError, PlayfieldWarning, UsageError, unknown
+from playfield.plugin.catalog import installed
+from playfield.plugin.interfaces import Factorizer
+from playfield.plugin.settings import all_sources
 
 
 def read(paths: Paths, table: str | None = None, *, strict: bool = False, **settings: Any) -> pa.Table:
@@ -39,7 +39,7 @@ def factorizer(name: str, /, **params: Any) -> Factorizer:
 
 def stream_table(paths: Paths, table: str | None, settings: Mapping[str, Any], intake: Intake) -> Iterator[pa.Table]:
     """One table of the files, in batches. The last has no rows, so there always is one."""
-    inputs = intake.gather(paths, configure(installed().all("source"), {}, settings))
+    inputs = intake.gather(paths, all_sources(settings))
     kinds = sorted({item.source.gives for item in inputs} - {""})
     if table is None and len(kinds) > 1:
         raise InputError(f"The files hold both {' and '.join(kinds)}; choose one with --table.")

@@ -13,8 +13,8 @@ import pytest
 
 import playfield
 from playfield_flows.cli.writing import write_table
-from playfield_plugins.counter_strike import CounterStrike2, container, match
-from playfield_plugins.counter_strike.decoding import decode
+from playfield_plugins.formats.counter_strike import CounterStrike2, container, match
+from playfield_plugins.formats.counter_strike.decoding import decode
 
 
 @pytest.fixture(scope="module")

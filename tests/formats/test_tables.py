@@ -167,7 +167,7 @@ def test_spellings_of_a_date(tmp_path, spelling):
 
 
 def test_one_date_settles_the_order_for_the_whole_file(tmp_path, monkeypatch):
-    monkeypatch.setattr("playfield_plugins.common.tables.delimited._BLOCK_CHARACTERS", 1 << 19)
+    monkeypatch.setattr("playfield.inputs.tables.delimited._BLOCK_CHARACTERS", 1 << 19)
     census = read(tmp_path, "date,level,guild\n" + "01/02/2024,5,G\n" * 80_000 + "x\n13/02/2024,5,None")
     assert census[0]["time"][0] == datetime(2024, 2, 1)
     assert "line 80002" in census[1]

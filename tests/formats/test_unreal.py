@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from pyarrow import csv
 
 import playfield
-from playfield_plugins.unreal import Ut2004Trace, ut99
+from playfield_plugins.formats.unreal import Ut2004Trace, ut99
 
 
 def points(table):

@@ -11,8 +11,8 @@ import pytest
 from pyarrow import csv
 
 import playfield
-from playfield_plugins.unreal import Ut99, wire
-from playfield_plugins.unreal.stream import open_stream
+from playfield_plugins.formats.unreal import Ut99, wire
+from playfield_plugins.formats.unreal.stream import open_stream
 from support import ut99
 
 DECK, SERVER, CLIENT = "bots_dm_deck16", "mixed_dm_gothic_server", "mixed_dm_gothic_client"

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import playfield
-from playfield.intake import Intake
+from playfield.engine.intake import Intake
 from support.toy_plugin import Dice
 
 

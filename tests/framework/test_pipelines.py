@@ -10,8 +10,8 @@ import pytest
 from pyarrow import parquet
 
 import playfield
-from playfield.catalog import installed
-from playfield_flows.recipes import load_recipe
+from playfield.plugin.catalog import installed
+from playfield_flows.recipes import plan_flow
 from support.browser import assert_all_drawn
 from support.census import simulated
 
@@ -70,7 +70,7 @@ def test_mistakes_are_reported_before_work_starts(tmp_path, command, before, aft
     (tmp_path / "mine.py").write_text(MINE)
     (tmp_path / "p.toml").write_text(SWEEP.format("missing").replace(before, after))
     with pytest.raises(playfield.UsageError, match=f"^p.toml: .*{complaint}"):
-        load_recipe(tmp_path / "p.toml")
+        plan_flow("pipeline", {"recipe": tmp_path / "p.toml"})
 
 
 def test_generated_plugins_pass_their_tests_install_and_work_together(cli, command, tmp_path):

@@ -7,9 +7,10 @@ from pathlib import Path
 import pytest
 
 import playfield
-from playfield import hookspecs
-from playfield.catalog import INTERFACES, Catalog, installed
-from playfield.settings import check_pairing, configure
+from playfield.plugin import hookspecs
+from playfield.plugin.catalog import INTERFACES, Catalog, installed
+from playfield.plugin.needs import check_pairing
+from playfield.plugin.settings import Settings
 from support import toy_plugin
 
 CLASH = """
@@ -67,8 +68,9 @@ def test_mistakes_name_the_nearest_choice(name, params, complaint):
 
 
 def test_settings_reach_the_plugins_that_declare_them():
-    kinds = [installed().get("featurizer", "waypoints"), installed().get("factorizer", "desicom")]
-    graph, desicom = configure(kinds, {"seed": 1, "k": 2}, {"desicom.seed": "7", "keep-falls": "true"})
+    settings = Settings({"desicom.seed": "7", "keep-falls": "true"}, seed=1)
+    graph = settings.make("featurizer", playfield.Use("waypoints"))
+    desicom = settings.make("factorizer", playfield.Use("desicom", k=2))
     assert (graph.params.seed, graph.params.keep_falls, desicom.params.seed, desicom.params.k) == (1, True, 7, 2)
 
 

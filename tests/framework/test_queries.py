@@ -11,9 +11,9 @@ import numpy as np
 import pytest
 
 import playfield
+from playfield.engine.run import Run
 from playfield.registry.comparing import result_differences
 from playfield.registry.store import Store
-from playfield.run import Run
 from playfield_flows import regions
 from support.processes import fetch, started
 

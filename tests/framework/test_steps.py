@@ -1,6 +1,7 @@
 """Keys, reuse, and what the registry records."""
 
 import hashlib
+import pickle
 import sqlite3
 import subprocess
 import sys
@@ -9,9 +10,12 @@ from contextlib import closing
 import pytest
 
 import playfield
-from playfield import steps
-from playfield.reading import read
-from playfield.run import Run
+from playfield.engine import steps
+from playfield.engine.reading import read
+from playfield.engine.run import Run
+from playfield.plugin import keys
+from playfield.plugin.catalog import installed
+from playfield.registry.store import Store
 from playfield_flows import regions
 from support.toy_plugin import Dice, Faces
 
@@ -35,7 +39,7 @@ def test_only_what_a_change_affects_is_computed_again(bots, tmp_path, registry):
 def test_editing_any_of_a_plugins_code_changes_its_key(tmp_path):
     (package := tmp_path / "mine").mkdir()
     (package / "__init__.py").write_text("import playfield\nclass Mine(playfield.Analysis): pass")
-    script = "import mine, playfield.keys as keys; print(keys.code_hash(mine.Mine))"
+    script = "import mine, playfield.plugin.keys as keys; print(keys.code_hash(mine.Mine))"
     hashes = []
     for helper in ("x = 1", "x = 1", "x = 2"):
         (package / "helper.py").write_text(helper)
@@ -87,3 +91,26 @@ def test_a_third_party_streams_its_own_kind_and_stores_tables_without_a_migratio
     assert "b.txt: the source dice failed on it (ValueError" in bad.error
     with closing(sqlite3.connect(registry)) as database:
         assert database.execute("SELECT sum(face * count) FROM result_runs").fetchone() == (12,)
+
+
+def test_how_a_report_looks_is_in_no_steps_key(monkeypatch):
+    def hashes_after_editing(file):
+        monkeypatch.setattr(keys, "_file_hashes", lambda *package: files(*package) | {file: "edited"})
+        return [keys.code_hash.__wrapped__(plugin) for plugin in plugins]
+
+    files, plugins = keys._file_hashes, [installed().get("analysis", "routes"), installed().get("section", "routes")]
+    analysis, section = map(keys.code_hash, plugins)
+    for file in ("report/page.css", "movement/regions/report/routes.py", "tabular/scores/scores.html"):
+        assert hashes_after_editing(file)[0] == analysis
+        assert hashes_after_editing(file)[1] != section
+    assert hashes_after_editing("numerics/graphs.py")[0] != analysis
+
+
+def test_findings_are_a_table_and_come_back_with_their_tests(tmp_path):
+    store, claim = Store(tmp_path), playfield.Finding("It rose.", "trend", True, "p = 0.01 by shuffling")
+    stored = store.save(playfield.Result(findings=["Ten rows.", claim]))
+    assert store.load_item(stored.files["tables/findings"]).to_pylist() == [
+        {"topic": "description", "sentence": "Ten rows.", "supported": None, "evidence": None},
+        {"topic": "trend", "sentence": "It rose.", "supported": True, "evidence": "p = 0.01 by shuffling"},
+    ]
+    assert vars(store.load(stored).findings[1]) == vars(pickle.loads(pickle.dumps(claim))) == vars(claim)

@@ -53,7 +53,7 @@ def test_census_shards_of_a_file_that_is_read_in_place(scheduler, tmp_path, regi
     write_table(simulated(observations=60_000, guilds=400)[0].batches("census"), tmp_path / "a.parquet")
     options = {"settings": {"resamples": 0}, "reuse": False, "registry": registry}
     spread = guilds(tmp_path / "a.parquet", dask=scheduler, **options).run
-    monkeypatch.setattr("playfield.reading._IN_PLACE_BYTES", 0)
+    monkeypatch.setattr("playfield.engine.reading._IN_PLACE_BYTES", 0)
     alone, stored = guilds(tmp_path / "a.parquet", **options).run, playfield.Registry(registry)
     assert ("census" in stored.tables(spread), "census" in stored.tables(alone)) == (True, False)
     assert stored.diff(spread, alone) == []

@@ -10,9 +10,9 @@ from hypothesis import given, strategies
 
 import playfield
 from playfield import Batch, Dataset, Featurizer
-from playfield.catalog import installed
-from playfield_plugins.common.hashing import text_keys
+from playfield.plugin.catalog import installed
 from playfield_plugins.guilds.model import GuildModel
+from playfield_plugins.numerics.hashing import text_keys
 from support.census import census, sightings, simulated, study_of
 
 PAPER = {"scale": "counts", "band": 1, "min_size": 1}

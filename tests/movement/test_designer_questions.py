@@ -11,7 +11,7 @@ from sklearn.metrics import adjusted_rand_score
 
 import playfield
 from playfield_flows import regions
-from playfield_plugins.regions.heatmaps import floor_cuts
+from playfield_plugins.movement.regions.heatmaps import floor_cuts
 from support.browser import PHONE, assert_all_drawn
 from support.tracks import dataset, featurize, line, minutes_by_reason, rooms, stacked_floors, track
 

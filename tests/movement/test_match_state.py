@@ -7,7 +7,7 @@ import pytest
 import playfield
 from playfield import Batch, Dataset
 from playfield_flows import regions
-from playfield_plugins.waypoints.stoppages import during
+from playfield_plugins.movement.waypoints.stoppages import during
 from support.tracks import dataset, featurize, line, minutes_by_reason, track
 
 LAP = line((0, 0, 0), (1600, 0, 0), (1600, 1600, 0), (0, 1600, 0), (0, 0, 0))  # 20 seconds

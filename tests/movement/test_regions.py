@@ -6,7 +6,7 @@ from scipy.sparse.csgraph import connected_components
 
 import playfield
 from playfield_flows import regions
-from playfield_plugins.regions.naming import region_names
+from playfield_plugins.movement.regions.naming import region_names
 
 
 def stored_graph(stored, run):

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
+from playfield.charts import colour
 from playfield_flows import regions
-from playfield_plugins.common.colours import colour
 from support.browser import LAPTOP, PHONE, assert_all_drawn
 from support.demos import SyntheticDemo
 

@@ -7,7 +7,7 @@ from sklearn.cluster import KMeans
 
 import playfield
 from playfield import Batch, Dataset
-from playfield_plugins.common.centres import fit_centres, nearest
+from playfield_plugins.numerics.centres import fit_centres, nearest
 from support.tracks import dataset, featurize, line, minutes_by_reason, track
 
 A, B, C = (0, 0, 0), (300, 0, 0), (300, 400, 0)

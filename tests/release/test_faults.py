@@ -18,16 +18,16 @@ from support.processes import started
 KILLER = """
 import itertools, os, signal, sys, sqlalchemy, playfield
 from pathlib import Path
-from playfield import reading, steps
-from playfield.run import Run
-from playfield_flows.plans import plan_regions
+from playfield.engine import reading, steps
+from playfield.engine.run import Run
+from playfield_flows.recipes import plan_flow
 
 def work(registry):
-    plan = plan_regions(waypoints=50)
+    plan = plan_flow("regions", {"files": sys.argv[1], "waypoints": 50})
     with Run.start(registry, "regions", {}) as run:
-        reads = reading.read(run, sys.argv[1], plan.sources, "tracks")
-        features = steps.featurize(run, plan.featurizer, *steps.split(run, reads, plan.featurizer))
-        steps.analyse(run, plan.analyses[0], [steps.factorize(run, plan.factorizers[0], features)])
+        (part,) = steps.split(run, reading.read(run, plan.files, plan.sources, "tracks"), plan.featurizer)
+        fits = steps.factorize(run, steps.featurize(run, plan.featurizer, part), plan.lineups[0].factorizers)
+        steps.analyse(run, plan.lineups[0].analyses[0], part, fits)
 
 work(Path("warm.db"))
 for last in itertools.count(1):

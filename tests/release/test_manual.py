@@ -11,7 +11,9 @@ from support.browser import LAPTOP
 
 ROOT = Path(__file__).parents[2]
 PAGES = [
-    page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))] if "```" in page.read_text(encoding="utf-8")
+    page
+    for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+    if "```\n" in page.read_text(encoding="utf-8")
 ]
 
 
@@ -19,16 +21,17 @@ PAGES = [
 def test_examples(page, bots, tmp_path, command, monkeypatch):
     shutil.copy(bots, "duel.dm_68")
     monkeypatch.syspath_prepend(tmp_path)
-    text, ran = page.read_text(encoding="utf-8"), 0
+    text = page.read_text(encoding="utf-8")
     for name, language, code in re.findall(r"(?s)(?:Save this as `(\S+)`:\s+)?```(\w*)\n(.*?)```", text):
         if name:
             Path(name).write_text(code, encoding="utf-8")
         elif language == "python":
-            exec(code, {})
-        for line in re.findall(r"(?m)^playfield (.*)", code):
-            command(*shlex.split(line, comments=True))
-        ran += 1
-    assert ran
+            exec(code, {"__name__": "example"})
+        elif language != "text":  # which marks a diagram or an output
+            for program, *arguments in filter(None, (shlex.split(line, comments=True) for line in code.splitlines())):
+                assert program == "playfield" or arguments[0] == "bootstrap.py", f"nothing runs `{program}` here"
+                if program == "playfield":
+                    command(*arguments)
     for line in re.findall(r"\| `playfield ((?:regions|styles) duel[^`]*)` \|", text):
         assert "Report" in command(*shlex.split(line), "--set", "splits=1")
 

@@ -6,7 +6,7 @@ import pyarrow as pa
 
 import playfield
 from playfield import CENSUS, Batch, Dataset, Study
-from playfield.catalog import installed
+from playfield.plugin.catalog import installed
 
 
 def simulated(**params):

@@ -2,7 +2,7 @@
 
 import struct
 
-from playfield_plugins.quake3.protocols import format_table
+from playfield_plugins.formats.quake3.protocols import format_table
 
 _CODES = {int(row["symbol"]): row["bits_in_stream_order"][1:] for row in format_table("huffman")}
 _FIELDS = {

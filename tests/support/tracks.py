@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from playfield import TRACKS, Batch, Dataset
-from playfield.catalog import installed
+from playfield.plugin.catalog import installed
 
 
 def track(points, *, player="Ann", segment=0, start=0.0, step=0.05, **columns):

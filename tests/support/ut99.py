@@ -5,9 +5,9 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 
 import playfield
-from playfield_plugins.unreal import wire
-from playfield_plugins.unreal.classes import fields_of
-from playfield_plugins.unreal.stream import open_stream
+from playfield_plugins.formats.unreal import wire
+from playfield_plugins.formats.unreal.classes import fields_of
+from playfield_plugins.formats.unreal.stream import open_stream
 
 WIDTHS = {"bool": 1, "byte": 8, "int": 32, "float": 32, "color": 32, "plane": 64}
 fields_of = cache(fields_of)

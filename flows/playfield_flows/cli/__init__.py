@@ -10,10 +10,12 @@ from typing import Annotated
 import typer
 
 import playfield
-from playfield.errors import PlayfieldError, UsageError, explain
-from playfield_flows.cli import analyses, browsing, files, plugins, progress, provenance, queries, terminal, upkeep
+from playfield.model.errors import PlayfieldError, UsageError, explain
+from playfield_flows.cli import browsing, files, plugins, progress, provenance, queries, studies, terminal, upkeep
+from playfield_flows.cli.workflows import PANEL, CommandsAndWorkflows
 
 app = typer.Typer(
+    cls=CommandsAndWorkflows,
     help="Behavioural game analytics: from recordings to answers you can read and trust.",
     no_args_is_help=True,
     add_completion=False,
@@ -27,7 +29,7 @@ def _add(panel: str, *commands: Callable[..., None]) -> None:
         app.command(rich_help_panel=panel)(command)
 
 
-_add("Analyse", analyses.example, analyses.regions, analyses.styles, analyses.guilds, analyses.run)
+_add(PANEL, studies.example, studies.run)
 _add("Read and write files", files.inspect, files.convert, files.simulate)
 _add("Query results", queries.runs, queries.show, queries.export, queries.sql, browsing.browse)
 _add("Trace and reproduce", provenance.diff, provenance.lineage, provenance.rerun, provenance.report)

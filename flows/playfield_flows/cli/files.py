@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from playfield.errors import InputError
+from playfield.model.errors import InputError
 from playfield_flows.cli import progress, terminal
 from playfield_flows.cli.options import AsJson, Columns, Files, Output, Plugins, Seed, Settings, Strict, parsed_settings
 
@@ -18,13 +18,12 @@ def inspect(
     files: Files, columns: Columns = None, plugins: Plugins = None, settings: Settings = None, as_json: AsJson = False
 ) -> None:
     """Show what recordings hold: format, maps, players, time span and warnings."""
-    from playfield.catalog import installed
-    from playfield.intake import Intake, as_input_error
-    from playfield.registry.store import as_json as plain
-    from playfield.settings import configure
+    from playfield.engine.intake import Intake, as_input_error
+    from playfield.plugin.settings import all_sources
+    from playfield.registry.packing import as_json as plain
 
     intake, described = Intake(log.warning), []
-    for item in intake.gather(files, configure(installed().all("source"), {}, parsed_settings(settings, columns))):
+    for item in intake.gather(files, all_sources(parsed_settings(settings, columns))):
         log.info("Reading %s", item.recording.label)
         try:
             found = item.source.describe(item.recording)
@@ -67,7 +66,7 @@ def convert(
 ) -> None:
     """Write recordings as one table, dropping nothing."""
     from playfield.api import stream_table
-    from playfield.intake import Intake
+    from playfield.engine.intake import Intake
     from playfield_flows.cli.writing import check_output, with_all_columns, write_and_say
 
     check_output(output, files)
@@ -86,14 +85,15 @@ def simulate(
     plugins: Plugins = None,
 ) -> None:
     """Write a synthetic census with planted kinds of guild."""
-    from playfield.catalog import installed
-    from playfield.settings import configure
+    from playfield.plugin import settings as given
+    from playfield.plugin.workflow import Use
     from playfield_flows.cli.writing import check_output, write_and_say
 
     check_output(output)
     check_output(truth)
-    options = {"observations": observations, "guilds": guilds, "seed": seed}
-    (maker,) = configure([installed().get("simulator", simulator)], options, parsed_settings(settings))
+    chosen = given.Settings(parsed_settings(settings), seed)
+    maker = chosen.make("simulator", Use(simulator, observations=observations, guilds=guilds))
+    chosen.check_all_taken()
     planted = []
 
     def rows() -> Iterator[Any]:

@@ -9,15 +9,14 @@ from pathlib import Path
 from typing import Any
 
 import playfield_flows
-from playfield import InputError, Registry, UsageError
-from playfield.errors import unknown
-from playfield.intake import check_readable
+from playfield import InputError, Registry
+from playfield.engine.intake import check_readable
+from playfield.engine.run import Run
+from playfield.model.records import findings_by_part, part_title
 from playfield.registry.database import Database, registry_path
-from playfield.registry.records import findings_by_part, part_title
-from playfield.run import Run
 from playfield_flows.cli import progress, terminal
 from playfield_flows.outcome import Outcome
-from playfield_flows.plans import PLANNERS
+from playfield_flows.recipes import plan_flow
 from playfield_flows.server.private import private_server, stop_private_server
 
 _GRACE_SECONDS = 1.5  # for an interrupted run to be recorded as such
@@ -28,22 +27,21 @@ def run_flow(flow: str, arguments: Mapping[str, Any]) -> dict[str, Any]:
     """Mistakes that can be seen without Prefect are reported without waiting for it."""
     signal.signal(signal.SIGINT, _interrupt)
     signal.signal(signal.SIGTERM, _interrupt)
-    if flow not in PLANNERS:
-        raise UsageError(unknown("flow", flow, PLANNERS))
-    plan, registry = PLANNERS[flow](**arguments), registry_path(arguments["registry"])
+    assignment = plan_flow(flow, arguments)
+    registry = registry_path(assignment.options.registry)
     if not os.environ.get("PREFECT_API_URL"):
         private_server()
     Database(registry, create=True)
     try:
-        check_readable(arguments.get("recipe", arguments)["files"], plan.sources, plan.featurizer.takes)
+        check_readable(assignment.files, assignment.sources, assignment.featurizer.takes)
     except InputError as error:
-        with Run.start(registry, flow, {name: v for name, v in arguments.items() if name != "registry"}):
+        with Run.start(registry, flow, assignment.parameters):
             raise error from None
 
     log.info("Starting Prefect")
     os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
     try:
-        outcome: Outcome = getattr(playfield_flows, flow)(**arguments)
+        outcome = playfield_flows.flow_for(flow)(**arguments)
     finally:
         progress.end()
     return _summary(outcome, registry)

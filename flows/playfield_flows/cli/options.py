@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from playfield.errors import UsageError
+from playfield.model.errors import UsageError
 
 Files = Annotated[
     list[Path],
@@ -42,7 +42,7 @@ Dask = Annotated[
 
 def _load(paths: list[Path] | None) -> list[Path] | None:
     if paths:
-        from playfield.catalog import installed
+        from playfield.plugin.catalog import installed
 
         installed().load_files(paths)
     return paths
@@ -52,6 +52,7 @@ Plugins = Annotated[
     list[Path] | None,
     Option("--plugin", metavar="FILE.py", callback=_load, help="A plugin in one file; may be repeated."),
 ]
+Analyses = Annotated[list[str] | None, Option(metavar="NAME", help="One more analysis; may be repeated.")]
 FromRun = Annotated[str | None, Option(metavar="RUN", help="Apply this stored run's result, rather than fit anew.")]
 
 

@@ -1,6 +1,5 @@
 """The commands about plugins."""
 
-import inspect
 import keyword
 import re
 from importlib import resources
@@ -9,18 +8,19 @@ from string import Template
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, Option
+from typer.main import get_command
 
-from playfield.errors import UsageError
+from playfield.model.errors import UsageError
 from playfield_flows.cli import terminal
 from playfield_flows.cli.options import AsJson, Plugins
 
 if TYPE_CHECKING:
-    from playfield.catalog import Entry
+    from playfield.plugin.catalog import Entry
 
 
 def plugins(plugins: Plugins = None, as_json: AsJson = False) -> None:
     """List the installed plugins and their parameters."""
-    from playfield.catalog import INTERFACES, installed
+    from playfield.plugin.catalog import INTERFACES, installed
 
     roles = [interface.role for interface in INTERFACES.values()]
     found = sorted(map(_described, installed().entries.values()), key=lambda p: (roles.index(p["kind"]), p["name"]))
@@ -38,14 +38,24 @@ def plugins(plugins: Plugins = None, as_json: AsJson = False) -> None:
 
 def new_plugin(
     name: Annotated[str, Argument(help="Letters, digits and hyphens.")],
-    kind: Annotated[Literal["source", "featurizer", "factorizer"], Option(help="What it is to be.")] = "factorizer",
+    kind: Annotated[
+        Literal["source", "featurizer", "factorizer", "analysis", "workflow"], Option(help="What it is to be.")
+    ] = "factorizer",
 ) -> None:
     """Write a small working plugin package, with tests, in ./NAME."""
-    from playfield.catalog import installed
+    from playfield.plugin.catalog import installed
+    from playfield_flows.cli import app
 
+    brings = {"workflow": ("workflow", "analysis", "section"), "analysis": ("analysis", "section")}.get(kind, (kind,))
+    if kind == "workflow" and name in {"pipeline", *vars(get_command(app))["commands"]}:
+        raise UsageError(f"There already is a command named {name}.")
     if not re.fullmatch(r"[A-Za-z][A-Za-z0-9]*([-_][A-Za-z0-9]+)*", name):
         raise UsageError(f"{name!r} cannot name a package. Use letters, digits and hyphens, starting with a letter.")
-    if Path(name).exists() or (kind, name) in installed().entries or name.lower() == "playfield":
+    if (
+        Path(name).exists()
+        or any((role, name) in installed().entries for role in brings)
+        or name.lower() == "playfield"
+    ):
         raise UsageError(f"There already is a {'folder' if Path(name).exists() else 'plugin'} named {name}.")
     words = re.split("[-_]", name)
     title, module = "".join(word.capitalize() for word in words), "_".join(["playfield", *words, "plugin"]).lower()
@@ -57,6 +67,8 @@ def new_plugin(
         f"src/{module}/__init__.py": f"{kind}.py",
         "tests/test_plugin.py": f"{kind}_test.py",
     }
+    if kind in ("analysis", "workflow"):
+        files["tests/conftest.py"] = "conftest.py"
     for target, template in files.items():
         text = (resources.files(__package__) / "templates" / f"{template}.txt").read_text(encoding="utf-8")
         Path(name, target).parent.mkdir(parents=True, exist_ok=True)
@@ -67,6 +79,8 @@ def new_plugin(
 
 
 def _described(entry: "Entry") -> dict[str, Any]:
+    from playfield_flows.declared import summary
+
     plugin = entry.plugin
     return {
         "kind": plugin.role,
@@ -74,7 +88,7 @@ def _described(entry: "Entry") -> dict[str, Any]:
         "version": plugin.version,
         "distribution": entry.distribution,
         "distribution_version": entry.distribution_version,
-        "summary": inspect.cleandoc(plugin.__doc__ or "").partition("\n")[0],
+        "summary": summary(plugin),
         "takes": plugin.takes,
         "gives": plugin.gives,
         "parameters": [

@@ -28,7 +28,7 @@ def lineage(
     as_json: AsJson = False,
 ) -> None:
     """Go from a run back to its files' hashes, or from a file to the runs that used it."""
-    from playfield.registry.records import part_title
+    from playfield.model.records import part_title
     from playfield_flows.cli.queries import show_runs
 
     stored = playfield.Registry(registry)

@@ -12,7 +12,7 @@ from playfield_flows.cli import terminal
 from playfield_flows.cli.options import AsJson, Output, RegistryPath, RunName, pairs
 
 if TYPE_CHECKING:
-    from playfield.registry.records import RunRecord
+    from playfield.model.records import RunRecord
 
 _LISTED = 50
 
@@ -31,11 +31,15 @@ def runs(
     as_json: AsJson = False,
 ) -> None:
     """List the stored runs, newest first."""
-    filters = {name: value for name, value in locals().items() if name not in ("limit", "registry", "as_json")}
     from playfield.registry.database import registry_path
 
+    filters = {"flow": flow, "status": status, "map": map, "tag": tag, "since": since, "until": until}
     path, most = registry_path(registry), limit or (None if as_json else _LISTED)
-    found = playfield.Registry(path).runs(most, **filters) if registry or path.exists() else []
+    found = (
+        playfield.Registry(path).runs(most, parameter=parameter, metric=metric, **filters)
+        if registry or path.exists()
+        else []
+    )
     show_runs(found, as_json)
     if not as_json and not found:
         terminal.say(
@@ -74,7 +78,7 @@ def sql(
 
 def show(run: RunName, registry: RegistryPath = None, as_json: AsJson = False) -> None:
     """Show a run: its findings, inputs, parameters, steps and tables."""
-    from playfield.registry.records import about, findings_by_part, part_title, table_names
+    from playfield.model.records import about, findings_by_part, part_title, table_names
 
     stored = playfield.Registry(registry)
     record = stored.run(run)

@@ -11,9 +11,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv, parquet
 
-from playfield.errors import UsageError
-from playfield.saving import replacing
-from playfield.schemas import CENSUS
+from playfield.model.errors import UsageError
+from playfield.model.schemas import CENSUS
+from playfield.registry.saving import replacing
 from playfield_flows.cli import progress, terminal
 
 _ROWS_AT_A_TIME = 1 << 18

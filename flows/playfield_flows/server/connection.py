@@ -27,7 +27,7 @@ class _SelfServingFlow(Flow[Arguments, Outcome]):
 
 def flow(function: Callable[Arguments, Outcome]) -> Flow[Arguments, Outcome]:
     """An ordinary Prefect flow that, with no server configured, uses the private one."""
-    return _SelfServingFlow(function, persist_result=False)
+    return _SelfServingFlow(function, persist_result=False, validate_parameters=False)
 
 
 @contextmanager

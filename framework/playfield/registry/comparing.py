@@ -1,10 +1,10 @@
 """What differs between two runs, and whether their results match."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from playfield.registry.records import Difference, InputRecord, RunRecord, StepRecord, about
+from playfield.model.records import Difference, InputRecord, RunRecord, StepRecord, about
 
 RELATIVE_TOLERANCE, ABSOLUTE_TOLERANCE = 1e-6, 1e-9
 _NOT_PARAMETERS = {"files", "reuse", "tags", "dask"}
@@ -43,7 +43,10 @@ def differences(first: Mapping[tuple[str, str], Any], second: Mapping[tuple[str,
     ]
 
 
-def result_differences(store: Any, first: Sequence[StepRecord], second: Sequence[StepRecord]) -> Iterator[Difference]:
+def result_differences(
+    first: Sequence[StepRecord], second: Sequence[StepRecord], unmatched: Callable[..., Iterable[tuple[str, Any]]]
+) -> Iterator[Difference]:
+    """`unmatched` says which of two steps' unequal files also differ in meaning."""
     ones, others = _by_name(first), _by_name(second)
     for name in {**ones, **others}:
         if name not in ones or name not in others:
@@ -55,9 +58,7 @@ def result_differences(store: Any, first: Sequence[StepRecord], second: Sequence
             if not _close(numbers[0].get(metric), numbers[1].get(metric)):
                 yield Difference("result", f"{name}, {metric}", numbers[0].get(metric), numbers[1].get(metric))
         if unequal := [item for item in {**one.files, **other.files} if one.files.get(item) != other.files.get(item)]:
-            from playfield.registry.matching import unmatched
-
-            for item, shapes in unmatched(store, one, other, unequal):
+            for item, shapes in unmatched(one, other, unequal):
                 yield Difference("result", f"{name}, {item.rpartition('/')[2]}", *shapes)
 
 

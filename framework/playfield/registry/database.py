@@ -12,7 +12,7 @@ from urllib.parse import quote
 
 from sqlalchemy import Connection, ExceptionContext, NullPool, create_engine, event, exc
 
-from playfield.errors import RegistryError
+from playfield.model.errors import RegistryError
 from playfield.registry.schema import APPLICATION_ID, REVISION
 
 _PATIENCE_SECONDS = 60

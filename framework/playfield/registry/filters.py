@@ -10,7 +10,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Select, func, select
 
-from playfield.errors import UsageError, unknown
+from playfield.model.errors import UsageError, unknown
 from playfield.registry.schema import TIME_FORMAT, run_steps, runs, step_metrics, steps, tags
 
 _STATUSES = ("running", "completed", "failed", "crashed")

@@ -6,10 +6,11 @@ from typing import Any
 
 from sqlalchemy import Connection, Table, delete, func, insert, select, update
 
+from playfield.model.records import InputRecord, StepRecord
 from playfield.registry import liveness, schema
 from playfield.registry.database import Database
-from playfield.registry.records import InputRecord, StepRecord
-from playfield.registry.store import Store, Stored, as_json
+from playfield.registry.packing import as_json
+from playfield.registry.store import Store, Stored
 from playfield.registry.tagging import set_tags
 from playfield.registry.views import ensure_view
 

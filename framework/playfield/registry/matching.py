@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from playfield.model.records import StepRecord
 from playfield.registry.comparing import ABSOLUTE_TOLERANCE, RELATIVE_TOLERANCE
-from playfield.registry.records import StepRecord
-from playfield.registry.store import Store
+from playfield.registry.store import Store, Stored
 
 _TIMINGS = "run_seconds"  # a column of this name measures the machine, not the data
 # Which axes of a fit's arrays run over its components.
@@ -23,7 +23,7 @@ _COMPONENT_AXES = {
 
 
 def unmatched(
-    store: Store, one: StepRecord, other: StepRecord, items: Sequence[str]
+    store: Store, one: StepRecord | Stored, other: StepRecord | Stored, items: Sequence[str]
 ) -> Iterator[tuple[str, list[str | None]]]:
     """The items that differ, each with a word on both sides."""
     order = _component_order(store, one, other)
@@ -38,7 +38,7 @@ def unmatched(
         yield item, [sizes[0], "other values" if sizes[0] == sizes[1] else sizes[1]]
 
 
-def _component_order(store: Store, one: StepRecord, other: StepRecord) -> Any:
+def _component_order(store: Store, one: StepRecord | Stored, other: StepRecord | Stored) -> Any:
     from scipy.optimize import linear_sum_assignment
 
     for name in ("loadings", "coefficients"):

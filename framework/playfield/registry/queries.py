@@ -4,19 +4,19 @@ from __future__ import annotations
 
 import os
 from collections import defaultdict
-from functools import cached_property
+from functools import cached_property, partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import JSON, ColumnElement, Row, func, literal, select
 
-from playfield.errors import PlayfieldError, RegistryError, UsageError, unknown
-from playfield.recordings import find_recordings, fingerprint
+from playfield.inputs.recordings import find_recordings, fingerprint
+from playfield.model.errors import PlayfieldError, RegistryError, UsageError, unknown
+from playfield.model.records import Difference, InputRecord, RunRecord, StepRecord, table_names
 from playfield.registry import comparing, liveness, schema, upkeep
 from playfield.registry.database import Database, registry_path
 from playfield.registry.filters import Filters
-from playfield.registry.records import Difference, InputRecord, RunRecord, StepRecord, table_names
 from playfield.registry.sql import run_query
 from playfield.registry.tagging import set_tags
 
@@ -26,12 +26,8 @@ if TYPE_CHECKING:
     from playfield.registry.store import Store
 
 
-class Registry:
-    """Stored runs, their results and their lineage.
-
-    The path defaults to `PLAYFIELD_REGISTRY`, then `./registry.db`. A run is named by its id, the
-    start of its id, a tag (the newest run with it), or `latest`.
-    """
+class Queries:
+    """All that can be asked of a registry without drawing anything."""
 
     def __init__(self, path: str | os.PathLike[str] | None = None) -> None:
         self.path = registry_path(path)
@@ -51,6 +47,7 @@ class Registry:
         return [run for run in self._runs(query) if status in (None, run.status)][:limit]
 
     def run(self, name: str) -> RunRecord:
+        """The one run so named."""
         found = self._named(name)
         if not found:
             raise RegistryError(f"There is no run {name!r} in {self.path}. `playfield runs` lists them.")
@@ -59,6 +56,7 @@ class Registry:
         return found[0]
 
     def has_run(self, name: str) -> bool:
+        """Whether any run is so named."""
         return bool(self._named(name))
 
     def runs_using(self, file: str | os.PathLike[str]) -> list[RunRecord]:
@@ -104,8 +102,11 @@ class Registry:
             comparing.recorded_facts(self.run(second), self.inputs(second), others),
         )
         same_files = [step.files for step in ones] == [step.files for step in others]
-        store = None if same_files else self._store  # which takes a moment to load
-        return [*recorded, *comparing.result_differences(store, ones, others)]
+        if same_files:  # NumPy need not be loaded then
+            return [*recorded, *comparing.result_differences(ones, others, lambda *_: ())]
+        from playfield.registry.matching import unmatched
+
+        return [*recorded, *comparing.result_differences(ones, others, partial(unmatched, self._store))]
 
     def sql(self, query: str, *values: Any) -> list[dict[str, Any]]:
         """The rows of a read-only query, with `values` in place of its question marks."""
@@ -119,7 +120,7 @@ class Registry:
     def table(self, run: str, name: str, /, **where: object) -> pa.Table:
         """One stored table, over all of the run's parts, with a column such as `map` to tell them apart.
 
-        `where` keeps only the rows with the given values, such as `guild="Nephilim"`.
+        `where` keeps only the rows with the given values, such as `map="harbour"`.
         """
         from playfield.registry.tables import filtered, gather_table
 
@@ -134,19 +135,8 @@ class Registry:
             raise PlayfieldError('This needs pandas. In the clone, run: pip install ".[notebook]"')
         return self.table(run, name, **where).to_pandas()
 
-    def figures(self, run: str) -> dict[str, Any]:
-        """The report's figures by name, as Plotly figures, which notebooks show."""
-        from playfield.report.page import figures
-
-        return figures(self, self.run(run).id)
-
-    def report(self, run: str, path: str | os.PathLike[str] | None = None) -> Path:
-        """Rebuild a run's report from what is stored, in its own place or at `path`."""
-        from playfield.report.page import rebuild_report
-
-        return rebuild_report(self, self.run(run), None if path is None else Path(path))
-
     def tag(self, run: str, *tags: str, remove: bool = False) -> None:
+        """Give a run these tags, or take them off."""
         run = self.run(run).id
         with self._database.writing() as connection:
             set_tags(connection, run, tags, remove)

@@ -1,9 +1,7 @@
 """The folder beside the database: results as Parquet and NumPy files, each named by its SHA-256."""
 
-import dataclasses
 import errno
 import hashlib
-import json
 import os
 import secrets
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -18,14 +16,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from playfield.dataset import Batch
-from playfield.errors import InputError, RegistryError
-from playfield.results import Factorization, Features, Result
+from playfield.model.dataset import Batch
+from playfield.model.errors import InputError, RegistryError
+from playfield.model.results import Result
+from playfield.model.schemas import REPETITIVE
+from playfield.registry.packing import packed, unpacked
 
-_RESULT_TYPES: dict[str, type[Result]] = {kind.__name__: kind for kind in (Result, Features, Factorization)}
 _MAPPED_BYTES = 1 << 26  # larger arrays are read only where they are used
-_REPETITIVE = ["region", "realm", "faction", "observed_as"]  # of a huge census, left dictionary-encoded
-_COLLECTIONS = ("tables", "bulk", "arrays")
 _WRITERS = 4  # hashing, compressing and waiting for the disk all leave the interpreter free
 
 
@@ -52,16 +49,7 @@ class Store:
         return file in self._verified
 
     def save(self, result: Result) -> Stored:
-        items: dict[str, Any] = {}
-        details: dict[str, Any] = {"type": type(result).__name__}
-        for field in dataclasses.fields(result):
-            value = getattr(result, field.name)
-            if field.name in _COLLECTIONS:
-                items |= {f"{field.name}/{name}": item for name, item in value.items()}
-            elif isinstance(value, pa.Table) or getattr(value, "ndim", 0) > 0:
-                items[field.name] = value
-            else:
-                details[field.name] = as_json(value)
+        items, details = packed(result)
         with ThreadPoolExecutor(_WRITERS) as pool:
             return Stored(dict(zip(items, pool.map(self._save_item, items.values()), strict=True)), details)
 
@@ -87,16 +75,7 @@ class Store:
         return Stored(files, details)
 
     def load(self, stored: Stored) -> Result:
-        fields = dict(stored.details)
-        kind = _RESULT_TYPES[fields["type"]]
-        fields = {field.name: fields[field.name] for field in dataclasses.fields(kind) if field.name in fields}
-        for name, file in stored.files.items():
-            collection, _, item = name.partition("/")
-            if item:
-                fields.setdefault(collection, {})[item] = self.load_item(file)
-            else:
-                fields[name] = self.load_item(file)
-        return kind(**fields)
+        return unpacked({name: self.load_item(file) for name, file in stored.files.items()}, stored.details)
 
     def load_item(self, file: str) -> Any:
         path = self._sound_path(file)
@@ -115,7 +94,7 @@ class Store:
         """A read's batches, each fetched while the one before is being used."""
         if not (path := self._table_path(stored, table)):
             return
-        repetitive = _REPETITIVE if "in_place" in stored.details else None
+        repetitive = REPETITIVE if "in_place" in stored.details else None
         layout = pq.read_metadata(path)
 
         def fetch(number: int) -> pa.Table:
@@ -186,15 +165,6 @@ class Store:
                     raise
             self._verified.add(file)
         return file
-
-
-def as_json(value: Any) -> Any:
-    """Plain Python values that strict JSON can hold: NaN and infinity become None."""
-
-    def plain(item: Any) -> Any:
-        return item.tolist() if isinstance(item, np.generic | np.ndarray) else str(item)
-
-    return json.loads(json.dumps(value, default=plain), parse_constant=lambda _: None)
 
 
 def _results(jobs: Iterable[Future[Any]]) -> Iterator[Any]:

@@ -7,11 +7,11 @@ from functools import partial
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from playfield.dataset import Dataset, without_rows
-from playfield.errors import RegistryError, UsageError, unknown
-from playfield.registry.records import StepRecord
+from playfield.model.dataset import Dataset, without_rows
+from playfield.model.errors import RegistryError, UsageError, unknown
+from playfield.model.records import StepRecord
+from playfield.model.results import Features
 from playfield.registry.store import Store, Stored
-from playfield.results import Features
 
 
 def dataset_of(store: Store, reads: Sequence[Stored]) -> Dataset:

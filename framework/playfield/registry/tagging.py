@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from sqlalchemy import Connection, delete, insert
 
-from playfield.errors import UsageError
+from playfield.model.errors import UsageError
 from playfield.registry import schema
 
 

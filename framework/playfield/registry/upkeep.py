@@ -6,7 +6,7 @@ from pathlib import Path
 
 from sqlalchemy import Connection, delete, select
 
-from playfield.errors import RegistryError
+from playfield.model.errors import RegistryError
 from playfield.registry import liveness
 from playfield.registry.database import Database
 from playfield.registry.schema import runs, step_files
@@ -19,6 +19,11 @@ DELETE FROM steps WHERE "key" NOT IN (
 )"""
 
 
+def drawings_file(folder: Path, run: str) -> Path:
+    """Where a run's figures are kept. They belong to the run, like its report, since they name it."""
+    return folder / "drawings" / f"{run}.json.gz"
+
+
 def delete_run(database: Database, run: str) -> int | None:
     """The bytes freed; or None if a flow is running, which may be about to reuse anything. It frees them as it ends."""
     with database.writing() as connection:
@@ -29,7 +34,7 @@ def delete_run(database: Database, run: str) -> int | None:
         database.folder.mkdir(exist_ok=True)
         _reminder(database).touch()
     own_report = [path for path in (database.folder / "reports").glob("*") if f"reports/{path.name}" == report]
-    freed, shared = _remove(own_report), collect(database)
+    freed, shared = _remove([*own_report, drawings_file(database.folder, run)]), collect(database)
     return None if shared is None else freed + shared
 
 

@@ -1,113 +1,118 @@
-"""Putting the page together from the sections that plugins offer."""
+"""Putting the page together from a run's findings and its sections' drawings."""
 
 import json
 import logging
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 from importlib import resources
 from pathlib import Path
 from typing import Any
 
 from markupsafe import Markup
 
-from playfield.catalog import installed
-from playfield.errors import RegistryError, explain
-from playfield.registry.queries import Registry
-from playfield.registry.records import RunRecord, StepRecord, findings_by_part, part_title
+from playfield.model.errors import RegistryError
+from playfield.model.records import RunRecord, StepRecord, findings_by_part, part_title
+from playfield.plugin.view import View, templates
+from playfield.registry.queries import Queries
+from playfield.registry.saving import replacing
 from playfield.registry.store import Store
-from playfield.report.view import View, templates
-from playfield.run import Run
-from playfield.saving import replacing
+from playfield.registry.tables import gather_table
+from playfield.registry.upkeep import drawings_file
+from playfield.report.drawings import Drawing, drawings, load_drawings, save_drawings
 
 log = logging.getLogger("playfield")
 
-_FIGURE = re.compile(r'data-name="([^"]*)"[^>]*><script[^>]*>([^<]*)')
 _MOST_BYTES, _MOST_PARTS = 8_000_000, 300  # with Plotly itself, a report stays under 15 MB
 _NO_ROOM = "There is no room for more figures in this report. Run this part alone, as with --map; its steps are reused."
 
 
-def write_report(run: Run) -> Path:
-    """Write the run's report into the registry's folder, and record where it is."""
-    registry = Registry(run.database.path)
-    path = _own_place(registry, registry.run(run.id))
-    _write_page(path, registry, run.id, run.warnings, run.warn)
-    run.journal.update(report=path.relative_to(run.database.folder).as_posix())
+@dataclass(frozen=True)
+class _Part:
+    title: str
+    findings: Sequence[str]
+    warnings: Sequence[str]
+    drawings: Sequence[Drawing]
+
+
+def first_report(registry: Queries, run: RunRecord, warn: Callable[[str], None]) -> Path:
+    """Draw a run that is ending, store the drawings, and write its page in the registry's folder."""
+    parts, path = _parts(registry, run, warn), _own_place(registry, run)
+    save_drawings(drawings_file(registry.folder, run.id), {part.title: part.drawings for part in parts})
+    _write_page(path, run, parts)
     return path
 
 
-def rebuild_report(registry: Registry, run: RunRecord, path: Path | None) -> Path:
+def rebuild_report(registry: Queries, run: RunRecord, path: Path | None) -> Path:
     if not findings_by_part(registry.steps(run.id)):
         raise RegistryError(f"Run {run.id} has no result to report: its status is {run.status}.")
     path = (path or run.report or _own_place(registry, run)).absolute()
-    _write_page(path, registry, run.id, run.warnings, log.warning)
+    _write_page(path, run, _parts(registry, run, log.warning))
     return path
 
 
-def figures(registry: Registry, run: str) -> dict[str, Any]:
-    """Names that recur are numbered."""
+def figures(registry: Queries, run: RunRecord) -> dict[str, Any]:
     from plotly.graph_objects import Figure
 
     found, copies = {}, Counter[str]()
-    for part in _parts(registry, run, [], log.warning):
-        for name, figure in _FIGURE.findall("".join(part["sections"])):
+    for part in _parts(registry, run, log.warning):
+        for name, figure in (figure for drawing in part.drawings for figure in drawing.figures):
             copies[name] += 1
             numbered = name if copies[name] == 1 else f"{name}-{copies[name]}"
             found[numbered] = Figure(json.loads(figure), skip_invalid=True).update_layout(template="none")
     return found
 
 
-def _own_place(registry: Registry, run: RunRecord) -> Path:
+def views(registry: Queries, run: RunRecord) -> list[tuple[View, list[str]]]:
+    """Each part that was analysed, as sections see it, with its findings."""
+    steps, inputs, store = registry.steps(run.id), registry.inputs(run.id), Store(registry.folder)
+    if run.parameters.get("anonymise"):  # the record keeps the real paths and options, for `rerun`
+        run = replace(run, parameters={"anonymise": True})
+        inputs = [replace(item, path=item.name, member=None) for item in inputs]
+    found, made = findings_by_part(steps), []
+    for part, findings in found[:_MOST_PARTS]:
+        own = _steps_of(part, steps)
+        keys = {step.key for step in own}
+        own_inputs = [item for item in inputs if item.step in keys]
+        made.append((View(run, part, own, own_inputs, partial(gather_table, store, own), len(found)), findings))
+    return made
+
+
+def _own_place(registry: Queries, run: RunRecord) -> Path:
     names = [part_title(part) for part, _ in findings_by_part(registry.steps(run.id))]
-    subject = re.sub(r"[^a-z0-9]+", "-", names[0].lower())[:40].strip("-") if len(names) == 1 else ""
-    return registry.folder / "reports" / f"{'-'.join(filter(None, [run.flow, subject, run.id]))}.html"
+    words = "-".join([run.flow, names[0][:40] if len(names) == 1 else "", run.id])
+    return registry.folder / "reports" / f"{re.sub(r'[^a-z0-9]+', '-', words.lower())}.html"
 
 
-def _write_page(path: Path, registry: Registry, run: str, warnings: Sequence[str], warn: Callable[[str], None]) -> None:
-    parts = _parts(registry, run, warnings, warn)
+def _write_page(path: Path, run: RunRecord, parts: Sequence[_Part]) -> None:
     plotly = (resources.files("plotly") / "package_data" / "plotly.min.js").read_text(encoding="utf-8")
-    template = templates(__package__).get_template("page.html")
-    page = template.render(run=registry.run(run), parts=parts, plotly=Markup(plotly))
+    page = templates(__package__).get_template("page.html").render(run=run, parts=parts, plotly=Markup(plotly))
     with replacing(path) as stream:
         stream.write(page.encode(errors="replace"))
 
 
-def _parts(registry: Registry, run: str, warnings: Sequence[str], warn: Callable[[str], None]) -> list[dict[str, Any]]:
-    record, steps, inputs = registry.run(run), registry.steps(run), registry.inputs(run)
-    store, found, room = Store(registry.folder), findings_by_part(steps), _MOST_BYTES
-    parts = []
-    for part, findings in found[:_MOST_PARTS]:
-        own, title, sections = _steps_of(part, steps), part_title(part), []
-        keys = {step.key for step in own}
-        view = View(record, part, own, [item for item in inputs if item.step in keys], store, len(found))
-        for section in _sections(view, warn) if room > 0 else ():
-            room -= len(section.encode(errors="replace"))
+def _parts(registry: Queries, run: RunRecord, warn: Callable[[str], None]) -> list[_Part]:
+    stored, found = load_drawings(drawings_file(registry.folder, run.id)), views(registry, run)
+    titles, room, parts = [part_title(view.part) for view, _ in found], _MOST_BYTES, []
+    for title in titles:
+        (view, findings), drawn = found.pop(0), []  # so that its tables are freed
+        for drawing in drawings(view, stored.get(title, ()), warn) if room > 0 else ():
+            room -= len(drawing.html.encode(errors="replace"))
             if room > 0:
-                sections.append(section)
-        others = tuple(f"{part_title(other)}: " for other, _ in found if other != part)
-        notes = [warning.removeprefix(f"{title}: ") for warning in warnings if not warning.startswith(others)]
-        notes = notes[: 200 // len(found) + 4]
-        if room <= 0:
-            notes.insert(0, _NO_ROOM)
-        parts.append({"title": title, "findings": findings, "warnings": notes, "sections": sections})
+                drawn.append(drawing)
+        others = tuple(f"{other}: " for other in titles if other != title)
+        notes = [warning.removeprefix(f"{title}: ") for warning in run.warnings if not warning.startswith(others)]
+        parts.append(_Part(title, findings, [_NO_ROOM] * (room <= 0) + notes[: 200 // len(titles) + 4], drawn))
     return parts
 
 
 def _steps_of(part: Mapping[str, Any], steps: Sequence[StepRecord]) -> list[StepRecord]:
-    """A part's own steps and those that they build on."""
+    """A part's own steps and those that they build on. One that other parts share is taken as this part used it."""
     wanted: set[str] = set()
     for step in reversed(steps):
         if step.part == part or step.key in wanted:
             wanted.update([step.key, *step.parents])
-    return list({step.key: step for step in steps if step.key in wanted}.values())
-
-
-def _sections(view: View, warn: Callable[[str], None]) -> Iterator[Markup]:
-    for section in sorted(installed().all("section"), key=lambda section: section.order):
-        if set(section.needs) <= set(view.tables):
-            try:
-                yield Markup(section().render(view))
-            except RegistryError:
-                raise
-            except Exception as error:  # one faulty plugin must not cost the whole report
-                warn(f"The report section {section.name} failed and is left out: {explain(error)}")
+    as_used_here = {step.key: step for step in steps if step.part == part}
+    return list(({step.key: step for step in steps if step.key in wanted} | as_used_here).values())

@@ -2,19 +2,23 @@
 
 from pydantic import Field
 
-from playfield import Analysis, Result, Section, Study, hookimpl
-from playfield_plugins.common.params import Names, Seed
+from playfield import Analysis, Names, Result, Section, Seed, Study, Workflow, hookimpl
 from playfield_plugins.guilds.report import SECTIONS
+from playfield_plugins.guilds.workflow import GuildsWorkflow
 
 
-class _Seeded(Analysis):
+class _OfGuilds(Analysis):
+    needs = ("histograms", "apply")
+
+
+class _Seeded(_OfGuilds):
     class Params(Analysis.Params):
         seed: Seed = 0
 
     params: Params
 
 
-class Archetypes(Analysis):
+class Archetypes(_OfGuilds):
     """Describes each archetype, with example guilds, beside the centroids of k-means."""
 
     name = "archetypes"
@@ -42,7 +46,7 @@ class ArchetypeTrust(_Seeded):
         return assess(study, self.params.resamples, self.params.seed) if self.params.resamples else Result()
 
 
-class Evolution(Analysis):
+class Evolution(_OfGuilds):
     """Applies the archetypes to each window and group: coefficients, shares, the plane, and growth."""
 
     name = "evolution"
@@ -68,7 +72,7 @@ class GroupDifferences(_Seeded):
         return compare_groups(study, self.params.seed)
 
 
-class LifeCycles(Analysis):
+class LifeCycles(_OfGuilds):
     """How guilds move between archetypes from period to period, and how long each kind survives."""
 
     name = "life-cycles"
@@ -86,6 +90,11 @@ class LifeCycles(Analysis):
         from playfield_plugins.guilds.life_cycles import life_cycles
 
         return life_cycles(study, self.params.guild, self.params.grace_days)
+
+
+@hookimpl
+def playfield_workflows() -> list[type[Workflow]]:
+    return [GuildsWorkflow]
 
 
 @hookimpl

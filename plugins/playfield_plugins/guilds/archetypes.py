@@ -4,9 +4,9 @@ import numpy as np
 import pyarrow as pa
 
 from playfield import Result, Study
-from playfield_plugins.common.arrays import Floats, blocks, squared_lengths
-from playfield_plugins.common.words import counted
+from playfield.words import counted
 from playfield_plugins.guilds.model import GuildModel
+from playfield_plugins.numerics.arrays import Floats, blocks, squared_lengths
 
 _EXAMPLES = 4
 _DOMINANT_SHARE = 0.6

@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from playfield_plugins.common.arrays import Floats, Indexes
-from playfield_plugins.histograms.cells import Cells, row_sums
-from playfield_plugins.histograms.timeline import DAY
+from playfield_plugins.guilds.histograms.cells import Cells, row_sums
+from playfield_plugins.guilds.histograms.timeline import DAY
+from playfield_plugins.numerics.arrays import Floats, Indexes
 
 _SEASON = 180 * DAY
 _MOST_GUILDS = 20_000  # to estimate a season's effort from

@@ -7,9 +7,9 @@ import numpy as np
 import pyarrow as pa
 
 from playfield import Result, Study
-from playfield_plugins.common.arrays import Floats, Indexes
 from playfield_plugins.guilds.growth import growth_tables
 from playfield_plugins.guilds.model import GuildModel
+from playfield_plugins.numerics.arrays import Floats, Indexes
 
 PLANE_CELLS = 48  # across, when guilds are too many to draw one by one
 _MOST_POINTS = 1500  # in a window

@@ -8,14 +8,14 @@ import numpy as np
 import pyarrow as pa
 
 from playfield import Result, Study
-from playfield_plugins.common.arrays import random_stream, relative_loss
-from playfield_plugins.common.rows import Row, labelled
 from playfield_plugins.guilds.effort import at_equal_effort, seasons
+from playfield_plugins.guilds.histograms.cells import row_sums
+from playfield_plugins.guilds.histograms.grouping import GROUPINGS
 from playfield_plugins.guilds.inference import difference
 from playfield_plugins.guilds.model import GuildModel
 from playfield_plugins.guilds.trust import MOST_ROWS
-from playfield_plugins.histograms.cells import row_sums
-from playfield_plugins.histograms.grouping import GROUPINGS
+from playfield_plugins.numerics.arrays import random_stream, relative_loss
+from playfield_plugins.numerics.rows import Row, labelled
 
 _MOST_COMPARED, _LEAST_GUILDS, _MANY_REALMS = 4, 5, 8
 _MOST_GUILDS = 200_000  # in a comparison; more would not narrow an interval that anyone reads

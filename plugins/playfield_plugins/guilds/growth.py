@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from playfield_plugins.guilds.histograms.timeline import DAY
 from playfield_plugins.guilds.model import GuildModel
-from playfield_plugins.histograms.timeline import DAY
 
 _POINTS = 80
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from playfield_plugins.common.arrays import Floats, Indexes
+from playfield_plugins.numerics.arrays import Floats, Indexes
 
 _DRAWS = 1999
 _MOST_UNITS = 2000  # more are pooled at random into blocks, which changes nothing but the time taken

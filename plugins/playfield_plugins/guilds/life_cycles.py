@@ -9,13 +9,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from playfield import InputError, Result, Study
-from playfield_plugins.common.arrays import Indexes
-from playfield_plugins.common.words import listed
+from playfield.words import listed
 from playfield_plugins.guilds.evolution import share_rows
+from playfield_plugins.guilds.histograms.cells import row_sums
+from playfield_plugins.guilds.histograms.timeline import DAY
 from playfield_plugins.guilds.model import GuildModel
 from playfield_plugins.guilds.survival import fitting_grace, survival_tables
-from playfield_plugins.histograms.cells import row_sums
-from playfield_plugins.histograms.timeline import DAY
+from playfield_plugins.numerics.arrays import Indexes
 
 _LEAST_GUILDS = 10  # of a kind, to speak of its lifetime
 

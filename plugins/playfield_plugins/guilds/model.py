@@ -11,11 +11,11 @@ from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
 from playfield import Factorization, Study
-from playfield_plugins.common.arrays import Floats, Indexes
-from playfield_plugins.common.threads import map_ahead
-from playfield_plugins.histograms.cells import Cells, row_sums, scaled
-from playfield_plugins.histograms.grouping import groups_of
-from playfield_plugins.histograms.timeline import Timeline
+from playfield_plugins.guilds.histograms.cells import Cells, row_sums, scaled
+from playfield_plugins.guilds.histograms.grouping import groups_of
+from playfield_plugins.guilds.histograms.timeline import Timeline
+from playfield_plugins.numerics.arrays import Floats, Indexes
+from playfield_plugins.numerics.threads import map_ahead
 
 _MOST_GROUPS = 12  # the largest get shares of their own; all count in the whole
 
@@ -73,8 +73,8 @@ class GuildModel:
         """The coefficients of sparse histograms, with a column for each archetype."""
         if not counts.shape[0]:
             return np.zeros((0, len(self.basis)))
-        fit = Factorization(basis=self.basis, loss=0, iterations=0, converged=True)
-        return self.study.factorizer.apply(fit, scaled(counts, self.scale))
+        coefficients = self.study.factorizer.apply(self.study.fit, scaled(counts, self.scale))
+        return np.asarray(coefficients).take(self.order, axis=1)
 
     def during(self, slices: list[int]) -> tuple[Indexes, Indexes, Floats]:
         """The analysed guilds that were seen often enough in these slices, their sightings and coefficients."""

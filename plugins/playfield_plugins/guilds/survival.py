@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from playfield_plugins.common.arrays import Floats, Indexes
-from playfield_plugins.common.rows import labelled
+from playfield_plugins.guilds.histograms.timeline import DAY
 from playfield_plugins.guilds.model import GuildModel
-from playfield_plugins.histograms.timeline import DAY
+from playfield_plugins.numerics.arrays import Floats, Indexes
+from playfield_plugins.numerics.rows import labelled
 
 _LEAST_GRACE_DAYS = 30
 _POINTS = 60

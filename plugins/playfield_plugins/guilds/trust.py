@@ -4,9 +4,9 @@ import numpy as np
 import pyarrow as pa
 
 from playfield import Result, Study
-from playfield_plugins.common.arrays import random_stream, relative_loss
-from playfield_plugins.common.words import listed
+from playfield.words import listed
 from playfield_plugins.guilds.model import GuildModel
+from playfield_plugins.numerics.arrays import random_stream, relative_loss
 
 MOST_ROWS = 5000  # in one refit
 SAME_KIND = 0.5

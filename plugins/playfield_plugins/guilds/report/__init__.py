@@ -1,7 +1,7 @@
 """The report's sections on guilds."""
 
 from playfield import Section
-from playfield_plugins.common.sections import TemplateSection
+from playfield.charts import TemplateSection
 
 
 class ArchetypeCards(TemplateSection):

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from playfield import View
-from playfield_plugins.common.charts import UPRIGHT, Spec, against_k, axis, chart, rows_by
-from playfield_plugins.common.colours import colour
+from playfield.charts import UPRIGHT, Spec, against_k, axis, chart, colour, rows_by
 
 _VALUES = {"shares": "share of sightings", "counts": "sightings", "log": "log(1 + sightings)"}
 _CAP_BAND = UPRIGHT | {"type": "rect", "fillcolor": "#e8ebf0", "line": {"width": 0}}

@@ -6,8 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from playfield import View
-from playfield_plugins.common.charts import axis, chart, rows_by
-from playfield_plugins.common.colours import colour
+from playfield.charts import axis, chart, colour, rows_by
 from playfield_plugins.guilds.report.archetypes import histogram
 from playfield_plugins.guilds.report.time import GROUP_COLOURS
 

@@ -5,8 +5,7 @@ from typing import Any
 import numpy as np
 
 from playfield import View
-from playfield_plugins.common.charts import as_matrix, axis, chart, cluster_matrix, rows_by
-from playfield_plugins.common.colours import colour
+from playfield.charts import as_matrix, axis, chart, cluster_matrix, colour, rows_by
 from playfield_plugins.guilds.report.time import stacked_shares
 
 

@@ -6,9 +6,8 @@ import numpy as np
 import pyarrow as pa
 
 from playfield import View
-from playfield_plugins.common.charts import Spec, axis, chart, rows_by
-from playfield_plugins.common.colours import INK, colour
-from playfield_plugins.common.words import counted
+from playfield.charts import INK, Spec, axis, chart, colour, rows_by
+from playfield.words import counted
 from playfield_plugins.guilds.evolution import PLANE_CELLS, corners
 
 _MOST_GROUPS, _MOST_WINDOWS = 4, 8

@@ -1,0 +1,69 @@
+"""The commands that run flows, besides each workflow's own."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument
+
+from playfield_flows.cli import terminal
+from playfield_flows.cli.options import Analyses, Anonymise, AsJson, Dask, Plugins, RegistryPath, Strict, Tags
+
+_EXAMPLES = Path(__file__).parent.parent / "examples"
+
+
+def run(
+    recipe: Annotated[Path, Argument(metavar="PIPELINE.toml")],
+    analysis: Analyses = None,
+    strict: Strict = False,
+    anonymise: Anonymise = False,
+    plugins: Plugins = None,
+    tags: Tags = None,
+    dask: Dask = None,
+    registry: RegistryPath = None,
+    as_json: AsJson = False,
+) -> None:
+    """Run a workflow, or any source, featurizer and factorizers, from a file, with sweeps."""
+    what = {"recipe": recipe.absolute(), "analysis": analysis, "strict": strict, "anonymise": anonymise}
+    run_and_show("pipeline", what | {"plugins": plugins, "tags": tags, "dask": dask, "registry": registry}, as_json)
+
+
+def example(registry: RegistryPath = None, as_json: AsJson = False) -> None:
+    """Run the flows on bundled and synthetic data, and say where the reports are."""
+    from playfield.plugin.catalog import installed
+    from playfield.registry.database import Database, registry_path
+    from playfield_flows.cli.launch import run_flow, show_summary
+    from playfield_flows.cli.writing import write_table
+
+    census = Database(registry_path(registry), create=True).folder / "examples" / "synthetic-census.parquet"
+    simulator = installed().create("simulator", "census", observations=400_000, guilds=2000, difference=0.15)
+    write_table((batch.tables["census"] for batch in simulator.generate() if "census" in batch.tables), census)
+    examples: dict[str, tuple[str, dict[str, Any]]] = {
+        "Two matches between bots on OpenArena's wrackdm17, a remake of Quake III's q3dm17.": (
+            "regions",
+            {"files": sorted(_EXAMPLES.glob("*.dm_71")), "everyone": True},
+        ),
+        "A synthetic census of four years, with a planted difference between two regions.": (
+            "guilds",
+            {"files": [census]},
+        ),
+    }
+    results = []
+    for title, (flow, arguments) in examples.items():
+        results.append(run_flow(flow, arguments | {"registry": registry}))
+        if not as_json:
+            print(f"{title}\n")
+            show_summary(results[-1])
+            print()
+    if as_json:
+        terminal.show_json(results)
+
+
+def run_and_show(flow: str, arguments: Mapping[str, Any], as_json: bool) -> None:
+    from playfield_flows.cli.launch import run_flow, show_summary
+
+    result = run_flow(flow, arguments)
+    if as_json:
+        terminal.show_json(result)
+    else:
+        show_summary(result)

@@ -1,0 +1,1 @@
+"""Doing a study: its plugins are lined up, then each step is reused or computed, and recorded."""

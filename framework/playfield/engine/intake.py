@@ -1,0 +1,145 @@
+"""Deciding which of the given files to read, and with which source."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+from playfield.engine.pseudonyms import Pseudonyms
+from playfield.inputs.recordings import Paths, Recording, find_recordings, fingerprint
+from playfield.model.dataset import Batch, with_identities
+from playfield.model.errors import InputError, PlayfieldError, explain
+from playfield.plugin.interfaces import Source
+from playfield.plugin.settings import Unusable
+
+_FAINT = 0.2  # a source this unsure is tried only on a file that the user named
+
+
+@dataclass(frozen=True)
+class Input:
+    """A recording with the source that reads it."""
+
+    recording: Recording
+    source: Source
+    size: int
+    sha256: str
+    stamp: tuple[int, int]  # the file's size and time of change before it was hashed
+    pseudonyms: Pseudonyms | None = None
+
+    def read(self) -> Iterator[Batch]:
+        for batch in self.source.read(self.recording):
+            if self.pseudonyms:
+                hidden = {
+                    name: self.pseudonyms.applied(rows, self.recording.label) for name, rows in batch.tables.items()
+                }
+                batch = replace(batch, tables=hidden)
+            tables = {name: with_identities(rows) if batch.may_overlap else rows for name, rows in batch.tables.items()}
+            yield Batch(tables, [f"{self.recording.label}: {text}" for text in batch.warnings], batch.may_overlap)
+        if _stamp(self.recording) != self.stamp:
+            raise self.recording.error("changed while it was being read; try again when it is complete")
+
+
+@dataclass
+class Intake:
+    """The recordings to read. One bad file among several is a warning, unless `strict`."""
+
+    warn: Callable[[str], None]
+    strict: bool = False
+    pseudonyms: Pseudonyms | None = None
+    inputs: list[Input] = field(default_factory=list)
+    failures: list[tuple[Recording, InputError]] = field(default_factory=list)
+    passed_over: int = 0
+
+    def gather(self, paths: Paths, sources: Sequence[Source], kind: str | None = None) -> list[Input]:
+        """Match files to sources, keeping those that give `kind`. The same content counts once."""
+        first_with: dict[str, Recording] = {}
+        copies: Counter[str] = Counter()
+        for recording, named in list(find_recordings(paths)):
+            if self.pseudonyms:
+                recording = replace(recording, alias=self.pseudonyms.of("Recording", recording.name))
+            try:
+                source = _source_for(replace(recording), sources, kind, named)  # a copy keeps the head
+                if source is None:
+                    self.passed_over += 1
+                    continue
+                stamp = _stamp(recording)
+                size, sha256 = fingerprint(recording)
+            except InputError as error:
+                self.fail(recording, error)
+                continue
+            if sha256 in first_with:
+                self.warn(f"{recording.label} is the same as {first_with[sha256].label}, and counts once.")
+                continue
+            copies[recording.name] += 1
+            first_with[sha256] = replace(recording, copy=copies[recording.name])
+            self.inputs.append(Input(first_with[sha256], source, size, sha256, stamp, self.pseudonyms))
+        return self.inputs
+
+    def fail(self, recording: Recording, error: InputError) -> None:
+        self.failures.append((recording, error))
+        if self.strict:
+            raise error
+
+    def conclude(self, files_read: int) -> None:
+        """Report what could not be read; if that is everything, as an error."""
+        others = f"{self.passed_over} file{'' if self.passed_over == 1 else 's'} of other kinds"
+        if not files_read and len(self.failures) == 1:
+            raise self.failures[0][1]
+        for _, error in self.failures:
+            self.warn(f"Left out {error}")
+        if not files_read:
+            among = f" among {others}" if self.passed_over else ""
+            raise InputError(f"No readable recording was found{among}.")
+        if self.passed_over:
+            self.warn(f"Passed over {others}.")
+
+
+def check_readable(paths: Paths, sources: Sequence[Source], kind: str) -> None:
+    """Raise now what reading would raise later, if the only file given is plainly of no use."""
+    found = list(find_recordings(paths))
+    if len(found) == 1 and found[0][1]:
+        _source_for(found[0][0], sources, kind, named=True)
+
+
+def as_input_error(recording: Recording, source: Source, error: Exception) -> InputError:
+    """What a source raised, as an error that names the file. Other trouble is raised again."""
+    if isinstance(error, InputError):
+        return error
+    if isinstance(error, PlayfieldError | OSError | MemoryError):
+        raise error
+    return recording.error(f"the source {source.name} failed on it ({explain(error)})")
+
+
+def _source_for(recording: Recording, sources: Sequence[Source], kind: str | None, named: bool) -> Source | None:
+    best, best_score, trouble = None, 0.0, None
+    for source in sources:
+        try:
+            score = float(source.recognises(recording))
+        except Exception as error:
+            score, trouble = 0.0, as_input_error(recording, source, error)
+        if score < _FAINT and not (named and kind in (None, source.gives)):
+            continue
+        if score > best_score or (0 < score == best_score and source.gives == kind):
+            best, best_score = source, score
+    if best is not None and (kind is None or best.gives in (kind, "")):
+        if isinstance(best, Unusable):
+            best.refuse(recording)
+        return best
+    if best is None and trouble:
+        raise trouble
+    if best is None and recording.name.lower().endswith(".zip") and not recording.member:
+        raise recording.error("the archive is damaged or cut off")
+    if not named:
+        return None
+    if best is not None:
+        raise recording.error(f"holds {best.gives}, not {kind}")
+    if not recording.head:
+        raise recording.error("the file is empty")
+    raise recording.error("not a recording in any known format (`playfield plugins` lists them)")
+
+
+def _stamp(recording: Recording) -> tuple[int, int]:
+    try:
+        status = recording.path.stat()
+    except OSError as error:
+        raise recording.error(f"cannot be read ({error.strerror})") from error
+    return status.st_size, status.st_mtime_ns

@@ -1,0 +1,101 @@
+"""The one way through: read, split into parts, then for each part features, fits and analyses; and the report."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+from playfield.engine import steps
+from playfield.engine.disguise import disguised
+from playfield.engine.planning import Assignment, Lineup
+from playfield.engine.reading import read
+from playfield.engine.run import Run
+from playfield.inputs.recordings import find_recordings
+from playfield.model.errors import InputError
+from playfield.model.records import about, part_title
+from playfield.plugin.interfaces import Analysis, Featurizer
+from playfield.registry.queries import Queries
+
+Step = TypeVar("Step", bound=Callable[..., Any])
+
+
+@dataclass(frozen=True)
+class Performance:
+    run: Run
+    assignment: Assignment
+    as_task: Callable[[Any], Any] = lambda step: step
+    """Wraps each step's function, for an orchestrator to watch."""
+
+    def perform(self) -> Path:
+        """Give the report's path."""
+        self.compute()
+        return self._task(steps.write_report)(self.run)
+
+    def compute(self) -> None:
+        """A part with unusable data is left out with a warning, unless that leaves none."""
+        run, job = self.run, self.assignment
+        reads = self._read([*job.files, *(path for paths in job.sets.values() for path in paths)], job.options.strict)
+        references = self._read(job.reference, strict=True) if job.reference else []
+        lineups = disguised(run, job.lineups, reads) if run.pseudonyms else job.lineups
+        parts, failures = steps.split(run, reads, job.featurizer, job.only), []
+        sets = {name: self._recordings_at(paths) for name, paths in job.sets.items()}
+        for part in parts:
+            try:
+                for lineup in lineups:
+                    self._study(lineup, replace(part, labels=lineup.labels, sets=sets), references)
+            except InputError as error:
+                failures.append(about(part.where, str(error)))
+        if len(failures) == len(parts):
+            raise InputError(" ".join(failures))
+        for failure in failures:
+            run.warn(f"Left out {failure}")
+
+    def _study(self, lineup: Lineup, part: steps.Part, references: Sequence[str]) -> None:
+        run = self.run
+        borrowed = steps.borrow(run, lineup.stored, part) if lineup.stored else None
+        like = borrowed.state if borrowed else None
+        if lineup.reference and not borrowed:
+            like = self._reference_state(lineup.reference, part, references)
+        features = self._task(steps.featurize)(run, lineup.featurizer, part, like)
+        if borrowed:
+            fits = [self._task(steps.apply_fit)(run, lineup.factorizers[0][0], features, borrowed.fit)]
+        else:
+            fits = self._fit(lineup, part, features)
+        self._analyse(lineup.analyses, part, [*(fits or [features]), *(borrowed.analyses if borrowed else ())])
+        for fit, (_, labels) in zip(fits, lineup.factorizers, strict=True):
+            self._analyse(lineup.for_each_fit, replace(part, labels={**part.labels, **labels}), [fit])
+
+    def _fit(self, lineup: Lineup, part: steps.Part, features: str) -> list[str]:
+        factorize, factorizers = self._task(steps.factorize), lineup.factorizers
+        if lineup.chooser:
+            candidates = factorize(self.run, features, [(candidate, {}) for candidate in lineup.candidates])
+            choice = self._task(steps.analyse)(self.run, lineup.chooser, part, candidates or [features])
+            k = self.run.result(choice).values["k"]
+            factorizers = [(factorizer.with_params(k=k), labels) for factorizer, labels in factorizers]
+        return factorize(self.run, features, factorizers)
+
+    def _analyse(self, analyses: Sequence[Analysis], part: steps.Part, parents: Sequence[str]) -> None:
+        """Each analysis sees the fits, and the analyses before it."""
+        done = list(parents)
+        for analysis in analyses:
+            done.append(self._task(steps.analyse)(self.run, analysis, part, tuple(done)))
+
+    def _read(self, paths: Sequence[Path], strict: bool) -> list[str]:
+        return self._task(read)(self.run, paths, self.assignment.sources, self.assignment.featurizer.takes, strict)
+
+    def _recordings_at(self, paths: Sequence[Path]) -> list[str]:
+        """What the run calls them."""
+        places = {(str(recording.path), recording.member) for recording, _ in find_recordings(paths)}
+        inputs = Queries(self.run.database.path).inputs(self.run.id)
+        reads = [item.step for item in inputs if item.step and (item.path, item.member) in places]
+        return sorted(steps.dataset(self.run, reads, {}).distinct(self.assignment.featurizer.takes, "recording"))
+
+    def _reference_state(self, featurizer: Featurizer[Any], part: steps.Part, reads: Sequence[str]) -> str:
+        parts: Mapping[str, steps.Part] = {part_title(p.where): p for p in steps.split(self.run, reads, featurizer)}
+        if part_title(part.where) not in parts:
+            raise InputError(f"The reference is of another {featurizer.split_by}: {', '.join(parts)}.")
+        return self._task(steps.fit_state)(self.run, featurizer, parts[part_title(part.where)])
+
+    def _task(self, step: Step) -> Step:
+        task: Step = self.as_task(step)
+        return task

@@ -1,0 +1,114 @@
+"""The step that every flow starts with: reading recordings into the registry's store."""
+
+import logging
+import os
+import time
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import pyarrow.parquet as pq
+
+from playfield.engine.intake import Input, Intake, as_input_error
+from playfield.engine.run import Job, Recipe, Run, Workers
+from playfield.inputs.recordings import Paths, Recording
+from playfield.model.dataset import Batch, Dataset
+from playfield.model.errors import InputError
+from playfield.model.records import InputRecord
+from playfield.plugin.interfaces import Source
+from playfield.registry.store import Store, Stored
+
+log = logging.getLogger("playfield")
+
+# Beyond this many files, as in a folder of scans, small ones share a step.
+_MOST_SINGLE_FILES, _BUNDLE_FILES, _SMALL_BYTES = 2000, 500, 200_000
+_IN_PLACE_BYTES = 1 << 26
+
+
+def read(run: Run, paths: Paths, sources: Sequence[Source], kind: str, strict: bool = False) -> list[str]:
+    """Read every recording of this kind, several at a time, and give the steps' keys."""
+    log.info("Looking at the files")
+    intake = Intake(run.warn, strict, run.pseudonyms)
+    pool = ThreadPoolExecutor(min(os.cpu_count() or 1, 8))
+    keys, files_read = [], 0
+    try:
+        jobs = [_start(run, bundle, run.workers or pool) for bundle in _bundles(intake.gather(paths, sources, kind))]
+        for number, (bundle, recipe, job) in enumerate(jobs, 1):
+            log.info("Reading %s (%d of %d)", bundle[0].recording.label, number, len(jobs))
+            try:
+                stored, seconds = job.result()
+            except Exception as error:
+                intake.fail(bundle[0].recording, as_input_error(bundle[0].recording, bundle[0].source, error))
+                continue
+            keys.append(run.record(recipe, stored, {}, seconds))
+            failed = stored.details.get("failures", {})
+            good = [item for item in bundle if item.recording.label not in failed]
+            run.journal.add_inputs([_record(i.recording, size=i.size, sha256=i.sha256, step=recipe.key) for i in good])
+            files_read += len(good)
+            for recording in (item.recording for item in bundle if item.recording.label in failed):
+                intake.fail(recording, InputError(failed[recording.label]))
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+        run.journal.add_inputs([_record(recording, error=str(failure)) for recording, failure in intake.failures])
+    intake.conclude(files_read)
+    return keys
+
+
+def _bundles(inputs: Sequence[Input]) -> list[list[Input]]:
+    bundles: list[list[Input]] = []
+    is_open = False
+    for item in inputs:
+        shares = len(inputs) > _MOST_SINGLE_FILES and item.size < _SMALL_BYTES
+        if shares and is_open and bundles[-1][0].source is item.source and len(bundles[-1]) < _BUNDLE_FILES:
+            bundles[-1].append(item)
+        else:
+            bundles.append([item])
+        is_open = shares
+    return bundles
+
+
+def _start(run: Run, bundle: list[Input], workers: Workers) -> tuple[list[Input], Recipe, Job]:
+    recipe = run.recipe("read", bundle[0].source, files={item.recording.label: item.sha256 for item in bundle})
+    return bundle, recipe, workers.submit(_read_into, run.store, bundle, run.reusable(recipe))
+
+
+def _in_place(item: Input) -> Stored | None:
+    """A large census that Playfield itself wrote is read where it lies: a copy would be the same."""
+    path, source = item.recording.path, item.source
+    is_altered = item.pseudonyms or source.params != source.Params()
+    is_packed = item.size != item.stamp[0]
+    if is_altered or is_packed or item.size < _IN_PLACE_BYTES or not item.recording.head.startswith(b"PAR1"):
+        return None
+    if (pq.read_metadata(path).metadata or {}).get(b"playfield") != source.gives.encode():
+        return None
+    return Stored({}, {"type": "Result", "in_place": {source.gives: {"path": str(path), "stamp": list(item.stamp)}}})
+
+
+def _read_into(store: Store, bundle: Sequence[Input], reusable: Stored | None) -> tuple[Stored, float | None]:
+    if in_place := _in_place(bundle[0]):
+        return in_place, None if reusable else 0.0
+    if reusable and "in_place" not in reusable.details:
+        return reusable, None
+    started, failures = time.perf_counter(), dict[str, str]()
+    stored = store.save_batches(bundle[0].read() if len(bundle) == 1 else _joined(bundle, failures))
+    return Stored(stored.files, {**stored.details, "failures": failures}), time.perf_counter() - started
+
+
+def _joined(bundle: Sequence[Input], failures: dict[str, str]) -> Iterator[Batch]:
+    batches: list[Batch] = []
+    for item in bundle:
+        try:
+            batches += list(item.read())
+        except Exception as error:
+            failures[item.recording.label] = str(as_input_error(item.recording, item.source, error))
+    if any(batch.may_overlap for batch in batches):  # they must keep their rows' identities
+        yield from batches
+        return
+    tables = {name: Dataset.of(batches).table(name) for name in {name for batch in batches for name in batch.tables}}
+    warnings = [warning for batch in batches for warning in batch.warnings]
+    yield Batch({name: rows for name, rows in tables.items() if rows is not None}, warnings)
+
+
+def _record(recording: Recording, **outcome: Any) -> InputRecord:
+    path = str(recording.path).encode(errors="backslashreplace").decode()
+    return InputRecord(recording.label, path, recording.member, **outcome)

@@ -1,0 +1,1 @@
+"""Finding and opening files, and the one reader of tables."""

@@ -1,0 +1,154 @@
+"""Finding recordings among files, folders, globs and archives, and opening them."""
+
+import glob
+import gzip
+import hashlib
+import io
+import os
+import zipfile
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path, PurePosixPath
+from typing import IO, cast
+
+from playfield.model.errors import InputError
+
+Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
+
+_GZIP_MAGIC = b"\x1f\x8b\x08"
+_HEAD_BYTES, _BLOCK_BYTES = 1 << 16, 1 << 20
+_MOST_EXPANSION = 200
+
+
+@dataclass(frozen=True)
+class Recording:
+    """One input file, which may be compressed or lie inside a zip archive."""
+
+    path: Path
+    member: str | None = None
+    copy: int = 1
+    """Tells apart the recordings of one run that have the same name."""
+    alias: str | None = None
+    """What to call it instead, when names are to be hidden."""
+
+    @property
+    def name(self) -> str:
+        """The file's own name, without folders or `.gz`."""
+        name = PurePosixPath(self.member).name if self.member else self.path.name
+        return name[:-3] if name.lower().endswith(".gz") else name
+
+    @property
+    def label(self) -> str:
+        """What tables, messages and reports call it."""
+        name = self.alias or self.name.encode(errors="replace").decode()
+        return name if self.copy == 1 else f"{name} ({self.copy})"
+
+    @contextmanager
+    def open(self) -> Iterator[IO[bytes]]:
+        """The content, uncompressed."""
+        try:
+            with ExitStack() as stack:
+                stream: IO[bytes] = stack.enter_context(self.path.open("rb"))
+                if self.member:
+                    archive = stack.enter_context(zipfile.ZipFile(stream))
+                    stream = stack.enter_context(self._open_member(archive, self.member))
+                is_compressed = stream.read(len(_GZIP_MAGIC)) == _GZIP_MAGIC
+                stream.seek(0)
+                if is_compressed:
+                    stream = cast(IO[bytes], stack.enter_context(gzip.open(stream)))
+                yield stream
+        except (EOFError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile) as error:
+            raise self.error(f"the archive is damaged or cut off ({error})") from error
+        except (FileNotFoundError, PermissionError) as error:
+            raise self.error(f"cannot be read ({error.strerror})") from error
+
+    def read_bytes(self, limit: int = 1 << 30) -> bytes:
+        """The whole content, or an error if it is longer than `limit`."""
+        content = bytearray()
+        with self.open() as stream:
+            is_plain = isinstance(stream, io.BufferedReader)
+            size = self.path.stat().st_size if is_plain else 0
+            if is_plain and size <= limit:
+                return stream.read()
+            while size <= limit and (block := stream.read(_BLOCK_BYTES)):
+                size += len(block)
+                content += block
+        if size > limit:
+            raise self.error(f"is larger than {limit >> 20:,} MB, the limit for this format")
+        return bytes(content)
+
+    @cached_property
+    def head(self) -> bytes:
+        """The first 64 KiB, to recognise the format by."""
+        with self.open() as stream:
+            return stream.read(_HEAD_BYTES)
+
+    def error(self, cause: str) -> InputError:
+        """An error to raise, which names this file."""
+        return InputError(f"{self.label}: {cause}")
+
+    def _open_member(self, archive: zipfile.ZipFile, member: str) -> IO[bytes]:
+        try:
+            return archive.open(member)
+        except (RuntimeError, KeyError) as error:
+            cause = "it is encrypted" if "encrypted" in str(error) else error.args[0]
+            raise self.error(f"cannot be unpacked from {self.path.name} ({cause})") from error
+
+
+def fingerprint(recording: Recording) -> tuple[int, str]:
+    """The size and SHA-256 of the uncompressed content."""
+    with recording.open() as stream:
+        digest, most = hashlib.sha256(), max(_MOST_EXPANSION * recording.path.stat().st_size, 1 << 28)
+        while block := stream.read(_BLOCK_BYTES):
+            digest.update(block)
+            if stream.tell() > most:
+                raise recording.error(
+                    f"expands to over {most >> 20:,} MB, far more than any real recording of its size"
+                )
+        return stream.tell(), digest.hexdigest()
+
+
+def find_recordings(paths: Paths) -> Iterator[tuple[Recording, bool]]:
+    """Each recording, and whether the user named it rather than a folder, glob or archive holding it."""
+    for given in [paths] if isinstance(paths, str | os.PathLike) else paths:
+        path = Path(given).expanduser()
+        if os.path.exists(path):  # noqa: PTH110 (Path.exists raises on names that are too long)
+            matches = [path]
+        elif not (matches := sorted(map(Path, glob.glob(str(path), recursive=True)))):  # noqa: PTH207
+            raise InputError(f"{given}: there is no such file or folder")
+        for match in matches:
+            if not (match.is_file() or match.is_dir()):
+                raise InputError(f"{match}: is not an ordinary file or folder")
+            for file in _files_below(match) if match.is_dir() else [match]:
+                for recording in _unpacked(file.absolute()):
+                    yield recording, file == path and not recording.member
+
+
+def _files_below(folder: Path) -> Iterator[Path]:
+    for parent, folders, names in os.walk(folder):
+        folders[:] = sorted(name for name in folders if not _is_hidden(name) and not _is_ours(Path(parent, name)))
+        files = (Path(parent, name) for name in sorted(names) if not _is_hidden(name))
+        yield from (file for file in files if file.is_file())
+
+
+def _is_ours(folder: Path) -> bool:
+    """A registry's folder holds copies of recordings, which must not count again."""
+    return folder.suffix == ".files" and any((folder / name).is_dir() for name in ("results", "examples"))
+
+
+def _is_hidden(name: str) -> bool:
+    return name.startswith(".") or name == "__MACOSX"
+
+
+def _unpacked(path: Path) -> list[Recording]:
+    if path.suffix.lower() != ".zip":
+        return [Recording(path)]
+    try:
+        with zipfile.ZipFile(path) as archive:
+            members = sorted(entry.filename for entry in archive.infolist() if not entry.is_dir())
+    except (OSError, zipfile.BadZipFile):
+        return [Recording(path)]  # reported when no source recognises it
+    return [Recording(path, member) for member in members if not _is_hidden(PurePosixPath(member).name)]

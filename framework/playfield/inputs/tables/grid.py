@@ -1,0 +1,78 @@
+"""What every file format provides: a header, and chunks of cells that know their lines."""
+
+from abc import ABC, abstractmethod
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from playfield.model.words import counted, plural
+
+HeaderScore = Callable[[Sequence[str]], float]
+COMPLETE = 100  # the score of a header with all the needed columns, and one more for each that is known
+HEADER_WITHIN = 60  # lines from the top
+ROWS_PER_CHUNK = 1 << 20
+_LINES_NAMED = 8
+
+
+@dataclass(frozen=True)
+class Chunk:
+    cells: Mapping[str, pa.Array]
+    lines: NDArray[np.int64]
+
+
+class Rejects:
+    """The rows that could not be used, by cause."""
+
+    def __init__(self, unit: str = "line") -> None:
+        self.counts: Counter[str] = Counter()
+        self._lines: defaultdict[str, list[int]] = defaultdict(list)
+        self._unit = unit
+
+    def add(self, cause: str, lines: Sequence[int] | NDArray[np.int64]) -> None:
+        if len(lines):
+            self.counts[cause] += len(lines)
+            self._lines[cause] = sorted([*self._lines[cause], *map(int, lines[:_LINES_NAMED])])[:_LINES_NAMED]
+
+    def warnings(self) -> list[str]:
+        return [
+            f"left out {counted(count, 'row')} {cause}: {self._where(cause)}." for cause, count in self.counts.items()
+        ]
+
+    def _where(self, cause: str) -> str:
+        named = f"{plural(self.counts[cause], self._unit)} {', '.join(map(str, self._lines[cause]))}"
+        return f"{named} and others" if self.counts[cause] > _LINES_NAMED else named
+
+
+class Grid(ABC):
+    format: str
+    header: Sequence[str]
+    unit = "line"
+    delimiter = ""
+    warnings: Sequence[str] = ()
+
+    @abstractmethod
+    def chunks(self, columns: Mapping[str, int], rejects: Rejects) -> Iterator[Chunk]:
+        """The given columns, as text unless the format has types."""
+
+
+def best_header(rows: Sequence[Sequence[str]], score: HeaderScore) -> tuple[tuple[float, int], int]:
+    """How well the likeliest header fits, and its index. Titles and notes may stand above it."""
+    widths = Counter(len(row) for row in rows if len(row) > 1)
+    marks = [(score(row), widths[len(row)] * (sum(map(bool, row)) > 1)) for row in rows[:HEADER_WITHIN]]
+    return (max(marks), marks.index(max(marks))) if marks else ((0, 0), 0)
+
+
+def chunks_of_rows(rows: Iterable[tuple[int, Sequence[str | None]]], columns: Mapping[str, int]) -> Iterator[Chunk]:
+    """For formats that are read a row at a time."""
+    remaining = iter(rows)
+    while some := list(islice(remaining, ROWS_PER_CHUNK // 8)):
+        cells = {
+            name: pa.array([row[place] if place < len(row) else None for _, row in some], pa.string())
+            for name, place in columns.items()
+        }
+        yield Chunk(cells, np.array([line for line, _ in some]))

@@ -1,0 +1,39 @@
+"""The parameters of every source that reads tables."""
+
+import codecs
+from typing import Any, Literal
+
+from pydantic import Field, field_validator
+
+from playfield.model.params import Params
+
+
+class TextParams(Params):
+    encoding: str | None = Field(default=None, description="Such as cp1251. Else UTF-8, UTF-16 or Windows-1252.")
+
+    @field_validator("encoding")
+    @classmethod
+    def _known(cls, name: str | None) -> str | None:
+        try:
+            return name and "".encode(name).decode(name) + codecs.lookup(name).name
+        except LookupError:
+            raise ValueError("there is no such encoding") from None
+
+
+class TableParams(TextParams):
+    columns: dict[str, str] = Field(
+        default={}, description="Which column holds what, as OURS=THEIRS,...; OURS= ignores one. Or use --column."
+    )
+    date_order: Literal["day-first", "month-first"] | None = Field(
+        default=None, description="Settles dates such as 01/02/2024."
+    )
+    decimal: Literal[".", ","] | None = Field(default=None, description="Settles numbers such as 1,234.")
+
+    @field_validator("columns", mode="before")
+    @classmethod
+    def _from_text(cls, given: Any) -> Any:
+        if not isinstance(given, str):
+            return given
+        if not all("=" in pair for pair in given.split(",")):
+            raise ValueError("write it as OURS=THEIRS,OURS=THEIRS")
+        return {ours.strip(): theirs for ours, _, theirs in (pair.partition("=") for pair in given.split(","))}

@@ -1,0 +1,43 @@
+"""Parquet files."""
+
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from playfield.inputs.recordings import Recording
+from playfield.inputs.tables import grid
+from playfield.inputs.tables.grid import Chunk, Grid, Rejects
+
+
+class Parquet(Grid):
+    format, unit = "Parquet", "row"
+
+    def __init__(self, recording: Recording) -> None:
+        self._recording = recording
+        with recording.open() as stream:
+            try:
+                schema = pq.read_schema(stream)
+            except (pa.ArrowException, OSError) as error:
+                raise recording.error(f"the Parquet file is damaged or cut off ({error})") from None
+        self.header = schema.empty_table().flatten().column_names
+
+    def chunks(self, columns: Mapping[str, int], rejects: Rejects) -> Iterator[Chunk]:
+        row, names = 1, sorted({self.header[place] for place in columns.values()})
+        with self._recording.open() as stream:
+            try:
+                for batch in pq.ParquetFile(stream).iter_batches(grid.ROWS_PER_CHUNK, columns=names):
+                    table = pa.Table.from_batches([batch]).flatten()
+                    cells = {name: _plain(table[self.header[place]].chunk(0)) for name, place in columns.items()}
+                    yield Chunk(cells, np.arange(row, row + len(table)))
+                    row += len(table)
+            except (pa.ArrowException, OSError) as error:
+                raise self._recording.error(f"the Parquet file is damaged after row {row - 1} ({error})") from None
+
+
+def _plain(cells: pa.Array) -> pa.Array:
+    if pa.types.is_dictionary(cells.type):
+        return cells.dictionary_decode()
+    return pc.binary_join(cells.cast(pa.list_(pa.string())), " ") if pa.types.is_nested(cells.type) else cells

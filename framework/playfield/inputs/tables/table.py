@@ -1,0 +1,182 @@
+"""A table in any format, with its columns recognised and its cells read as text, numbers or times."""
+
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+from functools import cached_property, partial
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from playfield.inputs.recordings import Recording
+from playfield.inputs.tables import dates, numbers
+from playfield.inputs.tables.columns import Vocabulary
+from playfield.inputs.tables.formats import open_grid
+from playfield.inputs.tables.grid import COMPLETE, Chunk, Rejects
+from playfield.inputs.tables.params import TableParams
+from playfield.model.words import listed
+
+_SUFFIXES = (".csv", ".tsv", ".jsonl", ".ndjson", ".parquet", ".xlsx")
+
+
+class Table:
+    """What is ambiguous in one cell is settled by the whole file, by a parameter, or not at all: never by a guess."""
+
+    def __init__(self, recording: Recording, vocabulary: Vocabulary, params: TableParams) -> None:
+        self.recording, self.params, self._vocabulary = recording, params, vocabulary
+        self.grid = open_grid(recording, self._score, params.encoding)
+        self.columns = vocabulary.match(self.grid.header, params.columns)
+        self.rejects = Rejects(self.grid.unit)
+        self.numeric: Collection[str] = ()
+        """The columns whose cells show which decimal mark the file uses."""
+
+    def confidence(self) -> float:
+        """High if the needed columns are there. If not, just enough to explain that for a file named outright."""
+        if not self._vocabulary.lacking(self.columns):
+            return 0.6
+        return 0.05 + 0.01 * len(self.columns) if self.recording.name.lower().endswith(_SUFFIXES) else 0.0
+
+    def chunks(self) -> Iterator[Chunk]:
+        """Without blank rows."""
+        self._check_columns()
+        for chunk in self.grid.chunks(self.columns, self.rejects):
+            blank = np.ones(len(chunk.lines), bool)
+            for cells in chunk.cells.values():
+                if blank.any():
+                    blank &= np.asarray(pc.is_null(self.text(cells) if is_text(cells) else cells))
+            if not blank.any():
+                yield chunk
+            elif not blank.all():
+                yield Chunk({name: cells.filter(~blank) for name, cells in chunk.cells.items()}, chunk.lines[~blank])
+
+    def warnings(self) -> list[str]:
+        return [*self.grid.warnings, *self.rejects.warnings()]
+
+    def heading(self, column: str) -> str:
+        return self.grid.header[self.columns[column]].strip()
+
+    def keep(self, chunk: Chunk, usable: dict[str, NDArray[np.bool_]]) -> NDArray[np.bool_]:
+        """The rows that pass every check; the others are rejected for the first that they fail."""
+        kept = np.ones(len(chunk.lines), bool)
+        for cause, passes in usable.items():
+            self.rejects.add(cause, chunk.lines[kept & ~passes])
+            kept &= passes
+        return kept
+
+    def text(self, cells: pa.Array) -> pa.Array:
+        """Trimmed, and null if empty."""
+        if pa.types.is_floating(cells.type):  # whole numbers turn into floats wherever one is missing
+            cells = pc.if_else(pc.is_nan(cells), None, cells)
+            with suppress(pa.ArrowInvalid):
+                cells = cells.cast(pa.int64())
+        cells = cells.cast(pa.string())
+        if self.grid.delimiter and not pc.all(pc.string_is_ascii(cells)).as_py():  # typed text varies unseen
+            cells = pc.replace_substring(pc.utf8_normalize(cells, "NFC"), "\N{NO-BREAK SPACE}", " ")
+        cells = pc.utf8_trim(cells, " \t\r\n\0\N{ZERO WIDTH SPACE}\N{IDEOGRAPHIC SPACE}")
+        if self.grid.delimiter and pc.any(pc.starts_with(cells, "'")).as_py():
+            cells = pc.replace_substring_regex(cells, r"^'('*[-=+@])", r"\1")  # the guard against formulas
+        empty = pc.equal(cells, "")
+        return pc.if_else(empty, None, cells) if pc.any(empty).as_py() else cells
+
+    def numbers(self, cells: pa.Array) -> NDArray[np.float64]:
+        """NaN where there is no number."""
+        if not is_text(cells):
+            return numbers.as_floats(cells)
+        if self.params.decimal != "," and self.grid.delimiter in ("", ","):
+            with suppress(pa.ArrowInvalid):
+                if not self.grid.delimiter or self.decimal == ".":
+                    return numbers.as_floats(cells)
+        return numbers.parse_numbers(numbers.tidied(cells), self.decimal)
+
+    def moments(self, cells: pa.Array, column: str) -> NDArray[np.float64]:
+        """Dates with optional times of day as seconds from 1970; NaN where there is none."""
+        if not is_text(cells) and not pa.types.is_temporal(cells.type):
+            return dates.from_numbers(numbers.as_floats(cells))
+        with suppress(pa.ArrowInvalid):
+            stamps = pc.cast(cells, pa.timestamp("us"), safe=False)
+            return numbers.as_floats(stamps.cast(pa.int64())) / 1e6
+        cells = self.text(cells)
+        days, clocks = dates.split(cells)
+        either = [dates.each(days, partial(dates.midnight, order=order)) for order in dates.ORDERS]
+        same = np.array_equal(either[0], either[1], equal_nan=True)
+        seconds = either[0 if same else dates.ORDERS.index(self._date_order(column))]
+        seconds += dates.each(clocks, dates.since_midnight)
+        if (missing := np.isnan(seconds)).any():
+            seconds[missing] = dates.from_numbers(self.numbers(cells.filter(missing)))
+        return seconds
+
+    @cached_property
+    def decimal(self) -> str:
+        if self.params.decimal:
+            return self.params.decimal
+        doubtful = None
+        for chunk in self._look_ahead(self.numeric):
+            texts = [pc.unique(cells) for cells in chunk.cells.values() if is_text(cells)]
+            cells = numbers.marked(numbers.tidied(pa.concat_arrays([pa.array([], pa.string()), *texts])))
+            if any((votes := numbers.decimal_votes(cells)).values()):
+                return max(votes, key=votes.__getitem__)
+            # A point is a decimal mark unless semicolons suggest a country where it may not be.
+            suspects = cells if self.grid.delimiter == ";" else cells.filter(pc.match_substring(cells, ","))
+            doubtful = doubtful or next(iter(suspects[:1].to_pylist()), None)
+            if doubtful is None and self.grid.delimiter != ";":
+                break
+        if doubtful:
+            raise self.recording.error(
+                f"{doubtful!r} may have decimals or thousands, and no other number settles it. "
+                "Use --set decimal=. or --set decimal=,"
+            )
+        return "."
+
+    def _date_order(self, column: str) -> str:
+        if not self.params.date_order:
+            self.params = self.params.model_copy(update={"date_order": self._find_date_order(column)})
+        return str(self.params.date_order)
+
+    def _find_date_order(self, column: str) -> str:
+        doubtful = None
+        for chunk in self._look_ahead([column]):
+            days = dates.split(self.text(chunk.cells[column]))[0]
+            day_first, month_first = (dates.each(days, partial(dates.midnight, order=o)) for o in dates.ORDERS)
+            only = [np.isfinite(day_first) & np.isnan(month_first), np.isfinite(month_first) & np.isnan(day_first)]
+            if only[0].any() and only[1].any():
+                first, second = (f"{days[int(o.argmax())]} ({self.grid.unit} {chunk.lines[o.argmax()]})" for o in only)
+                raise self.recording.error(f"has both the day first, as in {first}, and the month, as in {second}")
+            if only[0].any() or only[1].any():
+                return dates.ORDERS[int(only[1].any())]
+            if doubtful is None and len(differing := np.flatnonzero(np.abs(day_first - month_first) > 0)):
+                doubtful = (days[int(differing[0])].as_py(), chunk.lines[differing[0]])
+        if doubtful and "." not in doubtful[0]:  # only the day-first countries write dates with points
+            raise self.recording.error(
+                f"the date {doubtful[0]!r} ({self.grid.unit} {doubtful[1]}) may have the day or the month first, and "
+                "no other date settles it. Use --set date_order=day-first or --set date_order=month-first"
+            )
+        return "day-first"
+
+    def _look_ahead(self, names: Collection[str]) -> Iterator[Chunk]:
+        columns = {name: place for name, place in self.columns.items() if name in names}
+        return self.grid.chunks(columns, Rejects()) if columns else iter(())
+
+    def _score(self, header: Sequence[str]) -> float:
+        found = self._vocabulary.match(header, self.params.columns)
+        return len(found) + (0 if self._vocabulary.lacking(found) else COMPLETE)
+
+    def _check_columns(self) -> None:
+        header = [name.strip() for name in self.grid.header]
+        has = f"Its columns are {listed([repr(name[:40]) for name in header if name], 30) or 'none'}."
+        for ours, theirs in self.params.columns.items():
+            if ours not in self._vocabulary.names:
+                raise self.recording.error(f"--column takes {listed(list(self._vocabulary.names), 30)}, not {ours!r}")
+            if theirs and ours not in self._vocabulary.match(header, self.params.columns):
+                raise self.recording.error(f"has no column {theirs!r}. {has}")
+        if not self.recording.head:
+            raise self.recording.error("the file is empty")
+        if lacking := self._vocabulary.lacking(self.columns):
+            advice = " ".join(f"--column {name}=NAME" for name in lacking)
+            raise self.recording.error(f"no column was recognised for {listed(lacking)}. {has} Use {advice}")
+        if twice := [header[place] for place in self.columns.values() if header.count(header[place]) > 1]:
+            raise self.recording.error(f"has two columns named {twice[0]!r}; rename one")
+
+
+def is_text(cells: pa.Array) -> bool:
+    return bool(pa.types.is_string(cells.type) or pa.types.is_large_string(cells.type))

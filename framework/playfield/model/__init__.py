@@ -1,0 +1,1 @@
+"""What passes between steps: batches, features, factorizations, results, findings, records and errors."""

@@ -1,0 +1,109 @@
+"""Rows on their way from sources to featurizers, a batch at a time."""
+
+from __future__ import annotations
+
+import hashlib
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from playfield.model.schemas import NUMBERED_PER_BATCH
+
+_IDENTITY = "_identity"
+
+# Yields one recording's batches of the named table, with those of the given columns that it has (None: all).
+Reader = Callable[[str, Sequence[str] | None], Iterator[pa.Table]]
+
+
+@dataclass(frozen=True)
+class Batch:
+    """A piece of a recording that fits in memory. It never splits a track's segment."""
+
+    tables: Mapping[str, pa.Table] = field(default_factory=dict)
+    warnings: Sequence[str] = ()
+    may_overlap: bool = False
+    """Other recordings may hold these very rows, as successive saves do. They then count once."""
+
+
+class Dataset:
+    """The tables of any number of recordings. It can be gone through any number of times."""
+
+    def __init__(self, readers: Iterable[Reader], where: Mapping[str, str] | None = None) -> None:
+        self._readers = readers
+        self._where = dict(where or {})
+
+    @classmethod
+    def of(cls, batches: Iterable[Batch]) -> Dataset:
+        """A dataset of batches that are held in memory."""
+        return cls([partial(read_batches, [batch]) for batch in batches])
+
+    def where(self, **values: str) -> Dataset:
+        """Only the rows that have these values."""
+        return Dataset(self._readers, self._where | values)
+
+    def batches(self, table: str, columns: Sequence[str] | None = None) -> Iterator[pa.Table]:
+        """The table's rows, in batches that are not empty. Columns that a recording lacks are left out."""
+        needed = None if columns is None else list(dict.fromkeys([*columns, *self._where, _IDENTITY]))
+        next_numbers: dict[str, int] = {}
+        seen: set[int] = set()
+        for reader in self._readers:
+            for rows in reader(table, needed):
+                rows = _renumbered(rows, next_numbers) if len(rows) else rows
+                rows = _unseen(rows, seen) if _IDENTITY in rows.column_names else rows
+                for column, value in self._where.items():
+                    keep = pc.equal(rows[column], value)
+                    rows = rows if pc.all(keep, skip_nulls=False).as_py() else rows.filter(keep)
+                if len(rows):
+                    yield _selected(rows, columns)
+
+    def table(self, name: str, columns: Sequence[str] | None = None) -> pa.Table | None:
+        """The whole table in memory, or None if it has no rows."""
+        batches = list(self.batches(name, columns))
+        return pa.concat_tables(batches, promote_options="permissive") if batches else None
+
+    def distinct(self, table: str, column: str) -> list[str]:
+        """A text column's values, in order of first appearance."""
+        found = (pc.unique(rows[column]).to_pylist() for rows in self.batches(table, [column]))
+        return list(dict.fromkeys(value for values in found for value in values if value is not None))
+
+
+def read_batches(batches: Iterable[Batch], table: str, columns: Sequence[str] | None) -> Iterator[pa.Table]:
+    return (_selected(batch.tables[table], columns) for batch in batches if table in batch.tables)
+
+
+def with_identities(rows: pa.Table) -> pa.Table:
+    """Add a hash of each row's content. Equal rows within one table are told apart by their count."""
+    copies: Counter[str] = Counter()
+    identities = []
+    for row in map(repr, zip(*(column.to_pylist() for column in rows.columns), strict=True)):
+        copies[row] += 1
+        identities.append(int.from_bytes(hashlib.blake2b(f"{copies[row]}{row}".encode(), digest_size=8).digest()))
+    return rows.append_column(_IDENTITY, pa.array(identities, pa.uint64()))
+
+
+def without_rows(rows: pa.Table) -> pa.Table:
+    return rows.select([name for name in rows.column_names if name != _IDENTITY]).slice(0, 0)
+
+
+def _unseen(rows: pa.Table, seen: set[int]) -> pa.Table:
+    identities = rows[_IDENTITY].to_pylist()
+    rows = rows.filter(pa.array([identity not in seen for identity in identities], pa.bool_()))
+    seen.update(identities)
+    return rows.drop_columns(_IDENTITY)
+
+
+def _selected(rows: pa.Table, columns: Sequence[str] | None) -> pa.Table:
+    return rows if columns is None else rows.select([name for name in columns if name in rows.column_names])
+
+
+def _renumbered(rows: pa.Table, next_numbers: dict[str, int]) -> pa.Table:
+    for index, column in enumerate(rows.schema):
+        if NUMBERED_PER_BATCH.items() <= (column.metadata or {}).items():
+            numbers = pc.add(rows[index], next_numbers.get(column.name, 0))
+            next_numbers[column.name] = pc.max(numbers).as_py() + 1
+            rows = rows.set_column(index, column, numbers)
+    return rows

@@ -1,0 +1,37 @@
+"""What a run tells its reader: claims with their tests, and plain descriptions."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Self
+
+
+class Finding(str):
+    """A claim with its test. It is also the sentence itself, so it goes wherever text does.
+
+    `supported` is true only if the claim passed its test. If it did not, or was left untested, the sentence
+    says what could not be shown and what data would settle it. `evidence` says what the claim was held against.
+    """
+
+    topic: str
+    supported: bool
+    evidence: str
+
+    def __new__(cls, sentence: str, topic: str, supported: bool, evidence: str) -> Self:
+        finding = super().__new__(cls, sentence)
+        finding.topic, finding.supported, finding.evidence = topic, bool(supported), evidence
+        return finding
+
+    def __getnewargs__(self) -> tuple[Any, ...]:
+        return str(self), self.topic, self.supported, self.evidence
+
+
+def as_row(finding: str) -> dict[str, Any]:
+    """A row of the table `findings`. A plain description claims nothing, so it is neither supported nor not."""
+    tested = vars(finding) if isinstance(finding, Finding) else {}
+    return {"topic": "description", "sentence": str(finding), "supported": None, "evidence": None} | tested
+
+
+def stored_findings(details: Mapping[str, Any]) -> Sequence[str]:
+    """Those of a step's record. Steps stored by version 0.1.0 have only sentences."""
+    if "finding_rows" not in details:
+        return list(details.get("findings", ()))
+    return [row["sentence"] if row["supported"] is None else Finding(**row) for row in details["finding_rows"]]

@@ -1,0 +1,1 @@
+"""What plugins implement and are given, and how they are found, made and told apart."""

@@ -1,0 +1,226 @@
+"""What a plugin implements: Source, Featurizer, Factorizer, Analysis, Simulator or Section."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import reduce
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeAlias, TypeVar
+
+import pydantic
+
+from playfield.model.errors import InputError, UsageError
+from playfield.model.params import Params as _AnyParams
+from playfield.model.params import Seed, validated
+from playfield.model.results import Array, Factorization, Features, Matrix, Result, as_features
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+    from playfield.inputs.recordings import Recording
+    from playfield.model.dataset import Batch, Dataset
+    from playfield.plugin.view import View
+
+Tally = TypeVar("Tally")
+
+
+class Plugin(ABC):
+    """What all the interfaces share. The first line of a subclass's docstring is its summary."""
+
+    role: ClassVar[str]
+    name: ClassVar[str]
+    version: ClassVar[str] = "1"
+    takes: ClassVar[str] = ""
+    """The kind of data it needs, such as `tracks` or `similarity`. Kinds are open names."""
+    gives: ClassVar[str] = ""
+    method: ClassVar[str] = ""
+    """A sentence for the report's methods paragraph, in which `{k}` stands for the parameter k."""
+    cites: ClassVar[Sequence[str]] = ()
+    params: _AnyParams
+    Params: TypeAlias = _AnyParams
+
+    def __init__(self, **params: Any) -> None:
+        self.params = validated(self.Params, params, self.name)
+
+    def with_params(self, **changes: Any) -> Self:
+        """The same plugin with some parameters changed."""
+        return type(self)(**self.params.model_dump() | changes)
+
+    def __repr__(self) -> str:
+        return f"<{self.role} {self.name} {self.params}>"
+
+
+class Source(Plugin):
+    """Reads one format. `gives` names its main table, or is empty if it can only describe files."""
+
+    role = "source"
+
+    @abstractmethod
+    def recognises(self, recording: Recording) -> float:
+        """From 0 (not mine) to 1 (surely mine), by `recording.name` and `.head`. The surest source reads it.
+
+        Below 0.2 it is tried only on a file that the user named, for the sake of a helpful error.
+        """
+
+    @abstractmethod
+    def read(self, recording: Recording) -> Iterator[Batch]:
+        """The rows, in batches. Raise `recording.error(cause)` if nothing is readable."""
+
+    def describe(self, recording: Recording) -> Result:
+        """The values, tables and warnings that `playfield inspect` shows."""
+        rows: Counter[str] = Counter()
+        warnings: list[str] = []
+        for batch in self.read(recording):
+            rows.update({f"{name} rows": len(table) for name, table in batch.tables.items()})
+            warnings += batch.warnings
+        return Result(values={"format": self.name, **rows}, warnings=warnings)
+
+
+class Featurizer(Plugin, Generic[Tally]):
+    """Turns rows into a matrix, a batch at a time, so that the rows need never fit in memory."""
+
+    role = "featurizer"
+    split_by: ClassVar[str | None] = None
+    """A column whose values must never be pooled, such as `map`: each gets a result of its own."""
+
+    @abstractmethod
+    def fit(self, data: Dataset) -> Result:
+        """Learn the state that tallies refer to, such as waypoints or an index of the rows."""
+
+    @abstractmethod
+    def tally(self, state: Result, rows: pa.Table) -> Tally:
+        """Count one batch."""
+
+    @abstractmethod
+    def merge(self, first: Tally, second: Tally) -> Tally:
+        """The tally of both batches. It may reuse `first`."""
+
+    @abstractmethod
+    def finish(self, state: Result, tally: Tally) -> Features:
+        """Make the matrix."""
+
+    def adapt(self, state: Result, data: Dataset) -> Result:
+        """A state for other data, under which the matrix's columns mean what they did before."""
+        return state
+
+    def halves(self, features: Features, seed: int) -> tuple[Features, Features] | None:
+        """The same rows from two independent halves of the data, to score fits on; or None to hold out rows instead.
+
+        A half may have `arrays["graph"]`, on which the modularity of a fit's labels is measured.
+        """
+        return None
+
+    def tally_all(self, state: Result, data: Dataset) -> Tally | None:
+        """The tally of every batch, or None if there is none. Override it only to be quicker."""
+        tallies = (self.tally(state, rows) for rows in data.batches(self.takes))
+        return None if (first := next(tallies, None)) is None else reduce(self.merge, tallies, first)
+
+    def transform(self, state: Result, data: Dataset) -> Features:
+        """The features of `data`, which need not be the data that the state was fitted on."""
+        if (tally := self.tally_all(state, data)) is None:
+            raise InputError(f"The input holds no {self.takes}.")
+        return self.finish(state, tally)
+
+
+class Factorizer(Plugin):
+    """Fits a model to a matrix."""
+
+    role = "factorizer"
+    gives = "factorization"
+    promises: ClassVar[frozenset[str]] = frozenset()
+    """What holds for every fit: any of `labels`, `non_negative` and `sums_to_one`."""
+
+    class Params(Plugin.Params):
+        k: int = pydantic.Field(default=5, ge=1, le=1000, description="The number of clusters or components.")
+        seed: Seed = 0
+
+    params: Params
+
+    @abstractmethod
+    def factorize(self, features: Features) -> Factorization:
+        """Fit a matrix that is known to be finite and not empty, and leave it unchanged."""
+
+    def fit(self, data: Features | Matrix) -> Factorization:
+        """Check Features, an array or a sparse matrix, and fit it."""
+        return self.factorize(as_features(data))
+
+    def apply(self, fit: Factorization, rows: Matrix) -> Array:
+        """The coefficients of new rows on a fitted basis, where the method allows."""
+        raise UsageError(f"{self.name} cannot be applied to new rows.")
+
+    @property
+    def can_apply(self) -> bool:
+        """Whether the plugin implements `apply`."""
+        return type(self).apply is not Factorizer.apply
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    """Everything that has been worked out so far about one part of the data, such as one map."""
+
+    data: Dataset
+    featurizer: Featurizer[Any]
+    state: Result
+    features: Features
+    fits: Sequence[tuple[Factorizer, Factorization]]
+    """The main fit, then any that it is compared with."""
+    analyses: Mapping[str, Result] = field(default_factory=dict)
+    earlier: Mapping[str, Result] = field(default_factory=dict)
+    """If the main fit was taken from a stored run: that run's analyses, whose names and order should be kept."""
+    sets: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """The recordings in each of the plan's sets."""
+
+    @property
+    def factorizer(self) -> Factorizer:
+        """The one that made the main fit."""
+        return self._main[0]
+
+    @property
+    def fit(self) -> Factorization:
+        """The main fit."""
+        return self._main[1]
+
+    @property
+    def _main(self) -> tuple[Factorizer, Factorization]:
+        if not self.fits:
+            raise UsageError('This study has no factorizer. An analysis that uses a fit should list "fit" in `needs`.')
+        return self.fits[0]
+
+
+class Analysis(Plugin):
+    """Draws conclusions from stored results. It is keyed and reused like any other step."""
+
+    role = "analysis"
+    needs: ClassVar[Sequence[str]] = ()
+    """What the study must have, which is checked before work starts: other analyses, which then run first; a
+    featurizer or a kind of data; `fit`; and, of every factorizer, `apply` or a promise such as `labels`."""
+
+    @abstractmethod
+    def analyse(self, study: Study) -> Result:
+        """Tables, metrics and findings about one part of the data."""
+
+
+class Simulator(Plugin):
+    """Makes synthetic data whose truth is known."""
+
+    role = "simulator"
+
+    @abstractmethod
+    def generate(self) -> Iterator[Batch]:
+        """Batches of the table that `gives` names, and of a table `truth`."""
+
+
+class Section(Plugin):
+    """A piece of the report. It only draws what is stored, so a report can always be rebuilt."""
+
+    role = "section"
+    needs: ClassVar[Sequence[str]] = ()
+    """The tables it draws. It appears wherever all of them are stored."""
+    order: ClassVar[int] = 50
+    """Its place on the page, from 0 at the top to 100."""
+
+    @abstractmethod
+    def render(self, view: View) -> str:
+        """HTML, usually from `view.render`."""

@@ -1,0 +1,84 @@
+"""Making plugins, each with the parameters meant for it and those of the user's `--set NAME=VALUE` that it declares."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NoReturn
+
+from playfield.inputs.recordings import Recording
+from playfield.model.dataset import Batch
+from playfield.model.errors import UsageError, unknown
+from playfield.plugin.catalog import installed
+from playfield.plugin.interfaces import Plugin, Source
+from playfield.plugin.workflow import Use
+
+
+class Settings:
+    """`NAME` goes to every plugin that has such a parameter, and `PLUGIN.NAME` to one. They override the rest."""
+
+    def __init__(self, given: Mapping[str, Any] | None, seed: int | None = None) -> None:
+        spellings = ((*spelling.rpartition("."), value) for spelling, value in (given or {}).items())
+        self._given = {owner + dot + name.replace("-", "_"): value for owner, dot, name, value in spellings}
+        self._declared: set[str] = set()
+        self._seed = seed
+
+    def make(self, role: str, use: Use) -> Any:
+        kind = _kind(role, use)
+        seeded = {"seed": self._seed} if self._seed is not None and "seed" in kind.Params.model_fields else {}
+        return kind(**seeded | use.params | self._meant_for(kind))
+
+    def sources(self, uses: Sequence[Use] = ()) -> list[Source]:
+        """Every source. One that cannot be made with these settings objects only when a file turns out to be its."""
+        planned = {_kind("source", use): use.params for use in uses}
+        made: list[Source] = []
+        for kind in dict.fromkeys([*installed().all("source"), *planned]):
+            try:
+                made.append(kind(**planned.get(kind, {}) | self._meant_for(kind)))
+            except UsageError as problem:
+                made.append(Unusable(kind, problem))
+        return made
+
+    def check_all_taken(self) -> None:
+        for spelling in (spelling for spelling in self._given if spelling not in self._declared):
+            alike = [other for other in self._declared if ("." in other) == ("." in spelling)]
+            raise UsageError(unknown("parameter", spelling, alike))
+
+    def _meant_for(self, kind: type[Plugin]) -> dict[str, Any]:
+        names = {spelling: name for name in kind.Params.model_fields for spelling in (name, f"{kind.name}.{name}")}
+        self._declared.update(names)
+        return {name: self._given[spelling] for spelling, name in names.items() if spelling in self._given}
+
+
+class Unusable(Source):
+    """Stands in for a source whose parameters are missing or wrong. It looks at files with the defaults that it has."""
+
+    def __init__(self, kind: type[Source], problem: UsageError) -> None:
+        vars(self).update(name=kind.name, gives=kind.gives)
+        self._problem, self._with_defaults = problem, kind.__new__(kind)
+        self._with_defaults.params = kind.Params.model_construct()
+
+    def recognises(self, recording: Recording) -> float:
+        try:
+            return self._with_defaults.recognises(recording)
+        except AttributeError:  # it needs the missing parameter even for that
+            return 0.01
+
+    def read(self, recording: Recording) -> Iterator[Batch]:
+        self.refuse(recording)
+
+    def refuse(self, recording: Recording) -> NoReturn:
+        raise UsageError(f"{self._problem} It would read {recording.label}: use --set {self.name}.NAME=VALUE.")
+
+
+def all_sources(given: Mapping[str, Any] | None) -> list[Source]:
+    """For commands that only read."""
+    settings = Settings(given)
+    sources = settings.sources()
+    settings.check_all_taken()
+    return sources
+
+
+def _kind(role: str, use: Use) -> type[Any]:
+    if isinstance(use.plugin, str):
+        return installed().get(role, use.plugin)
+    if use.plugin.role != role:
+        raise UsageError(f"{use.plugin.name} is no {role}, but a {use.plugin.role}.")
+    return use.plugin

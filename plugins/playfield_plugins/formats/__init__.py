@@ -1,0 +1,1 @@
+"""Sources: every format that Playfield reads."""

@@ -1,0 +1,107 @@
+"""World of Warcraft censuses: add-on saves, the WoWAH data set, guild rosters, and any table."""
+
+import re
+from collections.abc import Iterator
+from datetime import date, datetime
+
+from pydantic import Field
+
+from playfield import Batch, Names, Recording, Result, Source, hookimpl
+from playfield.tables import TableParams, TextParams, head_text
+
+
+class _CensusSource(Source):
+    gives = "census"
+
+    def describe(self, recording: Recording) -> Result:
+        from playfield_plugins.formats.census.summary import summarise
+
+        return summarise(self.name, self.read(recording))
+
+
+class CensusPlus(_CensusSource):
+    """SavedVariables of the CensusPlus and CensusPlusClassic add-ons. They are parsed, never run."""
+
+    name = "censusplus"
+    version = "2"
+
+    class Params(TextParams):
+        rosters: bool = Field(default=False, description="Read the recording player's guild rosters instead.")
+
+    params: Params
+
+    def recognises(self, recording: Recording) -> float:
+        if re.search(r"(?m)^\s*CensusPlus\w* *=", head_text(recording)):
+            return 1.0
+        return 0.4 * bool(re.match(r"censusplus.*\.lua", recording.name.lower()))
+
+    def read(self, recording: Recording) -> Iterator[Batch]:
+        from playfield_plugins.formats.census.censusplus import read_save
+
+        yield read_save(recording, self.params.encoding, self.params.rosters)
+
+
+class WowahScan(_CensusSource):
+    """The raw scans of the World of Warcraft Avatar History data set. Never tried on a real file."""
+
+    name = "wowah-scan"
+    version = "2"
+    Params = TextParams
+    params: TextParams
+
+    def recognises(self, recording: Recording) -> float:
+        return bool(re.search(r"(?m)^\s*Persist[ae]nt_Storage *=", head_text(recording)))
+
+    def read(self, recording: Recording) -> Iterator[Batch]:
+        from playfield_plugins.formats.census.wowah import read_scan
+
+        yield read_scan(recording, self.params.encoding)
+
+
+class Roster(_CensusSource):
+    """Guild rosters from Blizzard's profile API or its retired community API."""
+
+    name = "roster"
+    version = "2"
+
+    class Params(TextParams):
+        roster_time: datetime | date | None = Field(default=None, description="When, for rosters that do not say.")
+
+    params: Params
+
+    def recognises(self, recording: Recording) -> float:
+        head = head_text(recording).lstrip()
+        if head.startswith("{") and re.search(r'"members"\s*:\s*\[\s*(\]|\{[^]]*"character")', head):
+            return 0.9
+        return 0.3 * (head.startswith("{") and '"lastModified"' in head and '"side"' in head)
+
+    def read(self, recording: Recording) -> Iterator[Batch]:
+        from playfield_plugins.formats.census.roster import read_roster
+
+        yield read_roster(recording, self.params.encoding, self.params.roster_time)
+
+
+class CensusTable(_CensusSource):
+    """Any table with a level and a guild in each row, WoWAH's CSV included: CSV, JSON, Parquet or .xlsx."""
+
+    name = "census-table"
+
+    class Params(TableParams):
+        no_guild: Names | None = Field(default=None, description="What stands for no guild, in place of the usual.")
+
+    params: Params
+
+    def recognises(self, recording: Recording) -> float:
+        from playfield_plugins.formats.census.table import open_census
+
+        return open_census(recording, self.params).confidence()
+
+    def read(self, recording: Recording) -> Iterator[Batch]:
+        from playfield_plugins.formats.census.table import open_census, read_census
+
+        return read_census(open_census(recording, self.params), self.params.no_guild)
+
+
+@hookimpl
+def playfield_sources() -> list[type[Source]]:
+    return [CensusPlus, WowahScan, Roster, CensusTable]

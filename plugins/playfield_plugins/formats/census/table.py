@@ -1,0 +1,102 @@
+"""A census in any table."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from playfield import CENSUS, Batch, Recording
+from playfield.tables import Chunk, Table, TableParams, Vocabulary, dates, normal
+from playfield_plugins.formats.census.rows import HIGHEST_STORED_LEVEL, timestamps
+
+_VOCABULARY = Vocabulary(
+    {
+        "level": "level lvl charlevel characterlevel playerlevel stufe niveau",
+        "guild": "guild guildname guildid gilde guilde clan clanname clanid",
+        "character": "character char charactername characterid charname charid avatar avatarid name player playerid "
+        "playername id charakter",
+        "time": "timestamp datetime date lastseen seen observed observedat day datum time zeit",
+        "clock": "time zeit uhrzeit",
+        "region": "region",
+        "realm": "realm realmname server servername",
+        "faction": "faction side fraktion",
+        "class": "class charclass characterclass klasse classe",
+        "race": "race rasse volk",
+        "observed_as": "observedas",
+    },
+    lambda found: [name for name in ("level", "guild") if name not in found],
+)
+_WOWAH_HEADER = ["char", "level", "race", "charclass", "zone", "guild", "timestamp"]
+_NO_GUILD = ("-1", "-1.0")
+# A guild could bear one of these names, so taking them for none is reported.
+_PLACEHOLDERS = r"no guild,<no guild>,(no guild),none,(none),<none>,null,na,n/a,#n/a,nan,\n,-"
+
+
+def open_census(recording: Recording, params: TableParams) -> Table:
+    table = Table(recording, _VOCABULARY, params)
+    table.numeric = ("level",)
+    return table
+
+
+def read_census(table: Table, no_guild: Sequence[str] | None) -> Iterator[Batch]:
+    placeholders: Counter[str] = Counter()
+    rows = 0
+    for chunk in table.chunks():
+        _settle_wowah_dates(table, chunk)
+        level, seconds, usable = table.numbers(chunk.cells["level"]), np.full(len(chunk.lines), np.nan), {}
+        usable["without a whole level of 1 or more"] = (
+            (level >= 1) & (level <= HIGHEST_STORED_LEVEL) & (level == np.floor(level))
+        )
+        if "time" in chunk.cells:
+            seconds = _seconds(table, chunk)
+            cause = f"whose {table.heading('time')!r} is no date (--column time= ignores that column)"
+            usable[cause] = np.isfinite(seconds)
+            if not usable[cause].all():  # an empty time is merely unknown
+                usable[cause] |= np.asarray(pc.is_null(table.text(chunk.cells["time"])))
+        kept = table.keep(chunk, usable)
+        columns = {
+            name: table.text(chunk.cells[name]) if name in chunk.cells else pa.nulls(len(kept), pa.string())
+            for name in CENSUS.names
+            if name not in ("time", "level")
+        }
+        columns["guild"] = _guilds(columns["guild"], no_guild, placeholders)
+        columns |= {"time": timestamps(seconds), "level": np.where(kept, level, 0).astype(np.int32)}
+        census = pa.table(columns, schema=CENSUS)
+        rows += int(kept.sum())
+        yield Batch({"census": census if kept.all() else census.filter(kept)})
+    if not rows and table.rejects.counts:
+        raise table.recording.error(f"has no usable row: {' '.join(table.rejects.warnings())}")
+    notes = [
+        f"took {name!r} for no guild in {count:,} rows. If it is a guild, use --set no_guild=-1."
+        for name, count in placeholders.items()
+    ]
+    if not rows:
+        notes.append("holds no observations.")
+    yield Batch({"census": CENSUS.empty_table()}, table.warnings() + notes)
+
+
+def _settle_wowah_dates(table: Table, chunk: Chunk) -> None:
+    """WoWAH writes MM/DD/YY. A copy that a spreadsheet has rewritten must speak for itself."""
+    if [normal(name) for name in table.grid.header] == _WOWAH_HEADER and not table.params.date_order:
+        as_published = pc.match_substring_regex(table.text(chunk.cells["time"])[:99], r"^(0\d|1[012])/\d\d/\d\d ")
+        if pc.all(as_published).as_py():
+            table.params = table.params.model_copy(update={"date_order": "month-first"})
+
+
+def _seconds(table: Table, chunk: Chunk) -> np.typing.NDArray[np.float64]:
+    seconds = table.moments(chunk.cells["time"], "time")
+    if "clock" in chunk.cells:  # the date and the time of day are in columns of their own
+        of_day = dates.each(table.text(chunk.cells["clock"]), dates.since_midnight)
+        return np.where(np.isnan(of_day) | (seconds % dates.DAY > 0), seconds, seconds + of_day)
+    return seconds
+
+
+def _guilds(cells: pa.Array, no_guild: Sequence[str] | None, placeholders: Counter[str]) -> pa.Array:
+    none = pc.is_in(cells, pa.array(_NO_GUILD if no_guild is None else no_guild, pa.string()))
+    if no_guild is None:
+        worded = pc.is_in(pc.ascii_lower(cells), pa.array(_PLACEHOLDERS.split(",")))
+        placeholders.update({row["values"]: row["counts"] for row in pc.value_counts(cells.filter(worded)).to_pylist()})
+        none = pc.or_(none, worded)
+    return pc.if_else(none, None, cells) if pc.any(none).as_py() else cells

@@ -1,0 +1,106 @@
+"""Everything that is asked of awpy, as Arrow tables."""
+
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from playfield import Recording
+from playfield_plugins.formats.counter_strike import container
+
+_PROPERTIES = {
+    "X": pa.float64(),
+    "Y": pa.float64(),
+    "Z": pa.float64(),
+    "name": pa.string(),
+    "team_num": pa.int64(),
+    "m_lifeState": pa.int64(),
+    "m_szLastPlaceName": pa.string(),
+}
+_ONE_AT_A_TIME = threading.Lock()  # awpy uses every core, and much memory
+
+
+@dataclass(frozen=True)
+class Decoded:
+    """awpy's tables. One that it could not decode is None."""
+
+    header: dict[str, Any]
+    tick_rate: float
+    ticks: pa.Table
+    rounds: pa.Table | None
+    kills: pa.Table | None
+    bomb: pa.Table | None
+    freeze_ends: list[int]
+    cut_at_byte: int | None = None
+
+
+class _UndecodableError(Exception):
+    pass
+
+
+def decode(recording: Recording) -> Decoded:
+    container.refuse_other_games(recording)
+    try:
+        import awpy
+    except ImportError:
+        raise recording.error(
+            "a Counter-Strike 2 demo. To read it, install the extra: pip install 'playfield[cs2]'"
+        ) from None
+    with _ONE_AT_A_TIME, container.whole_frames(recording) as (path, cut_at_byte):
+        try:
+            return _tables(recording, path, cut_at_byte)
+        except _UndecodableError as error:
+            cause = (
+                "It is damaged, or from a game mode or update that this awpy does not know"
+                if cut_at_byte is None
+                else f"It is cut off or damaged at byte {cut_at_byte:,}"
+            )
+            raise recording.error(f"awpy {awpy.__version__} cannot decode it ({error}). {cause}.") from None
+
+
+def _tables(recording: Recording, path: Path, cut_at_byte: int | None) -> Decoded:
+    import awpy
+
+    demo = _required(lambda: awpy.Demo(path))
+    header = _required(lambda: demo.header)
+    if not (folder := header.get("game_directory") or "csgo").rstrip("/\\").lower().endswith("csgo"):
+        raise container.another_game(recording, "the Source 2 game " + repr(folder.replace("\\", "/").split("/")[-1]))
+    ticks = _required(lambda: demo.ticks(list(_PROPERTIES)).to_arrow())
+    # A property that never has a value comes as text.
+    schema = pa.schema({"tick": pa.int64(), "steamid": pa.uint64(), **_PROPERTIES})
+    _optional(lambda: demo.load("kills", "bomb"))  # one pass, without the shots and damage that come by default
+    freeze_ends = _optional(
+        lambda: demo.events["round_freeze_end"]["tick"].to_list() if "round_freeze_end" in demo.events else []
+    )
+    return Decoded(
+        header=header,
+        tick_rate=_required(lambda: demo.tick_rate),
+        ticks=_required(lambda: ticks.cast(schema)),
+        rounds=_optional(lambda: demo.rounds.to_arrow()),
+        kills=_optional(lambda: demo.kills.to_arrow()),
+        bomb=_optional(lambda: demo.bomb.to_arrow()),
+        freeze_ends=freeze_ends or [],
+        cut_at_byte=cut_at_byte,
+    )
+
+
+def _required(ask: Callable[[], Any]) -> Any:
+    import awpy
+
+    try:
+        return ask()
+    except BaseException as error:
+        is_panic = type(error).__name__ == "PanicException"  # Rust's, which is no Exception and cannot be imported
+        if is_panic or isinstance(error, awpy.InvalidDemoError | pa.ArrowInvalid):
+            raise _UndecodableError(str(error)) from None
+        raise
+
+
+def _optional(ask: Callable[[], Any]) -> Any:
+    try:
+        return _required(ask)
+    except _UndecodableError:
+        return None

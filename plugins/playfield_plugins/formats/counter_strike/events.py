@@ -1,0 +1,83 @@
+"""Deaths, plants, defuses and the score."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from playfield_plugins.formats.counter_strike.decoding import Decoded
+from playfield_plugins.formats.counter_strike.players import Bodies
+from playfield_plugins.formats.counter_strike.rounds import SIDES, Round
+
+_BOMB = {"finish_plant": ("plant", "t"), "defuse": ("defuse", "ct")}
+_SIDE_NAMES = {"terrorist": "t", "counter-terrorist": "ct"}
+
+
+class Event(NamedTuple):
+    tick: int
+    event: str
+    team: str | None
+    player: str | None = None
+    position: tuple[float | None, ...] = (None, None, None)
+    item: str | None = None
+    cause: str | None = None
+    killer: str | None = None
+    value: float | None = None
+
+
+def deaths(demo: Decoded, bodies: Bodies, notes: list[str]) -> Iterator[Event]:
+    """The game's own reports; failing those, the moments at which bodies die."""
+    if not demo.kills:
+        if bodies.dies.any():
+            notes.append("has no readable record of kills, so its deaths have no killer or cause.")
+        for row in np.flatnonzero(bodies.dies):
+            victim = bodies.names[bodies.person[row]]
+            yield Event(bodies.tick[row] + 1, "death", SIDES[bodies.side[row]], victim, tuple(bodies.position[row]))
+        return
+    for kill in demo.kills.to_pylist():
+        yield Event(
+            kill["tick"],
+            "death",
+            team=_SIDE_NAMES.get(kill["victim_side"]),
+            player=bodies.name_of(kill["victim_steamid"], kill["victim_name"]),
+            position=tuple(kill[f"victim_{axis}"] for axis in "xyz"),
+            cause=kill["weapon"] or None,
+            killer=bodies.name_of(kill["attacker_steamid"], kill["attacker_name"]),
+        )
+
+
+def plants_and_defuses(demo: Decoded, bodies: Bodies, notes: list[str]) -> Iterator[Event]:
+    if demo.bomb is None:
+        notes.append("awpy cannot decode what happened to the bomb, so there are no plants or defuses.")
+        return
+    for action in demo.bomb.to_pylist():
+        if action["event"] in _BOMB:
+            player = bodies.name_of(action["steamid"], action["name"])
+            position = tuple(action[axis] for axis in "xyz")
+            site = f"bombsite_{action['bombsite'].lower()}" if action["bombsite"] else None
+            yield Event(action["tick"], *_BOMB[action["event"]], player, position, item=site)
+
+
+def scores(rounds: list[Round], bodies: Bodies) -> tuple[list[Event], dict[str, int] | None]:
+    """An event for each round won, and the last score by side. A team takes its score along when sides swap.
+
+    The score is unknown unless the demo holds every round from the first.
+    """
+    events, score = [], {"t": 0, "ct": 0}
+    is_known, earlier = bool(rounds), np.zeros(len(bodies.names), int)
+    for count, played in enumerate(rounds, 1):
+        if played.decided is None:
+            break
+        during = (bodies.tick >= played.play) & (bodies.tick <= played.decided)
+        sides = np.zeros_like(earlier)
+        sides[bodies.person[during]] = bodies.side[during]
+        in_both = (sides > 0) & (earlier > 0)
+        if 2 * np.sum(in_both & (sides != earlier)) > in_both.sum():
+            score = {"t": score["ct"], "ct": score["t"]}
+        is_known, earlier = is_known and played.number == count, sides
+        if played.winner:
+            score[played.winner] += 1
+            events.append(
+                Event(played.decided, "score", played.winner, value=score[played.winner] if is_known else None)
+            )
+    return events, score if is_known and events else None

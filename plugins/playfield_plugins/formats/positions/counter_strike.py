@@ -1,0 +1,70 @@
+"""What the columns mean in tables saved from awpy and demoparser2, the parsers of Counter-Strike 2."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from playfield.tables import Vocabulary, normal
+
+TICK_RATE = 64
+STATES = ("life_state", "health", "rounds_played")
+PERIODS = ("freeze_period", "warmup_period")
+
+_OWN_NAMES = {"lastplacename", "mszlastplacename", "totalroundsplayed", "isfreezeperiod", "mlifestate", "teamnum"}
+_COLUMNS = Vocabulary(
+    {
+        "team": "side teamnum miteamnum",
+        "life_state": "mlifestate lifestate",
+        "health": "health mihealth hp",
+        "rounds_played": "totalroundsplayed",
+        "freeze_period": "isfreezeperiod",
+        "warmup_period": "iswarmupperiod",
+    },
+    lambda _: [],
+)
+_SIDES = {"t": "t", "terrorist": "t", "ct": "ct", "counter-terrorist": "ct"}
+_TEAM_NUMBERS = {"2": "t", "3": "ct"}
+_ONLOOKERS = ["0", "1", "unassigned", "spectator"]
+
+
+def has_its_header(header: Sequence[str]) -> bool:
+    names = set(map(normal, header))
+    return "tick" in names and ("steamid" in names or not names.isdisjoint(_OWN_NAMES))
+
+
+def has_its_sides(rows: pa.Table) -> bool:
+    teams = pc.unique(rows["team"]).drop_null().to_pylist() if "team" in rows.column_names else []
+    return {_SIDES.get(team.lower()) for team in teams} == {"t", "ct"}
+
+
+def further_columns(header: Sequence[str], mapped: Mapping[str, str]) -> dict[str, int]:
+    """What the user has mapped or ignored stays so."""
+    overruled = {*mapped}
+    for ours, theirs in (("alive", ("life_state", "health")), ("round", ("rounds_played",)), ("warmup", PERIODS)):
+        overruled.update(theirs if ours in mapped else ())
+    return {name: place for name, place in _COLUMNS.match(header, {}).items() if name not in overruled}
+
+
+def translated(rows: pa.Table) -> pa.Table:
+    """With `team` as `t` or `ct`, `alive` and `warmup`, and without spectators."""
+    columns = {name: rows[name] for name in rows.column_names}
+    if "alive" not in columns and "life_state" in columns:
+        columns["alive"] = ~(np.abs(columns["life_state"].to_numpy()) > 0)
+    elif "alive" not in columns and "health" in columns:
+        columns["alive"] = ~(columns["health"].to_numpy() <= 0)
+    if periods := [np.asarray(columns[name]) for name in ("warmup", *PERIODS) if name in columns]:
+        columns["warmup"] = np.any(periods, axis=0)
+    if "team" not in columns:
+        return pa.table(columns)
+    teams, sides = pc.replace_substring_regex(pc.utf8_lower(columns["team"]), r"\.0$", ""), _SIDES | _TEAM_NUMBERS
+    side = pa.array(sides.values()).take(pc.index_in(teams, pa.array(sides.keys())))
+    columns["team"] = pc.coalesce(side, columns["team"])
+    return pa.table(columns).filter(pc.invert(pc.is_in(teams, pa.array(_ONLOOKERS))))
+
+
+def map_in(file_name: str) -> str | None:
+    found = re.search(r"(?<![a-z])(?:de|cs|ar)_[a-z][a-z0-9]+", file_name.lower())
+    return found[0] if found else None

@@ -1,0 +1,74 @@
+"""What the sources of tracks share."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from playfield import EVENTS, TRACKS, Batch, Dataset, Result
+from playfield_plugins.numerics.arrays import Floats
+
+_DEFAULTS = {"followed": True, "teleport": False, "team": None, "warmup": False}
+# Columns that a source gives only if its format has them.
+_MATCH_STATE = [pa.field("clock", pa.float64()), pa.field("round", pa.int32())]
+_MORE_OF_TRACKS = [*_MATCH_STATE, pa.field("paused", pa.bool_()), pa.field("place", pa.string())]
+_MORE_OF_EVENTS = [*_MATCH_STATE, pa.field("team", pa.string()), pa.field("value", pa.float64())]
+
+
+def track_table(starts: NDArray[np.bool_], time: Floats, position: Floats, **columns: Any) -> pa.Table:
+    """`starts` marks each segment's first sample. Any other column may be one value for all rows."""
+    columns = _DEFAULTS | columns | {"segment": np.cumsum(starts) - 1}
+    return _table(TRACKS, _MORE_OF_TRACKS, time, position, columns)
+
+
+def event_table(time: Floats, position: Floats, **columns: Any) -> pa.Table:
+    """Any other column may be one value for all rows. NaN becomes an empty cell."""
+    columns = {"item": None, "cause": None, "killer": None, "warmup": False} | columns
+    return _table(EVENTS, _MORE_OF_EVENTS, time, position, columns)
+
+
+def _table(base: pa.Schema, more: list[pa.Field], time: Floats, position: Floats, columns: dict[str, Any]) -> pa.Table:
+    columns |= {"time": time, **dict(zip("xyz", position.T, strict=True))}
+    schema = pa.schema([*base, *(field for field in more if field.name in columns)])
+    for field in schema:
+        values = columns[field.name]
+        if isinstance(values, str | int | float | None):
+            columns[field.name] = pa.repeat(pa.scalar(values, field.type), len(time))
+        elif isinstance(values, np.ndarray):
+            columns[field.name] = pa.array(values, from_pandas=True).cast(field.type)
+    return pa.table(columns, schema=schema)
+
+
+def breaks(time: Floats, position: Floats, longest_step: float | Floats, longest_gap: float) -> NDArray[np.bool_]:
+    """True at the first sample, after a jump or a gap, and where time runs backwards."""
+    waited, moved = np.diff(time), np.linalg.norm(np.diff(position, axis=0), axis=1)
+    return np.append(True, (waited < 0) | (waited > longest_gap) | (moved > longest_step))[: len(time)]
+
+
+def describe_tracks(facts: Mapping[str, Any], batches: Iterable[Batch]) -> Result:
+    """What `playfield inspect` shows: each map, and each player on it."""
+    read = list(batches)
+    warnings = [warning for batch in read for warning in batch.warnings]
+    if (tracks := Dataset.of(read).table("tracks")) is None:
+        return Result(values=facts, warnings=warnings)
+    minutes = np.append(np.diff(tracks["time"]) * (np.diff(tracks["segment"]) == 0), 0) / 60
+    tracks = tracks.append_column("seen", [minutes]).append_column("own", [minutes * tracks["followed"]])
+
+    def totals(keys: list[str], **columns: tuple[str, str]) -> pa.Table:
+        return (
+            tracks.group_by(keys, use_threads=False).aggregate(list(columns.values())).rename_columns([*keys, *columns])
+        )
+
+    maps = totals(
+        ["map"],
+        **{"from": ("time", "min"), "to": ("time", "max")},
+        samples=("x", "count"),
+        segments=("segment", "count_distinct"),
+    )
+    players = totals(
+        ["map", "player"], team=("team", "last"), minutes_seen=("seen", "sum"), minutes_followed=("own", "sum")
+    )
+    players = players.sort_by([("minutes_followed", "descending"), ("minutes_seen", "descending")])
+    return Result(values=facts, tables={"maps": maps, "players": players}, warnings=warnings)

@@ -1,0 +1,53 @@
+"""A UT99 demo as tables, with what `playfield inspect` says of it."""
+
+from typing import Any
+
+import numpy as np
+
+from playfield import TRACKS, Batch, Dataset, Recording
+from playfield_plugins.formats.unreal import checks, wire
+from playfield_plugins.formats.unreal.events import events_of
+from playfield_plugins.formats.unreal.inference import Given
+from playfield_plugins.formats.unreal.match import Match, match_of
+from playfield_plugins.formats.unreal.stream import as_floats
+from playfield_plugins.formats.unreal.tracks import tracks_of
+from playfield_plugins.formats.unreal.ut99 import Demo, decode
+
+
+def read_demo(recording: Recording, given: Given) -> tuple[Batch, dict[str, Any]]:
+    demo = decode(recording, given)
+    warnings = [*demo.warnings, *checks.doubts(recording, demo, given)]
+    match = match_of(demo)
+    if demo.bodies and match.game_type is None:
+        warnings.append("the game's settings could not be read, so teams and the clock are left empty.")
+    parts = [Batch({"tracks": tracks_of(demo, match, body, key, recording.label)}) for body, key in demo.bodies]
+    tables = {
+        "tracks": Dataset.of(parts).table("tracks") or TRACKS.empty_table(),
+        "events": events_of(demo, match, recording.label),
+    }
+    facts = {
+        "format": f"UT99 {'client' if demo.by_client else 'server'} demo",
+        "engine_generation": demo.stream.generation,
+        "read_cleanly": round(checks.clean_share(demo), 4),
+        "game_type": match.game_type,
+        "length": _length(demo, match),
+        "time_outs": len(match.time_outs),
+        "final_score": _final_score(demo, match),
+    }
+    return Batch(tables, warnings), {name: fact for name, fact in facts.items() if fact is not None}
+
+
+def _length(demo: Demo, match: Match) -> str:
+    """The clock at the end of the match or of the demo."""
+    (seconds,) = match.clock(np.array([min(match.end, demo.stream.time[-1])]))
+    return "{}:{:02}".format(*divmod(round(seconds), 60)) if seconds >= 0 else "unknown"
+
+
+def _final_score(demo: Demo, match: Match) -> str | None:
+    if match.teams:
+        manned = {team for record in demo.records.values() for team in match.team_of(record, record.rows)}
+        last = {name: team.latest(wire.TEAM_SCORE, 0)[-1:] for name, team in match.teams.items() if name in manned}
+    else:
+        last = {demo.names[key]: record.latest(wire.SCORE, 0)[-1:] for key, record in demo.records.items()}
+    scores = {name: as_floats(pattern)[0] for name, pattern in last.items()}
+    return ", ".join(f"{name} {scores[name]:g}" for name in sorted(scores, key=lambda name: -scores[name])) or None

@@ -1,0 +1,83 @@
+"""From a body in a UT99 demo to its tracks."""
+
+from itertools import pairwise
+
+import numpy as np
+import pyarrow as pa
+
+from playfield_plugins.formats.tracks import track_table
+from playfield_plugins.formats.unreal import wire
+from playfield_plugins.formats.unreal.match import Match
+from playfield_plugins.formats.unreal.stream import Actor, Flags
+from playfield_plugins.formats.unreal.ut99 import Demo, body_positions, is_dead
+from playfield_plugins.numerics.arrays import Floats
+
+_LONGEST_STEP, _FASTEST = 100, 1000
+_LONGEST_CORRECTION, _LONGEST_EXCURSION = 200, 0.15  # of a client's guess at where another player is
+_BEFORE_DEATH, _SHORTEST_STAND = 0.1, 0.2  # seconds
+_LONGEST_FRAME = 0.5  # a longer silence is spent standing
+
+
+def tracks_of(demo: Demo, match: Match, body: Actor, key: int, recording: str) -> pa.Table:
+    record = demo.records[key]
+    watches = record.latest(wire.SPECTATOR, 0, body.rows.clip(record.rows[0])) == 1
+    absent = is_dead(body) | (body.latest(wire.HIDDEN, 0) == 1) | watches
+    own, position = body_positions(body)
+    own, position = own[~absent[own]], position[~absent[own]]
+    followed = bool(demo.by_client and (body.has(wire.OWNED) | body.has(wire.RESTARTED)).any())
+    if is_guessed := demo.by_client and not followed:
+        steady = ~_excursions(demo.stream.time[body.rows[own]], position)
+        own, position = own[steady], position[steady]
+    time = demo.stream.time[body.rows[own]]
+    # A still player sends nothing, so a gap is no break.
+    life = np.cumsum(absent | body.has(wire.RESTARTED))[own]
+    starts = (np.diff(life, prepend=-1) > 0) | (np.diff(time, prepend=0) < 0)
+    starts[1:] |= np.diff(match.state(time)["warmup"])
+    teleport = _jumps(time, position, _LONGEST_CORRECTION if is_guessed else _LONGEST_STEP) & ~starts
+    # The sample before is repeated at each end of a time-out, and for a player who dies standing.
+    stands, ends = _last_stands(demo, body, absent, time), match.time_outs.ravel()
+    lives_until = np.where(np.append(starts, True), -np.inf, np.inf)  # in the gap before each sample
+    lives_until[np.searchsorted(time, stands, "right")] = stands
+    held = np.sort(np.append(stands, ends[ends < lives_until[np.searchsorted(time, ends, "right")]]))
+    before = np.searchsorted(time, held, "right")
+    sample = np.insert(np.arange(len(time)), before, before - 1)
+    time = np.insert(time, before, held)
+    return track_table(
+        np.insert(starts, before, False),
+        time,
+        position[sample],
+        recording=recording,
+        map=demo.map,
+        player=demo.names[key],
+        followed=followed,
+        teleport=np.insert(teleport, before, False),
+        team=match.team_of(record, body.rows[own[sample]]),
+        paused=match.paused(time),
+        **match.state(time),
+    )
+
+
+def _last_stands(demo: Demo, body: Actor, absent: Flags, time: Floats) -> Floats:
+    """A frame shortly before each death that came long after the last sample."""
+    frames = demo.stream.time
+    died = frames[body.rows[1:][is_dead(body)[1:] & ~absent[:-1]]]
+    alive = frames[(np.searchsorted(frames, died - _BEFORE_DEATH) - 1).clip(0)]
+    last_moved = np.append(np.inf, time)[np.searchsorted(time, died, "right")]
+    return np.asarray(alive[alive - last_moved > _SHORTEST_STAND])
+
+
+def _excursions(time: Floats, position: Floats) -> Flags:
+    """The samples between jumps in quick succession: a client guessed wildly, and was corrected in a few steps."""
+    strayed = np.zeros(len(time), bool)
+    for leaves, returns in pairwise(np.flatnonzero(_jumps(time, position, _LONGEST_STEP))):
+        strayed[leaves:returns] = time[returns] - time[leaves] <= _LONGEST_EXCURSION
+    return strayed
+
+
+def _jumps(time: Floats, position: Floats, longest_step: float) -> Flags:
+    """Steps too long for a run, and unlike those on either side, as the steps of a fall or a blast are not."""
+    length = np.linalg.norm(np.diff(position, axis=0), axis=1)
+    waited = np.diff(time).clip(0.001, _LONGEST_FRAME)
+    speed = np.pad(length / waited, 1)
+    usual = np.maximum(_FASTEST, 1.5 * np.maximum(speed[:-2], speed[2:]).clip(0, 2 * _FASTEST))
+    return np.append(False, length > longest_step + usual * waited)[: len(time)]

@@ -1,0 +1,94 @@
+"""A batch of census rows as numbers. This needs no counts, so it can be done ahead on another thread."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from playfield import Result
+from playfield_plugins.guilds.histograms.params import HistogramParams
+from playfield_plugins.guilds.histograms.timeline import Timeline
+from playfield_plugins.numerics.compiled import kernel
+from playfield_plugins.numerics.hashing import text_keys
+from playfield_plugins.numerics.numbering import Keys
+
+NO_TIME = np.iinfo(np.int64).max
+_MOST_FACTIONS = 16
+
+
+class Sightings(NamedTuple):
+    """The rows of a batch that count, which are those at `used`."""
+
+    rows: pa.Table
+    used: Keys
+    guild: Keys  # a hash
+    time: Keys
+    slice: NDArray[np.int32]
+    bin: NDArray[np.int32]
+    person: NDArray[np.int32]  # a hash; empty if sizes do not matter
+    faction: NDArray[np.int32]  # a place in `factions`, or one past them
+    factions: list[str]
+    kinds: list[str]
+
+
+class Encoder:
+    def __init__(self, state: Result, params: HistogramParams) -> None:
+        edges = state.values["edges"]
+        self._bin_of = np.searchsorted(edges, np.arange(edges[-1]), "right") - 1
+        self._cuts = np.array(Timeline(**state.values["timeline"]).cuts, np.int64)
+        self._identity = ["region", "realm", "guild"]
+        self.columns = ["time", "level", "faction", "observed_as", *self._identity]
+        if params.split_factions:
+            self._identity.append("faction")
+        if params.min_size > 1:
+            self.columns.append("character")
+
+    def __call__(self, rows: pa.Table) -> Sightings:
+        level, time = rows["level"].to_numpy(), _filled(rows["time"].cast(pa.int64()), NO_TIME)
+        used = np.flatnonzero(np.asarray(pc.is_valid(rows["guild"])) & (level < len(self._bin_of)))
+        time, (piece, bins) = time.take(used), np.empty((2, len(used)), np.int32)
+        _place(time, level.take(used), self._cuts, self._bin_of, piece, bins)
+        factions = _coded(rows["faction"])
+        names = factions.dictionary[:_MOST_FACTIONS].to_pylist()
+        return Sightings(
+            rows,
+            used,
+            guild=text_keys(*rows.select(self._identity).columns).take(used),
+            time=time,
+            slice=piece,
+            bin=bins,
+            person=_people(rows).take(used) if "character" in self.columns else np.zeros(0, np.int32),
+            faction=np.minimum(_filled(factions.indices, len(names)).take(used), len(names), dtype=np.int32),
+            factions=names,
+            kinds=_coded(rows["observed_as"]).dictionary.to_pylist() if "observed_as" in rows.column_names else [],
+        )
+
+
+def _people(rows: pa.Table) -> NDArray[np.int32]:
+    people = text_keys(rows["character"])
+    if rows["character"].null_count:  # each nameless sighting must stand for another character
+        strangers = np.random.default_rng([len(rows), rows["level"].to_numpy().sum()]).integers(2**62, size=len(rows))
+        people = np.where(pc.is_null(rows["character"]), strangers, people)
+    return np.asarray(people ^ people >> 32).astype(np.int32)
+
+
+def _coded(column: Any) -> pa.DictionaryArray:
+    return pc.dictionary_encode(column.chunk(0) if column.num_chunks == 1 else column.combine_chunks())
+
+
+def _filled(numbers: Any, missing: int) -> NDArray[Any]:
+    return np.asarray((numbers.fill_null(missing) if numbers.null_count else numbers).to_numpy())
+
+
+@kernel
+def _place(
+    times: Keys, levels: NDArray[np.int32], cuts: Keys, bin_of: Keys, slices: NDArray[np.int32], bins: NDArray[np.int32]
+) -> None:
+    """A row is usually in the slice of the row before."""
+    piece = 0
+    for row, time in enumerate(times):
+        if (piece < len(cuts) and cuts[piece] <= time) or (piece > 0 and cuts[piece - 1] > time):
+            piece = int(np.searchsorted(cuts, time, "right"))
+        slices[row], bins[row] = piece + (time == NO_TIME), bin_of[levels[row]]

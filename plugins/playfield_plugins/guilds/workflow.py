@@ -1,0 +1,46 @@
+"""The study of guilds."""
+
+from typing import Any, Literal
+
+from pydantic import Field
+
+from playfield import Plan, Use, Workflow
+
+_PRESETS: dict[str, dict[str, Any]] = {"readable": {}, "paper": {"scale": "counts", "band": 1, "min_size": 1}}
+
+
+class GuildsWorkflow(Workflow):
+    """Find which kinds of guild a census holds, and how they change."""
+
+    name = "guilds"
+
+    class Params(Workflow.Params):
+        k: int = Field(default=8, description="How many archetypes.")
+        method: str = Field(default="chnmf", description="chnmf, aa, nmf, cnmf or kmeans.")
+        preset: Literal["readable", "paper"] = Field(
+            default="readable", description="readable, or paper: raw counts per level of every guild."
+        )
+        windows: list[str] | str | None = Field(
+            default=None, description="Spans from the first observation, such as 90d,180d,1y; or month, quarter, ..."
+        )
+        compare: str | None = Field(
+            default=None, description="region, realm, faction or none; else the first that varies."
+        )
+        guild: list[str] | str | None = Field(default=None, description="Show this guild's history; may be repeated.")
+
+    params: Params
+
+    def plan(self) -> Plan:
+        params = self.params
+        windows = ",".join(params.windows) if isinstance(params.windows, list) else params.windows
+        return Plan(
+            featurizer=Use("histograms", windows=windows or None, compare=params.compare, **_PRESETS[params.preset]),
+            factorizers=[Use(method, k=params.k) for method in dict.fromkeys([params.method, "kmeans"])],
+            analyses=[
+                Use("archetypes"),
+                Use("archetype-trust"),
+                Use("evolution"),
+                Use("group-differences"),
+                Use("life-cycles", guild=params.guild),
+            ],
+        )

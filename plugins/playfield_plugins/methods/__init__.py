@@ -1,0 +1,1 @@
+"""Factorizers: the models of both papers."""

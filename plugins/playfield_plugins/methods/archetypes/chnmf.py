@@ -1,0 +1,113 @@
+"""Convex-hull NMF (Thurau, Kersting and Bauckhage): archetypes that are real rows."""
+
+import numpy as np
+
+from playfield import Factorization
+from playfield_plugins.methods.archetypes.coefficients import coefficients_on, completed
+from playfield_plugins.methods.archetypes.convex import best_basis
+from playfield_plugins.methods.archetypes.hulls import hull_candidates
+from playfield_plugins.methods.archetypes.simplex import solve, solver_for
+from playfield_plugins.numerics.arrays import Floats, Indexes, Matrix, random_stream, sample_rows, squared_lengths
+
+_SAMPLE_ROWS = 4000
+_SHORTLIST = 4
+_MOST_ROUNDS = 8
+
+
+def fit_chnmf(matrix: Matrix, k: int, seed: int, selection: str, max_dimensions: int) -> Factorization:
+    """The published steps fit the candidates alone, so they ignore where the mass of the data lies."""
+    random = random_stream(seed, "archetypes")
+    rows, dimensions = hull_candidates(matrix, max_dimensions)
+    rows = _at_least(k, rows, matrix)
+    candidates, rounds = np.asarray(matrix[rows], np.float64), 1
+    if len(rows) <= k:
+        chosen = np.arange(k) % len(rows)
+    elif selection == "published":
+        chosen = _nearest_distinct(best_basis(candidates, np.ones(len(rows)), candidates, k, random).rows, candidates)
+    else:
+        some, weights = sample_rows(matrix, 1.0, _SAMPLE_ROWS, random)
+        sample = np.asarray(matrix[some], np.float64)
+        rows = np.append(rows, some[_overlooked(sample, candidates, k)])
+        candidates = np.asarray(matrix[rows], np.float64)
+        mixed = best_basis(sample, weights, candidates, k, random, max_iterations=15, tolerance=1e-3).rows
+        chosen, rounds = _swapped(_nearest_distinct(mixed, candidates), candidates, sample, weights)
+    return completed(
+        matrix,
+        candidates[chosen],
+        "chnmf",
+        on_simplex=True,
+        exemplars=rows[chosen],
+        iterations=rounds,
+        converged=True,
+        values={"candidates": len(rows), "dimensions": dimensions},
+    )
+
+
+def _at_least(k: int, rows: Indexes, matrix: Matrix) -> Indexes:
+    """If the hulls have fewer than k corners, add the rows that they fit worst, while there are any."""
+    while len(rows) < k:
+        basis = np.asarray(matrix[rows], np.float64)
+        misfit = squared_lengths(coefficients_on(basis, matrix, True) @ basis - matrix)
+        if misfit.max() <= 1e-20 * squared_lengths(basis).max():
+            break
+        rows = np.append(rows, misfit.argmax())
+    return rows
+
+
+def _overlooked(sample: Floats, candidates: Floats, count: int) -> Indexes:
+    """The highest rows in the columns where the candidates fall furthest short.
+
+    A kind of row that stands out only along a minor axis is on none of the hulls.
+    """
+    shortfall = sample.max(axis=0) - candidates.max(axis=0)
+    columns = np.argsort(-shortfall, kind="stable")[:count]
+    return np.unique(sample[:, columns[shortfall[columns] > 0]].argmax(axis=0))
+
+
+def _nearest_distinct(targets: Floats, candidates: Floats) -> Indexes:
+    chosen: list[int] = []
+    for target in targets:
+        distances = squared_lengths(candidates - target)
+        distances[chosen] = np.inf
+        chosen.append(int(distances.argmin()))
+    return np.array(chosen)
+
+
+def _swapped(chosen: Indexes, candidates: Floats, sample: Floats, weights: Floats) -> tuple[Indexes, int]:
+    """Swap one archetype at a time for a better candidate, until none is found."""
+    origin = np.average(sample, axis=0, weights=weights)
+    candidates, sample = candidates - origin, sample - origin
+    # All that follows needs only inner products with the candidates.
+    products, gram, total = sample @ candidates.T, candidates @ candidates.T, float(weights @ squared_lengths(sample))
+    rough_products, rough_gram = ((m / (gram.max() or 1)).astype(np.float32) for m in (products, gram))
+
+    def fitted(rows: Indexes, start: Floats | None) -> tuple[float, Floats]:
+        own, inner = np.ascontiguousarray(products[:, rows]), gram[np.ix_(rows, rows)]
+        mix = np.empty(own.shape) if start is None else np.array(start, order="C")
+        solve(solver_for(inner), own, mix, start is not None)
+        return total + float(weights @ np.einsum("ij,ij->i", mix, mix @ inner - 2 * own)), mix
+
+    def promising(others: Indexes) -> Indexes:
+        """By what each row would gain from moving straight towards the candidate."""
+        mix = fitted(others, None)[1].astype(np.float32)
+        with_fit = mix @ rough_gram[others]
+        fit_fit = np.einsum("ij,ij->i", mix, with_fit[:, others])[:, None]
+        row_fit = np.einsum("ij,ij->i", mix, rough_products[:, others])[:, None]
+        pull = np.maximum(rough_products - with_fit + (fit_fit - row_fit), 0)
+        length = np.maximum(rough_gram.diagonal() - 2 * with_fit + fit_fit, 1e-12)
+        step = np.minimum(pull / length, 1)
+        return np.argsort(-(weights.astype(np.float32) @ (step * (2 * pull - step * length))))
+
+    if len(chosen) == 1:
+        return np.array([gram.diagonal().argmin()]), 1
+    (loss, mix), unchanged = fitted(chosen, None), 0
+    for turn in range(_MOST_ROUNDS * len(chosen)):
+        place, unchanged = turn % len(chosen), unchanged + 1
+        ranked = promising(np.delete(chosen, place))
+        for candidate in ranked[~np.isin(ranked, chosen)][:_SHORTLIST]:
+            trial = np.where(np.arange(len(chosen)) == place, candidate, chosen)
+            if (result := fitted(trial, mix))[0] < loss * (1 - 1e-6):
+                chosen, (loss, mix), unchanged = trial, result, 1
+        if unchanged >= len(chosen):
+            break
+    return chosen, turn // len(chosen) + 1

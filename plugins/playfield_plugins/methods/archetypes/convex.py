@@ -1,0 +1,154 @@
+"""Archetypal analysis and convex NMF: a basis whose rows stay inside the hull of the data.
+
+Exact coefficients alternate with moving each basis row to the point of the hull nearest its
+least-squares target. The hull is known through a few rows for each basis row, which are renewed in
+every iteration. Steps overshoot on purpose; one that raises the loss is undone.
+"""
+
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from playfield import Factorization
+from playfield_plugins.methods.archetypes.coefficients import coefficients_on, completed, require_non_negative
+from playfield_plugins.methods.archetypes.simplex import solve, solver_for
+from playfield_plugins.numerics.arrays import (
+    Floats,
+    Indexes,
+    Matrix,
+    blocks,
+    random_stream,
+    sample_rows,
+    squared_lengths,
+    weighted_sample,
+)
+
+SAMPLE_ROWS, _TRIAL_ROWS = 10_000, 1500
+_TRIAL_ITERATIONS = 12
+_SMALL_DATA_FACTOR = 6  # starts cost little on few rows, so up to this many times as many are tried
+_PROPOSALS = 4  # new rows for each basis row in an iteration
+
+
+@dataclass(frozen=True)
+class Basis:
+    """Each row is a mixture of some rows of the pool."""
+
+    members: list[Indexes]
+    mixtures: list[Floats]
+    rows: Floats
+    loss: float = np.inf
+    iterations: int = 0
+    converged: bool = False
+
+
+class Problem:
+    """Weighted rows to fit, and the pool of rows that the basis is mixed from."""
+
+    def __init__(self, rows: Floats, weights: Floats, pool: Floats, on_simplex: bool) -> None:
+        self.rows, self.weights, self.pool, self.on_simplex = rows, weights, pool, on_simplex
+        self._total = float(weights @ squared_lengths(rows))
+        self._origin = pool.mean(axis=0)
+        centred = pool - self._origin
+        self._rough_pool = np.ascontiguousarray(centred.T / (np.abs(centred).max() or 1), np.float32)
+        self._stretches = list(pairwise(np.unique(np.linspace(0, len(pool), _PROPOSALS + 1).astype(int))))
+
+    def start(self, k: int, random: np.random.Generator) -> Basis:
+        """Rows of the pool, each drawn from those that the ones before fit worst."""
+        chosen = [int(random.integers(len(self.pool)))]
+        for _ in range(k):
+            misfit = self._pool_misfit(self.pool[chosen[-k:]]) ** 2
+            chosen.append(int(random.choice(len(misfit), p=misfit / misfit.sum())) if misfit.sum() else chosen[0])
+        return Basis([np.array([row]) for row in chosen[1:]], [np.ones(1)] * k, self.pool[chosen[1:]])
+
+    def improve(self, basis: Basis, iterations: int, tolerance: float) -> Basis:
+        coefficients, gram, pull, loss = self._measure(basis.rows, None)
+        stride, calm = 1.0, 0
+        for iteration in range(1, iterations + 1):
+            moved = self._moved(basis, gram, pull, stride)
+            measured = self._measure(moved.rows, coefficients.copy())
+            gain = loss - measured[3]
+            if gain >= 0:
+                basis, (coefficients, gram, pull, loss) = moved, measured
+            if gain >= 0 or stride == 1:
+                calm = calm + 1 if gain <= tolerance * loss + 1e-14 * self._total else 0
+            stride = min(stride * 1.5, 30) if gain > 0 else 1.0
+            if calm >= 2:
+                return replace(basis, loss=loss, iterations=iteration, converged=True)
+        return replace(basis, loss=loss, iterations=iterations, converged=False)
+
+    def _measure(self, basis: Floats, start: Floats | None) -> tuple[Floats, Floats, Floats, float]:
+        """The coefficients H, then Hᵀ W H and Hᵀ W V for the weights W, and the loss."""
+        coefficients = coefficients_on(basis, self.rows, self.on_simplex, start)
+        weighted = coefficients * self.weights[:, None]
+        gram, pull = weighted.T @ coefficients, np.zeros(basis.shape)
+        for rows, block in blocks(self.rows):  # BLAS has a quicker way for small products
+            pull += weighted[rows].T @ block
+        return coefficients, gram, pull, max(self._total + float(np.vdot(gram @ basis - 2 * pull, basis)), 0.0)
+
+    def _moved(self, basis: Basis, gram: Floats, pull: Floats, stride: float) -> Basis:
+        members, mixtures, rows = list(basis.members), list(basis.mixtures), basis.rows.copy()
+        settled = rows.copy()  # where the rows would be without overshooting
+        proposals = self._furthest_along(pull - gram @ rows)
+        for index, is_unused in enumerate(gram.diagonal() <= 1e-12 * gram.trace()):
+            if is_unused:  # it would stay so for ever
+                worst = self._pool_misfit(rows).argmax()
+                members[index], mixtures[index], rows[index] = np.array([worst]), np.ones(1), self.pool[worst]
+                continue
+            step = (pull[index] - gram[index] @ settled) / gram[index, index]
+            around = np.array(list(dict.fromkeys(members[index].tolist() + proposals[index].tolist())))
+            corners, mixture = self.pool[around] - rows[index], np.zeros((1, len(around)))
+            mixture[0, : len(members[index])] = mixtures[index]
+            solve(solver_for(corners @ corners.T), (corners @ step * stride)[None], mixture, True)
+            move = mixture[0] @ corners
+            rows[index] += move
+            settled[index] += move / stride
+            members[index], mixtures[index] = around[mixture[0] > 0], mixture[0][mixture[0] > 0]
+        return Basis(members, mixtures, rows)
+
+    def _furthest_along(self, directions: Floats) -> Indexes:
+        """For each direction, the pool's furthest row in each of a few equal stretches."""
+        scaled = directions / np.abs(directions).max(axis=1, keepdims=True).clip(1e-300)
+        scores = scaled.astype(np.float32) @ self._rough_pool
+        return np.column_stack([scores[:, a:b].argmax(axis=1) + a for a, b in self._stretches])
+
+    def _pool_misfit(self, basis: Floats) -> Floats:
+        return squared_lengths(coefficients_on(basis, self.pool, self.on_simplex) @ basis - self.pool)
+
+
+def best_basis(
+    rows: Floats,
+    weights: Floats,
+    pool: Floats,
+    k: int,
+    random: np.random.Generator,
+    *,
+    on_simplex: bool = True,
+    starts: int = 4,
+    max_iterations: int = 300,
+    tolerance: float = 1e-4,
+) -> Basis:
+    """Try the starts on some of the rows, then finish the best on all."""
+    some, their_weights = sample_rows(rows, weights, _TRIAL_ROWS, random)
+    in_pool = some if pool is rows else np.arange(len(pool))
+    trial = Problem(rows[some], their_weights, pool[in_pool], on_simplex)
+    trials = (trial.improve(trial.start(k, random), _TRIAL_ITERATIONS, tolerance) for _ in range(starts))
+    best = min(trials, key=lambda basis: basis.loss)
+    if len(some) < len(rows):
+        best = trial.improve(best, max_iterations, 3 * tolerance)
+    best = replace(best, members=[in_pool[members] for members in best.members])
+    return Problem(rows, weights, pool, on_simplex).improve(best, max_iterations, tolerance)
+
+
+def fit_convex(
+    matrix: Matrix, method: str, on_simplex: bool, k: int, seed: int, starts: int, **effort: Any
+) -> Factorization:
+    if not on_simplex:
+        require_non_negative(matrix, method)
+    random = random_stream(seed, "archetypes")
+    rows, weights = weighted_sample(matrix, SAMPLE_ROWS, random)
+    starts *= min(max(_TRIAL_ROWS // len(rows), 1), _SMALL_DATA_FACTOR)
+    basis = best_basis(rows, weights, rows, k, random, on_simplex=on_simplex, starts=starts, **effort)
+    mixed = np.array([mixture @ rows[members] for members, mixture in zip(basis.members, basis.mixtures, strict=True)])
+    return completed(matrix, mixed, method, on_simplex, iterations=basis.iterations, converged=basis.converged)

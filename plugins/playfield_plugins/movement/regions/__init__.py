@@ -1,0 +1,111 @@
+"""A level's regions and the traffic between them: the analyses, and their part of the report."""
+
+from pydantic import Field
+
+from playfield import Analysis, Result, Section, Seed, Study, hookimpl
+from playfield_plugins.movement.regions.report import SECTIONS
+
+
+class Regions(Analysis):
+    """Names the clusters of waypoints, and measures the time spent in them and the moves between them."""
+
+    name = "regions"
+    needs = ("waypoints", "labels")
+
+    class Params(Analysis.Params):
+        names: dict[int, str] = Field(default={}, description="Your own names, by region number. Or use --name.")
+
+    params: Params
+
+    def analyse(self, study: Study) -> Result:
+        from playfield_plugins.movement.regions.analysis import analyse_regions
+
+        return analyse_regions(study, self.params.names)
+
+
+class _Resampling(Analysis):
+    class Params(Analysis.Params):
+        splits: int = Field(default=8, ge=0, description="How many times to split the play in two at random.")
+        seed: Seed = 0
+
+    params: Params
+
+
+class RegionTrust(_Resampling):
+    """Fits halves of the play: their agreement, held-out modularity, and which waypoints are uncertain."""
+
+    name = "region-trust"
+    needs = ("regions",)
+    method = "Stability is the adjusted Rand index between fits to two halves of the play, over {splits} random splits."
+
+    def analyse(self, study: Study) -> Result:
+        from playfield_plugins.movement.regions.trust import assess
+
+        return assess(study, self.params.splits, self.params.seed)
+
+
+class ChooseK(_Resampling):
+    """Weighs fits with different numbers of regions, and numbers their regions alike."""
+
+    name = "choose-k"
+    needs = ("waypoints", "labels")
+    method = (
+        "k was chosen by held-out modularity, less twice the share of crossing moves, times that agreement "
+        "between halves which {splits} random splits gave."
+    )
+
+    def analyse(self, study: Study) -> Result:
+        from playfield_plugins.movement.regions.trust import choose_k
+
+        return choose_k(study, self.params.splits, self.params.seed)
+
+
+class Methods(Analysis):
+    """Sets several factorizers side by side: their regions, error and run time."""
+
+    name = "methods"
+    needs = ("regions",)
+
+    class Params(Analysis.Params):
+        seed: Seed = 0
+
+    params: Params
+
+    def analyse(self, study: Study) -> Result:
+        from playfield_plugins.movement.regions.methods import compare_methods
+
+        return compare_methods(study, self.params.seed)
+
+
+class Routes(Analysis):
+    """Finds drops, jump pads, teleporters and choke points."""
+
+    name = "routes"
+    needs = ("regions",)
+
+    def analyse(self, study: Study) -> Result:
+        from playfield_plugins.movement.regions.routes import find_routes
+
+        return find_routes(study)
+
+
+class Heatmaps(Analysis):
+    """Presence, deaths and pickups, floor by floor."""
+
+    name = "heatmaps"
+    needs = ("regions",)
+
+    def analyse(self, study: Study) -> Result:
+        from playfield_plugins.movement.regions.heatmaps import heatmaps
+
+        return heatmaps(study)
+
+
+@hookimpl
+def playfield_analyses() -> list[type[Analysis]]:
+    return [Regions, RegionTrust, ChooseK, Methods, Routes, Heatmaps]
+
+
+@hookimpl
+def playfield_sections() -> list[type[Section]]:
+    return SECTIONS

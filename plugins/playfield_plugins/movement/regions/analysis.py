@@ -1,0 +1,109 @@
+"""From a fit of the waypoint graph to the tables that describe the regions."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from scipy import sparse
+
+from playfield import InputError, Result, Study
+from playfield_plugins.movement.regions.events import deaths_counted, region_events
+from playfield_plugins.movement.regions.findings import findings, warnings
+from playfield_plugins.movement.regions.layout import Layout
+from playfield_plugins.movement.regions.naming import landmarks, region_names, whereabouts
+from playfield_plugins.numerics.graphs import Labels, between_clusters, in_largest_piece, modularity, row_shares
+
+
+def analyse_regions(study: Study, names: Mapping[int, str]) -> Result:
+    """Regions are numbered from 1, in order of the time spent in them; those of a stored run stay as they were."""
+    layout, earlier = Layout.of(study.features), study.earlier.get("regions")
+    labels, clusters = layout.regions(study.fit)
+    if earlier:
+        labels, clusters = np.asarray(earlier.arrays["labels"]), np.asarray(earlier.arrays["clusters"])
+        names = dict(enumerate(earlier.tables["regions"]["name"].to_pylist(), 1)) | dict(names)
+    if unknown := [number for number in names if not 1 <= number <= len(clusters)]:
+        raise InputError(f"There is no region {unknown[0]} to name. They are numbered 1 to {len(clusters)}.")
+    events = region_events(study, labels)
+    regions, traffic = _regions(study, layout, labels, names, events), _traffic(layout, labels)
+    metrics = {
+        "regions": len(regions),
+        "modularity": modularity(layout.counts, labels),
+        "connected_share": float(in_largest_piece(layout.counts, labels).mean()),
+    }
+    return Result(
+        tables={
+            "regions": regions,
+            "waypoints": study.features.rows.add_column(4, "region", [labels + 1]),
+            "traffic": traffic,
+            "affinities": _affinities(study, labels, clusters),
+        },
+        bulk={"region_events": events},
+        arrays={"labels": labels, "clusters": clusters},
+        metrics=metrics,
+        findings=findings(regions.to_pylist(), traffic.to_pylist(), layout.counts.sum(), metrics)
+        + deaths_counted(study, events),
+        warnings=warnings(layout, metrics),
+    )
+
+
+def _regions(study: Study, layout: Layout, labels: Labels, names: Mapping[int, str], events: pa.Table) -> pa.Table:
+    items, places = landmarks(study.data, layout, labels), whereabouts(layout, labels)
+    seconds = np.bincount(labels, layout.seconds)
+    visits = study.features.bulk["visits"]
+    visited = labels[visits["waypoint"].to_numpy()]
+    entered = ~np.asarray(visits["moved"]) | (visited != np.roll(visited, 1))
+    stays = np.bincount(visited[entered], minlength=len(seconds))
+    centres = np.array([layout.centre(labels == region) for region in range(len(seconds))])
+    died = events["region"].filter(pc.equal(events["event"], "death")).to_numpy()
+    deaths, unknown = np.bincount(died - 1, minlength=len(seconds)), np.full(len(seconds), not len(events))
+    return pa.table(
+        {
+            "region": np.arange(len(seconds)) + 1,
+            "name": [names.get(number, name) for number, name in enumerate(region_names(items, places), 1)],
+            "place": places,
+            "landmarks": [", ".join(found) for found in items],
+            "waypoints": np.bincount(labels),
+            "seconds": seconds,
+            "share": seconds / seconds.sum(),
+            "stays": stays,
+            "deaths": pa.array(deaths, mask=unknown),
+            "deaths_per_minute": pa.array(60 * deaths / seconds.clip(1e-9), mask=unknown | (seconds == 0)),
+            **dict(zip("xyz", centres.T, strict=True)),
+        }
+    )
+
+
+def _traffic(layout: Layout, labels: Labels) -> pa.Table:
+    """The moves between regions that were really observed, busiest first."""
+    counts, teleports = between_clusters(layout.counts, labels), between_clusters(layout.teleports, labels)
+    np.fill_diagonal(counts, 0)
+    source, target = np.nonzero(counts)
+    traffic = {
+        "source": source + 1,
+        "target": target + 1,
+        "count": counts[source, target].astype(np.int64),
+        "teleports": teleports[source, target].astype(np.int64),
+        "per_minute": counts[source, target] / layout.seconds.sum() * 60,
+        "share_of_exits": counts[source, target] / counts.sum(axis=1)[source],
+    }
+    return pa.table(traffic).sort_by([("count", "descending")])
+
+
+def _affinities(study: Study, labels: Labels, clusters: Labels) -> pa.Table:
+    """The model's own affinities, where its components are the clusters; else the similarity's, by cluster."""
+    fit = study.fit
+    if fit.probabilities is not None and fit.affinity is not None:
+        affinity, probability = (m[np.ix_(clusters, clusters)] for m in (fit.affinity, fit.probabilities))
+    else:
+        probability = between_clusters(sparse.csr_array(study.features.matrix), labels)
+        affinity = probability / np.sqrt(np.outer(np.bincount(labels), np.bincount(labels)))
+    source, target = np.indices(affinity.shape).reshape(2, -1) + 1
+    return pa.table(
+        {
+            "source": source,
+            "target": target,
+            "affinity": affinity.ravel(),
+            "probability": row_shares(probability).ravel(),
+        }
+    )

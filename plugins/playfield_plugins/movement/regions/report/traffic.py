@@ -1,0 +1,31 @@
+"""Region-by-region matrices."""
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from playfield import View
+from playfield.charts import as_matrix, cluster_matrix
+
+
+def context(view: View) -> dict[str, Any]:
+    return {"traffic": traffic_matrix(view), "affinities": affinity_matrix(view, view.table("affinities"))}
+
+
+def traffic_matrix(view: View) -> str:
+    counts = as_matrix(view.table("traffic"), "count", len(view.table("regions")))
+    np.fill_diagonal(counts, np.nan)
+    return cluster_matrix(view, "traffic", counts, lambda source, target: f"{counts[source, target]:,.0f}")
+
+
+def affinity_matrix(view: View, table: pa.Table, name: str = "affinities", height: int = 380) -> str:
+    size = max(table["source"].to_pylist())
+    raw, chance = as_matrix(table, "affinity", size), as_matrix(table, "probability", size)
+
+    def cell(source: int, target: int) -> str:
+        if 7 < size <= 12:  # room for one line
+            return f"{chance[source, target]:.1%}"
+        return f"<b>{chance[source, target]:.1%}</b><br>{raw[source, target]:.{3 if raw.max() < 10 else 0}f}"
+
+    return cluster_matrix(view, name, np.sqrt(chance.clip(0)), cell, height)

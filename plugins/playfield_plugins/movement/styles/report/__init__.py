@@ -1,0 +1,10 @@
+"""The report's section on styles."""
+
+from playfield.charts import TemplateSection
+
+
+class StyleSection(TemplateSection):
+    """The players side by side, the distances between them, and each one's heatmap, graph and affinities."""
+
+    name, module, order = "styles", "comparison", 5
+    needs = ("regions", "styles", "style_shares")

@@ -1,0 +1,67 @@
+"""From tracks to a similarity between waypoints."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pyarrow as pa
+
+from playfield import Dataset, Features, Featurizer, Result
+from playfield_plugins.movement.waypoints.params import WaypointParams
+
+if TYPE_CHECKING:
+    from playfield_plugins.movement.waypoints.visits import Tally
+
+HEATMAPS_PAPER = (
+    "Bauckhage, Sifa, Drachen, Thurau and Hadiji (2014). Beyond Heatmaps: Spatio-Temporal Clustering using "
+    "Behavior-Based Partitioning of Game Levels."
+)
+
+
+class WaypointGraph(Featurizer["list[Tally]"]):
+    """Waypoints along the tracks, the directed moves between them, and a similarity made from those."""
+
+    name = "waypoints"
+    method = (
+        "Positions were reduced to {waypoints} waypoints by time-weighted k-means (seed {seed}), directed "
+        "moves between them were counted, and the {similarity} similarity was formed, after Bauckhage et al. "
+        "(2014)."
+    )
+    cites = (HEATMAPS_PAPER,)
+    takes = "tracks"
+    gives = "similarity"
+    split_by = "map"
+    Params = WaypointParams
+    params: WaypointParams
+
+    def fit(self, data: Dataset) -> Result:
+        from playfield_plugins.movement.waypoints.placing import place_waypoints
+
+        return place_waypoints(data, self.params)
+
+    def adapt(self, state: Result, data: Dataset) -> Result:
+        from playfield_plugins.movement.waypoints.placing import place_waypoints
+
+        return place_waypoints(data, self.params, np.asarray(state.arrays["waypoints"]))
+
+    def tally(self, state: Result, rows: pa.Table) -> list[Tally]:
+        from playfield_plugins.movement.waypoints.visits import tally_visits
+
+        return [tally_visits(state, rows, self.params)]
+
+    def merge(self, first: list[Tally], second: list[Tally]) -> list[Tally]:
+        first += second
+        return first
+
+    def finish(self, state: Result, tally: list[Tally]) -> Features:
+        from playfield_plugins.movement.waypoints.graph import graph_features
+
+        return graph_features(state, tally, self.params)
+
+    def halves(self, features: Features, seed: int) -> tuple[Features, Features] | None:
+        from playfield_plugins.movement.regions.resampling import Resampler
+
+        resampler = Resampler(features)
+        split = next(resampler.halves(1, seed), None)
+        return split and (resampler.features(split[0]), resampler.features(split[1]))

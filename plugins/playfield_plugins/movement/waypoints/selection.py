@@ -1,0 +1,185 @@
+"""Which samples count as play. Thresholds follow the data's own speed, so any unit of length will do."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from playfield import Dataset, InputError, Study
+from playfield.words import listed
+from playfield_plugins.movement.waypoints.motion import Motion, runs
+from playfield_plugins.movement.waypoints.params import WaypointParams, span
+from playfield_plugins.movement.waypoints.stoppages import Stoppages, merged, stretches
+from playfield_plugins.numerics.arrays import Flags, Floats, Indexes
+
+REASONS = ("kept", "other players", "warm-up", "falls into the void", "idling", "other times", "time-outs")
+KEPT, OTHER_PLAYER, WARMUP, FALL, IDLE, OTHER_TIME, TIME_OUT = range(len(REASONS))
+
+_SPEED_BINS = np.logspace(-9, 9, 1801)
+_SURVIVAL_SECONDS = 3.0  # ground is somewhere that a player ran along, and lived this long after
+_GROUND_SAMPLES = 20  # that many must be as low, so that no stray sample sets the floor
+_VOID_DEPTH_SECONDS = 0.4  # the void starts this far below the floor, at running speed
+_STILL_SPEED = 0.05  # of running speed, over one second
+_FOLLOWED_SHARE = 0.2  # of the time of the player seen most; with less, the camera mostly flew free
+
+
+@dataclass(frozen=True)
+class Survey:
+    """What the selection needs to know of all the tracks."""
+
+    speed: float
+    """The median speed while moving."""
+    floor: float | None
+    """The height of the lowest ground."""
+    followed_recordings: list[str]
+    players: list[str]
+    teams: list[str]
+    starts: dict[str, float]
+    """The time of each recording's first sample."""
+    only_warmup: bool
+    samples: int
+    briefly_followed: list[str] = field(default_factory=list)
+    """Recordings that follow players for too short a time to rest on them."""
+    time_outs: Stoppages = field(default_factory=dict)
+    warmups: Stoppages = field(default_factory=dict)
+    """Those that are left out."""
+
+
+def survey(data: Dataset, params: WaypointParams) -> Survey:
+    speeds, lowest = np.zeros(len(_SPEED_BINS) + 1), np.empty(0)
+    seen: dict[str, Counter[str]] = defaultdict(Counter)
+    followed: dict[str, float] = defaultdict(float)
+    clocked: set[str] = set()
+    time_outs, warmups = [], []
+    players: dict[str, None] = {}
+    teams: dict[str, None] = {}
+    starts: dict[str, float] = {}
+    samples, match_seconds, warmup_seconds = 0, 0.0, 0.0
+    for rows in data.batches("tracks"):
+        motion = Motion(rows)
+        samples += len(rows)
+        players |= dict.fromkeys(motion.per_segment("player"))
+        recordings = motion.per_segment("recording")
+        teams |= dict.fromkeys(filter(None, motion.per_segment("team")))
+        for recording, start in zip(recordings, motion.time[motion.firsts].tolist(), strict=True):
+            starts[recording] = min(starts.get(recording, start), start)
+        warmup, is_followed = motion.flag("warmup"), motion.flag("followed")
+        lengths, followed_lengths = (np.bincount(motion.segment, motion.seconds * of) for of in (1, is_followed))
+        for recording, player, length in zip(recordings, motion.per_segment("player"), lengths, strict=True):
+            seen[recording][player] += length
+        for segment in _segments_with(motion, is_followed):
+            followed[recordings[segment]] += followed_lengths[segment]
+        if params.clock:
+            clocked |= {recordings[segment] for segment in _segments_with(motion, ~np.isnan(motion.match_clock))}
+        time_outs += stretches(motion, motion.flag("paused"))
+        warmups += stretches(motion, warmup)
+        match_seconds += motion.seconds[~warmup].sum()
+        warmup_seconds += motion.seconds[warmup].sum()
+
+        moving = (motion.seconds > 0) & (motion.step_length > 0)
+        bins = np.searchsorted(_SPEED_BINS, motion.step_length[moving] / motion.seconds[moving])
+        speeds += np.bincount(bins, motion.seconds[moving], len(speeds))
+        level = moving & (np.abs(motion.step[:, 2]) <= 0.2 * motion.step_length)
+        survived = motion.time[motion.lasts][motion.segment] - motion.time >= _SURVIVAL_SECONDS
+        lowest = np.sort(np.append(lowest, motion.position[level & survived & ~warmup, 2]))[:_GROUND_SAMPLES]
+    if not samples:
+        raise InputError("The input holds no tracks.")
+    if params.clock and (unclocked := [recording for recording in starts if recording not in clocked]):
+        raise InputError(
+            f"There is no match clock in {listed(unclocked)}, so --clock cannot choose a part. "
+            "--time counts from the start of each recording instead."
+        )
+    brief = [name for name, seconds in followed.items() if seconds < _FOLLOWED_SHARE * max(seen[name].values())]
+    only_warmup = bool(warmup_seconds and not match_seconds)
+    median = np.searchsorted(np.cumsum(speeds), speeds.sum() / 2).clip(max=len(_SPEED_BINS) - 1)
+    return Survey(
+        speed=float(_SPEED_BINS[median]) if speeds.any() else 0.0,
+        floor=float(lowest[-1]) if len(lowest) == _GROUND_SAMPLES else None,
+        followed_recordings=[name for name in followed if name not in brief],
+        players=_matching("player", params.player, list(players)),
+        teams=_matching("team", params.team, list(teams)),
+        starts=starts,
+        only_warmup=only_warmup,
+        samples=samples,
+        briefly_followed=brief,
+        time_outs=merged(time_outs),
+        warmups={} if only_warmup or params.keep_warmup else merged(warmups),
+    )
+
+
+def _segments_with(motion: Motion, flags: Flags) -> list[int]:
+    return list(np.flatnonzero(np.logical_or.reduceat(flags, motion.firsts)).tolist())
+
+
+def _matching(what: str, wanted: tuple[str, ...], known: list[str]) -> list[str]:
+    """The exact name if there is one, else the name in any letter case."""
+    matches = []
+    for name in wanted:
+        found = [name] if name in known else [other for other in known if other.casefold() == name.casefold()]
+        if not found:
+            choices = listed([repr(other) for other in sorted(known)], most=40) or "(none)"
+            raise InputError(f"There is no {what} {name!r}. Choose from: {choices}.")
+        matches += found
+    return matches
+
+
+def reasons(motion: Motion, known: Survey, params: WaypointParams) -> Indexes:
+    """For each sample, KEPT or the first reason to leave it out."""
+    reason = np.full(len(motion.time), KEPT)
+    if params.idle_seconds:
+        reason[_idling(motion, known.speed, params.idle_seconds)] = IDLE
+    if not params.keep_falls and known.floor is not None:
+        reason[_falling(motion, known.floor, _VOID_DEPTH_SECONDS * known.speed)] = FALL
+    if not params.keep_warmup and not known.only_warmup:
+        reason[motion.flag("warmup")] = WARMUP
+    reason[motion.flag("paused")] = TIME_OUT
+    if params.clock:
+        # Warm-up has no clock, and is better counted under its own name.
+        is_warmup = (reason == WARMUP) & np.isnan(motion.match_clock)
+        reason[~_within(motion.match_clock, params.clock) & ~is_warmup] = OTHER_TIME
+    if params.time:
+        since = motion.time - np.array([known.starts[name] for name in motion.per_segment("recording")])[motion.segment]
+        reason[~_within(since, params.time)] = OTHER_TIME
+    if known.teams:
+        reason[~motion.among("team", known.teams)] = OTHER_PLAYER
+    if known.players:
+        reason[~motion.among("player", known.players)] = OTHER_PLAYER
+    elif not (params.everyone or known.teams):
+        reason[motion.among("recording", known.followed_recordings) & ~motion.flag("followed")] = OTHER_PLAYER
+    return reason
+
+
+def _within(seconds: Floats, part: str) -> Flags:
+    start, end = span(part)
+    return (seconds >= start) & (seconds < end)
+
+
+def kept_motion(study: Study) -> Iterator[tuple[Motion, Flags]]:
+    """Go through a study's tracks again, with which of their samples were used."""
+    known, params = Survey(**study.state.values["survey"]), WaypointParams(**study.featurizer.params.model_dump())
+    for rows in study.data.batches("tracks"):
+        motion = Motion(rows)
+        yield motion, reasons(motion, known, params) == KEPT
+
+
+def _idling(motion: Motion, speed: float, longest: float) -> Flags:
+    second_later = np.minimum(np.searchsorted(motion.clock, motion.clock + 0.999), motion.lasts[motion.segment])
+    moved = motion.position[second_later] - motion.position
+    still = np.einsum("ij,ij->i", moved, moved) <= (_STILL_SPEED * speed) ** 2
+    still &= ~motion.flag("paused")  # or a time-out would make idling of the moments around it
+    stretch = runs(still, motion.continues)
+    return np.asarray(still & (np.bincount(stretch, motion.seconds)[stretch] > longest))
+
+
+def _falling(motion: Motion, floor: float, depth: float) -> Flags:
+    """In each segment that ends well below the floor: everything from the top of the fatal descent."""
+    height = motion.position[:, 2]
+    falling = np.zeros(len(height), bool)
+    doomed = height[motion.lasts] < floor - depth
+    for first, last in zip(motion.firsts[doomed], motion.lasts[doomed], strict=True):
+        above = np.flatnonzero(height[first : last + 1] >= floor)
+        before = slice(first, first + above[-1] if len(above) else first)
+        level_or_rising = np.flatnonzero((motion.step[before, 2] >= 0) & (motion.seconds[before] > 0))
+        falling[first + level_or_rising[-1] + 2 if len(level_or_rising) else first : last + 1] = True
+    return falling

@@ -1,0 +1,118 @@
+"""The studies of how players move through a level."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from playfield import Flag, Plan, UsageError, Use, Workflow, hookimpl
+
+_ALL_METHODS = ("desicom", "dedicom", "spectral", "kmeans")
+# What these methods must be told when the rows are waypoints.
+_FOR_WAYPOINTS: dict[str, dict[str, Any]] = {"dedicom": {"aim": "clusters"}, "kmeans": {"on": "positions"}}
+
+
+class MovementParams(Workflow.Params):
+    k: int | str = Field(default=5, description="How many regions: a number, a range such as 3-8, or auto.")
+    waypoints: int = Field(default=250, description="How many waypoints.")
+    method: str = Field(
+        default="desicom", description="desicom, dedicom, spectral or kmeans; several with commas, or all."
+    )
+    similarity: str = Field(default="flow", description="flow, temporal or spatial.")
+    map: str | None = Field(default=None, description="Only this map; else each map gets its own result.")
+    player: list[str] | str | None = Field(default=None, description="Only this player; may be repeated.")
+    team: list[str] | str | None = Field(default=None, description="Only this team; may be repeated.")
+    time: str | None = Field(default=None, description="Only this part of each recording, such as 60-300 or 1:00-5:00.")
+    clock: str | None = Field(
+        default=None, description="Only this part of each match, by its clock, such as 2:00-5:00."
+    )
+
+    def graph(self, **more: Any) -> Use:
+        """The waypoint graph of all the play."""
+        return Use("waypoints", waypoints=self.waypoints, similarity=self.similarity, **more)
+
+    def regions_plan(self, analyses: Sequence[Use], names: dict[int, str] | None = None, **selection: Any) -> Plan:
+        """The chosen play, its regions, and then these analyses."""
+        methods = _ALL_METHODS if self.method == "all" else list(dict.fromkeys(self.method.split(",")))
+        sizes = self._numbers_of_regions()
+        if len(sizes) > 1 and len(methods) > 1:
+            raise UsageError("Give several values of --k or several of --method, not both.")
+        side_by_side = [Use("methods")] if len(methods) > 1 else []
+        return Plan(
+            featurizer=self.graph(player=self.player, team=self.team, time=self.time, clock=self.clock, **selection),
+            factorizers=[_fit(method, sizes[0]) for method in methods],
+            choose_k=(Use("choose-k"), [_fit(methods[0], k) for k in sizes]) if len(sizes) > 1 else None,
+            analyses=[Use("regions", names=names), *side_by_side, Use("region-trust"), *analyses],
+            only=self.map,
+        )
+
+    def _numbers_of_regions(self) -> list[int]:
+        k = str(self.k)
+        if k == "auto":
+            return list(range(2, min(max(self.waypoints // 3, 2), 10) + 1))
+        if found := re.fullmatch(r"(\d{1,2})(?:-|\.\.)(\d{1,2})", k):
+            return list(range(min(map(int, found.groups())), max(map(int, found.groups())) + 1))
+        if not re.fullmatch(r"-?\d+(,\d+)*", k):
+            raise UsageError(f"--k takes a number, a range such as 3-8, a list such as 3,5,8, or auto; not {k!r}.")
+        return sorted(set(map(int, k.split(","))))
+
+
+def _fit(method: str, k: int) -> Use:
+    return Use(method, k=k, **_FOR_WAYPOINTS.get(method, {}))
+
+
+class RegionsWorkflow(Workflow):
+    """Find the regions that players treat a level as having, and the traffic between them."""
+
+    name = "regions"
+
+    class Params(MovementParams):
+        everyone: bool = Field(default=False, description="All players in sight, not just the followed.")
+        names: Annotated[dict[int, str] | None, Flag("--name", "NUMBER=NAME")] = Field(
+            default=None, description="Name a region."
+        )
+        compare: Literal["player", "team", "recording"] | None = Field(
+            default=None, description="Compare by team, player or recording on the same regions."
+        )
+        against: list[Path] | Path | None = Field(
+            default=None, description="A second set of recordings to compare; may be repeated."
+        )
+
+    params: Params
+
+    def plan(self) -> Plan:
+        params = self.params
+        by = "set" if params.against else params.compare
+        analyses = [Use("routes"), Use("heatmaps"), *([Use("styles", by=by)] if by else [])]
+        plan = params.regions_plan(analyses, params.names, everyone=params.everyone or by in ("player", "team"))
+        return replace(plan, sets={"against": params.against} if params.against else {})
+
+
+class StylesWorkflow(Workflow):
+    """Compare how players move, on common waypoints and regions."""
+
+    name = "styles"
+
+    class Params(MovementParams):
+        reference: list[Path] | Path | None = Field(
+            default=None, description="Take the waypoints from this recording alone."
+        )
+        aliases: Annotated[dict[str, str] | None, Flag("--alias", "NAME=SAME")] = Field(
+            default=None, description="Two names of one person."
+        )
+
+    params: Params
+
+    def plan(self) -> Plan:
+        """Standing still is kept, since it is what a camper does. A reference counts by its followed players."""
+        params = self.params
+        plan = params.regions_plan([Use("styles", aliases=params.aliases)], everyone=True, idle_seconds=0)
+        return replace(plan, reference=(params.reference, params.graph(idle_seconds=0)) if params.reference else None)
+
+
+@hookimpl
+def playfield_workflows() -> list[type[Workflow]]:
+    return [RegionsWorkflow, StylesWorkflow]

@@ -1,0 +1,1 @@
+"""Compiled kernels and statistics, as plain functions on arrays. The one package that the others share."""

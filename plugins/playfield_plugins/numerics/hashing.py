@@ -1,0 +1,59 @@
+"""Texts as 64-bit keys."""
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from playfield_plugins.numerics.arrays import Flags
+from playfield_plugins.numerics.compiled import kernel
+from playfield_plugins.numerics.numbering import SCATTER, Keys
+
+
+def text_keys(*columns: Any) -> Keys:
+    """A hash of each row's texts. Among a million different rows, two collide about once in 40 million times."""
+    keys = np.zeros(len(columns[0]), np.int64)
+    for column in columns:
+        start = 0
+        for texts in getattr(column, "chunks", [column]):
+            _mix_in(texts, keys[start : start + len(texts)])
+            start += len(texts)
+    return keys
+
+
+def _mix_in(texts: pa.Array, keys: Keys) -> None:
+    """A missing text counts as an empty one."""
+    if pa.types.is_dictionary(texts.type):
+        hashes = text_keys(pa.concat_arrays([texts.dictionary.cast(pa.string()), pa.array([""])]))
+        codes = texts.indices.cast(pa.int32())
+        _mix_codes((codes.fill_null(len(hashes) - 1) if codes.null_count else codes).to_numpy(), hashes, keys)
+    elif len(texts):
+        texts = texts.cast(pa.string())
+        _, offsets, letters = texts.buffers()
+        bounds = np.frombuffer(offsets, np.int32, len(texts) + 1, 4 * texts.offset)
+        letters = letters if letters and len(letters) >= 8 else bytes(letters or b"").ljust(8)
+        words = np.ndarray((len(letters) - 7,), "<i8", letters, strides=(1,))
+        bounds.flags.writeable = words.flags.writeable = False  # or they would be compiled for both ways
+        _mix_texts(bounds, words, np.asarray(texts.is_valid()), keys)
+
+
+@kernel
+def _mix_codes(codes: NDArray[np.int32], hashes: Keys, keys: Keys) -> None:
+    for row in range(len(keys)):
+        keys[row] = keys[row] * SCATTER ^ hashes[codes[row]]
+
+
+@kernel
+def _mix_texts(bounds: NDArray[np.int32], words: Keys, present: Flags, keys: Keys) -> None:
+    """words[i] holds the eight bytes from offset i; the last few offsets have only the end of the last word."""
+    for row in range(len(keys)):
+        end = bounds[row + 1] if present[row] else bounds[row]
+        key = (end - bounds[row] + 1) * SCATTER
+        for place in range(bounds[row], end, 8):
+            held = min(place, len(words) - 1)
+            word = words[np.uint64(held)] >> 8 * (place - held) << 8 * max(place + 8 - end, 0)
+            key = (key ^ word) * SCATTER
+            key = (key ^ (key >> 32) & 0xFFFFFFFF) * SCATTER
+            key ^= (key >> 29) & 0x7FFFFFFFF
+        keys[row] = keys[row] * SCATTER ^ key

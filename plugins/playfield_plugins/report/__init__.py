@@ -1,0 +1,49 @@
+"""The report's last section: how the result was made."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from playfield import Section, View, hookimpl
+from playfield.words import listed, plural
+
+_MOST_FILES = 200
+
+
+class Provenance(Section):
+    """The files, steps, parameters and versions behind the result."""
+
+    name = "provenance"
+    order = 95
+
+    def render(self, view: View) -> str:
+        steps = [step for step in view.steps if step.kind not in ("read", "state")]
+        sources = {step.key: step.plugin for step in view.steps}
+        shown = view.inputs[: max(_MOST_FILES // view.parts, 20)]
+        exclusions = [text for step in steps if step.kind == "features" for text in step.details.get("findings", ())]
+        methods = [*_merged(step.details.get("method", "") for step in steps), *exclusions]
+        cites = list(dict.fromkeys(paper for step in steps for paper in step.details.get("cites", ())))
+        return view.render(
+            __name__,
+            "provenance.html",
+            methods=methods,
+            cites=cites,
+            steps=steps,
+            sources=sources,
+            inputs=shown,
+            plural=plural,
+        )
+
+
+def _merged(sentences: Iterable[str]) -> Iterator[str]:
+    """Those that differ only in their numbers, as in a sweep, become one: `k = 3, 5 and 8`."""
+    alike: dict[tuple[str, ...], list[list[str]]] = {}
+    for sentence in sentences:
+        parts = re.split(r"(\d+(?:\.\d+)?)", sentence)
+        alike.setdefault(tuple(parts[::2]), []).append(parts)
+    for versions in alike.values():
+        yield "".join(listed(list(dict.fromkeys(part)), 20) for part in zip(*versions, strict=True))
+
+
+@hookimpl
+def playfield_sections() -> list[type[Section]]:
+    return [Provenance]
