@@ -12,9 +12,10 @@ import playfield_flows
 from playfield import InputError, Registry
 from playfield.engine.intake import check_readable
 from playfield.engine.run import Run
-from playfield.model.records import findings_by_part, part_title
+from playfield.model.records import finding_rows, findings_by_part, part_title
 from playfield.registry.database import Database, registry_path
 from playfield_flows.cli import progress, terminal
+from playfield_flows.cli.findings import show_findings
 from playfield_flows.outcome import Outcome
 from playfield_flows.recipes import plan_flow
 from playfield_flows.server.private import private_server, stop_private_server
@@ -71,16 +72,15 @@ def _summary(outcome: Outcome, registry: Path | None) -> dict[str, Any]:
         "steps": len(steps),
         "reused": sum(step.reused for step in steps),
         "results": [{**part, "findings": findings} for part, findings in findings_by_part(steps)],
+        "finding_rows": finding_rows(steps),
         "warnings": run.warnings,
     }
 
 
 def show_summary(found: Mapping[str, Any]) -> None:
     for result in found["results"]:
-        if title := part_title({name: value for name, value in result.items() if name != "findings"}):
-            terminal.show(title)
-        for finding in result["findings"]:
-            terminal.show(f"  {finding}" if title else finding)
+        title = part_title({name: value for name, value in result.items() if name != "findings"})
+        show_findings(title, result["findings"])
         terminal.show()
     reuse = f" (reused {found['reused']} of {found['steps']} steps)" if found["reused"] else ""
     terminal.show_pairs({"Run": found["run"] + reuse, "Report": found["report"]})

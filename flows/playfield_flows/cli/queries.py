@@ -78,21 +78,26 @@ def sql(
 
 def show(run: RunName, registry: RegistryPath = None, as_json: AsJson = False) -> None:
     """Show a run: its findings, inputs, parameters, steps and tables."""
-    from playfield.model.records import about, findings_by_part, part_title, table_names
+    from playfield.model.records import about, finding_rows, findings_by_part, part_title, table_names
+    from playfield_flows.cli.findings import show_findings
 
     stored = playfield.Registry(registry)
     record = stored.run(run)
     inputs, steps = stored.inputs(record.id), stored.steps(record.id)
     metrics = [{**s.part, **s.details["metrics"]} for s in steps if s.details.get("metrics")]
-    findings = [about(part, text) for part, texts in findings_by_part(steps) for text in texts]
     if as_json:
+        rows = finding_rows(steps)
+        findings = {"findings": [about(row["part"], row["sentence"]) for row in rows], "finding_rows": rows}
         parts = {"inputs": list(map(asdict, inputs)), "steps": list(map(asdict, steps))}
-        results = {"findings": findings, "metrics": metrics, "tables": table_names(steps)}
+        results = findings | {"metrics": metrics, "tables": table_names(steps)}
         terminal.show_json(_as_dict(record) | parts | results)
         return
     head = _as_dict(record) | {"warnings": None, "tables": table_names(steps)}
     terminal.show_pairs(head | {"parameters": {**record.parameters, "files": None}})
-    for title, lines in (("Findings", findings), ("Metrics", metrics), ("Warnings", record.warnings)):
+    terminal.show_heading("Findings", bool(finding_rows(steps)))
+    for part, said in findings_by_part(steps):
+        show_findings(part_title(part), said, "  ", with_evidence=True)
+    for title, lines in (("Metrics", metrics), ("Warnings", record.warnings)):
         terminal.show_heading(title, bool(lines))
         for line in lines:
             terminal.show(f"  {terminal.cell(line)}")

@@ -30,6 +30,18 @@ def as_row(finding: str) -> dict[str, Any]:
     return {"topic": "description", "sentence": str(finding), "supported": None, "evidence": None} | tested
 
 
+def verdict(finding: str) -> str:
+    """What stands beside a sentence: `held`, `not shown`, or nothing for a description."""
+    if not isinstance(finding, Finding):
+        return ""
+    return "held" if finding.supported else "not shown"
+
+
+def in_reading_order(findings: Sequence[str]) -> list[str]:
+    """The leading sentence; then the claims that held, those that did not, and the descriptions."""
+    return [*findings[:1], *sorted(findings[1:], key=lambda finding: ("held", "not shown", "").index(verdict(finding)))]
+
+
 def stored_findings(details: Mapping[str, Any]) -> Sequence[str]:
     """Those of a step's record. Steps stored by version 0.1.0 have only sentences."""
     if "finding_rows" not in details:

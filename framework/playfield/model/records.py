@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from playfield.model.findings import stored_findings
+from playfield.model.findings import as_row, stored_findings
 
 
 @dataclass(frozen=True)
@@ -105,6 +105,11 @@ def findings_by_part(steps: Sequence[StepRecord]) -> list[tuple[Mapping[str, Any
         return [text for step in own for text in stored_findings(step.details)]
 
     return [(part, findings(part)) for part in parts.values()]
+
+
+def finding_rows(steps: Sequence[StepRecord]) -> list[dict[str, Any]]:
+    """What a run says, as rows of its table `findings`, each with the part that it is about."""
+    return [as_row(finding) | {"part": part} for part, findings in findings_by_part(steps) for finding in findings]
 
 
 def main_fit(steps: Sequence[StepRecord]) -> StepRecord:

@@ -14,6 +14,7 @@ from typing import Any
 from markupsafe import Markup
 
 from playfield.model.errors import RegistryError
+from playfield.model.findings import in_reading_order, verdict
 from playfield.model.records import RunRecord, StepRecord, findings_by_part, part_title
 from playfield.plugin.view import View, templates
 from playfield.registry.queries import Queries
@@ -88,7 +89,8 @@ def _own_place(registry: Queries, run: RunRecord) -> Path:
 
 def _write_page(path: Path, run: RunRecord, parts: Sequence[_Part]) -> None:
     plotly = (resources.files("plotly") / "package_data" / "plotly.min.js").read_text(encoding="utf-8")
-    page = templates(__package__).get_template("page.html").render(run=run, parts=parts, plotly=Markup(plotly))
+    template = templates(__package__).get_template("page.html")
+    page = template.render(run=run, parts=parts, plotly=Markup(plotly), verdict=verdict)
     with replacing(path) as stream:
         stream.write(page.encode(errors="replace"))
 
@@ -104,7 +106,8 @@ def _parts(registry: Queries, run: RunRecord, warn: Callable[[str], None]) -> li
                 drawn.append(drawing)
         others = tuple(f"{other}: " for other in titles if other != title)
         notes = [warning.removeprefix(f"{title}: ") for warning in run.warnings if not warning.startswith(others)]
-        parts.append(_Part(title, findings, [_NO_ROOM] * (room <= 0) + notes[: 200 // len(titles) + 4], drawn))
+        warnings = [_NO_ROOM] * (room <= 0) + notes[: 200 // len(titles) + 4]
+        parts.append(_Part(title, in_reading_order(findings), warnings, drawn))
     return parts
 
 

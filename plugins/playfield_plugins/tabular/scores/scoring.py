@@ -84,6 +84,7 @@ def _on_other_rows(study: Study, factorizer: Factorizer) -> dict[str, float | No
 
 
 def _findings(summary: list[dict[str, Any]], fits: int) -> list[str]:
+    """Descriptions of this run's scores. Seeds share their data, so they cannot show that a setting is better."""
     verb = "was" if len(summary) == 1 else "were"
     found = [f"{counted(len(summary), 'setting')} {verb} tried, in {counted(fits, 'fit')}."]
     for measure, words, sign in (
@@ -91,6 +92,7 @@ def _findings(summary: list[dict[str, Any]], fits: int) -> list[str]:
         ("held_out_modularity", "highest held-out modularity", -1),
     ):
         if known := [row for row in summary if row[measure] is not None]:
-            best = known[int(np.argmin([sign * row[measure] for row in known]))]
-            found.append(f"{best['method']} has the {words}, {best[measure]:.3f}.")
+            best, *others = sorted(known, key=lambda row: sign * row[measure])
+            runner_up = f"; next came {others[0]['method']}, with {others[0][measure]:.3f}" if others else ""
+            found.append(f"In this run {best['method']} had the {words}, {best[measure]:.3f}{runner_up}.")
     return found
