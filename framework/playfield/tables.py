@@ -1,11 +1,11 @@
 """For sources: reading text, and tables in any format, as people really save them."""
 
-from playfield.inputs.tables import dates, numbers
 from playfield.inputs.tables.columns import Vocabulary, normal, unit_of
+from playfield.inputs.tables.dates import parse_each, parse_time
 from playfield.inputs.tables.grid import Chunk, Rejects
 from playfield.inputs.tables.params import TableParams, TextParams
-from playfield.inputs.tables.table import Table, is_text
-from playfield.inputs.text import head_text, json_errors, whole_text
+from playfield.inputs.tables.table import Table
+from playfield.inputs.text import head_text, whole_text
 
 __all__ = [
     "Chunk",
@@ -14,12 +14,10 @@ __all__ = [
     "TableParams",
     "TextParams",
     "Vocabulary",
-    "dates",
     "head_text",
-    "is_text",
-    "json_errors",
     "normal",
-    "numbers",
+    "parse_each",
+    "parse_time",
     "unit_of",
     "whole_text",
 ]

@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from playfield.engine.pseudonyms import Pseudonyms
-from playfield.inputs.recordings import Paths, Recording, find_recordings, fingerprint
+from playfield.inputs.recordings import Paths, Recording, find_recordings, fingerprint, folder_columns
+from playfield.inputs.watched import watched
 from playfield.model.dataset import Batch, with_identities
 from playfield.model.errors import InputError, PlayfieldError, explain
 from playfield.plugin.interfaces import Source
@@ -24,9 +25,10 @@ class Input:
     sha256: str
     stamp: tuple[int, int]  # the file's size and time of change before it was hashed
     pseudonyms: Pseudonyms | None = None
+    looks: set[str] = field(default_factory=set, compare=False)  # what the source has asked of the file's place
 
     def read(self) -> Iterator[Batch]:
-        for batch in self.source.read(self.recording):
+        for batch in self.source.read(watched(self.recording, self.looks)):
             if self.pseudonyms:
                 hidden = {
                     name: self.pseudonyms.applied(rows, self.recording.label) for name, rows in batch.tables.items()
@@ -50,8 +52,8 @@ class Intake:
     passed_over: int = 0
 
     def gather(self, paths: Paths, sources: Sequence[Source], kind: str | None = None) -> list[Input]:
-        """Match files to sources, keeping those that give `kind`. The same content counts once."""
-        first_with: dict[str, Recording] = {}
+        """Match files to sources, keeping those that give `kind`. The same content and folder columns count once."""
+        first_with: dict[object, Recording] = {}
         copies: Counter[str] = Counter()
         for recording, named in list(find_recordings(paths)):
             if self.pseudonyms:
@@ -66,12 +68,13 @@ class Intake:
             except InputError as error:
                 self.fail(recording, error)
                 continue
-            if sha256 in first_with:
-                self.warn(f"{recording.label} is the same as {first_with[sha256].label}, and counts once.")
+            content = (sha256, *folder_columns(recording).items())
+            if content in first_with:
+                self.warn(f"{recording.label} is the same as {first_with[content].label}, and counts once.")
                 continue
             copies[recording.name] += 1
-            first_with[sha256] = replace(recording, copy=copies[recording.name])
-            self.inputs.append(Input(first_with[sha256], source, size, sha256, stamp, self.pseudonyms))
+            first_with[content] = replace(recording, copy=copies[recording.name])
+            self.inputs.append(Input(first_with[content], source, size, sha256, stamp, self.pseudonyms))
         return self.inputs
 
     def fail(self, recording: Recording, error: InputError) -> None:

@@ -1,5 +1,6 @@
 """The step that every flow starts with: reading recordings into the registry's store."""
 
+import hashlib
 import logging
 import os
 import time
@@ -11,7 +12,7 @@ import pyarrow.parquet as pq
 
 from playfield.engine.intake import Input, Intake, as_input_error
 from playfield.engine.run import Job, Recipe, Run, Workers
-from playfield.inputs.recordings import Paths, Recording
+from playfield.inputs.recordings import Paths, Recording, folder_columns
 from playfield.model.dataset import Batch, Dataset
 from playfield.model.errors import InputError
 from playfield.model.records import InputRecord
@@ -33,13 +34,14 @@ def read(run: Run, paths: Paths, sources: Sequence[Source], kind: str, strict: b
     keys, files_read = [], 0
     try:
         jobs = [_start(run, bundle, run.workers or pool) for bundle in _bundles(intake.gather(paths, sources, kind))]
-        for number, (bundle, recipe, job) in enumerate(jobs, 1):
+        for number, (bundle, job) in enumerate(jobs, 1):
             log.info("Reading %s (%d of %d)", bundle[0].recording.label, number, len(jobs))
             try:
                 stored, seconds = job.result()
             except Exception as error:
                 intake.fail(bundle[0].recording, as_input_error(bundle[0].recording, bundle[0].source, error))
                 continue
+            recipe = _recipe(run, bundle, stored.details.get("depends_on_place", False))
             keys.append(run.record(recipe, stored, {}, seconds))
             failed = stored.details.get("failures", {})
             good = [item for item in bundle if item.recording.label not in failed]
@@ -67,15 +69,26 @@ def _bundles(inputs: Sequence[Input]) -> list[list[Input]]:
     return bundles
 
 
-def _start(run: Run, bundle: list[Input], workers: Workers) -> tuple[list[Input], Recipe, Job]:
-    recipe = run.recipe("read", bundle[0].source, files={item.recording.label: item.sha256 for item in bundle})
-    return bundle, recipe, workers.submit(_read_into, run.store, bundle, run.reusable(recipe))
+def _start(run: Run, bundle: list[Input], workers: Workers) -> tuple[list[Input], Job]:
+    reusable = run.reusable(_recipe(run, bundle, False)) or run.reusable(_recipe(run, bundle, True))
+    return bundle, workers.submit(_read_into, run.store, bundle, reusable)
+
+
+def _recipe(run: Run, bundle: Sequence[Input], depends_on_place: bool) -> Recipe:
+    """A file may move and keep its key, unless its source looked at the path or its folders hold other columns."""
+    recordings = [item.recording for item in bundle]
+    places = [(str(r.path), r.member) if depends_on_place else folder_columns(r) for r in recordings]
+    facts: dict[str, Any] = {"files": {item.recording.label: item.sha256 for item in bundle}}
+    if any(places):
+        digest = hashlib.sha256(ascii(places).encode()).hexdigest()
+        facts["folders"] = run.pseudonyms.of("Folders", digest) if run.pseudonyms else digest
+    return run.recipe("read", bundle[0].source, **facts)
 
 
 def _in_place(item: Input) -> Stored | None:
     """A large census that Playfield itself wrote is read where it lies: a copy would be the same."""
     path, source = item.recording.path, item.source
-    is_altered = item.pseudonyms or source.params != source.Params()
+    is_altered = item.pseudonyms or source.params != source.Params() or folder_columns(item.recording)
     is_packed = item.size != item.stamp[0]
     if is_altered or is_packed or item.size < _IN_PLACE_BYTES or not item.recording.head.startswith(b"PAR1"):
         return None
@@ -91,7 +104,8 @@ def _read_into(store: Store, bundle: Sequence[Input], reusable: Stored | None) -
         return reusable, None
     started, failures = time.perf_counter(), dict[str, str]()
     stored = store.save_batches(bundle[0].read() if len(bundle) == 1 else _joined(bundle, failures))
-    return Stored(stored.files, {**stored.details, "failures": failures}), time.perf_counter() - started
+    details = {**stored.details, "failures": failures, "depends_on_place": any(item.looks for item in bundle)}
+    return Stored(stored.files, details), time.perf_counter() - started
 
 
 def _joined(bundle: Sequence[Input], failures: dict[str, str]) -> Iterator[Batch]:

@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import IO, cast
+from urllib.parse import unquote
 
 from playfield.model.errors import InputError
 
@@ -96,6 +97,13 @@ class Recording:
         except (RuntimeError, KeyError) as error:
             cause = "it is encrypted" if "encrypted" in str(error) else error.args[0]
             raise self.error(f"cannot be unpacked from {self.path.name} ({cause})") from error
+
+
+def folder_columns(recording: Recording) -> dict[str, str | None]:
+    """The columns that folders such as `map=dust` stand for, as Spark, Arrow and DuckDB write them."""
+    folders = [*recording.path.parts[:-1], *(recording.member or "").split("/")[:-1]]
+    pairs = (folder.encode(errors="replace").decode().split("=", 1) for folder in folders if "=" in folder[1:])
+    return {unquote(name): None if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value) for name, value in pairs}
 
 
 def fingerprint(recording: Recording) -> tuple[int, str]:

@@ -42,6 +42,7 @@ def text_blocks(recording: Recording, encoding: str) -> Iterator[str]:
 
 
 def whole_text(recording: Recording, encoding: str | None = None, most_bytes: int = 1 << 28) -> tuple[str, list[str]]:
+    """The file's text, and a warning if its encoding had to be guessed. A larger file is refused."""
     recording.read_bytes(most_bytes)  # refuses a file that is too large, before anything is decoded
     name, warnings = encoding_of(recording, encoding)
     return "".join(text_blocks(recording, name)), warnings

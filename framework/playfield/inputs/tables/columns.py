@@ -4,10 +4,12 @@ import re
 import unicodedata
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 _UNIT = re.compile(r"[(\[]([^)\]]*)[)\]]\s*$")
 
 
+@lru_cache(maxsize=1 << 12)
 def normal(header: str) -> str:
     """`Position.X (m)` and ` position_x ` are both `positionx`."""
     bare = _UNIT.sub("", header).strip() or header
@@ -15,6 +17,7 @@ def normal(header: str) -> str:
 
 
 def unit_of(header: str) -> str:
+    """What stands in brackets at the end of a header, in lower case: `ms` for `Time (ms)`. Else empty."""
     return found[1].strip().lower() if (found := _UNIT.search(header)) else ""
 
 

@@ -31,11 +31,23 @@ def split(cells: pa.Array) -> tuple[pa.Array, pa.Array]:
     return pc.struct_field(parts, "date"), pc.struct_field(parts, "clock")
 
 
-def each(cells: pa.Array, parse: Callable[[str], float]) -> NDArray[np.float64]:
-    """Parse each distinct text once."""
-    coded = pc.dictionary_encode(pc.fill_null(cells, "?"))
-    parsed = np.array([parse(text) for text in coded.dictionary.to_pylist()], float)
-    return np.asarray(parsed[coded.indices.to_numpy()])
+@lru_cache(maxsize=1 << 16)
+def parse_time(text: str, order: str | None = None) -> float:
+    """Seconds from 1970 to a date with an optional time of day and zone, or NaN.
+
+    Without `order`, which is `day-first` or `month-first`, a date that could mean two days is NaN too.
+    """
+    days, clocks = split(pa.array([text]))
+    readings = {midnight(days[0].as_py(), each) for each in ([order] if order else ORDERS)}
+    readings = {seconds for seconds in readings if not np.isnan(seconds)}
+    return readings.pop() + since_midnight(clocks[0].as_py()) if len(readings) == 1 else np.nan
+
+
+def parse_each(cells: pa.Array, parse: Callable[[str], float]) -> NDArray[np.float64]:
+    """A number for each text, with `parse` called once for each distinct one. NaN for null."""
+    coded = pc.dictionary_encode(cells)
+    parsed = np.array([*map(parse, coded.dictionary.to_pylist()), np.nan], float)
+    return np.asarray(parsed[coded.indices.fill_null(-1).to_numpy()])
 
 
 @lru_cache(maxsize=1 << 16)
@@ -78,7 +90,7 @@ def from_numbers(numbers: NDArray[np.float64]) -> NDArray[np.float64]:
     for per_second in (1, 1e3, 1e6, 1e9):
         seconds = np.where((numbers > 3e8 * per_second) & (numbers < 5e9 * per_second), numbers / per_second, seconds)
     if (compact := (numbers > 19_700_000) & (numbers < 21_000_000)).any():
-        seconds[compact] = each(
+        seconds[compact] = parse_each(
             pa.array(numbers[compact].astype(np.int64)).cast(pa.string()), lambda t: midnight(t, "")
         )
     return seconds

@@ -21,8 +21,12 @@ _LINES_NAMED = 8
 
 @dataclass(frozen=True)
 class Chunk:
+    """Some rows of a table."""
+
     cells: Mapping[str, pa.Array]
+    """By our name for the column. They are `pa.string()` unless the format has types."""
     lines: NDArray[np.int64]
+    """Where each row stands in the file, from 1."""
 
 
 class Rejects:
@@ -30,15 +34,18 @@ class Rejects:
 
     def __init__(self, unit: str = "line") -> None:
         self.counts: Counter[str] = Counter()
+        """How many rows each cause has cost."""
         self._lines: defaultdict[str, list[int]] = defaultdict(list)
         self._unit = unit
 
     def add(self, cause: str, lines: Sequence[int] | NDArray[np.int64]) -> None:
+        """Note rows that are left out. `cause` follows the word "rows", as in "without a level"."""
         if len(lines):
             self.counts[cause] += len(lines)
             self._lines[cause] = sorted([*self._lines[cause], *map(int, lines[:_LINES_NAMED])])[:_LINES_NAMED]
 
     def warnings(self) -> list[str]:
+        """A sentence for each cause, with the first few lines."""
         return [
             f"left out {counted(count, 'row')} {cause}: {self._where(cause)}." for cause, count in self.counts.items()
         ]

@@ -9,6 +9,8 @@ from playfield.model.params import Params
 
 
 class TextParams(Params):
+    """The parameters of a source that reads text."""
+
     encoding: str | None = Field(default=None, description="Such as cp1251. Else UTF-8, UTF-16 or Windows-1252.")
 
     @field_validator("encoding")
@@ -21,6 +23,8 @@ class TextParams(Params):
 
 
 class TableParams(TextParams):
+    """The parameters of a source that reads a `Table`."""
+
     columns: dict[str, str] = Field(
         default={}, description="Which column holds what, as OURS=THEIRS,...; OURS= ignores one. Or use --column."
     )

@@ -39,5 +39,9 @@ class Parquet(Grid):
 
 def _plain(cells: pa.Array) -> pa.Array:
     if pa.types.is_dictionary(cells.type):
-        return cells.dictionary_decode()
+        return _plain(cells.dictionary_decode())
+    if isinstance(cells.type, pa.UuidType):
+        return pa.array([value and str(value) for value in cells.to_pylist()], pa.string())
+    if pa.types.is_large_string(cells.type) or pa.types.is_string_view(cells.type):
+        return cells.cast(pa.string())
     return pc.binary_join(cells.cast(pa.list_(pa.string())), " ") if pa.types.is_nested(cells.type) else cells

@@ -1,6 +1,7 @@
 """A table in any format, with its columns recognised and its cells read as text, numbers or times."""
 
-from collections.abc import Collection, Iterator, Sequence
+import shlex
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property, partial
 
@@ -9,27 +10,65 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from playfield.inputs.recordings import Recording
+from playfield.inputs.recordings import Recording, folder_columns
 from playfield.inputs.tables import dates, numbers
-from playfield.inputs.tables.columns import Vocabulary
+from playfield.inputs.tables.columns import Vocabulary, normal
 from playfield.inputs.tables.formats import open_grid
 from playfield.inputs.tables.grid import COMPLETE, Chunk, Rejects
 from playfield.inputs.tables.params import TableParams
+from playfield.inputs.watched import unwatched
 from playfield.model.words import listed
 
 _SUFFIXES = (".csv", ".tsv", ".jsonl", ".ndjson", ".parquet", ".xlsx")
 
 
 class Table:
-    """What is ambiguous in one cell is settled by the whole file, by a parameter, or not at all: never by a guess."""
+    """A table in any format, with its columns recognised by a vocabulary.
+
+    What is ambiguous in one cell is settled by the whole file, by a parameter, or not at all: never by a guess.
+    """
 
     def __init__(self, recording: Recording, vocabulary: Vocabulary, params: TableParams) -> None:
-        self.recording, self.params, self._vocabulary = recording, params, vocabulary
-        self.grid = open_grid(recording, self._score, params.encoding)
-        self.columns = vocabulary.match(self.grid.header, params.columns)
-        self.rejects = Rejects(self.grid.unit)
+        self.recording = recording
+        """The file."""
+        self.params = params
+        """The user's choices."""
+        self._vocabulary, self._in_folders = vocabulary, folder_columns(unwatched(recording))
+        self._grid = open_grid(unwatched(recording), self._score, params.encoding)
+        self.format = self._grid.format
+        """Such as `Parquet`."""
+        self.header = self._with_folders(self._grid.header)
+        """The file's own columns, then those that folders such as `map=dust` add."""
+        self.columns = vocabulary.match(self.header, params.columns)
+        """The columns to read: our name for each, and its place in `header`. A source may add and remove some."""
+        self.rejects = Rejects(self._grid.unit)
+        """The rows that were left out so far."""
         self.numeric: Collection[str] = ()
-        """The columns whose cells show which decimal mark the file uses."""
+        """Set it to the columns whose cells show which decimal mark the file uses."""
+
+    def find(self, heading: str) -> int | None:
+        """The place in `header` of any column, however it is cased or padded. Put it in `columns` to read it."""
+        return Vocabulary({"wanted": ""}, lambda _: []).match(self.header, {"wanted": heading}).get("wanted")
+
+    def explain(self, notes: Mapping[str, tuple[str, str]] | None = None) -> pa.Table:
+        """For `Source.describe`: how each column is understood or that it is ignored, and the option that changes it.
+
+        `notes` gives, by our name for a column, other words for those two: `{"time": ("time in ms", "--set ...")}`.
+        """
+        ours, rows = {place: name for name, place in self.columns.items()}, []
+        for place, heading in enumerate(name.strip() for name in self.header):
+            if name := ours.get(place):
+                read_as, option = (notes or {}).get(name, (name, f"--column {name}=OTHER"))
+            else:
+                read_as, option = "ignored", f"--column NAME={shlex.quote(heading)}"
+            origin = " (from a folder's name)" if place >= len(self._grid.header) else ""
+            if heading or name:
+                rows.append({"column": heading + origin, "read_as": read_as, "to_change": option})
+        return pa.Table.from_pylist(rows)
+
+    def peek(self, columns: Mapping[str, int]) -> Iterator[Chunk]:
+        """Any columns, by their places in `header`, without counting rows as left out. It may be left unfinished."""
+        return self._chunks(columns, Rejects())
 
     def confidence(self) -> float:
         """High if the needed columns are there. If not, just enough to explain that for a file named outright."""
@@ -38,23 +77,25 @@ class Table:
         return 0.05 + 0.01 * len(self.columns) if self.recording.name.lower().endswith(_SUFFIXES) else 0.0
 
     def chunks(self) -> Iterator[Chunk]:
-        """Without blank rows."""
+        """The cells of `columns`, without blank rows. If a needed column is absent, an error says what to do."""
         self._check_columns()
-        for chunk in self.grid.chunks(self.columns, self.rejects):
+        for chunk in self._chunks(self.columns, self.rejects):
             blank = np.ones(len(chunk.lines), bool)
-            for cells in chunk.cells.values():
-                if blank.any():
-                    blank &= np.asarray(pc.is_null(self.text(cells) if is_text(cells) else cells))
+            for name, cells in chunk.cells.items():
+                if blank.any() and self.columns[name] < len(self._grid.header):
+                    blank &= np.asarray(pc.is_null(self.text(cells) if _is_text(cells) else cells))
             if not blank.any():
                 yield chunk
             elif not blank.all():
                 yield Chunk({name: cells.filter(~blank) for name, cells in chunk.cells.items()}, chunk.lines[~blank])
 
     def warnings(self) -> list[str]:
-        return [*self.grid.warnings, *self.rejects.warnings()]
+        """What to tell the user, once the chunks have been read."""
+        return [*self._grid.warnings, *self.rejects.warnings()]
 
     def heading(self, column: str) -> str:
-        return self.grid.header[self.columns[column]].strip()
+        """What the file calls one of `columns`."""
+        return self.header[self.columns[column]].strip()
 
     def keep(self, chunk: Chunk, usable: dict[str, NDArray[np.bool_]]) -> NDArray[np.bool_]:
         """The rows that pass every check; the others are rejected for the first that they fail."""
@@ -71,55 +112,57 @@ class Table:
             with suppress(pa.ArrowInvalid):
                 cells = cells.cast(pa.int64())
         cells = cells.cast(pa.string())
-        if self.grid.delimiter and not pc.all(pc.string_is_ascii(cells)).as_py():  # typed text varies unseen
+        if self._grid.delimiter and not pc.all(pc.string_is_ascii(cells)).as_py():  # typed text varies unseen
             cells = pc.replace_substring(pc.utf8_normalize(cells, "NFC"), "\N{NO-BREAK SPACE}", " ")
         cells = pc.utf8_trim(cells, " \t\r\n\0\N{ZERO WIDTH SPACE}\N{IDEOGRAPHIC SPACE}")
-        if self.grid.delimiter and pc.any(pc.starts_with(cells, "'")).as_py():
+        if self._grid.delimiter and pc.any(pc.starts_with(cells, "'")).as_py():
             cells = pc.replace_substring_regex(cells, r"^'('*[-=+@])", r"\1")  # the guard against formulas
         empty = pc.equal(cells, "")
         return pc.if_else(empty, None, cells) if pc.any(empty).as_py() else cells
 
-    def numbers(self, cells: pa.Array) -> NDArray[np.float64]:
-        """NaN where there is no number."""
-        if not is_text(cells):
+    def numbers(self, cells: pa.Array, decimal: str | None = None) -> NDArray[np.float64]:
+        """NaN where there is no number. The decimal mark is the file's unless one is given."""
+        if not _is_text(cells):
             return numbers.as_floats(cells)
-        if self.params.decimal != "," and self.grid.delimiter in ("", ","):
+        if decimal:
+            return numbers.parse_numbers(numbers.tidied(cells), decimal)
+        if self.params.decimal != "," and self._grid.delimiter in ("", ","):
             with suppress(pa.ArrowInvalid):
-                if not self.grid.delimiter or self.decimal == ".":
+                if not self._grid.delimiter or self._decimal == ".":
                     return numbers.as_floats(cells)
-        return numbers.parse_numbers(numbers.tidied(cells), self.decimal)
+        return numbers.parse_numbers(numbers.tidied(cells), self._decimal)
 
     def moments(self, cells: pa.Array, column: str) -> NDArray[np.float64]:
         """Dates with optional times of day as seconds from 1970; NaN where there is none."""
-        if not is_text(cells) and not pa.types.is_temporal(cells.type):
+        if not _is_text(cells) and not pa.types.is_temporal(cells.type):
             return dates.from_numbers(numbers.as_floats(cells))
         with suppress(pa.ArrowInvalid):
             stamps = pc.cast(cells, pa.timestamp("us"), safe=False)
             return numbers.as_floats(stamps.cast(pa.int64())) / 1e6
         cells = self.text(cells)
         days, clocks = dates.split(cells)
-        either = [dates.each(days, partial(dates.midnight, order=order)) for order in dates.ORDERS]
+        either = [dates.parse_each(days, partial(dates.midnight, order=order)) for order in dates.ORDERS]
         same = np.array_equal(either[0], either[1], equal_nan=True)
         seconds = either[0 if same else dates.ORDERS.index(self._date_order(column))]
-        seconds += dates.each(clocks, dates.since_midnight)
+        seconds += dates.parse_each(clocks, dates.since_midnight)
         if (missing := np.isnan(seconds)).any():
             seconds[missing] = dates.from_numbers(self.numbers(cells.filter(missing)))
         return seconds
 
     @cached_property
-    def decimal(self) -> str:
+    def _decimal(self) -> str:
         if self.params.decimal:
             return self.params.decimal
         doubtful = None
         for chunk in self._look_ahead(self.numeric):
-            texts = [pc.unique(cells) for cells in chunk.cells.values() if is_text(cells)]
+            texts = [pc.unique(cells) for cells in chunk.cells.values() if _is_text(cells)]
             cells = numbers.marked(numbers.tidied(pa.concat_arrays([pa.array([], pa.string()), *texts])))
             if any((votes := numbers.decimal_votes(cells)).values()):
                 return max(votes, key=votes.__getitem__)
             # A point is a decimal mark unless semicolons suggest a country where it may not be.
-            suspects = cells if self.grid.delimiter == ";" else cells.filter(pc.match_substring(cells, ","))
+            suspects = cells if self._grid.delimiter == ";" else cells.filter(pc.match_substring(cells, ","))
             doubtful = doubtful or next(iter(suspects[:1].to_pylist()), None)
-            if doubtful is None and self.grid.delimiter != ";":
+            if doubtful is None and self._grid.delimiter != ";":
                 break
         if doubtful:
             raise self.recording.error(
@@ -137,10 +180,10 @@ class Table:
         doubtful = None
         for chunk in self._look_ahead([column]):
             days = dates.split(self.text(chunk.cells[column]))[0]
-            day_first, month_first = (dates.each(days, partial(dates.midnight, order=o)) for o in dates.ORDERS)
+            day_first, month_first = (dates.parse_each(days, partial(dates.midnight, order=o)) for o in dates.ORDERS)
             only = [np.isfinite(day_first) & np.isnan(month_first), np.isfinite(month_first) & np.isnan(day_first)]
             if only[0].any() and only[1].any():
-                first, second = (f"{days[int(o.argmax())]} ({self.grid.unit} {chunk.lines[o.argmax()]})" for o in only)
+                first, second = (f"{days[int(o.argmax())]} ({self._grid.unit} {chunk.lines[o.argmax()]})" for o in only)
                 raise self.recording.error(f"has both the day first, as in {first}, and the month, as in {second}")
             if only[0].any() or only[1].any():
                 return dates.ORDERS[int(only[1].any())]
@@ -148,21 +191,31 @@ class Table:
                 doubtful = (days[int(differing[0])].as_py(), chunk.lines[differing[0]])
         if doubtful and "." not in doubtful[0]:  # only the day-first countries write dates with points
             raise self.recording.error(
-                f"the date {doubtful[0]!r} ({self.grid.unit} {doubtful[1]}) may have the day or the month first, and "
+                f"the date {doubtful[0]!r} ({self._grid.unit} {doubtful[1]}) may have the day or the month first, and "
                 "no other date settles it. Use --set date_order=day-first or --set date_order=month-first"
             )
         return "day-first"
 
     def _look_ahead(self, names: Collection[str]) -> Iterator[Chunk]:
         columns = {name: place for name, place in self.columns.items() if name in names}
-        return self.grid.chunks(columns, Rejects()) if columns else iter(())
+        return self.peek(columns) if columns else iter(())
+
+    def _chunks(self, columns: Mapping[str, int], rejects: Rejects) -> Iterator[Chunk]:
+        own = {name: place for name, place in columns.items() if place < len(self._grid.header)}
+        shared = {name: self._in_folders[self.header[place]] for name, place in columns.items() if name not in own}
+        for chunk in self._grid.chunks(own, rejects):
+            added = {name: pa.repeat(pa.scalar(text, pa.string()), len(chunk.lines)) for name, text in shared.items()}
+            yield Chunk({**chunk.cells, **added}, chunk.lines)
+
+    def _with_folders(self, header: Sequence[str]) -> list[str]:
+        return [*header, *(name for name in self._in_folders if normal(name) not in map(normal, header))]
 
     def _score(self, header: Sequence[str]) -> float:
-        found = self._vocabulary.match(header, self.params.columns)
+        found = self._vocabulary.match(self._with_folders(header), self.params.columns)
         return len(found) + (0 if self._vocabulary.lacking(found) else COMPLETE)
 
     def _check_columns(self) -> None:
-        header = [name.strip() for name in self.grid.header]
+        header = [name.strip() for name in self.header]
         has = f"Its columns are {listed([repr(name[:40]) for name in header if name], 30) or 'none'}."
         for ours, theirs in self.params.columns.items():
             if ours not in self._vocabulary.names:
@@ -178,5 +231,5 @@ class Table:
             raise self.recording.error(f"has two columns named {twice[0]!r}; rename one")
 
 
-def is_text(cells: pa.Array) -> bool:
+def _is_text(cells: pa.Array) -> bool:
     return bool(pa.types.is_string(cells.type) or pa.types.is_large_string(cells.type))

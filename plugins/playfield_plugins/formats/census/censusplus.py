@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from playfield import Batch, Recording
-from playfield.tables import Rejects, dates
+from playfield.tables import Rejects, parse_time
 from playfield.words import counted
 from playfield_plugins.formats.census.lua import LuaTable, line_at
 from playfield_plugins.formats.census.rows import Observation, batch_of, is_level, read_lua
@@ -74,11 +74,11 @@ def _sightings(database: LuaTable, region: str | None) -> Iterator[tuple[Observa
         guild, third = str(entry.get(2, "")), str(entry.get(3, ""))
         own_region, realm = _place(realm, region)
         if "&" in third or third == "NA":  # layout A: a date as the player typed it, then the time
-            seconds = _typed_moment(third)
+            seconds = parse_time(third.replace("&", " "))
         elif _DAY.fullmatch(third):  # layouts B and C
-            seconds = dates.midnight(third, "")
+            seconds = parse_time(third)
         elif _DAY.fullmatch(str(entry.get(4))) and isinstance(entry.get(3, ""), str):
-            seconds = dates.midnight(entry[4], "")  # layout D: on connected realms, the guild's own realm comes first
+            seconds = parse_time(entry[4])  # layout D: on connected realms, the guild's own realm comes first
             own_region, realm = _place(third, own_region) if guild and third else (own_region, realm)
         else:
             seconds = math.nan
@@ -97,7 +97,7 @@ def _members(database: LuaTable, region: str | None) -> Iterator[tuple[Observati
         if isinstance(roster, LuaTable):
             realm, faction, guild = keys
             about = roster.get("GuildInfo")
-            seconds = dates.midnight(str(about.get("Update")), "month-first") if isinstance(about, dict) else math.nan
+            seconds = parse_time(str(about.get("Update")), "month-first") if isinstance(about, dict) else math.nan
             for names, member, offset in _branches(roster.get("Members", roster), 1):
                 if isinstance(member, LuaTable) and is_level(member.get("Level")):
                     who = (
@@ -114,10 +114,3 @@ def _members(database: LuaTable, region: str | None) -> Iterator[tuple[Observati
 
 def _place(key: str, region: str | None) -> tuple[str | None, str]:
     return ("EU", key[3:]) if key.startswith("EU-") else (region, re.sub(r"^\d+_", "", key))
-
-
-def _typed_moment(text: str) -> float:
-    """NaN unless the date can mean only one day."""
-    day, _, clock = text.rpartition("&")
-    readings = {seconds for order in dates.ORDERS if not math.isnan(seconds := dates.midnight(day, order))}
-    return readings.pop() + dates.since_midnight(clock) if len(readings) == 1 else math.nan

@@ -7,7 +7,7 @@ from datetime import date, datetime
 from typing import Any
 
 from playfield import Batch, Recording
-from playfield.tables import Rejects, dates, json_errors, whole_text
+from playfield.tables import Rejects, parse_time, whole_text
 from playfield_plugins.formats.census.rows import Observation, batch_of, is_level
 
 _EARLIEST_MS, _LATEST_MS = 1.07e12, 4.1e12  # about 2004 and 2100
@@ -15,8 +15,12 @@ _EARLIEST_MS, _LATEST_MS = 1.07e12, 4.1e12  # about 2004 and 2100
 
 def read_roster(recording: Recording, encoding: str | None, when: datetime | date | None) -> Batch:
     text, warnings = whole_text(recording, encoding)
-    with json_errors(recording):
+    try:
         roster = json.loads(text)
+    except json.JSONDecodeError as error:
+        raise recording.error(f"line {error.lineno}, column {error.colno}: {error.msg.lower()}") from None
+    except (RecursionError, ValueError):
+        raise recording.error("the JSON is nested too deeply or has too long a number") from None
     if not isinstance(roster.get("members"), list):
         raise recording.error("the guild was fetched without its members; request it with fields=members")
     if "guild" in roster:
@@ -29,7 +33,7 @@ def read_roster(recording: Recording, encoding: str | None, when: datetime | dat
         raise recording.error("the roster does not name its guild")
     link = re.search(r"//(\w\w)\.api\.|namespace=[\w-]*-(\w\w)\b", _text(roster, "_links", "self", "href") or "")
     region = (link[1] or link[2]).upper() if link else None
-    stated, seconds = roster.get("lastModified"), _seconds(when)
+    stated, seconds = roster.get("lastModified"), parse_time(when.isoformat()) if when else math.nan
     if isinstance(stated, int | float) and _EARLIEST_MS <= stated <= _LATEST_MS:
         seconds = stated / 1000
     elif stated is not None:
@@ -55,10 +59,3 @@ def _text(value: Any, *keys: str) -> str | None:
     if isinstance(value, dict):  # a name in every language
         value = value.get("en_US") or next(iter(value.values()), None)
     return None if value is None else str(value)
-
-
-def _seconds(when: datetime | date | None) -> float:
-    if when is None:
-        return math.nan
-    day, _, clock = when.isoformat().partition("T")
-    return dates.midnight(day, "") + dates.since_midnight(clock)

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from playfield import CENSUS, Batch, Recording
-from playfield.tables import Chunk, Table, TableParams, Vocabulary, dates, normal
+from playfield.tables import Chunk, Table, TableParams, Vocabulary, normal, parse_each, parse_time
 from playfield_plugins.formats.census.rows import HIGHEST_STORED_LEVEL, timestamps
 
 _VOCABULARY = Vocabulary(
@@ -79,7 +79,7 @@ def read_census(table: Table, no_guild: Sequence[str] | None) -> Iterator[Batch]
 
 def _settle_wowah_dates(table: Table, chunk: Chunk) -> None:
     """WoWAH writes MM/DD/YY. A copy that a spreadsheet has rewritten must speak for itself."""
-    if [normal(name) for name in table.grid.header] == _WOWAH_HEADER and not table.params.date_order:
+    if [normal(name) for name in table.header] == _WOWAH_HEADER and not table.params.date_order:
         as_published = pc.match_substring_regex(table.text(chunk.cells["time"])[:99], r"^(0\d|1[012])/\d\d/\d\d ")
         if pc.all(as_published).as_py():
             table.params = table.params.model_copy(update={"date_order": "month-first"})
@@ -88,8 +88,8 @@ def _settle_wowah_dates(table: Table, chunk: Chunk) -> None:
 def _seconds(table: Table, chunk: Chunk) -> np.typing.NDArray[np.float64]:
     seconds = table.moments(chunk.cells["time"], "time")
     if "clock" in chunk.cells:  # the date and the time of day are in columns of their own
-        of_day = dates.each(table.text(chunk.cells["clock"]), dates.since_midnight)
-        return np.where(np.isnan(of_day) | (seconds % dates.DAY > 0), seconds, seconds + of_day)
+        of_day = parse_each(table.text(chunk.cells["clock"]), lambda clock: parse_time(f"1970-01-01 {clock}"))
+        return np.where(np.isnan(of_day) | (seconds % 86_400 > 0), seconds, seconds + of_day)
     return seconds
 
 

@@ -4,7 +4,7 @@ import math
 import re
 
 from playfield import Batch, Recording
-from playfield.tables import Rejects, dates
+from playfield.tables import Rejects, parse_time
 from playfield_plugins.formats.census.lua import LuaTable, line_at
 from playfield_plugins.formats.census.rows import Observation, batch_of, is_level, read_lua
 
@@ -36,8 +36,7 @@ def _sighting(fields: list[str]) -> Observation | None:
         return None
     if len(fields) != _FIELDS and race.isdecimal():  # a field too many has put the guild where the level belongs
         return None
-    day, _, clock = moment.partition(" ")
-    seconds = dates.midnight(day, "month-first") + dates.since_midnight(clock)
+    seconds = parse_time(moment, "month-first")
     if math.isnan(seconds) or not level[:11].isdecimal() or not is_level(int(level[:11])):
         return None
     guild_or_none = None if guild in ("", "-1") else guild

@@ -50,7 +50,7 @@ class PositionTable(Source):
 
         table, (batch,) = open_positions(recording, self.params), self.read(recording)
         facts: dict[str, object] = {
-            "format": f"positions in {table.grid.format}",
+            "format": f"positions in {table.format}",
             "columns": {name: table.heading(name) for name in table.columns},
         }
         if rate := self.params.tick_rate or tick_rate(table):

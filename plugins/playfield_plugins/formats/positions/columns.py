@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from playfield import Recording
-from playfield.tables import Chunk, Rejects, Table, Vocabulary, dates, is_text, numbers
+from playfield.tables import Chunk, Table, Vocabulary, parse_each
 from playfield_plugins.formats.positions import PositionParams, counter_strike
 from playfield_plugins.numerics.arrays import Flags, Floats
 
@@ -60,8 +60,8 @@ def open_positions(recording: Recording, params: PositionParams) -> Table:
     if not is_converted(table):  # elsewhere, such a column may count down, or hold anything
         for name in {"clock", "paused"} - {*params.columns}:
             found.pop(name, None)
-    if counter_strike.has_its_header(table.grid.header):
-        found |= counter_strike.further_columns(table.grid.header, params.columns)
+    if counter_strike.has_its_header(table.header):
+        found |= counter_strike.further_columns(table.header, params.columns)
     if "position" in found:  # separate axes are preferred to one cell
         has_axes = "x" in found and ("y" in found or "z" in found)
         for name in ["position"] if has_axes else "xyz":
@@ -77,8 +77,8 @@ def is_converted(table: Table) -> bool:
 
 def tick_rate(table: Table) -> float | None:
     """Ticks for each unit of time, if the table has both and they keep step."""
-    both = {name: place for name, place in _VOCABULARY.match(table.grid.header, {}).items() if name in ("tick", "time")}
-    if len(both) < 2 or (chunk := next(table.grid.chunks(both, Rejects()), None)) is None:
+    both = {name: place for name, place in _VOCABULARY.match(table.header, {}).items() if name in ("tick", "time")}
+    if len(both) < 2 or (chunk := next(table.peek(both), None)) is None:
         return None
     tick, time = (table.numbers(chunk.cells[name].cast(pa.string())) for name in ("tick", "time"))
     tick, time = (values[np.isfinite(tick + time)] for values in (tick, time))
@@ -131,18 +131,18 @@ def _is_count(values: Floats) -> Flags:
 def _time(table: Table, cells: pa.Array) -> tuple[Floats, bool]:
     if pa.types.is_duration(cells.type) or pa.types.is_time(cells.type):
         kind = pa.duration("ns") if pa.types.is_duration(cells.type) else pa.time64("ns")
-        return numbers.as_floats(cells.cast(kind).cast(pa.int64())) / 1e9, True
+        return table.numbers(cells.cast(kind).cast(pa.int64())) / 1e9, True
     if pa.types.is_temporal(cells.type):
         return table.moments(cells, "time"), True
     some = table.text(cells[:: len(cells) // 200 + 1]).drop_null()
     if (
-        not is_text(cells)
+        not pa.types.is_string(cells.type)
         or not pc.mean(pc.match_substring(some, ":")).as_py()
         or np.isfinite(table.numbers(some)).mean() > 0.5
     ):
         return table.numbers(cells), False
     if pc.mean(pc.match_substring_regex(some, r"^\d+:[\d:.,]+$")).as_py() > 0.5:
-        return dates.each(table.text(cells), _stopwatch), True
+        return parse_each(table.text(cells), _stopwatch), True
     return table.moments(cells, "time"), True
 
 
@@ -162,7 +162,7 @@ def _vector(table: Table, cells: pa.Array) -> dict[str, Floats]:
     bare = pc.utf8_trim_whitespace(bare)
     spaced = pc.if_else(pc.match_substring_regex(bare, r"[\s;|]"), bare, pc.replace_substring(bare, ",", " "))
     parts = pc.split_pattern_regex(spaced, r"\s*[;|]\s*|\s*,?\s+")
-    values = numbers.parse_numbers(numbers.tidied(pc.replace_substring(parts.flatten(), ",", ".")), ".")
+    values = table.numbers(pc.replace_substring(parts.flatten(), ",", "."), ".")
     lengths = pc.list_value_length(parts).to_numpy()
     width = 2 if np.sum(lengths == 2) > np.sum(lengths == 3) else 3
     firsts, padded = np.cumsum(lengths) - lengths, np.append(values, [np.nan] * 3)

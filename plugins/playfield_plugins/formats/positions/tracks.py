@@ -29,7 +29,7 @@ def read_positions(recording: Recording, params: PositionParams) -> Batch:
     rows = _without_row_numbers(pa.concat_tables(pieces, promote_options="default").combine_chunks(), table, notes)
     is_ours = is_converted(table)
     is_counter_strike = not is_ours and (
-        counter_strike.has_its_header(table.grid.header) or counter_strike.has_its_sides(rows)
+        counter_strike.has_its_header(table.header) or counter_strike.has_its_sides(rows)
     )
     rows = _without_odd_rounds(rows, table, notes)
     if is_counter_strike and not len(rows := counter_strike.translated(rows)):
