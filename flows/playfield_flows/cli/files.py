@@ -12,10 +12,18 @@ from playfield_flows.cli import progress, terminal
 from playfield_flows.cli.options import AsJson, Columns, Files, Output, Plugins, Seed, Settings, Strict, parsed_settings
 
 log = logging.getLogger("playfield")
+Keep = Annotated[
+    list[str] | None, typer.Option(metavar="COLUMN", help="Carry this column of a table along; may be repeated.")
+]
 
 
 def inspect(
-    files: Files, columns: Columns = None, plugins: Plugins = None, settings: Settings = None, as_json: AsJson = False
+    files: Files,
+    keep: Keep = None,
+    columns: Columns = None,
+    plugins: Plugins = None,
+    settings: Settings = None,
+    as_json: AsJson = False,
 ) -> None:
     """Show what recordings hold: format, maps, players, time span and warnings."""
     from playfield.engine.intake import Intake, as_input_error
@@ -23,7 +31,7 @@ def inspect(
     from playfield.registry.packing import as_json as plain
 
     intake, described = Intake(log.warning), []
-    for item in intake.gather(files, all_sources(parsed_settings(settings, columns))):
+    for item in intake.gather(files, all_sources(_with_kept(parsed_settings(settings, columns), keep))):
         log.info("Reading %s", item.recording.label)
         try:
             found = item.source.describe(item.recording)
@@ -46,6 +54,10 @@ def inspect(
         raise InputError(f"{len(intake.failures)} of the files could not be read.")
 
 
+def _with_kept(settings: dict[str, Any], keep: list[str] | None) -> dict[str, Any]:
+    return settings | ({"keep": keep} if keep else {})
+
+
 def _show_description(facts: dict[str, Any], tables: dict[str, list[dict[str, Any]]]) -> None:
     terminal.show(facts["file"])
     terminal.show_pairs({name: value for name, value in facts.items() if name != "file"}, "  ")
@@ -59,6 +71,7 @@ def convert(
     files: Files,
     output: Output = None,
     table: Annotated[str | None, typer.Option(help="Another table than the main one, such as events.")] = None,
+    keep: Keep = None,
     columns: Columns = None,
     plugins: Plugins = None,
     settings: Settings = None,
@@ -70,7 +83,9 @@ def convert(
     from playfield_flows.cli.writing import check_output, with_all_columns, write_and_say
 
     check_output(output, files)
-    batches = stream_table(files, table, parsed_settings(settings, columns), Intake(log.warning, strict))
+    batches = stream_table(
+        files, table, _with_kept(parsed_settings(settings, columns), keep), Intake(log.warning, strict)
+    )
     write_and_say(with_all_columns(batches), output)
 
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass, field, replace
 
 from playfield.engine.pseudonyms import Pseudonyms
@@ -75,7 +76,18 @@ class Intake:
             copies[recording.name] += 1
             first_with[content] = replace(recording, copy=copies[recording.name])
             self.inputs.append(Input(first_with[content], source, size, sha256, stamp, self.pseudonyms))
+        for source in sources:
+            self._survey(source)
         return self.inputs
+
+    def _survey(self, source: Source) -> None:
+        """A file for which something was decided gets a copy of the source that knows it."""
+        own = {number: item for number, item in enumerate(self.inputs) if item.source is source}
+        decisions = source.survey([replace(item.recording) for item in own.values()], self.warn) if own else []
+        for (number, item), decided in zip(own.items(), decisions, strict=True):
+            if decided:
+                self.inputs[number] = replace(item, source=copy(source))
+                self.inputs[number].source.decided = decided
 
     def fail(self, recording: Recording, error: InputError) -> None:
         self.failures.append((recording, error))

@@ -61,7 +61,7 @@ def _bundles(inputs: Sequence[Input]) -> list[list[Input]]:
     is_open = False
     for item in inputs:
         shares = len(inputs) > _MOST_SINGLE_FILES and item.size < _SMALL_BYTES
-        if shares and is_open and bundles[-1][0].source is item.source and len(bundles[-1]) < _BUNDLE_FILES:
+        if shares and is_open and bundles[-1][0].source.name == item.source.name and len(bundles[-1]) < _BUNDLE_FILES:
             bundles[-1].append(item)
         else:
             bundles.append([item])
@@ -79,9 +79,10 @@ def _recipe(run: Run, bundle: Sequence[Input], depends_on_place: bool) -> Recipe
     recordings = [item.recording for item in bundle]
     places = [(str(r.path), r.member) if depends_on_place else folder_columns(r) for r in recordings]
     facts: dict[str, Any] = {"files": {item.recording.label: item.sha256 for item in bundle}}
-    if any(places):
-        digest = hashlib.sha256(ascii(places).encode()).hexdigest()
-        facts["folders"] = run.pseudonyms.of("Folders", digest) if run.pseudonyms else digest
+    for name, values in (("folders", places), ("decided", [item.source.decided for item in bundle])):
+        if any(values):  # as a hash, since they may be long and may name people
+            digest = hashlib.sha256(ascii(values).encode()).hexdigest()
+            facts[name] = run.pseudonyms.of(name.title(), digest) if run.pseudonyms else digest
     return run.recipe("read", bundle[0].source, **facts)
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import reduce
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeAlias, TypeVar
@@ -56,6 +56,8 @@ class Source(Plugin):
     """Reads one format. `gives` names its main table, or is empty if it can only describe files."""
 
     role = "source"
+    decided: Mapping[str, Any] = {}
+    """What `survey` decided for the recording that is being read or described."""
 
     @abstractmethod
     def recognises(self, recording: Recording) -> float:
@@ -63,6 +65,14 @@ class Source(Plugin):
 
         Below 0.2 it is tried only on a file that the user named, for the sake of a helpful error.
         """
+
+    def survey(self, recordings: Sequence[Recording], warn: Callable[[str], None]) -> Sequence[Mapping[str, Any]]:
+        """See all of this source's files before any is read, to decide what one file cannot, such as the up axis.
+
+        Give a mapping of JSON values for each. It becomes `decided`, and part of the key of that file's step.
+        It runs even if every step is reused, so keep it quick, and leave bad files for `read` to report.
+        """
+        return [{}] * len(recordings)
 
     @abstractmethod
     def read(self, recording: Recording) -> Iterator[Batch]:

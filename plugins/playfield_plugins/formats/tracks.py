@@ -7,14 +7,14 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from playfield import EVENTS, TRACKS, Batch, Dataset, Result
+from playfield import EVENTS, TRACKS, Batch, Result
 from playfield_plugins.numerics.arrays import Floats
 
 _DEFAULTS = {"followed": True, "teleport": False, "team": None, "warmup": False}
 # Columns that a source gives only if its format has them.
 _MATCH_STATE = [pa.field("clock", pa.float64()), pa.field("round", pa.int32())]
 _MORE_OF_TRACKS = [*_MATCH_STATE, pa.field("paused", pa.bool_()), pa.field("place", pa.string())]
-_MORE_OF_EVENTS = [*_MATCH_STATE, pa.field("team", pa.string()), pa.field("value", pa.float64())]
+_MORE_OF_EVENTS = [*_MATCH_STATE, pa.field("team", pa.string()), pa.field("value", pa.float64()), _MORE_OF_TRACKS[-1]]
 
 
 def track_table(starts: NDArray[np.bool_], time: Floats, position: Floats, **columns: Any) -> pa.Table:
@@ -27,6 +27,12 @@ def event_table(time: Floats, position: Floats, **columns: Any) -> pa.Table:
     """Any other column may be one value for all rows. NaN becomes an empty cell."""
     columns = {"item": None, "cause": None, "killer": None, "warmup": False} | columns
     return _table(EVENTS, _MORE_OF_EVENTS, time, position, columns)
+
+
+def with_columns(table: pa.Table, more: Mapping[str, Any]) -> pa.Table:
+    for name, values in more.items():
+        table = table.append_column(name, values if isinstance(values, pa.ChunkedArray) else pa.array(values))
+    return table
 
 
 def _table(base: pa.Schema, more: list[pa.Field], time: Floats, position: Floats, columns: dict[str, Any]) -> pa.Table:
@@ -48,27 +54,40 @@ def breaks(time: Floats, position: Floats, longest_step: float | Floats, longest
 
 
 def describe_tracks(facts: Mapping[str, Any], batches: Iterable[Batch]) -> Result:
-    """What `playfield inspect` shows: each map, and each player on it."""
-    read = list(batches)
-    warnings = [warning for batch in read for warning in batch.warnings]
-    if (tracks := Dataset.of(read).table("tracks")) is None:
+    """What `playfield inspect` shows: each map, and each player on it. One batch is held at a time."""
+    warnings: list[str] = []
+    parts = []
+    for batch in batches:
+        warnings += batch.warnings
+        if len(tracks := batch.tables.get("tracks", ())):
+            parts.append(_by_player(tracks))
+    if not parts:
         return Result(values=facts, warnings=warnings)
-    minutes = np.append(np.diff(tracks["time"]) * (np.diff(tracks["segment"]) == 0), 0) / 60
-    tracks = tracks.append_column("seen", [minutes]).append_column("own", [minutes * tracks["followed"]])
-
-    def totals(keys: list[str], **columns: tuple[str, str]) -> pa.Table:
-        return (
-            tracks.group_by(keys, use_threads=False).aggregate(list(columns.values())).rename_columns([*keys, *columns])
-        )
-
-    maps = totals(
-        ["map"],
-        **{"from": ("time", "min"), "to": ("time", "max")},
-        samples=("x", "count"),
-        segments=("segment", "count_distinct"),
-    )
-    players = totals(
-        ["map", "player"], team=("team", "last"), minutes_seen=("seen", "sum"), minutes_followed=("own", "sum")
+    stints = pa.concat_tables(parts)
+    spans = {"from": ("from", "min"), "to": ("to", "max")}
+    maps = _totals(stints, ["map"], **spans, samples=("samples", "sum"), segments=("segments", "sum"))
+    players = _totals(
+        stints, ["map", "player"], team=("team", "last"), minutes_seen=("seen", "sum"), minutes_followed=("own", "sum")
     )
     players = players.sort_by([("minutes_followed", "descending"), ("minutes_seen", "descending")])
     return Result(values=facts, tables={"maps": maps, "players": players}, warnings=warnings)
+
+
+def _by_player(tracks: pa.Table) -> pa.Table:
+    continues = np.diff(tracks["segment"]) == 0
+    minutes = np.append(np.diff(tracks["time"]) * continues, 0) / 60
+    more = {"seen": minutes, "own": minutes * tracks["followed"], "starts": np.append(1, ~continues)}
+    return _totals(
+        with_columns(tracks.select(["map", "player", "team", "time"]), more),
+        ["map", "player"],
+        **{"from": ("time", "min"), "to": ("time", "max")},
+        samples=("time", "count"),
+        segments=("starts", "sum"),
+        team=("team", "last"),
+        seen=("seen", "sum"),
+        own=("own", "sum"),
+    )
+
+
+def _totals(rows: pa.Table, keys: list[str], **columns: tuple[str, str]) -> pa.Table:
+    return rows.group_by(keys, use_threads=False).aggregate(list(columns.values())).rename_columns([*keys, *columns])

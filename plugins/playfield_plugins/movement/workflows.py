@@ -4,11 +4,11 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from pydantic import Field
 
-from playfield import Flag, Plan, UsageError, Use, Workflow, hookimpl
+from playfield import TRACKS, Flag, Plan, UsageError, Use, Workflow, hookimpl
 
 _ALL_METHODS = ("desicom", "dedicom", "spectral", "kmeans")
 # What these methods must be told when the rows are waypoints.
@@ -29,6 +29,12 @@ class MovementParams(Workflow.Params):
     clock: str | None = Field(
         default=None, description="Only this part of each match, by its clock, such as 2:00-5:00."
     )
+    keep: Annotated[list[str] | str | None, Flag("--keep", "COLUMN")] = Field(
+        default=None, description="Carry this column of a table along, such as the build; may be repeated."
+    )
+    where: Annotated[list[str] | str | None, Flag("--where", "COLUMN=VALUE")] = Field(
+        default=None, description="Only the play that has this value in a column; may be repeated."
+    )
 
     def graph(self, **more: Any) -> Use:
         """The waypoint graph of all the play."""
@@ -41,13 +47,21 @@ class MovementParams(Workflow.Params):
         if len(sizes) > 1 and len(methods) > 1:
             raise UsageError("Give several values of --k or several of --method, not both.")
         side_by_side = [Use("methods")] if len(methods) > 1 else []
+        chosen = self.model_dump(include={"player", "team", "time", "clock", "where"})
         return Plan(
-            featurizer=self.graph(player=self.player, team=self.team, time=self.time, clock=self.clock, **selection),
+            sources=[Use("position-table", keep=self.kept_columns() or None)],
+            featurizer=self.graph(**chosen, **selection),
             factorizers=[_fit(method, sizes[0]) for method in methods],
             choose_k=(Use("choose-k"), [_fit(methods[0], k) for k in sizes]) if len(sizes) > 1 else None,
             analyses=[Use("regions", names=names), *side_by_side, Use("region-trust"), *analyses],
             only=self.map,
         )
+
+    def kept_columns(self) -> list[str]:
+        """Those to keep, to filter by and to compare by, unless all tracks have them."""
+        keep, where = ([given] if isinstance(given, str) else given or [] for given in (self.keep, self.where))
+        names = [*keep, *(pair.partition("=")[0].strip() for pair in where), getattr(self, "compare", None)]
+        return sorted({name for name in names if name} - {*TRACKS.names})
 
     def _numbers_of_regions(self) -> list[int]:
         k = str(self.k)
@@ -74,8 +88,8 @@ class RegionsWorkflow(Workflow):
         names: Annotated[dict[int, str] | None, Flag("--name", "NUMBER=NAME")] = Field(
             default=None, description="Name a region."
         )
-        compare: Literal["player", "team", "recording"] | None = Field(
-            default=None, description="Compare by team, player or recording on the same regions."
+        compare: Annotated[str | None, Flag("--compare", "COLUMN")] = Field(
+            default=None, description="Compare by team, player, recording or any column of a table, such as the build."
         )
         against: list[Path] | Path | None = Field(
             default=None, description="A second set of recordings to compare; may be repeated."

@@ -1,14 +1,13 @@
-"""Position logs from any game, in any table."""
+"""Logs of positions and events from any game, in any table."""
 
-from collections.abc import Iterator
-from typing import Literal
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, Literal
 
 from pydantic import Field
 
-from playfield import Batch, Recording, Result, Source, hookimpl
+from playfield import Batch, Names, Recording, Result, Source, hookimpl
 from playfield.tables import TableParams
 from playfield_plugins.formats.params import MapName
-from playfield_plugins.formats.tracks import describe_tracks
 
 
 class PositionParams(TableParams):
@@ -16,46 +15,51 @@ class PositionParams(TableParams):
     up: Literal["y", "z"] | None = Field(
         default=None, description="The vertical axis; else the one with least movement."
     )
-    time_unit: Literal["s", "ms", "us", "min"] | None = Field(default=None, description="Of a numeric time column.")
+    time_unit: Literal["s", "ms", "us", "ns", "min", "days"] | None = Field(
+        default=None, description="Of a time column that holds numbers."
+    )
     tick_rate: float | None = Field(
         default=None, gt=0, description="Ticks a second, to count time in ticks; else 60, or 64 for CS2."
     )
     longest_step: float | None = Field(
         default=None, gt=0, description="A longer step is a respawn; else from the data."
     )
+    keep: Names = Field(default=(), description="More columns to carry along, as text. Or use --keep.")
+    death: Names = Field(default=(), description="What else the event column calls a player's death.")
 
 
 class PositionTable(Source):
-    """Any table with a time and a position in each row: CSV, TSV, JSON, Parquet or .xlsx."""
+    """Any table with a time and a position or an event in each row: CSV, TSV, JSON, Parquet or .xlsx."""
 
     name = "position-table"
-    version = "2"
+    version = "3"
     gives = "tracks"
     Params = PositionParams
     params: PositionParams
 
     def recognises(self, recording: Recording) -> float:
-        from playfield_plugins.formats.positions.columns import open_positions
+        from playfield_plugins.formats.positions.vocabulary import confidence, open_table
 
-        return open_positions(recording, self.params).confidence()
+        return confidence(open_table(recording, self.params))
+
+    def survey(self, recordings: Sequence[Recording], warn: Callable[[str], None]) -> Sequence[Mapping[str, Any]]:
+        from playfield_plugins.formats.positions.survey import survey
+
+        return survey(recordings, self.params, warn)
 
     def read(self, recording: Recording) -> Iterator[Batch]:
-        from playfield_plugins.formats.positions.tracks import read_positions
+        from playfield_plugins.formats.positions.reading import read_log
+        from playfield_plugins.formats.positions.understanding import understand
 
-        yield read_positions(recording, self.params)
+        yield from read_log(understand(recording, self.params), self.decided)
 
     def describe(self, recording: Recording) -> Result:
-        from playfield_plugins.formats.positions.columns import open_positions, tick_rate
-        from playfield_plugins.formats.positions.match_state import facts_of
+        from playfield_plugins.formats.positions.description import describe_log
+        from playfield_plugins.formats.positions.reading import read_log
+        from playfield_plugins.formats.positions.understanding import understand
 
-        table, (batch,) = open_positions(recording, self.params), self.read(recording)
-        facts: dict[str, object] = {
-            "format": f"positions in {table.format}",
-            "columns": {name: table.heading(name) for name in table.columns},
-        }
-        if rate := self.params.tick_rate or tick_rate(table):
-            facts["tick_rate"] = rate
-        return describe_tracks(facts | facts_of(batch.tables["tracks"]), [batch])
+        log = understand(recording, self.params)
+        return describe_log(log, read_log(log, self.decided))
 
 
 @hookimpl

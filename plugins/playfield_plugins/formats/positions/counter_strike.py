@@ -14,9 +14,12 @@ STATES = ("life_state", "health", "rounds_played")
 PERIODS = ("freeze_period", "warmup_period")
 
 _OWN_NAMES = {"lastplacename", "mszlastplacename", "totalroundsplayed", "isfreezeperiod", "mlifestate", "teamnum"}
+_OWN_NAMES |= {"iswarmupperiod"}
 _COLUMNS = Vocabulary(
     {
         "team": "side teamnum miteamnum",
+        "name": "name playername",
+        "steamid": "steamid",
         "life_state": "mlifestate lifestate",
         "health": "health mihealth hp",
         "rounds_played": "totalroundsplayed",
@@ -45,7 +48,10 @@ def further_columns(header: Sequence[str], mapped: Mapping[str, str]) -> dict[st
     overruled = {*mapped}
     for ours, theirs in (("alive", ("life_state", "health")), ("round", ("rounds_played",)), ("warmup", PERIODS)):
         overruled.update(theirs if ours in mapped else ())
-    return {name: place for name, place in _COLUMNS.match(header, {}).items() if name not in overruled}
+    found = _COLUMNS.match(header, {})
+    if "player" in mapped or found.pop("name", None) is None:  # `steamid` only stands in for an empty name
+        overruled |= {"name", "steamid"}
+    return {name: place for name, place in found.items() if name not in overruled}
 
 
 def translated(rows: pa.Table) -> pa.Table:

@@ -4,12 +4,11 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from playfield_plugins.formats.tracks import event_table
-from playfield_plugins.numerics.arrays import Flags, Floats
+from playfield_plugins.formats.positions.paths import groups
+from playfield_plugins.numerics.arrays import Flags, Floats, Indexes
 
-_OF_A_DEATH = ("recording", "map", "player", "team", "warmup", "round", "clock")
+_MATCH = ("recording", "map")
 
 
 def rounds_from_count(rows: pa.Table, starts: Flags) -> Floats:
@@ -18,35 +17,38 @@ def rounds_from_count(rows: pa.Table, starts: Flags) -> Floats:
     return np.where(rows["warmup_period"], np.nan, rounds) if "warmup_period" in rows.column_names else rounds
 
 
-def match_clock(labels: dict[str, Any], time: Floats) -> Floats:
-    """Seconds since the first play of round 1, in each recording and map that has it."""
-    keys = {name: labels[name] for name in ("recording", "map") if not isinstance(labels[name], str)}
-    joined = pc.binary_join_element_wise(*keys.values(), "\n").combine_chunks() if keys else None
-    match = pc.dictionary_encode(joined).indices.to_numpy() if keys else np.zeros(len(time), np.intp)
-    opening = (np.asarray(labels["round"]) == 1) & ~np.asarray(labels.get("warmup", False))
-    began = np.full(match.max() + 1, np.inf)
-    np.minimum.at(began, match[opening], time[opening])
-    return np.where(time >= began[match], time - began[match], np.nan)
+class Openings:
+    """The time of the first play of round 1, in each recording and map that has it."""
+
+    def __init__(self) -> None:
+        self._times: dict[tuple[Any, ...], float] = {}
+
+    def note(self, rows: pa.Table) -> None:
+        names = rows.column_names
+        if "round" not in names and "rounds_played" not in names:
+            return
+        is_first = rows["round"].to_numpy() == 1 if "round" in names else rows["rounds_played"].to_numpy() == 0
+        rows = rows.filter(is_first & ~np.asarray(rows["warmup"] if "warmup" in names else False))
+        (keys, match), time = _matches(rows), rows["time"].to_numpy()
+        for number, key in enumerate(keys):
+            self._times[key] = min(self._times.get(key, np.inf), time[match == number].min())
+
+    def clock(self, rows: pa.Table) -> Floats:
+        (keys, match), time = _matches(rows), rows["time"].to_numpy()
+        began = np.array([self._times.get(key, np.inf) for key in keys])[match]
+        return np.where(time >= began, time - began, np.nan)
 
 
-def deaths(labels: dict[str, Any], time: Floats, position: Floats, dies: Flags, jumps: Flags) -> pa.Table:
+def _matches(rows: pa.Table) -> tuple[list[tuple[Any, ...]], Indexes]:
+    match = groups(rows, _MATCH)
+    firsts = rows.take(np.unique(match, return_index=True)[1]).to_pylist()
+    return [tuple(map(row.get, _MATCH)) for row in firsts], match
+
+
+def deaths(rows: pa.Table, position: Floats, dies: Flags, jumps: Flags) -> pa.Table:
     """`dies` marks a player's first dead row. Where that row `jumps` away, the one before has the place."""
-    rows = np.flatnonzero(dies)
-    rows = rows[np.argsort(time[rows], kind="stable")]
-    columns = chosen({name: labels[name] for name in _OF_A_DEATH if name in labels}, rows)
-    return event_table(time[rows], position[rows - jumps[rows]], event="death", **columns)
-
-
-def facts_of(tracks: pa.Table) -> dict[str, Any]:
-    """For `playfield inspect`, where the table tells."""
-    facts: dict[str, Any] = {}
-    if "clock" in tracks.column_names and (seconds := pc.max(tracks["clock"]).as_py()) and np.isfinite(seconds):
-        facts["length"] = "{}:{:02}".format(*divmod(round(seconds), 60))
-    if "round" in tracks.column_names:
-        rounds = tracks.select(["recording", "map", "round"]).drop_null()
-        facts["rounds"] = len(rounds.group_by(rounds.column_names).aggregate([]))
-    return facts
-
-
-def chosen(labels: dict[str, Any], rows: Any) -> dict[str, Any]:
-    return {name: values if isinstance(values, str) else values.take(rows) for name, values in labels.items()}
+    dead = np.flatnonzero(dies)
+    dead = dead[np.argsort(rows["time"].to_numpy()[dead], kind="stable")]
+    own = rows.take(dead)
+    columns = {name: own[name] for name in own.column_names} | {"event": pa.repeat("death", len(dead))}
+    return pa.table(columns | dict(zip("xyz", position[dead - jumps[dead]].T, strict=True)))

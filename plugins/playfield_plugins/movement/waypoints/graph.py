@@ -43,8 +43,8 @@ def graph_features(state: Result, tallies: list[Tally], params: WaypointParams) 
 
 
 def _selection(seconds: Floats) -> pa.Table:
-    """Time-outs, which few sources know of, are listed only if there were any."""
-    shown = (np.arange(len(REASONS)) != TIME_OUT) | (seconds > 0)
+    """The rare reasons, from time-outs on, are listed only if they applied."""
+    shown = (np.arange(len(REASONS)) < TIME_OUT) | (seconds > 0)
     return pa.table({"reason": REASONS, "minutes": seconds / 60}).filter(shown)
 
 

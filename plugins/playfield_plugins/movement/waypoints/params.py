@@ -30,6 +30,9 @@ class WaypointParams(Featurizer.Params):
         pattern=_SPAN,
         description="Use only this part of each match, by its clock: 2:00-5:00, 120-300 in seconds, or 10:00-.",
     )
+    where: Names = Field(
+        default=(), description="Use only samples with COLUMN=VALUE. Several values of one column are alternatives."
+    )
     keep_warmup: bool = Field(default=False, description="Keep play from before the match starts.")
     keep_falls: bool = Field(default=False, description="Keep falls into the void.")
     idle_seconds: float = Field(
@@ -43,7 +46,17 @@ class WaypointParams(Featurizer.Params):
             raise ValueError("the spatial similarity is dense, so it takes at most 5,000 waypoints")
         if self.clock and span(self.clock)[0] >= span(self.clock)[1]:
             raise ValueError(f"the part of the match must end after it starts, unlike {self.clock}")
+        if malformed := [pair for pair in self.where if "=" not in pair[1:]]:
+            raise ValueError(f"write --where as COLUMN=VALUE, unlike {malformed[0]!r}")
         return self
+
+    @property
+    def wanted_values(self) -> dict[str, list[str]]:
+        """`where`, by column."""
+        wanted: dict[str, list[str]] = {}
+        for column, _, value in (pair.partition("=") for pair in self.where):
+            wanted.setdefault(column.strip(), []).append(value.strip())
+        return wanted
 
 
 def span(text: str) -> tuple[float, float]:

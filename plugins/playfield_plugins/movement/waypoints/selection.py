@@ -1,10 +1,12 @@
 """Which samples count as play. Thresholds follow the data's own speed, so any unit of length will do."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from playfield import Dataset, InputError, Study
 from playfield.words import listed
@@ -13,8 +15,11 @@ from playfield_plugins.movement.waypoints.params import WaypointParams, span
 from playfield_plugins.movement.waypoints.stoppages import Stoppages, merged, stretches
 from playfield_plugins.numerics.arrays import Flags, Floats, Indexes
 
-REASONS = ("kept", "other players", "warm-up", "falls into the void", "idling", "other times", "time-outs")
-KEPT, OTHER_PLAYER, WARMUP, FALL, IDLE, OTHER_TIME, TIME_OUT = range(len(REASONS))
+REASONS = (
+    *("kept", "other players", "warm-up", "falls into the void", "idling", "other times"),
+    *("time-outs", "play that --where excludes"),
+)
+KEPT, OTHER_PLAYER, WARMUP, FALL, IDLE, OTHER_TIME, TIME_OUT, OTHER_VALUE = range(len(REASONS))
 
 _SPEED_BINS = np.logspace(-9, 9, 1801)
 _SURVIVAL_SECONDS = 3.0  # ground is somewhere that a player ran along, and lived this long after
@@ -44,6 +49,8 @@ class Survey:
     time_outs: Stoppages = field(default_factory=dict)
     warmups: Stoppages = field(default_factory=dict)
     """Those that are left out."""
+    where: dict[str, list[str]] = field(default_factory=dict)
+    """The values to keep, as each column spells them."""
 
 
 def survey(data: Dataset, params: WaypointParams) -> Survey:
@@ -55,11 +62,14 @@ def survey(data: Dataset, params: WaypointParams) -> Survey:
     players: dict[str, None] = {}
     teams: dict[str, None] = {}
     starts: dict[str, float] = {}
+    values: dict[str, dict[str, None]] = {column: {} for column in params.wanted_values}
     samples, match_seconds, warmup_seconds = 0, 0.0, 0.0
     for rows in data.batches("tracks"):
         motion = Motion(rows)
         samples += len(rows)
         players |= dict.fromkeys(motion.per_segment("player"))
+        for column in values.keys() & rows.column_names:
+            values[column] |= dict.fromkeys(pc.unique(rows[column].cast(pa.string())).drop_null().to_pylist())
         recordings = motion.per_segment("recording")
         teams |= dict.fromkeys(filter(None, motion.per_segment("team")))
         for recording, start in zip(recordings, motion.time[motion.firsts].tolist(), strict=True):
@@ -105,6 +115,7 @@ def survey(data: Dataset, params: WaypointParams) -> Survey:
         briefly_followed=brief,
         time_outs=merged(time_outs),
         warmups={} if only_warmup or params.keep_warmup else merged(warmups),
+        where={name: _matching(name, wanted, list(values[name])) for name, wanted in params.wanted_values.items()},
     )
 
 
@@ -112,7 +123,7 @@ def _segments_with(motion: Motion, flags: Flags) -> list[int]:
     return list(np.flatnonzero(np.logical_or.reduceat(flags, motion.firsts)).tolist())
 
 
-def _matching(what: str, wanted: tuple[str, ...], known: list[str]) -> list[str]:
+def _matching(what: str, wanted: Sequence[str], known: list[str]) -> list[str]:
     """The exact name if there is one, else the name in any letter case."""
     matches = []
     for name in wanted:
@@ -141,6 +152,8 @@ def reasons(motion: Motion, known: Survey, params: WaypointParams) -> Indexes:
     if params.time:
         since = motion.time - np.array([known.starts[name] for name in motion.per_segment("recording")])[motion.segment]
         reason[~_within(since, params.time)] = OTHER_TIME
+    for column, values in known.where.items():
+        reason[~has_value(motion.rows, column, values)] = OTHER_VALUE
     if known.teams:
         reason[~motion.among("team", known.teams)] = OTHER_PLAYER
     if known.players:
@@ -148,6 +161,12 @@ def reasons(motion: Motion, known: Survey, params: WaypointParams) -> Indexes:
     elif not (params.everyone or known.teams):
         reason[motion.among("recording", known.followed_recordings) & ~motion.flag("followed")] = OTHER_PLAYER
     return reason
+
+
+def has_value(rows: pa.Table, column: str, values: Sequence[str]) -> Flags:
+    if column not in rows.column_names:
+        return np.zeros(len(rows), bool)
+    return np.asarray(pc.is_in(rows[column].cast(pa.string()), pa.array(values, pa.string())))
 
 
 def _within(seconds: Floats, part: str) -> Flags:

@@ -1,0 +1,35 @@
+"""The columns of tracks and events that say whose a row is."""
+
+from pathlib import PurePath
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from playfield_plugins.formats.positions import counter_strike
+from playfield_plugins.formats.positions.cells import KEPT
+from playfield_plugins.formats.positions.log import Log
+
+
+def labels_of(log: Log, rows: pa.Table) -> dict[str, Any]:
+    """The table's own columns, and for those that it lacks, what its file's name suggests."""
+    recording, own = log.recording, {name: rows[name] for name in rows.column_names}
+    labels = {name: own[name] for name in ("team", "followed", "teleport", "warmup", "paused", "place") if name in own}
+    labels |= {name: own[name].to_numpy() for name in ("round", "clock") if name in own}
+    player = PurePath(recording.label).stem if recording.copy == 1 else recording.label
+    labels["player"] = own["player"].fill_null(player) if "player" in own else player
+    labels["map"] = own["map"].fill_null(default_map(log)) if "map" in own else default_map(log)
+    labels["recording"] = recording.label
+    if "recording" in own:
+        sessions = own["recording"].fill_null("")
+        labels["recording"] = sessions if log.is_ours else pc.binary_join_element_wise(recording.label, sessions, " ")
+    return labels
+
+
+def kept_of(rows: pa.Table) -> dict[str, pa.ChunkedArray]:
+    return {name.removeprefix(KEPT): rows[name] for name in rows.column_names if name.startswith(KEPT)}
+
+
+def default_map(log: Log) -> str:
+    in_name = counter_strike.map_in(log.recording.label) if log.is_counter_strike and not log.has("map") else None
+    return (log.params.map_name or in_name or "level").lower()

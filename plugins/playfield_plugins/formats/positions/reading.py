@@ -1,0 +1,115 @@
+"""Reading one log: its events as they come, and then its tracks."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from playfield import TRACKS, Batch
+from playfield.words import counted, listed
+from playfield_plugins.formats.positions import counter_strike, stints
+from playfield_plugins.formats.positions.description import explained
+from playfield_plugins.formats.positions.events import EventReader, with_victims
+from playfield_plugins.formats.positions.frame import Frame, frame_of
+from playfield_plugins.formats.positions.labels import default_map
+from playfield_plugins.formats.positions.log import Log
+from playfield_plugins.formats.positions.match_state import Openings
+from playfield_plugins.formats.positions.paths import TRACK_KEYS
+from playfield_plugins.formats.positions.sorting import Sorter
+from playfield_plugins.formats.positions.tracks import tracks_in
+from playfield_plugins.formats.positions.understanding import lacking_kept
+from playfield_plugins.formats.positions.vocabulary import has_position
+
+
+def read_log(log: Log, decided: Mapping[str, Any]) -> Iterator[Batch]:
+    recording = log.recording
+    if not len(log.sample):
+        if log.table.rejects.counts:
+            raise recording.error(f"has no usable row: {' '.join(log.table.rejects.warnings())}")
+        yield Batch({"tracks": TRACKS.empty_table()}, ["holds no rows."])
+        return
+    _check_columns(log, is_alone=not decided)
+    frame, events = frame_of(log, decided), EventReader(log)
+    with ExitStack() as cleanup:
+        # The last tables go with the warnings, so that a small file is one batch.
+        waiting: dict[str, pa.Table] = {}
+        for name, rows in _tables(log, frame, events, decided, cleanup):
+            if name in waiting:
+                yield Batch({name: waiting[name]})
+            waiting[name] = rows
+    if not waiting:
+        raise recording.error("holds only spectators" if log.is_counter_strike else "holds no position and no event")
+    tables = {"tracks": TRACKS.empty_table(), **waiting, "columns": explained(log, frame)}
+    yield Batch(tables, [*log.table.warnings(), *log.notes, *events.warnings()])
+
+
+def _check_columns(log: Log, is_alone: bool) -> None:
+    if (lacking := listed(list(map(repr, lacking_kept(log))))) and is_alone:
+        raise log.recording.error(f"has no column {lacking} to keep. It has {listed(list(log.table.header), 30)}")
+    if lacking and len(log.moves):
+        log.notes.append(f"has no column {lacking} to keep, so that is empty for its tracks.")
+    if is_alone and not has_position(log.table):
+        log.notes.append("has no position, and is read as events alone. If it has, use --column x=NAME and y=NAME.")
+    if log.is_counter_strike and len(log.moves) and not log.has("map") and not log.params.map_name:
+        level = default_map(log)
+        log.notes.append(
+            f"has no column for the map, which is taken as {level!r}. To name it, use --set map_name=NAME."
+        )
+
+
+def _tables(
+    log: Log, frame: Frame, events: EventReader, decided: Mapping[str, Any], cleanup: ExitStack
+) -> Iterator[tuple[str, pa.Table]]:
+    keys = [key for key in TRACK_KEYS if key != "round" or not log.is_ours]
+    restarts = bool(len(log.moves)) and bool(np.any(log.paths.same & (log.paths.waited < 0)))
+    sorter, openings = Sorter(log.recording, keys, not restarts, cleanup), Openings()
+    others = [stints.Stint(tuple(key), tuple(names), *span) for key, names, *span in decided.get("stints", ())]
+    index = stints.Index(others) if others else None
+    own: list[stints.Stint] = []
+    unnamed: list[pa.Table] = []  # events that lack a playtest, player or map, which the file's own tracks may tell
+    heightless = 0
+    for rows in map(frame.applied, log.rows()):
+        happened, samples = with_victims(rows.filter(log.is_event(rows))), samples_of(log, rows)
+        if len(happened) and len(log.moves):
+            is_unnamed = _lacks_a_key(happened)
+            unnamed += [happened.filter(is_unnamed)] if is_unnamed.any() else []
+            happened = happened.filter(~is_unnamed)
+        if len(happened):
+            yield "events", events.table(happened, index)
+        if len(samples):
+            heightless += pc.sum(pc.is_nan(samples["z"])).as_py()
+            own = stints.merged([*own, *stints.stints_in(log, samples)]) if log.has("event") else own
+            if log.is_counter_strike:
+                openings.note(samples)
+            sorter.add(samples)
+    for happened in unnamed:
+        yield "events", events.table(happened, stints.Index(own))
+    if heightless:
+        heading = log.table.heading(next(name for name in ("height", frame.up, "position") if log.has(name)))
+        log.notes.append(
+            f"{heading!r}, the vertical, is empty in {counted(heightless, 'row')}. "
+            "They take the nearest known height in their track, or 0."
+        )
+    tells_deaths = "alive" in log.sample.column_names or log.has("life_state") or log.has("health")
+    tells_deaths &= not (events.has_deaths() or decided.get("deaths_are_listed"))
+    for rows in sorter.pieces():
+        tracks, deaths = tracks_in(log, rows, openings)
+        yield "tracks", tracks
+        if tells_deaths:
+            yield "events", events.table(deaths)
+
+
+def samples_of(log: Log, rows: pa.Table) -> pa.Table:
+    """The rows, in the log's frame, that belong to tracks."""
+    wanted, has_ground = log.is_sample(rows), ~np.isnan(rows["y"].to_numpy())
+    log.table.rejects.add("without a finite position", rows["line"].to_numpy()[wanted & ~has_ground])
+    samples = rows if (wanted & has_ground).all() else rows.filter(wanted & has_ground)
+    return counter_strike.translated(samples) if log.is_counter_strike and len(samples) else samples
+
+
+def _lacks_a_key(rows: pa.Table) -> Any:
+    empty = [np.asarray(rows[name].is_null()) for name in stints.KEYS if name in rows.column_names]
+    return np.any([np.zeros(len(rows), bool), *empty], axis=0)

@@ -1,0 +1,150 @@
+"""What is decided once for a set of logs: their frame of reference, and whose tracks their events belong to."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+import pyarrow.compute as pc
+
+from playfield import InputError, Recording, UsageError
+from playfield.tables import normal
+from playfield.words import listed
+from playfield_plugins.formats.positions import PositionParams, clocks, frame, stints
+from playfield_plugins.formats.positions.events import kind_reader, with_victims
+from playfield_plugins.formats.positions.kinds import OF_FILES
+from playfield_plugins.formats.positions.log import Log
+from playfield_plugins.formats.positions.reading import samples_of
+from playfield_plugins.formats.positions.understanding import lacking_kept, may_hold_events, understand
+from playfield_plugins.formats.positions.vocabulary import words_in
+
+_MOST_SAMPLED = 12  # files, the largest first
+
+
+@dataclass
+class _Events:
+    """What a file of events alone asks of the tracks."""
+
+    keys: set[stints.Key] = field(default_factory=set)
+    has_deaths: bool = False
+
+
+def survey(
+    recordings: Sequence[Recording], params: PositionParams, warn: Callable[[str], None]
+) -> list[dict[str, Any]]:
+    """A file that cannot be read is passed over here, and reported when its turn comes."""
+    if len(recordings) == 1:
+        return [{}]
+    listings = _event_files(recordings, params)
+    of_tracks = [recording for recording in recordings if recording not in listings]
+    largest = sorted(of_tracks or recordings, key=lambda one: (-one.path.stat().st_size, one.name))[:_MOST_SAMPLED]
+    shared = _shared_frame(_understood(largest, params), warn)
+    decided = {recording: dict(shared) for recording in recordings}
+    if listings and of_tracks:
+        _match(listings, _understood(of_tracks, params), shared, decided)
+    return list(decided.values())
+
+
+def _understood(recordings: Sequence[Recording], params: PositionParams) -> Iterator[Log]:
+    for recording in recordings:
+        try:
+            log = understand(recording, params)
+        except InputError:
+            continue
+        if len(log.sample):
+            yield log
+
+
+def _event_files(recordings: Sequence[Recording], params: PositionParams) -> dict[Recording, _Events]:
+    """It also makes sure that some file has each column to keep."""
+    suspects, lacking, headings = [], list(params.keep), dict[str, None]()
+    for recording in recordings:
+        with suppress(InputError):
+            log = Log(recording, params)
+            lacking = [name for name in lacking if name in lacking_kept(log)]
+            headings |= dict.fromkeys(log.table.header)
+            suspects += [recording] if may_hold_events(log) else []
+    if lacking and headings:
+        raise UsageError(f"No table has a column {lacking[0]!r}. They have {listed(list(map(repr, headings)), 30)}.")
+    found = {}
+    for log in (log for log in _understood(suspects, params) if not len(log.moves)):
+        with suppress(InputError):
+            events = _Events(has_deaths=log.every_row_is == "death")
+            for rows in log.rows():
+                events.keys.update(stints.keys_in(with_victims(rows))[0])
+                spellings = pc.unique(rows["event"]).drop_null().to_pylist() if log.has("event") else []
+                events.has_deaths |= "death" in map(kind_reader(log), spellings)
+            found[log.recording] = events
+    return found
+
+
+def _shared_frame(logs: Iterator[Log], warn: Callable[[str], None]) -> dict[str, Any]:
+    shared: dict[str, Any] = {"clocks": {}}
+    movements, stated = [], set()
+    for log in logs:
+        with suppress(InputError):
+            if (origin := frame.origin_of(log)) and shared.setdefault("origin", origin) is origin:
+                warn(f"In all tables, {frame.projection_note(origin)}")
+            if not frame.stated_up(log):
+                movements.append(frame.movement(log))
+            elif log.is_counter_strike:
+                stated.add("z")
+            _share_clock(log, shared["clocks"], warn)
+    if movements:
+        shared["up"], doubt = frame.up_axis(movements)
+        if doubt:
+            warn(f"In all tables, {doubt}")
+    elif stated:
+        shared["up"] = "z"
+    return shared
+
+
+def _share_clock(log: Log, shared: dict[str, Any], warn: Callable[[str], None]) -> None:
+    """The largest file with a column of some name settles its unit."""
+    name, step = normal(log.time_heading), frame.pace_of(log).step
+    if name in shared or not step:
+        return
+    if log.has("time") and "any tick" not in shared and (rate := clocks.tick_rate(log.table)):
+        shared["any tick"] = {"step": 1, "seconds": 1 / rate, "said": f"ticks, {rate:g} a second"}
+    if frame.stated_unit(log):
+        return
+    unit = frame.unit_of(log, {})
+    shared[name] = {"step": float(f"{step:.0e}"), "seconds": unit.seconds, "said": unit.said}
+    shared.setdefault("any tick" if log.has("tick") else "any time", shared[name])
+    if unit.doubt:
+        warn(f"In {log.recording.label} and tables like it, {log.time_heading!r} {unit.doubt}")
+
+
+def _match(
+    listings: Mapping[Recording, _Events],
+    logs: Iterator[Log],
+    shared: Mapping[str, Any],
+    decided: Mapping[Recording, dict[str, Any]],
+) -> None:
+    """Give each file of events the stints that it may belong to: a namesake's, else its folder's, else any."""
+    owners, known = [], []
+    for log in logs:
+        with suppress(InputError):
+            pieces = (samples_of(log, rows) for rows in map(frame.frame_of(log, shared).applied, log.rows()))
+            own = stints.merged(stint for rows in pieces if len(rows) for stint in stints.stints_in(log, rows))
+            known += own
+            owners += [log.recording] * len(own)
+    index, places = stints.Index(known), {recording: _place(recording) for recording in decided}
+    for recording, events in listings.items():
+        chosen: set[int] = set()
+        for fitting in map(index.fitting, events.keys):
+            namesakes = [n for n in fitting if places[owners[n]][1] == places[recording][1]]
+            chosen.update(namesakes or [n for n in fitting if places[owners[n]][0] == places[recording][0]] or fitting)
+        decided[recording]["stints"] = [known[number] for number in sorted(chosen)] or known[:1]
+        for number in chosen if events.has_deaths else ():
+            decided[owners[number]]["deaths_are_listed"] = True
+
+
+def _place(recording: Recording) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """Its folder, and that with its name, without the words that tell events from positions."""
+    path = recording.path / (recording.member or "")
+    folder, name = (
+        tuple(word for word in words_in(text) if word not in OF_FILES)
+        for text in (str(path.parent), recording.name.rpartition(".")[0])
+    )
+    return folder, folder + name
