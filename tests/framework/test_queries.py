@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import urllib.request
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -13,6 +14,7 @@ import pytest
 import playfield
 from playfield.engine.run import Run
 from playfield.registry.comparing import result_differences
+from playfield.registry.matching import unmatched
 from playfield.registry.store import Store
 from playfield_flows import regions
 from support.processes import fetch, started
@@ -125,7 +127,12 @@ def test_results_match_under_renamed_labels_but_not_changed_ones(stored):
         renamed, **{name: getattr(fit, name)[np.ix_(order, order)] for name in ("affinity", "probabilities")}
     )
     found = [
-        [d.name for d in result_differences(store, [step], [replace(step, files=store.save(other).files)])]
+        [
+            d.name
+            for d in result_differences(
+                [step], [replace(step, files=store.save(other).files)], partial(unmatched, store)
+            )
+        ]
         for other in (renamed, replace(renamed, labels=np.roll(fit.labels, 1)))
     ]
     assert found == [[], ["wrackdm17: desicom fit, labels"]]

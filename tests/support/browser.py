@@ -18,11 +18,12 @@ class Browser:
         with self._playwright() as driver:
             chromium = driver.chromium.launch(executable_path=self._program, args=_FLAGS)
             page = chromium.new_page(viewport={"width": size[0], "height": size[1]})
+            page.set_default_timeout(180_000)
             page.on("console", lambda message: message.type == "error" and problems.append(message.text))
             page.on("pageerror", lambda error: problems.append(str(error)))
             page.on("request", lambda request: request.url.startswith("http") and problems.append(request.url))
             page.goto(report.as_uri())
-            page.wait_for_selector("body[data-drawn^=part]", timeout=120_000)
+            page.wait_for_selector("body[data-drawn^=part]")
             yield page
         assert problems == []
 

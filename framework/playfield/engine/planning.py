@@ -59,7 +59,7 @@ class Assignment:
     @property
     def parameters(self) -> dict[str, Any]:
         """What is recorded, so that the run can be repeated from any folder."""
-        given = {**self.own_parameters, **self.options.model_dump(exclude={"registry"})}
+        given = {**self.own_parameters, **self.options.model_dump(include=self.options.model_fields_set - {"registry"})}
         return {name: _absolute(value) for name, value in given.items()}
 
 
