@@ -6,6 +6,7 @@ from threadpoolctl import threadpool_limits
 
 import inputs
 import kernels
+import logs
 import processes
 import quality
 import unreal
@@ -15,7 +16,13 @@ from harness import row
 def main(names: list[str]) -> None:
     known = {
         benchmark.__name__: benchmark
-        for benchmark in (*kernels.BENCHMARKS, *unreal.BENCHMARKS, *processes.BENCHMARKS, quality.quality)
+        for benchmark in (
+            *kernels.BENCHMARKS,
+            *unreal.BENCHMARKS,
+            *logs.BENCHMARKS,
+            *processes.BENCHMARKS,
+            quality.quality,
+        )
     }
     if unknown := set(names) - set(known):
         raise SystemExit(f"There is no benchmark {', '.join(unknown)}. Choose from: {', '.join(known)}.")

@@ -14,6 +14,7 @@ from playfield.model.dataset import Dataset
 from playfield.model.errors import InputError, UsageError, unknown
 from playfield.model.records import StepRecord, about, main_fit, part_title
 from playfield.model.results import Factorization, Features, Result
+from playfield.model.schemas import EVENTS
 from playfield.plugin.interfaces import Analysis, Factorizer, Featurizer, Study
 from playfield.registry.queries import Queries
 from playfield.registry.tables import dataset_of
@@ -48,6 +49,10 @@ def split(run: Run, reads: Sequence[str], featurizer: Featurizer[Any], only: str
             holders.setdefault(value, []).append(key)
     if not holders:
         raise InputError(f"The recordings hold no {featurizer.takes}.")
+    for key in reads if column in EVENTS.names else ():  # events may lie in files of their own
+        for value in dataset(run, [key], {}).distinct("events", column):
+            if value in holders and key not in holders[value]:
+                holders[value].append(key)
     chosen = [value for value in holders if only is None or value.casefold() == only.casefold()]
     if not chosen:
         raise InputError(unknown(column, str(only), holders))

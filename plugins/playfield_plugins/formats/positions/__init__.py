@@ -5,9 +5,10 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from playfield import Batch, Names, Recording, Result, Source, hookimpl
+from playfield import Batch, Names, Recording, Result, Section, Source, hookimpl
 from playfield.tables import TableParams
 from playfield_plugins.formats.params import MapName
+from playfield_plugins.formats.positions.report import ColumnsUnderstood
 
 
 class PositionParams(TableParams):
@@ -65,3 +66,8 @@ class PositionTable(Source):
 @hookimpl
 def playfield_sources() -> list[type[Source]]:
     return [PositionTable]
+
+
+@hookimpl
+def playfield_sections() -> list[type[Section]]:
+    return [ColumnsUnderstood]

@@ -141,6 +141,10 @@ def units_by_pace(pace: Pace) -> list[Unit]:
         doubt = f"rises by {pace.step:g} a row, so it is taken as {name}: {effect}."
         return Unit(seconds, unit, f"{doubt} If not, use --set time_unit={other}.")
 
+    if not pace.step and pace.span > _LONGEST_PLAY:
+        return [
+            Unit(1e-3, "ms", f"spans {pace.span:,.0f}, so it is taken as milliseconds. If not, use --set time_unit=s.")
+        ]
     if 0 < pace.step < 5e-4:
         return [guess("s", "days or min")]
     if pace.step < 4:

@@ -1,7 +1,6 @@
 """A log's events, under the names that its tracks have."""
 
 from collections import Counter
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,22 +10,29 @@ import pyarrow.compute as pc
 
 from playfield.words import counted, listed
 from playfield_plugins.formats.positions import stints
-from playfield_plugins.formats.positions.kinds import kind_of
 from playfield_plugins.formats.positions.labels import kept_of, labels_of
 from playfield_plugins.formats.positions.log import Log
-from playfield_plugins.formats.positions.paths import positions
+from playfield_plugins.formats.positions.paths import groups, positions
 from playfield_plugins.formats.tracks import event_table, with_columns
 
 
-def with_victims(rows: pa.Table) -> pa.Table:
-    """An event that has a victim is the victim's, and its player is the killer."""
-    if "victim" not in rows.column_names:
+def events_in(log: Log, rows: pa.Table) -> pa.Table:
+    """The rows that are events. A death that has a victim is the victim's, and its player is the killer."""
+    is_event = log.is_event(rows)
+    if len(log.moves) and (is_death := log.is_death(rows)).any() and not log.has("victim"):
+        group = groups(rows, stints.KEYS)
+        order = np.argsort(group, kind="stable")
+        stays_dead = is_death[order][1:] & is_death[order][:-1] & (np.diff(group[order]) == 0)
+        is_event[order[1:][stays_dead]] = False  # marked on every sample until the respawn
+    rows = rows.filter(is_event)
+    if not log.has("victim"):
         return rows
     own = {name: rows[name] for name in rows.column_names}
-    if "player" in own and "killer" not in own:
-        is_another = pc.not_equal(own["victim"], own["player"]).fill_null(False)
-        own["killer"] = pc.if_else(is_another, own["player"], None)
-    return pa.table(own | {"player": pc.coalesce(own["victim"], own.get("player", own["victim"]))})
+    if "player" not in own:
+        return pa.table(own | {"player": own["victim"]})
+    victim = pc.if_else(log.is_death(rows), own["victim"], None)
+    own.setdefault("killer", pc.if_else(pc.not_equal(victim, own["player"]).fill_null(False), own["player"], None))
+    return pa.table(own | {"player": pc.coalesce(victim, own["player"])})
 
 
 @dataclass
@@ -35,12 +41,16 @@ class EventReader:
     spellings: Counter[tuple[str, str]] = field(default_factory=Counter)
     """How often each spelling was taken for each kind."""
     unmatched: int = 0
+    astray: int = 0
+    """How many lie outside the time of the tracks that they belong to."""
 
     def table(self, rows: pa.Table, index: stints.Index | None = None) -> pa.Table:
         """From rows in seconds and with z up."""
         labels, kinds = labels_of(self.log, rows), self._kinds(rows)
         if index is not None and len(rows):
-            found = [pa.array(names, pa.string()) for names in stints.matched(rows, index)]
+            names, astray = stints.matched(rows, index)
+            found = [pa.array(column, pa.string()) for column in names]
+            self.astray += astray
             self.unmatched += found[0].null_count
             fallbacks = labels | {"player": rows["player"] if "player" in rows.column_names else pa.scalar(None, "str")}
             labels |= {name: pc.coalesce(own, fallbacks[name]) for name, own in zip(stints.KEYS, found, strict=True)}
@@ -71,6 +81,11 @@ class EventReader:
                 f"{counted(self.unmatched, 'event')} could not be matched to one playtest's tracks. "
                 "Name the columns that the files share with --column recording=NAME or --column player=NAME."
             )
+        if self.astray > self.spellings.total() / 2:
+            notes.append(
+                f"{counted(self.astray, 'event')} lie outside the time of their tracks, so the files may keep "
+                "different clocks. Choose a shared one with --column time=NAME."
+            )
         if renamed := [repr(text) for text, kind in self.spellings if kind == "death" and text.lower() != kind]:
             notes.append(f"{listed(renamed)} {'is' if len(renamed) == 1 else 'are'} read as a player's death.")
         return notes
@@ -82,11 +97,7 @@ class EventReader:
             return pa.repeat(pa.scalar(log.every_row_is, pa.string()), len(rows))
         coded = pc.dictionary_encode(rows["event"].combine_chunks())
         spellings = coded.dictionary.to_pylist()
-        kinds = list(map(kind_reader(log), spellings))
+        kinds = list(map(log.kind_of, spellings))
         counts = np.bincount(coded.indices.to_numpy(), minlength=len(kinds)).tolist()
         self.spellings.update(dict(zip(zip(spellings, kinds, strict=True), counts, strict=True)))
         return pa.array(kinds, pa.string()).take(coded.indices)
-
-
-def kind_reader(log: Log) -> Callable[[str], str]:
-    return lambda spelling: kind_of(spelling, log.has("victim"), log.params.death)

@@ -61,7 +61,7 @@ def frame_of(log: Log, decided: Mapping[str, Any]) -> Frame:
 def pace_of(log: Log) -> Pace:
     size = float(np.median(log.sample["time"]))
     if not len(log.moves):
-        return Pace(size, 0, 0, False)
+        return Pace(size, 0, float(np.ptp(log.sample["time"])), False)
     return Pace(size, log.paths.wait, log.paths.span, log.paths.wait >= 4 and log.paths.is_smooth)
 
 
@@ -77,8 +77,8 @@ def stated_unit(log: Log) -> Unit | None:
         return Unit(clocks.SECONDS_IN[params.time_unit], params.time_unit)
     if log.is_ours:
         return Unit(1, "s")
-    by_size = clocks.unit_by_size(pace_of(log))
-    return by_size or (None if log.has("tick") else clocks.unit_by_name(log.time_heading))
+    by_name = None if log.has("tick") else clocks.unit_by_name(log.time_heading)
+    return by_name or clocks.unit_by_size(pace_of(log))
 
 
 def unit_of(log: Log, of_the_set: Mapping[str, Any]) -> Unit:

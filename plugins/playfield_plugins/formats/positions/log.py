@@ -15,7 +15,7 @@ from playfield.tables import Chunk
 from playfield_plugins.formats.positions import PositionParams, counter_strike
 from playfield_plugins.formats.positions.cells import usable_rows
 from playfield_plugins.formats.positions.clocks import Clock
-from playfield_plugins.formats.positions.kinds import is_movement, where_kind
+from playfield_plugins.formats.positions.kinds import is_movement, kind_of, where_kind
 from playfield_plugins.formats.positions.paths import TRACK_KEYS, Paths, groups
 from playfield_plugins.formats.positions.vocabulary import has_position, is_converted, open_table
 from playfield_plugins.numerics.arrays import Flags
@@ -36,6 +36,7 @@ class Log:
         self.sampled: set[str] = set()
         """Kinds of event that come so steadily as to be samples of tracks."""
         self.events_are_samples = False
+        self.kills_are_deaths = False
         self.clock: Clock | None = None
 
     def has(self, ours: str) -> bool:
@@ -107,6 +108,14 @@ class Log:
     def is_counter_strike(self) -> bool:
         has_its_sides = any(map(counter_strike.has_its_sides, self._started[0]))
         return not self.is_ours and (counter_strike.has_its_header(self.table.header) or has_its_sides)
+
+    def kind_of(self, spelling: str) -> str:
+        return kind_of(spelling, self.kills_are_deaths, self.params.death)
+
+    def is_death(self, rows: pa.Table) -> Flags:
+        if "event" not in rows.column_names:
+            return np.full(len(rows), self.every_row_is == "death")
+        return where_kind(rows["event"], lambda spelling: self.kind_of(spelling) == "death")
 
     def is_event(self, rows: pa.Table) -> Flags:
         if "event" not in rows.column_names:

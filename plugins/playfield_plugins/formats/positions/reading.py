@@ -12,7 +12,7 @@ from playfield import TRACKS, Batch
 from playfield.words import counted, listed
 from playfield_plugins.formats.positions import counter_strike, stints
 from playfield_plugins.formats.positions.description import explained
-from playfield_plugins.formats.positions.events import EventReader, with_victims
+from playfield_plugins.formats.positions.events import EventReader, events_in
 from playfield_plugins.formats.positions.frame import Frame, frame_of
 from playfield_plugins.formats.positions.labels import default_map
 from playfield_plugins.formats.positions.log import Log
@@ -72,7 +72,7 @@ def _tables(
     unnamed: list[pa.Table] = []  # events that lack a playtest, player or map, which the file's own tracks may tell
     heightless = 0
     for rows in map(frame.applied, log.rows()):
-        happened, samples = with_victims(rows.filter(log.is_event(rows))), samples_of(log, rows)
+        happened, samples = events_in(log, rows), samples_of(log, rows)
         if len(happened) and len(log.moves):
             is_unnamed = _lacks_a_key(happened)
             unnamed += [happened.filter(is_unnamed)] if is_unnamed.any() else []

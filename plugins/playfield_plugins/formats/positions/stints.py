@@ -78,13 +78,21 @@ class Index:
         return sorted(n for n in fewest if all(n in equal or n in silent for equal, silent in said))
 
 
-def matched(events: pa.Table, index: Index) -> list[list[str | None]]:
-    """For each of KEYS, what the tracks call each event's; None where they do not settle it."""
+def matched(events: pa.Table, index: Index) -> tuple[list[list[str | None]], int]:
+    """For each of KEYS, what the tracks call each event's; None where they do not settle it.
+
+    Also how many events come well before or after all the stints that they fit.
+    """
+    astray = 0
     keys, _, group = keys_in(events)
     time, found = events["time"].to_numpy(), np.full((len(KEYS), len(events)), None, object)
     for key, rows in zip(keys, np.split(np.argsort(group), np.cumsum(np.bincount(group))[:-1]), strict=True):
         stints = [index.stints[number] for number in index.fitting(key)]
         starts, ends = np.array([(stint.start, stint.end) for stint in stints]).reshape(-1, 2).T
+        if stints:
+            astray += int(
+                np.sum((time[rows] < starts.min() - _SLACK_SECONDS) | (time[rows] > ends.max() + _SLACK_SECONDS))
+            )
         for column in range(len(KEYS)):
             names = [stint.names[column] for stint in stints]
             if len(set(names)) == 1:
@@ -96,4 +104,4 @@ def matched(events: pa.Table, index: Index) -> list[list[str | None]]:
                     found[column, row] = then.pop() if len(then) == 1 else None
         if key[1] and any(stint.key[1] for stint in stints):
             found[1, rows] = key[1]
-    return list(found.tolist())
+    return found.tolist(), astray

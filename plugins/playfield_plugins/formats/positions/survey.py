@@ -5,13 +5,11 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-import pyarrow.compute as pc
-
 from playfield import InputError, Recording, UsageError
 from playfield.tables import normal
 from playfield.words import listed
 from playfield_plugins.formats.positions import PositionParams, clocks, frame, stints
-from playfield_plugins.formats.positions.events import kind_reader, with_victims
+from playfield_plugins.formats.positions.events import events_in
 from playfield_plugins.formats.positions.kinds import OF_FILES
 from playfield_plugins.formats.positions.log import Log
 from playfield_plugins.formats.positions.reading import samples_of
@@ -69,11 +67,10 @@ def _event_files(recordings: Sequence[Recording], params: PositionParams) -> dic
     found = {}
     for log in (log for log in _understood(suspects, params) if not len(log.moves)):
         with suppress(InputError):
-            events = _Events(has_deaths=log.every_row_is == "death")
+            events = _Events()
             for rows in log.rows():
-                events.keys.update(stints.keys_in(with_victims(rows))[0])
-                spellings = pc.unique(rows["event"]).drop_null().to_pylist() if log.has("event") else []
-                events.has_deaths |= "death" in map(kind_reader(log), spellings)
+                events.keys.update(stints.keys_in(events_in(log, rows))[0])
+                events.has_deaths |= bool(log.is_death(rows).any())
             found[log.recording] = events
     return found
 

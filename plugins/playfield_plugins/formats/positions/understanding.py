@@ -13,6 +13,7 @@ from playfield_plugins.formats.positions.kinds import is_movement, kind_in_name,
 from playfield_plugins.formats.positions.log import Log
 from playfield_plugins.formats.positions.paths import TRACK_KEYS, Paths, groups
 from playfield_plugins.formats.positions.vocabulary import VAGUE, has_position, positions_in, times_in, usual_places
+from playfield_plugins.numerics.arrays import Flags
 
 _OWN_COLUMNS = {*TRACKS.names, *EVENTS.names, "clock", "round", "paused", "place", "value"}
 _OF_EVENTS = ("victim", "killer", "item", "cause", "detail", "value")
@@ -77,6 +78,7 @@ def _settle_events(log: Log) -> None:
     if log.has("event") and log.is_guessed("event"):
         _choose_event_column(log)
     if log.has("event"):
+        log.kills_are_deaths = log.has("victim") and not log.is_death(log.sample).any()
         if has_position(log.table) and not log.is_ours:
             _find_samples_among_events(log)
     elif (kind := _named_kind(log)) and not _moves_all_the_same(log):
@@ -117,7 +119,12 @@ def _choose_event_column(log: Log) -> None:
 
 def _find_samples_among_events(log: Log) -> None:
     rows = log.sample.filter(pc.invert(pc.is_nan(log.sample["x"])))
-    if not len(rows) or where_kind(rows["event"], is_movement).mean() > 0.2:
+    if not len(rows):
+        return
+    if (is_plain := where_kind(rows["event"], is_movement)).mean() > 0.2:
+        if not is_plain.all() and _keep_the_beat(rows, ~is_plain):
+            log.events_are_samples = True
+            log.start_again()
         return
     for found in pc.value_counts(rows["event"].drop_null()).to_pylist():
         kind, is_common = found["values"], found["counts"] >= max(0.2 * len(rows), 20)
@@ -131,6 +138,15 @@ def _find_samples_among_events(log: Log) -> None:
         log.notes.append("its events form paths, so each is read as a position too.")
     if log.sampled or log.events_are_samples:
         log.start_again()
+
+
+def _keep_the_beat(rows: pa.Table, is_event: Flags) -> bool:
+    """Whether events are marks on the regular samples, and not rows of their own between those."""
+    paths = Paths.in_order(rows, groups(rows, TRACK_KEYS))
+    on_beat = paths.same & (np.abs(paths.waited - paths.wait) < 0.3 * paths.wait)
+    on_beat &= paths.moved <= 3 * np.quantile(paths.moved, 0.9)
+    inner = is_event[paths.order][1:-1] & paths.same[1:] & paths.same[:-1]
+    return bool(inner.any() and (on_beat[1:] & on_beat[:-1])[inner].mean() > 0.7)
 
 
 def _is_movement(rows: pa.Table) -> bool:

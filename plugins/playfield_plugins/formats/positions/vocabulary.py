@@ -14,9 +14,10 @@ VAGUE = {"name", "id", "type", "action", "kind", "level", "stage"}
 
 _PREFIXES = "pos position location loc coord world worldpos worldposition transformposition playerpos origin p"
 _NO_PLACE = re.compile(
-    "rot|vel|dir|look|aim|scale|euler|quat|forward|accel|gaze|mouse|size|normal|angle|gyro|input|speed|delta|force|"
-    "orient|screen|cursor|view|^(v|a|r|d|q|f|up|right|min|max)$"
+    r"\b(rot|vel|dir|look|aim|scale|euler|quat|forward|acc|gaze|mouse|size|normal|ang|gyro|input|speed|delta|force|"
+    r"orient|screen|cursor|view|(up|right|min|max) [xyz]$)"
 )
+_MOMENT = {"time", "timestamp", "ts", "seconds", "elapsed", "realtime", "unixtime", "datetime", "playtime", "created"}
 _NO_MOMENT = {"delta", "dt", "duration", "left", "remaining", "scale", "zone", "limit", "total", "start", "end", "best"}
 _OF_EVENTS = {"event", "victim", "killer"}
 
@@ -38,7 +39,7 @@ NAMES = {
     "position": "position pos location loc xyz coordinates coords worldposition transformposition playerposition "
     "playerpos playerlocation actorlocation globalposition",
     "time": "time t timestamp ts seconds times timesec timeseconds gametime elapsed elapsedtime elapsedseconds "
-    "timems timestampms ms millis milliseconds datetime zeit zeitstempel temps",
+    "timems timestampms ms millis milliseconds datetime zeit zeitstempel temps ticksmsec ticksusec",
     "tick": "tick ticks frame framecount framenumber frameindex step frameid frameno framenum gametick timestep",
     "victim": _named("victim", "name id steamid steamid64"),
     "killer": _named("killer attacker killedby instigator", "name id steamid steamid64"),
@@ -105,7 +106,7 @@ def positions_in(header: Sequence[str]) -> list[dict[str, int]]:
     stems: dict[str, dict[str, int]] = {}
     for place, name in enumerate(map(normal, header)):
         for axis, stem in ((name[-1:], name[:-1]), (name[:1], name[1:])):
-            if axis and axis in "xyz" and not _NO_PLACE.search(stem):
+            if len(stem) > 1 and axis in "xyz" and not _NO_PLACE.search(" ".join(words_in(header[place]))):
                 stems.setdefault(stem, {}).setdefault(axis, place)
     whole = {stem: axes for stem, axes in stems.items() if "x" in axes and len(axes) > 1}
     whole = whole or {
@@ -122,11 +123,7 @@ def positions_in(header: Sequence[str]) -> list[dict[str, int]]:
 def times_in(header: Sequence[str]) -> list[int]:
     """Columns such as `event_time` or `TimeSinceStart`."""
     spelt = ((place, set(words_in(name))) for place, name in enumerate(header) if len(name) < 40)
-    return [
-        place
-        for place, words in spelt
-        if words & {"time", "timestamp", "seconds", "elapsed"} and ("since" in words or not words & _NO_MOMENT)
-    ]
+    return [place for place, words in spelt if words & _MOMENT and ("since" in words or not words & _NO_MOMENT)]
 
 
 def usual_places(header: Sequence[str], ours: str) -> list[int]:

@@ -1,15 +1,17 @@
-"""Presence, deaths and pickups, floor by floor."""
+"""Presence, deaths, pickups and other events, floor by floor."""
 
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from playfield import Result, Study
+from playfield_plugins.movement.regions.events import event_counts
 from playfield_plugins.movement.regions.layout import Layout
 from playfield_plugins.movement.waypoints.selection import kept_motion
-from playfield_plugins.numerics.arrays import Floats
+from playfield_plugins.numerics.arrays import Floats, Indexes
 from playfield_plugins.numerics.rows import positions_in
 
 _CELLS_ACROSS = 64
@@ -24,25 +26,40 @@ def heatmaps(study: Study) -> Result:
     corner = layout.positions[:, :2].min(axis=0) - 3 * side
     grids = {name: np.zeros((len(cuts) + 1, _CELLS_ACROSS, _CELLS_ACROSS)) for name in ("seconds", "deaths", "pickups")}
 
-    def add(name: str, points: Floats, weights: Floats | float) -> None:
+    def cells_of(points: Floats) -> tuple[Indexes, Indexes, Indexes]:
         x, y = ((points[:, :2] - corner) // side).clip(0, _CELLS_ACROSS - 1).astype(int).T
-        np.add.at(grids[name], (np.searchsorted(cuts, points[:, 2]), x, y), weights)
+        return np.searchsorted(cuts, points[:, 2]), x, y
+
+    def centres(floor: Indexes, x: Indexes, y: Indexes) -> dict[str, Any]:
+        return {"floor": floor + 1, "x": corner[0] + (x + 0.5) * side, "y": corner[1] + (y + 0.5) * side}
 
     for motion, kept in kept_motion(study):
-        add("seconds", motion.position[kept], motion.seconds[kept])
-    events = study.analyses["regions"].bulk["region_events"].filter(pc.field("x").is_valid())
+        np.add.at(grids["seconds"], cells_of(motion.position[kept]), motion.seconds[kept])
+    events = study.analyses["regions"].bulk["region_events"]
+    places = positions_in(events)
+    places = np.where(np.isnan(places), layout.positions[events["waypoint"].to_numpy()], places)
     for kind in ("death", "pickup"):
-        add(f"{kind}s", positions_in(events.filter(pc.field("event") == kind)), 1.0)
+        np.add.at(grids[f"{kind}s"], cells_of(places[np.asarray(pc.equal(events["event"], kind))]), 1.0)
+    others = pa.table({"event": events["event"], **centres(*cells_of(places))})
+    others = others.filter(~pc.field("event").isin(["death", "pickup"])).group_by(
+        others.column_names, use_threads=False
+    )
+    counts = event_counts(events, study.analyses["regions"].tables["regions"])
 
     cells = np.nonzero(np.sum(list(grids.values()), axis=0))
-    heat = {"floor": cells[0] + 1, "x": corner[0] + (cells[1] + 0.5) * side, "y": corner[1] + (cells[2] + 0.5) * side}
     floors = {"floor": np.arange(len(cuts) + 1) + 1, "from_z": [None, *cuts], "to_z": [*cuts, None]}
     floors = {
         name: pa.array(values, pa.int64() if name == "floor" else pa.float64()) for name, values in floors.items()
     }
     return Result(
-        tables={"floors": pa.table(floors | {name: grid.sum(axis=(1, 2)) for name, grid in grids.items()})},
-        bulk={"heat": pa.table(heat | {name: grid[cells] for name, grid in grids.items()})},
+        tables={
+            "floors": pa.table(floors | {name: grid.sum(axis=(1, 2)) for name, grid in grids.items()}),
+            "event_counts": counts,
+        },
+        bulk={
+            "heat": pa.table(centres(*cells) | {name: grid[cells] for name, grid in grids.items()}),
+            "event_heat": others.aggregate([([], "count_all")]).rename_columns({"count_all": "count"}),
+        },
         values={"cell_side": side},
     )
 
