@@ -68,7 +68,7 @@ def _perform(name: str, arguments: Mapping[str, Any]) -> Outcome:
             report = Performance(run, assignment, _as_task).perform()
         if not is_private():
             _leave_summary(run, report)
-    return Outcome(run=run.id, report=report)
+    return Outcome(run.id, report, run.database.path)
 
 
 @cache

@@ -88,6 +88,7 @@ def _plan_pipeline(recipe: Mapping[str, Any], options: RunOptions) -> Assignment
             raise UsageError("All featurizers must take the same kind of data.")
     for source in named:
         check_pairing(source, first)
+    recipe = {**recipe, "files": [str(path.expanduser().absolute()) for path in planned.files]}
     return replace(
         planned, flow=PIPELINE, own_parameters={"recipe": recipe}, options=options, sources=named or planned.sources
     )

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from playfield import charts, tables, words
-    from playfield.api import factorizer, read
+    from playfield.api import estimator, factorizer, featurizer, read
     from playfield.conformance import check_plugin
     from playfield.inputs.recordings import Recording
     from playfield.model.dataset import Batch, Dataset
@@ -60,7 +60,9 @@ __all__ = [
     "Workflow",
     "charts",
     "check_plugin",
+    "estimator",
     "factorizer",
+    "featurizer",
     "hookimpl",
     "read",
     "tables",
@@ -68,7 +70,7 @@ __all__ = [
 ]
 
 _HOMES = {
-    "api": ("factorizer", "read"),
+    "api": ("estimator", "factorizer", "featurizer", "read"),
     "conformance": ("check_plugin",),
     "inputs.recordings": ("Recording",),
     "model.dataset": ("Batch", "Dataset"),

@@ -1,30 +1,35 @@
 """The short ways in from Python, which need neither Prefect nor a registry."""
 
+import tempfile
 import warnings
 from collections.abc import Iterator, Mapping
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 
 from playfield.engine.intake import Input, Intake, as_input_error
+from playfield.inputs.frames import with_files_for_tables
 from playfield.inputs.recordings import Paths
 from playfield.model.dataset import Batch, Dataset, read_batches, without_rows
 from playfield.model.errors import InputError, PlayfieldWarning, UsageError, unknown
 from playfield.plugin.catalog import installed
-from playfield.plugin.interfaces import Factorizer
+from playfield.plugin.interfaces import Factorizer, Featurizer
 from playfield.plugin.settings import all_sources
 
 
 def read(paths: Paths, table: str | None = None, *, strict: bool = False, **settings: Any) -> pa.Table:
-    """Read files, folders, globs or archives into one Arrow table.
+    """Read files, folders, globs, archives, or tables of pandas, Polars or Arrow, into one Arrow table.
 
     `table` defaults to the main one, such as `tracks`; a demo also has `events`. `settings` are
     parameters of the sources. What was left out is issued as a PlayfieldWarning.
     """
     messages: list[str] = []
     try:
-        batches = list(stream_table(paths, table, settings, Intake(messages.append, strict)))
+        with tempfile.TemporaryDirectory() as folder:
+            files = with_files_for_tables(paths, Path(folder))
+            batches = list(stream_table(files, table, settings, Intake(messages.append, strict)))
         return pa.concat_tables(batches, promote_options="permissive")
     finally:
         for message in messages:
@@ -35,6 +40,19 @@ def factorizer(name: str, /, **params: Any) -> Factorizer:
     """The named factorizer with these parameters, ready to `fit`."""
     made: Factorizer = installed().create("factorizer", name, **params)
     return made
+
+
+def featurizer(name: str, /, **params: Any) -> Featurizer[Any]:
+    """The named featurizer with these parameters. Its `fit_transform` takes what `read` gives."""
+    made: Featurizer[Any] = installed().create("featurizer", name, **params)
+    return made
+
+
+def estimator(name: str, /, **params: Any) -> Any:
+    """The named factorizer as a scikit-learn estimator."""
+    from playfield.estimators import estimator_for
+
+    return estimator_for(name, params)
 
 
 def stream_table(paths: Paths, table: str | None, settings: Mapping[str, Any], intake: Intake) -> Iterator[pa.Table]:

@@ -1,9 +1,13 @@
 """The public face of a registry: its queries, and the reports that are drawn from it."""
 
+import logging
 import os
+import tempfile
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+from playfield.registry.database import registry_path
 from playfield.registry.queries import Queries
 
 
@@ -25,3 +29,20 @@ class Registry(Queries):
         from playfield.report.page import rebuild_report
 
         return rebuild_report(self, self.run(run), None if path is None else Path(path))
+
+    def pack(self, run: str, path: str | os.PathLike[str], *, with_inputs: bool = False) -> None:
+        """Write the run, its ancestors, tables and report, and if asked its recordings, as one zip file."""
+        from playfield.registry.archives.writing import pack
+
+        with tempfile.TemporaryDirectory() as folder:
+            report = self.report(run, Path(folder, "report.html")).read_bytes()
+        pack(self, self.run(run), report, Path(path), with_inputs)
+
+    @staticmethod
+    def unpack(archive: str | os.PathLike[str], registry: str | os.PathLike[str] | None = None) -> str:
+        """Bring a packed run into a registry, which need not exist yet, and give its id. Twice changes nothing."""
+        from playfield.registry.archives.reading import unpack
+        from playfield.report.page import first_report
+
+        draw = partial(first_report, warn=logging.getLogger("playfield").warning)
+        return unpack(Path(archive), registry_path(registry), draw)

@@ -11,7 +11,18 @@ import typer
 
 import playfield
 from playfield.model.errors import PlayfieldError, UsageError, explain
-from playfield_flows.cli import browsing, files, plugins, progress, provenance, queries, studies, terminal, upkeep
+from playfield_flows.cli import (
+    browsing,
+    files,
+    plugins,
+    progress,
+    provenance,
+    queries,
+    sharing,
+    studies,
+    terminal,
+    upkeep,
+)
 from playfield_flows.cli.workflows import PANEL, CommandsAndWorkflows
 
 app = typer.Typer(
@@ -33,6 +44,7 @@ _add(PANEL, studies.example, studies.run)
 _add("Read and write files", files.inspect, files.convert, files.simulate)
 _add("Query results", queries.runs, queries.show, queries.export, queries.sql, browsing.browse)
 _add("Trace and reproduce", provenance.diff, provenance.lineage, provenance.rerun, provenance.report)
+_add("Hand over", sharing.pack, sharing.unpack, sharing.cite)
 _add("Keep the registry", upkeep.tag, upkeep.delete, upkeep.check)
 _add("Extend", plugins.plugins, plugins.new_plugin)
 

@@ -49,8 +49,17 @@ def lineage(
             terminal.show(f"          {sha256}  {name}")
 
 
-def rerun(run: RunName, plugins: Plugins = None, registry: RegistryPath = None, as_json: AsJson = False) -> None:
+def rerun(
+    run: RunName,
+    inputs: Annotated[
+        Path | None, typer.Option(metavar="FOLDER", help="Find moved or renamed inputs here, by their hash.")
+    ] = None,
+    plugins: Plugins = None,
+    registry: RegistryPath = None,
+    as_json: AsJson = False,
+) -> None:
     """Compute a run again from its record, reusing nothing, and say whether the results match."""
+    from playfield.inputs.moved import relocated
     from playfield.registry.comparing import ABSOLUTE_TOLERANCE, RELATIVE_TOLERANCE
     from playfield_flows.cli.launch import run_flow
 
@@ -59,7 +68,14 @@ def rerun(run: RunName, plugins: Plugins = None, registry: RegistryPath = None, 
     overrides: dict[str, Any] = {"reuse": False, "tags": None, "dask": None, "registry": registry}
     if plugins:
         overrides["plugins"] = plugins
-    second = run_flow(first.flow, {**first.parameters, **overrides})
+    parameters, copies = first.parameters, stored.folder / "inputs"
+    if not {"files", "recipe"} & parameters.keys():
+        raise playfield.UsageError(f"Run {first.id} was packed anonymised, without the options that would repeat it.")
+    if inputs or (copies / first.id).is_dir():  # it was unpacked with its recordings
+        parameters = relocated(
+            first, stored.inputs(first.id), inputs or copies / first.id, copies / f"{first.id}-again"
+        )
+    second = run_flow(first.flow, {**parameters, **overrides})
     found = stored.diff(first.id, second["run"])
     results, changes = ([asdict(d) for d in found if (d.kind == "result") == wanted] for wanted in (True, False))
     if as_json:

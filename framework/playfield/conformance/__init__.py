@@ -6,6 +6,7 @@ from pathlib import Path
 
 from playfield.conformance import steps, studies
 from playfield.conformance.steps import Check
+from playfield.inputs.frames import with_files_for_tables
 from playfield.inputs.recordings import Paths, find_recordings
 from playfield.model.dataset import Dataset
 from playfield.model.errors import explain
@@ -23,6 +24,7 @@ def check_plugin(
     section is tried in the first installed workflow that meets its needs; `using` names another, or analyses to add.
     """
     with tempfile.TemporaryDirectory() as folder:
+        sample = with_files_for_tables(sample, Path(folder, "inputs"))
         checks: list[Check] = [
             ("it has a name and a docstring", lambda: plugin.name and plugin.__doc__),
             ("its parameters survive JSON", lambda: steps.rebuilt(plugin).params == plugin.params),

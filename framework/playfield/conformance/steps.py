@@ -11,13 +11,12 @@ from playfield.inputs.recordings import Paths, Recording
 from playfield.model.dataset import Batch, Dataset
 from playfield.model.errors import InputError
 from playfield.model.results import Matrix, Result
-from playfield.model.schemas import CENSUS, EVENTS, TRACKS
+from playfield.model.schemas import CANONICAL
 from playfield.plugin.interfaces import Factorizer, Featurizer, Simulator, Source
 from playfield.plugin.settings import all_sources
 from playfield.registry.store import Store, Stored
 
 Check = tuple[str, Callable[[], object]]
-_SCHEMAS = {"tracks": TRACKS, "events": EVENTS, "census": CENSUS}
 
 
 def rebuilt(plugin: Any) -> Any:
@@ -47,7 +46,7 @@ def source_checks(source: Source, sample: Recording, store: Store) -> Iterator[C
 
     def has_columns(batch: Batch) -> bool:
         return all(
-            {*_SCHEMAS[name].names} <= {*rows.column_names} for name, rows in batch.tables.items() if name in _SCHEMAS
+            {*CANONICAL[name].names} <= {*rows.column_names} for name, rows in batch.tables.items() if name in CANONICAL
         )
 
     def copes_with(content: bytes) -> bool:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from playfield.inputs.frames import with_files_for_tables
 from playfield.inputs.recordings import Paths
 from playfield.model.errors import UsageError
 from playfield.model.params import validated
@@ -15,6 +16,7 @@ from playfield.plugin.interfaces import Analysis, Factorizer, Featurizer, Source
 from playfield.plugin.needs import check_pairing, in_order
 from playfield.plugin.settings import Settings
 from playfield.plugin.workflow import Plan, RunOptions, Use, Workflow
+from playfield.registry.database import folder_of, registry_path
 from playfield.registry.queries import Queries
 
 Labels = Mapping[str, Any]  # what sets one point of a sweep apart
@@ -77,7 +79,8 @@ def run_options(flow: str, arguments: Mapping[str, Any]) -> tuple[RunOptions, di
     installed().load_files(options.plugins or ())
     if options.from_run:
         options = options.model_copy(update={"from_run": Queries(options.registry).run(options.from_run).id})
-    return options, {name: value for name, value in arguments.items() if name not in shared}
+    own = {name: value for name, value in arguments.items() if name not in shared}
+    return options, with_files_for_tables(own, folder_of(registry_path(options.registry)) / "inputs")
 
 
 def assign(workflow: Workflow, files: Sequence[Path], options: RunOptions, more: Sequence[Use] = ()) -> Assignment:

@@ -7,11 +7,15 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from typing import Any, cast
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from playfield.model.schemas import NUMBERED_PER_BATCH
+from playfield.model.errors import InputError, UsageError
+from playfield.model.results import as_table, is_table
+from playfield.model.schemas import CANONICAL, NUMBERED_PER_BATCH
+from playfield.model.words import listed
 
 _IDENTITY = "_identity"
 
@@ -69,6 +73,23 @@ class Dataset:
         """A text column's values, in order of first appearance."""
         found = (pc.unique(rows[column]).to_pylist() for rows in self.batches(table, [column]))
         return list(dict.fromkeys(value for values in found for value in values if value is not None))
+
+
+def as_dataset(data: Any, table: str, split_by: str | None) -> Dataset:
+    """A Dataset as it is; or one table as `playfield.read` gives it, from any library, checked."""
+    if not is_table(data):
+        if not hasattr(data, "batches"):
+            raise UsageError(f"Give a table of {table}, as `playfield.read` returns it, not {type(data).__name__}.")
+        return cast(Dataset, data)
+    rows = as_table(data)
+    for column in CANONICAL.get(table, ()):
+        if column.name not in rows.column_names:
+            raise InputError(f"The {table} lack the column {column.name!r}. Pass the table through `playfield.read`.")
+        rows = rows.set_column(rows.column_names.index(column.name), column, rows[column.name].cast(column.type))
+    if split_by in rows.column_names and len(values := pc.unique(rows[split_by])) > 1:
+        choices = listed([str(value) for value in values])
+        raise InputError(f"The {table} have several values of {split_by}, which cannot be pooled: {choices}.")
+    return Dataset.of([Batch({table: rows})])
 
 
 def read_batches(batches: Iterable[Batch], table: str, columns: Sequence[str] | None) -> Iterator[pa.Table]:

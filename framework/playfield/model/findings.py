@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
+from playfield.model.display import html_table
+
 
 class Finding(str):
     """A claim with its test. It is also the sentence itself, so it goes wherever text does.
@@ -47,3 +49,11 @@ def stored_findings(details: Mapping[str, Any]) -> Sequence[str]:
     if "finding_rows" not in details:
         return list(details.get("findings", ()))
     return [row["sentence"] if row["supported"] is None else Finding(**row) for row in details["finding_rows"]]
+
+
+class Findings(list[str]):
+    """A list of sentences that a notebook shows as a table, with each claim's verdict and evidence."""
+
+    def _repr_html_(self) -> str:
+        rows = [(verdict(finding), finding, as_row(finding)["evidence"]) for finding in self]
+        return html_table("Findings", rows, ("Claim", "Sentence", "Evidence")) if rows else ""

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from playfield.model.display import html_facts
 from playfield.model.findings import as_row, stored_findings
 
 
@@ -27,6 +28,10 @@ class RunRecord:
     prefect_run: str | None
     report: Path | None
     tags: Sequence[str]
+
+    def _repr_html_(self) -> str:
+        shown = ("status", "error", "started", "tags", "parameters", "warnings", "report")
+        return html_facts(f"Run {self.id}: {self.flow}", {name: getattr(self, name) for name in shown})
 
 
 @dataclass(frozen=True)

@@ -10,13 +10,18 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from playfield.model.display import html_facts, html_table
 from playfield.model.errors import InputError
+from playfield.model.findings import Findings
+from playfield.model.words import listed
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 Array: TypeAlias = NDArray[Any]
 Matrix: TypeAlias = "Array | csr_array[np.float64]"
+
+_MOST_SHOWN = 20  # rows or columns of a matrix in a notebook
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -35,6 +40,15 @@ class Result:
     """What the terminal and the report's summary say: a `Finding` for each claim, a plain sentence for the rest."""
     warnings: Sequence[str] = ()
 
+    def _repr_html_(self) -> str:
+        tables = {name: f"{len(table):,} rows" for name, table in {**self.tables, **self.bulk}.items()}
+        facts = {**self._facts(), **self.metrics, "tables": tables, "warnings": list(self.warnings)}
+        return html_facts(type(self).__name__, facts) + Findings(self.findings)._repr_html_()
+
+    def _facts(self) -> dict[str, object]:
+        shapes = {name: getattr(value, "shape", None) for name, value in vars(self).items()}
+        return {name: " by ".join(map(str, shape)) for name, shape in shapes.items() if shape}
+
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Features(Result):
@@ -51,15 +65,76 @@ class Features(Result):
                 f"and {len(self.columns)} column labels"
             )
 
+    @property
+    def column_names(self) -> list[str] | None:
+        """The columns' labels, if they are text."""
+        is_named = self.columns.num_columns and self.columns[0].type == pa.string()
+        return self.columns[0].to_pylist() if is_named else None
+
     def dense(self) -> Array:
         """The matrix as a NumPy array."""
         return self.matrix if isinstance(self.matrix, np.ndarray) else self.matrix.toarray()
 
 
+def is_table(value: object) -> bool:
+    """Whether it is a table of pandas, Polars, Arrow, or any library that can hand one to Arrow."""
+    return hasattr(value, "__arrow_c_stream__") and not isinstance(value, type)
+
+
+def as_table(frame: Any) -> pa.Table:
+    """In Arrow's plain types, so that the same content gives the same table from any library."""
+    try:
+        table = pa.table(frame)
+    except (pa.ArrowException, ValueError, TypeError) as error:
+        raise InputError(f"The table cannot be used: {'; '.join(map(str, error.args))}") from None
+    kept = [index for index, name in enumerate(table.column_names) if not name.startswith("__index_level_")]
+    return pa.table([_plain(table[index]) for index in kept], names=[table.column_names[index] for index in kept])
+
+
+def _plain(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    kind = column.type.value_type if pa.types.is_dictionary(column.type) else column.type
+    if kind not in (pa.string(), pa.large_string(), pa.string_view()):
+        return column.cast(kind)
+    if pa.types.is_dictionary(column.type):
+        return pa.chunked_array([part.dictionary.cast(pa.string()).take(part.indices) for part in column.chunks], "str")
+    return column.cast(pa.string())
+
+
+def _table_as_features(frame: Any) -> Features:
+    table = as_table(frame)
+    numeric = (pa.types.is_integer, pa.types.is_floating, pa.types.is_boolean, pa.types.is_decimal)
+    if others := [repr(field.name) for field in table.schema if not any(test(field.type) for test in numeric)]:
+        raise InputError(f"The matrix must hold real numbers, unlike {listed(others)}.")
+    matrix = np.array([column.cast(pa.float64(), safe=False).to_numpy() for column in table.columns]).T
+    is_named = all(isinstance(name, str) for name in getattr(frame, "column_names", None) or frame.columns)
+    columns = pa.table({"column": table.column_names if is_named else np.arange(table.num_columns)})
+    rows = pa.table({"row": np.arange(len(table))})
+    return Features(matrix=np.ascontiguousarray(matrix).reshape(table.shape), rows=rows, columns=columns)
+
+
+def in_fitted_order(rows: Any, fit: Factorization) -> Any:
+    """New rows for a fit. If both name their columns, those are matched by name."""
+    features = _table_as_features(rows) if is_table(rows) else rows
+    if not isinstance(features, Features):
+        return rows
+    given, wanted = features.column_names, fit.column_names
+    if given is None or wanted is None or list(given) == list(wanted):
+        return rows if features is rows else features.matrix
+    if sorted(given) != sorted(wanted) or len(set(given)) < len(given):
+        lacking, more = ([repr(n) for n in one if n not in other] for one, other in ((wanted, given), (given, wanted)))
+        raise InputError(
+            "The columns are not those of the fit."
+            + f" They lack {listed(lacking)}." * bool(lacking)
+            + f" The fit has no {listed(more)}." * bool(more)
+        )
+    return features.matrix[:, [given.index(name) for name in wanted]]
+
+
 def as_features(data: object) -> Features:
-    """Check Features, or wrap an array or sparse matrix as Features with numbered rows and columns."""
+    """Check Features, or wrap a table, an array or a sparse matrix as Features."""
     from scipy import sparse
 
+    data = _table_as_features(data) if is_table(data) else data
     given: Any = data.matrix if isinstance(data, Features) else data
     try:
         matrix = given if sparse.issparse(given) else np.asarray(given)
@@ -105,3 +180,17 @@ class Factorization(Result):
     """(k, m)"""
     exemplars: Array | None = field(default=None, repr=False)
     """(k,): the row of the data that each row of the basis is, for methods that choose real rows."""
+    column_names: Sequence[str] | None = field(default=None, repr=False)
+    """(m,): those of the fitted table, if it had any. `apply` then matches new rows' columns by name."""
+
+    def _facts(self) -> dict[str, object]:
+        sizes = None if self.labels is None else np.bincount(self.labels).tolist()
+        outcome = {"loss": self.loss, "iterations": self.iterations, "converged": self.converged}
+        return {**outcome, "cluster sizes": sizes, **super()._facts()}
+
+    def _repr_html_(self) -> str:
+        shown, name = (self.probabilities, "probabilities") if self.basis is None else (self.basis, "basis")
+        if shown is None or max(shown.shape) > _MOST_SHOWN:
+            return super()._repr_html_()
+        header = (self.column_names if name == "basis" else None) or list(map(str, range(shown.shape[1])))
+        return super()._repr_html_() + html_table(name, shown.tolist(), header)

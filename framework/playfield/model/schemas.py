@@ -50,6 +50,8 @@ CENSUS = pa.schema(
     ]
 )
 
+CANONICAL = {"tracks": TRACKS, "events": EVENTS, "census": CENSUS}
+
 # Columns that name people, each with what `--anonymise` calls them instead.
 PERSONAL = {"player": "Player", "killer": "Player", "character": "Character", "guild": "Guild"}
 # Columns with few different values, which a huge table leaves dictionary-encoded.

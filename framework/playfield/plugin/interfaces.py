@@ -2,25 +2,26 @@
 
 from __future__ import annotations
 
+import inspect
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import reduce
+from dataclasses import dataclass, field, replace
+from functools import reduce, wraps
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeAlias, TypeVar
 
 import pydantic
 
+from playfield.model.dataset import Batch, Dataset, as_dataset
 from playfield.model.errors import InputError, UsageError
 from playfield.model.params import Params as _AnyParams
 from playfield.model.params import Seed, validated
-from playfield.model.results import Array, Factorization, Features, Matrix, Result, as_features
+from playfield.model.results import Array, Factorization, Features, Matrix, Result, as_features, in_fitted_order
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
     from playfield.inputs.recordings import Recording
-    from playfield.model.dataset import Batch, Dataset
     from playfield.plugin.view import View
 
 Tally = TypeVar("Tally")
@@ -50,6 +51,23 @@ class Plugin(ABC):
 
     def __repr__(self) -> str:
         return f"<{self.role} {self.name} {self.params}>"
+
+
+def _convert_argument(plugin: type, name: str, convert: Callable[..., Any]) -> None:
+    """If the class defines this method, pass the interface's last argument to it through `convert`."""
+    if not inspect.isfunction(method := vars(plugin).get(name)):
+        return
+    signature = inspect.signature(method)
+    count = len(inspect.signature(getattr(Factorizer if name == "apply" else Featurizer, name)).parameters)
+
+    @wraps(method)
+    def converting(*args: Any, **kwargs: Any) -> Any:
+        given = signature.bind(*args, **kwargs)
+        values = list(given.args)
+        values[count - 1] = convert(*values[:count])
+        return method(*values, **given.kwargs)
+
+    setattr(plugin, name, converting)
 
 
 class Source(Plugin):
@@ -95,6 +113,12 @@ class Featurizer(Plugin, Generic[Tally]):
     split_by: ClassVar[str | None] = None
     """A column whose values must never be pooled, such as `map`: each gets a result of its own."""
 
+    def __init_subclass__(cls, **options: Any) -> None:
+        """Users may hand any featurizer a table, though its methods always get a Dataset."""
+        super().__init_subclass__(**options)
+        for name in ("fit", "adapt"):
+            _convert_argument(cls, name, lambda self, *given: as_dataset(given[-1], self.takes, self.split_by))
+
     @abstractmethod
     def fit(self, data: Dataset) -> Result:
         """Learn the state that tallies refer to, such as waypoints or an index of the rows."""
@@ -129,9 +153,14 @@ class Featurizer(Plugin, Generic[Tally]):
 
     def transform(self, state: Result, data: Dataset) -> Features:
         """The features of `data`, which need not be the data that the state was fitted on."""
-        if (tally := self.tally_all(state, data)) is None:
+        if (tally := self.tally_all(state, as_dataset(data, self.takes, self.split_by))) is None:
             raise InputError(f"The input holds no {self.takes}.")
         return self.finish(state, tally)
+
+    def fit_transform(self, data: Dataset) -> Features:
+        """Fit a state, and give the features of the same data. Like `fit`, it also takes a table."""
+        data = as_dataset(data, self.takes, self.split_by)
+        return self.transform(self.fit(data), data)
 
 
 class Factorizer(Plugin):
@@ -148,13 +177,20 @@ class Factorizer(Plugin):
 
     params: Params
 
+    def __init_subclass__(cls, **options: Any) -> None:
+        """Users may hand any `apply` a table, though it always gets the columns in the order of the fit."""
+        super().__init_subclass__(**options)
+        _convert_argument(cls, "apply", lambda _, fit, rows: in_fitted_order(rows, fit))
+
     @abstractmethod
     def factorize(self, features: Features) -> Factorization:
         """Fit a matrix that is known to be finite and not empty, and leave it unchanged."""
 
     def fit(self, data: Features | Matrix) -> Factorization:
-        """Check Features, an array or a sparse matrix, and fit it."""
-        return self.factorize(as_features(data))
+        """Check Features, a table, an array or a sparse matrix, and fit it."""
+        fit = self.factorize(features := as_features(data))
+        is_about_columns = fit.basis is None or fit.basis.shape[1] == len(features.columns)
+        return replace(fit, column_names=features.column_names) if features.column_names and is_about_columns else fit
 
     def apply(self, fit: Factorization, rows: Matrix) -> Array:
         """The coefficients of new rows on a fitted basis, where the method allows."""

@@ -23,6 +23,10 @@ def registry_path(given: str | os.PathLike[str] | None = None) -> Path:
     return Path(given or os.environ.get("PLAYFIELD_REGISTRY") or "registry.db").expanduser().absolute()
 
 
+def folder_of(registry: Path) -> Path:
+    return registry.with_name(f"{registry.stem}.files")
+
+
 def connect(path: Path, mode: str) -> sqlite3.Connection:
     """In a read-only folder SQLite cannot make the files that readers share, and must be told to do without."""
     is_frozen = not os.access(path.parent, os.W_OK) and path.exists() and not Path(f"{path}-wal").exists()
@@ -40,7 +44,7 @@ def _keep_connection(context: ExceptionContext) -> None:
 class Database:
     def __init__(self, path: Path, *, create: bool = False) -> None:
         self.path = path
-        self.folder = path.with_name(f"{path.stem}.files")
+        self.folder = folder_of(path)
         if path.is_dir():
             raise RegistryError(f"{path} is a folder. Name a file, such as {path / 'registry.db'}.")
         if not create and not path.exists():

@@ -55,19 +55,31 @@ class Journal:
 
     def add_step(self, step: StepRecord) -> None:
         """Record that this run used a step and, unless it was reused, its result."""
-        tables = {
-            name.removeprefix("tables/"): self._store.load_item(file)
-            for name, file in step.files.items()
-            if name.startswith("tables/")
-        }
         with self._database.writing() as connection:
             if not step.reused:
-                self._add_result(connection, step, tables)
-            for name, table in tables.items():
-                ensure_view(connection, name, [*step.part, *table.column_names])
-            self._append(connection, schema.run_steps, {"step": step.key, "part": step.part, "reused": step.reused})
+                self.add_result(connection, step)
+            self._add_use(connection, step)
 
-    def _add_result(self, connection: Connection, step: StepRecord, tables: Mapping[str, Any]) -> None:
+    def add_whole(
+        self,
+        connection: Connection,
+        columns: Mapping[str, Any],
+        inputs: Sequence[InputRecord],
+        steps: Sequence[StepRecord],
+    ) -> None:
+        """Record a finished run, whose results are known already, inside the caller's transaction."""
+        connection.execute(insert(schema.runs).values(id=self._run, **columns))
+        for record in inputs:
+            self._append(connection, schema.inputs, vars(record))
+        for step in steps:
+            self._add_use(connection, step)
+
+    def _add_use(self, connection: Connection, step: StepRecord) -> None:
+        for name, file in _small_tables(step).items():
+            ensure_view(connection, name, [*step.part, *self._store.column_names(file)])
+        self._append(connection, schema.run_steps, {"step": step.key, "part": step.part, "reused": step.reused})
+
+    def add_result(self, connection: Connection, step: StepRecord) -> None:
         def insert_all(table: Table, rows: list[dict[str, Any]]) -> None:
             if rows:
                 connection.execute(insert(table), [row | {"step": step.key} for row in rows])
@@ -78,8 +90,8 @@ class Journal:
             metrics = fit | step.details.get("metrics", {})
             insert_all(schema.step_metrics, [{"name": n, "value": value} for n, value in metrics.items()])
             insert_all(schema.step_parents, [{"position": i, "parent": p} for i, p in enumerate(step.parents)])
-            for name, table in tables.items():
-                rows = enumerate(as_json(table.to_pylist()))
+            for name, file in _small_tables(step).items():
+                rows = enumerate(as_json(self._store.load_item(file).to_pylist()))
                 insert_all(schema.step_rows, [{"name": name, "position": i, "data": row} for i, row in rows])
         # The step may be known already: another run got there first, or its files were lost and made anew.
         connection.execute(delete(schema.step_files).where(schema.step_files.c.step == step.key))
@@ -92,6 +104,10 @@ class Journal:
         last = connection.scalar(select(func.max(table.c.position)).where(table.c.run == self._run))
         position = 0 if last is None else last + 1
         connection.execute(insert(table).values(run=self._run, position=position, **columns))
+
+
+def _small_tables(step: StepRecord) -> dict[str, str]:
+    return {name.removeprefix("tables/"): file for name, file in step.files.items() if name.startswith("tables/")}
 
 
 def _now() -> str:

@@ -13,8 +13,10 @@ from sqlalchemy import JSON, ColumnElement, Row, func, literal, select
 
 from playfield.inputs.recordings import find_recordings, fingerprint
 from playfield.model.errors import PlayfieldError, RegistryError, UsageError, unknown
-from playfield.model.records import Difference, InputRecord, RunRecord, StepRecord, table_names
+from playfield.model.findings import Findings
+from playfield.model.records import Difference, InputRecord, RunRecord, StepRecord, findings_by_part, table_names
 from playfield.registry import comparing, liveness, schema, upkeep
+from playfield.registry.citations import bibtex
 from playfield.registry.database import Database, registry_path
 from playfield.registry.filters import Filters
 from playfield.registry.sql import run_query
@@ -107,6 +109,14 @@ class Queries:
         from playfield.registry.matching import unmatched
 
         return [*recorded, *comparing.result_differences(ones, others, partial(unmatched, self._store))]
+
+    def findings(self, run: str) -> list[str]:
+        """What the run's summary says, in order. Claims are `Finding`s, and a notebook shows all as a table."""
+        return Findings(text for _, texts in findings_by_part(self.steps(run)) for text in texts)
+
+    def cite(self, run: str) -> str:
+        """BibTeX for Playfield, and for the methods and data that the run used."""
+        return bibtex(self.run(run), self.lineage(run), self.inputs(run))
 
     def sql(self, query: str, *values: Any) -> list[dict[str, Any]]:
         """The rows of a read-only query, with `values` in place of its question marks."""

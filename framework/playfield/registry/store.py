@@ -78,7 +78,7 @@ class Store:
         return unpacked({name: self.load_item(file) for name, file in stored.files.items()}, stored.details)
 
     def load_item(self, file: str) -> Any:
-        path = self._sound_path(file)
+        path = self.sound_path(file)
         if path.suffix == ".parquet":
             with pq.ParquetFile(path) as parquet:
                 return parquet.read()
@@ -87,6 +87,9 @@ class Store:
         from scipy import sparse
 
         return sparse.csr_array(sparse.load_npz(path))
+
+    def column_names(self, file: str) -> list[str]:
+        return list(pq.read_schema(self.sound_path(file)).names)
 
     def batches(
         self, stored: Stored, table: str, columns: Sequence[str] | None, only: range | None = None
@@ -114,9 +117,9 @@ class Store:
             if [status.st_size, status.st_mtime_ns] != outside["stamp"]:
                 raise InputError(f"{path.name}: changed while it was being read; try again when it is complete")
             return path
-        return self._sound_path(file) if (file := stored.files.get(f"bulk/{table}")) else None
+        return self.sound_path(file) if (file := stored.files.get(f"bulk/{table}")) else None
 
-    def _sound_path(self, file: str) -> Path:
+    def sound_path(self, file: str) -> Path:
         if not self.is_sound(file):
             problem = "damaged" if self.path(file).exists() else "missing"
             raise RegistryError(

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, delete, select
 from playfield.model.errors import RegistryError
 from playfield.registry import liveness
 from playfield.registry.database import Database
-from playfield.registry.schema import runs, step_files
+from playfield.registry.schema import inputs, runs, step_files
 
 _DELETE_UNNEEDED_STEPS = """
 DELETE FROM steps WHERE "key" NOT IN (
@@ -52,7 +52,19 @@ def collect(database: Database) -> int | None:
             return None
         needed = set(connection.scalars(select(step_files.c.file)))
         spare = [path for path in database.folder.glob("results/*/*") if path.name not in needed]
+        spare += _spare_inputs(database, connection)
         return _remove([*spare, *database.folder.glob("drafts/*"), _reminder(database)])
+
+
+def _spare_inputs(database: Database, connection: Connection) -> list[Path]:
+    """Copies of inputs lie in a folder that a run's inputs point into, or that is named after the run."""
+    root = database.folder / "inputs"
+    paths = (Path(path) for path in connection.scalars(select(inputs.c.path)))
+    needed = {path.relative_to(root).parts[0] for path in paths if path.is_relative_to(root)}
+    needed |= {*connection.scalars(select(runs.c.id))}
+    return [
+        path for folder in root.glob("*") if folder.name not in needed for path in folder.rglob("*") if path.is_file()
+    ]
 
 
 def problems(database: Database) -> Iterator[str]:

@@ -13,7 +13,10 @@ from playfield_plugins.numerics.threads import map_ahead
 if TYPE_CHECKING:
     from playfield_plugins.guilds.histograms.counting import GuildCounts
 
-GUILDS_PAPER = "Thurau and Bauckhage (2010). Analyzing the Evolution of Social Groups in World of Warcraft."
+GUILDS_PAPER = (
+    "Christian Thurau and Christian Bauckhage (2010). Analyzing the Evolution of Social Groups in World of Warcraft. "
+    "In IEEE Symposium on Computational Intelligence and Games, 170-177. doi:10.1109/ITW.2010.5593358"
+)
 
 
 class GuildHistograms(Featurizer["GuildCounts"]):

@@ -57,6 +57,7 @@ class ArchetypalAnalysis(_Iterative):
     """Archetypal analysis: the archetypes are mixtures of rows, and every row is a mixture of archetypes."""
 
     name = "aa"
+    cites = ("Adele Cutler and Leo Breiman (1994). Archetypal Analysis. Technometrics 36(4), 338-347.",)
     method = "Archetypal analysis found k = {k} archetypes ({starts} or more starts, seed {seed})."
 
     def factorize(self, features: Features) -> Factorization:

@@ -15,7 +15,10 @@ class Dedicom(Factorizer):
         "The matrix was factorised by DEDICOM with k = {k} (orthogonal: {orthogonal}; seed {seed}) and the "
         "safeguard of Kiers et al. (1990)."
     )
-    cites = ("Kiers, ten Berge, Takane and de Leeuw (1990). A Generalization of Takane's Algorithm for DEDICOM.",)
+    cites = (
+        "Henk A. L. Kiers, Jos M. F. ten Berge, Yoshio Takane and Jan de Leeuw (1990). A Generalization of Takane's "
+        "Algorithm for DEDICOM. Psychometrika 55(1), 151-158.",
+    )
     takes = "similarity"
     promises = frozenset({"labels"})
 

@@ -14,8 +14,9 @@ if TYPE_CHECKING:
     from playfield_plugins.movement.waypoints.visits import Tally
 
 HEATMAPS_PAPER = (
-    "Bauckhage, Sifa, Drachen, Thurau and Hadiji (2014). Beyond Heatmaps: Spatio-Temporal Clustering using "
-    "Behavior-Based Partitioning of Game Levels."
+    "Christian Bauckhage, Rafet Sifa, Anders Drachen, Christian Thurau and Fabian Hadiji (2014). Beyond Heatmaps: "
+    "Spatio-Temporal Clustering using Behavior-Based Partitioning of Game Levels. In IEEE Conference on Computational "
+    "Intelligence and Games, 1-8. doi:10.1109/CIG.2014.6932865"
 )
 
 

@@ -1,0 +1,36 @@
+"""Tables in memory as inputs. Each is saved as Parquet, and from there on is a file like any other."""
+
+import hashlib
+import os
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from playfield.model.results import as_table, is_table
+
+
+def with_files_for_tables(value: Any, folder: Path) -> Any:
+    """The value, with a path in place of each pandas, Polars or Arrow table in it. Equal tables give equal files."""
+    if is_table(value):
+        return _saved(value, folder)
+    if isinstance(value, Mapping):
+        return {key: with_files_for_tables(item, folder) for key, item in value.items()}
+    if isinstance(value, list | tuple | Iterator):
+        return [with_files_for_tables(item, folder) for item in value]
+    return value
+
+
+def _saved(frame: Any, folder: Path) -> Path:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    content = pa.BufferOutputStream()
+    pq.write_table(as_table(frame).combine_chunks(), content, store_schema=False)
+    data = content.getvalue()
+    path = folder / hashlib.sha256(data).hexdigest()[:32] / "table.parquet"
+    if not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        draft = path.with_name(f".{os.getpid()}")
+        draft.write_bytes(data)
+        draft.replace(path)
+    return path

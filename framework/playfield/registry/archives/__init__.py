@@ -1,0 +1,1 @@
+"""A run with all that it needs, in one zip file that another registry can take in. docs/sharing.md gives the format."""
