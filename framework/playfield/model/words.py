@@ -4,10 +4,12 @@ from collections.abc import Sequence
 
 
 def counted(number: int, noun: str) -> str:
+    """`1 death`, `1,200 deaths`."""
     return f"{number:,} {plural(number, noun)}"
 
 
 def plural(number: int, noun: str) -> str:
+    """The noun as it follows this number."""
     return noun if number == 1 else f"{noun}s"
 
 
@@ -18,4 +20,5 @@ def listed(items: Sequence[str], most: int = 6) -> str:
 
 
 def minutes(seconds: float) -> str:
+    """`12.5 minutes`."""
     return f"{seconds / 60:,.{2 if 0 < seconds < 6 else 1}f} minutes"

@@ -16,6 +16,7 @@ _MOST_LABELLED = 12  # in a larger matrix, cells are too small for numbers
 
 
 def axis(title: str = "", **settings: Any) -> Spec:
+    """A Plotly axis in the reports' style, with any settings of your own."""
     return {
         "title": {"text": title, "font": {"size": 12}},
         "automargin": True,
@@ -25,6 +26,7 @@ def axis(title: str = "", **settings: Any) -> Spec:
 
 
 def chart(view: View, name: str, traces: Sequence[Spec], x: Spec, y: Spec, height: int = 340, **layout: Any) -> str:
+    """The HTML of a flat Plotly figure. `name` is what it is saved and looked up as."""
     legend = {"orientation": "h", "y": 1.02, "yanchor": "bottom", "x": 0, "traceorder": "normal"}
     defaults = {"xaxis": x, "yaxis": y, "margin": dict.fromkeys("lrtb", 8), "legend": legend, "hovermode": "closest"}
     return view.figure(name, traces, defaults | layout, height)

@@ -10,10 +10,13 @@ from playfield.report.colours import colour
 
 
 class TemplateSection(Section):
+    """A section that is a module of figures beside a Jinja template of the same name."""
+
     module: ClassVar[str]
     """In the subclass's package. Its `context(view)` gives what the template shows, besides the first needed table."""
 
     def render(self, view: View) -> str:
+        """The template, filled."""
         package, subject = type(self).__module__, self.needs[0]
         context = import_module(f"{package}.{self.module}").context(view) | {subject: view.table(subject).to_pylist()}
         return view.render(package, f"{self.module}.html", colour=colour, counted=counted, **context)
