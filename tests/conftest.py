@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-from support.processes import PrefectServer
+from support.processes import HUNG_SECONDS, PrefectServer
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
@@ -80,7 +80,7 @@ def cli(tmp_path):
             env=os.environ | {"PYTHONIOENCODING": "utf-8"} | (env or {}),
             capture_output=True,
             encoding="utf-8",
-            timeout=300,
+            timeout=HUNG_SECONDS,
         )
         assert done.returncode == status, done.stderr
         assert "Traceback" not in done.stderr

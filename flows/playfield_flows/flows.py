@@ -7,12 +7,13 @@ from contextlib import nullcontext
 from functools import cache
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 from prefect import Flow, task
 from prefect.cache_policies import NO_CACHE
 from prefect.runtime import flow_run
 
-from playfield import Workflow
+from playfield import PlayfieldError, Workflow
 from playfield.engine.performing import Performance
 from playfield.engine.run import Run
 from playfield.model.records import about, findings_by_part
@@ -22,7 +23,8 @@ from playfield.registry.database import registry_path
 from playfield_flows.declared import as_keyword, summary
 from playfield_flows.outcome import Outcome
 from playfield_flows.recipes import PIPELINE, plan_flow
-from playfield_flows.server.connection import flow, is_private
+from playfield_flows.server.calling import ConnectedFlow
+from playfield_flows.server.connection import is_private, refusals_explained
 from playfield_flows.workers import dask_workers
 
 
@@ -43,10 +45,12 @@ def _workflow_flow(workflow: type[Workflow], plugins: tuple[Path, ...]) -> Flow[
     own.sort(key=lambda option: option.name == "seed")
     shared = {name: as_keyword(name, field) for name, field in RunOptions.model_fields.items()}
     shared["plugins"] = shared["plugins"].replace(default=list(plugins) or None)
-    return _flow(workflow.name, summary(workflow), [files, *own, *shared.values()])
+    return _flow(workflow.name, summary(workflow), [files, *own, *shared.values()], plugins)
 
 
-def _flow(name: str, description: str, parameters: list[inspect.Parameter]) -> Flow[..., Outcome]:
+def _flow(
+    name: str, description: str, parameters: list[inspect.Parameter], plugins: Iterable[Path] = ()
+) -> Flow[..., Outcome]:
     signature = inspect.Signature(parameters, return_annotation=Outcome)
 
     def body(*args: Any, **kwargs: Any) -> Outcome:
@@ -54,10 +58,12 @@ def _flow(name: str, description: str, parameters: list[inspect.Parameter]) -> F
         given.apply_defaults()
         return _perform(name, given.arguments)
 
-    body.__name__ = body.__qualname__ = name
+    # Prefect makes a deployment's entry point of these, and reads a dot or a colon in it as a separator.
+    body.__module__ = "playfield_flows.deployed"
+    body.__name__ = body.__qualname__ = "+".join(quote(str(word)).replace(".", "%2E") for word in (name, *plugins))
     body.__doc__, body.__annotations__ = description, {one.name: one.annotation for one in parameters}
     vars(body)["__signature__"] = signature
-    return flow(body)
+    return ConnectedFlow(body, name=name.replace("_", "-"), persist_result=False, validate_parameters=False)
 
 
 def _perform(name: str, arguments: Mapping[str, Any]) -> Outcome:
@@ -82,7 +88,11 @@ def _leave_summary(run: Run, report: Path) -> None:
     findings = [about(part, text) for part, texts in findings_by_part(list(run.steps.values())) for text in texts]
     lines = ["- " + re.sub(r"([][<>*_`\\!&#|])", r"\\\1", finding) for finding in findings[:200]]
     text = "\n".join([f"Run `{run.id}`, report `{report.name}`", "", *lines])
-    create_markdown_artifact(text, key="playfield-summary", description="What the run found")
+    try:
+        with refusals_explained():
+            create_markdown_artifact(text, key="playfield-summary", description="What the run found")
+    except PlayfieldError as error:
+        run.warn(f"The summary was not left on the server. {error}")
 
 
 pipeline = _flow(
@@ -97,10 +107,3 @@ pipeline = _flow(
         ),
     ],
 )
-
-
-def __getattr__(name: str) -> Flow[..., Outcome]:
-    """Prefect loads a deployment's flow by its name in this file."""
-    if ("workflow", name) not in installed().entries:
-        raise AttributeError(f"there is no workflow {name!r}")
-    return flow_for(name)

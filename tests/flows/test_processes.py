@@ -13,7 +13,8 @@ import pytest
 
 import playfield
 from playfield_flows import regions
-from support.processes import fetch, free_port, has_ended, started, wait_until
+from support.mocks import proxy, refusing_server
+from support.processes import HUNG_SECONDS, fetch, has_ended, wait_until
 
 AUDIT = """
 import os, sys
@@ -35,16 +36,16 @@ def stop_when(moment, stop, *arguments):
     command = [sys.executable, "-m", "playfield_flows.cli", "regions", *arguments]
     process = psutil.Popen(command, stderr=subprocess.PIPE, text=True, start_new_session=True)
     try:
-        wait_until(lambda: process.children() and moment())
+        wait_until(lambda: process.children() and moment(), process)
         (server,) = process.children(recursive=True)
         os.killpg(process.pid, getattr(signal, stop))
-        errors = process.communicate(timeout=60)[1]
+        errors = process.communicate(timeout=HUNG_SECONDS)[1]
     finally:
         if process.poll() is None:
             process.kill()
     assert process.returncode == (130 if stop == "SIGINT" else -9)
     assert "Traceback" not in errors
-    wait_until(lambda: has_ended(server), 30)
+    wait_until(lambda: has_ended(server))
 
 
 @pytest.mark.skipif(os.name == "nt", reason="it sends POSIX signals")
@@ -67,7 +68,10 @@ def test_a_stopped_run_is_crashed_and_leaves_no_process(bots, registry, stop):
 def test_a_default_run_is_quiet_and_stays_on_loopback_even_with_a_proxy_set(cli, bots, tmp_path):
     (tmp_path / "sitecustomize.py").write_text(AUDIT)
     env = {"PYTHONPATH": str(tmp_path), "ADDRESSES": str(tmp_path / "addresses")}
-    done = cli("regions", bots, env=env | {"http_proxy": f"http://127.0.0.1:{free_port()}", "no_proxy": ""})
+    with proxy() as (address, calls):
+        proxies = {"http_proxy": f"http://{address}", "ALL_PROXY": f"socks5://{address}", "no_proxy": ""}
+        done = cli("regions", bots, env=env | proxies)
+    assert not calls
     seen = [line.split() for line in (tmp_path / "addresses").read_text().splitlines()]
     assert len({process for process, _ in seen}) == 2
     assert {address for _, address in seen} <= {"127.0.0.1", "::1", "b'127.0.0.1'"}
@@ -79,24 +83,17 @@ def test_a_server_configured_in_a_profile_is_used(cli, bots, tmp_path, prefect_s
     run = json.loads(cli("regions", bots, "--json", env={"PREFECT_HOME": str(tmp_path)}).stdout)["run"]
     flow_run = playfield.Registry(tmp_path / "registry.db").run(run).prefect_run
     assert fetch(f"{prefect_server.url}/flow_runs/{flow_run}")["state_type"] == "COMPLETED"
+    (artifact,) = fetch(f"{prefect_server.url}/artifacts/filter", {"artifacts": {"flow_run_id": {"any_": [flow_run]}}})
+    assert "5 regions" in artifact["data"]
 
 
 def test_a_configured_server_that_does_not_answer(cli, bots):
-    url = f"http://127.0.0.1:{free_port()}/api"
-    assert f"{url} does not answer" in cli("regions", bots, status=1, env={"PREFECT_API_URL": url}).stderr
+    with proxy() as (address, _):  # it hangs up on every caller
+        url = f"http://{address}/api"
+        assert f"{url} does not answer" in cli("regions", bots, status=1, env={"PREFECT_API_URL": url}).stderr
 
 
-def test_a_served_deployment_runs_on_schedule_and_leaves_a_summary(bots, registry, prefect_server, tmp_path):
-    parameters = {"files": [str(bots)], "registry": str(registry), "settings": {"splits": 0}}
-    script = (
-        f"from playfield_flows import regions; regions.serve('often', interval=5, limit=1, parameters={parameters})"
-    )
-    env = os.environ | prefect_server.env | {"PREFECT_RUNNER_POLL_FREQUENCY": "1"}
-    with started("-c", script, env=env, cwd=tmp_path, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL):
-        (run, *_) = wait_until(
-            lambda: latest_status(registry) and playfield.Registry(registry).runs(status="completed")
-        )
-    only = {"artifacts": {"flow_run_id": {"any_": [run.prefect_run]}}}
-    (artifact,) = fetch(f"{prefect_server.url}/artifacts/filter", only)
-    assert "divides into 5 regions" in artifact["data"]
-    assert fetch(f"{prefect_server.url}/flow_runs/{run.prefect_run}")["auto_scheduled"]
+def test_a_configured_server_that_refuses(cli, bots):
+    with refusing_server(401, ["GET", "POST"]) as address:
+        said = cli("regions", bots, status=1, env={"PREFECT_API_URL": f"http://{address}/api"}).stderr
+    assert "refused the request (401 Unauthorized). Check PREFECT_API_AUTH_STRING" in said

@@ -1,19 +1,28 @@
-"""Work spread over a real Dask scheduler with two worker processes gives the same results."""
+"""Work spread over a Dask scheduler and two workers, each a process in its own folder, gives the same results."""
 
+import os
+import shutil
+import threading
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
-import psutil
+import numpy as np
 import pytest
 from distributed import Client, LocalCluster
 
 import playfield
-from playfield_flows import guilds, pipeline
+from playfield.plugin.catalog import installed
+from playfield_flows import flow_for, guilds, pipeline
 from playfield_flows.cli.writing import write_table
+from playfield_flows.recipes import plan_flow
 from support.census import simulated
-from support.processes import wait_until
+from support.processes import DaskCluster, fetch, wait_until
+from support.studies import run_study
 
+DICE = Path(__file__).parents[1] / "support/dice_study.py"
+QUICK = {"splits": 0, "resamples": 0}
 STALLING = '''
-import os, pathlib, time, playfield
+import os, pathlib, threading, playfield
 class Stalling(playfield.Factorizer):
     """DESICOM, but the first worker to try it says who it is and waits to be killed."""
     name, promises = "stalling", frozenset({{"labels"}})
@@ -21,31 +30,85 @@ class Stalling(playfield.Factorizer):
         mark = pathlib.Path({mark!r})
         if os.getpid() != {main} and self.params.seed == 1 and not mark.exists():
             mark.write_text(str(os.getpid()))
-            time.sleep(100)
+            threading.Event().wait()
         return playfield.factorizer("desicom", **self.params.model_dump()).fit(features)
 '''
 
 
 @pytest.fixture(scope="module")
-def scheduler():
-    with LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster:
-        yield cluster.scheduler_address
+def cluster(tmp_path_factory):
+    with DaskCluster(tmp_path_factory.mktemp("dask")) as running:
+        yield running
 
 
-def test_demos_and_sweep_points_also_when_a_worker_is_killed(scheduler, bots, tmp_path, registry, command):
+@pytest.fixture
+def scheduler(cluster):
+    cluster.workers(2)
+    yield cluster.address
+    installed.cache_clear()  # forget plugin files
+
+
+def jobs_done(address):
+    with Client(address, set_as_default=False) as client:
+        return sum(client.run(lambda dask_worker: dask_worker.state.executed_count).values())
+
+
+def sample_of(kind, bots):
+    """A file in the working folder."""
+    if kind == "tracks":
+        return shutil.copy(bots, "match.dm_71")
+    if kind == "census":
+        write_table(simulated(observations=20_000)[0].batches("census"), Path("census.parquet"))
+        return "census.parquet"
+    np.savetxt("table.csv", np.random.default_rng(0).random((60, 4)), delimiter=",", header="a,b,c,d", comments="")
+    return "table.csv"
+
+
+@pytest.mark.parametrize("name", [workflow.name for workflow in installed().all("workflow")])
+def test_every_workflow_with_relative_paths(name, scheduler, bots, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (lineup,) = plan_flow(name, {"files": "any"}).lineups
+    taken = {field for analysis in lineup.analyses for field in analysis.Params.model_fields}
+    options = {"settings": {field: QUICK[field] for field in taken & QUICK.keys()}, "reuse": False}
+    file, before = sample_of(lineup.featurizer.takes, bots), jobs_done(scheduler)
+    spread = flow_for(name)(file, dask=scheduler, registry="registry.db", **options).run
+    assert jobs_done(scheduler) - before >= 2 + len(lineup.factorizers)  # to read, to count, and each fit
+    stored, alone = run_study(name, file, tmp_path / "registry.db", **options)
+    assert stored.diff(spread, alone) == []
+
+
+def test_the_address_wins_over_a_default_client_and_a_users_server_sees_the_jobs(scheduler, prefect_server, tmp_path):
+    from prefect import settings
+
+    (tmp_path / "rolls.txt").write_text("dice 123456")
+    dice, before = flow_for("fair-dice", [DICE]), jobs_done(scheduler)
+    unpicklable = {"table": threading.Lock(), "registry": tmp_path / "registry.db"}
+    with (
+        LocalCluster(n_workers=0, dashboard_address=None, host="127.0.0.1") as other,
+        Client(other) as default,
+        settings.temporary_settings({settings.PREFECT_API_URL: prefect_server.url}),
+    ):
+        run = dice(tmp_path / "rolls.txt", dask=scheduler, **unpicklable).run
+        assert Client.current() is default
+    assert jobs_done(scheduler) - before == 2
+    flow_run = playfield.Registry(tmp_path / "registry.db").run(run).prefect_run
+    only = {"flow_runs": {"id": {"any_": [flow_run]}}, "task_runs": {"name": {"like_": "tally_shard"}}}
+    wait_until(lambda: fetch(f"{prefect_server.url}/task_runs/filter", only))
+
+
+def test_demos_and_sweep_points_also_when_a_worker_is_killed(cluster, scheduler, bots, tmp_path, registry):
     mark = tmp_path / "stalled"
-    (tmp_path / "mine.py").write_text(STALLING.format(mark=str(mark), main=psutil.Process().pid))
+    (tmp_path / "mine.py").write_text(STALLING.format(mark=str(mark), main=os.getpid()))
     recipe = {"files": [str(bots.parent)], "plugins": [str(tmp_path / "mine.py")], "seeds": [0, 1, 2]}
     recipe |= {"featurizer": "waypoints", "factorizer": "stalling"}
-    with ThreadPoolExecutor() as pool, Client(scheduler) as client:
-        workers = set(client.run(lambda: psutil.Process().pid).values())
-        stalled = pool.submit(lambda: wait_until(lambda: mark.exists() and mark.read_text()))
-        stalled.add_done_callback(
-            lambda done: int(done.result()) in workers and psutil.Process(int(done.result())).kill()
-        )
-        spread = pipeline(recipe, dask=scheduler, registry=registry).run
-    assert int(stalled.result()) in workers
-    assert playfield.Registry(registry).diff(spread, pipeline(recipe, reuse=False, registry=registry).run) == []
+    workers = {str(worker.pid): worker for worker in cluster.workers(2)}
+    with ThreadPoolExecutor() as pool:
+        running = pool.submit(pipeline, recipe, dask=scheduler, registry=registry)
+        wait_until(lambda: running.done() or (mark.exists() and mark.read_text()))
+        assert not running.done(), running.result()
+        workers[mark.read_text()].kill()
+    stored, alone = playfield.Registry(registry), pipeline(recipe, reuse=False, registry=registry).run
+    assert stored.diff(running.result().run, alone) == []
 
 
 def test_census_shards_of_a_file_that_is_read_in_place(scheduler, tmp_path, registry, monkeypatch):

@@ -42,6 +42,10 @@ def run_flow(flow: str, arguments: Mapping[str, Any]) -> dict[str, Any]:
     log.info("Starting Prefect")
     os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
     try:
+        from playfield_flows.server.connection import configured_url
+
+        if configured_url():  # in a profile, which only Prefect can tell
+            stop_private_server()
         outcome = playfield_flows.flow_for(flow)(**arguments)
     finally:
         progress.end()

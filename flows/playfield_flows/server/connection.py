@@ -1,81 +1,120 @@
-"""Flows that find their own server."""
+"""Which server a flow reports to, and what to say when that goes wrong."""
 
 import os
-from collections.abc import Callable, Iterator
+import re
+from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, ParamSpec, TypeVar
+from typing import Any
+from urllib.parse import urlsplit
+from urllib.request import getproxies, getproxies_environment, proxy_bypass
 
-from prefect import Flow, settings
-from prefect.client.orchestration import get_client
-from prefect.events.clients import NullEventsClient
-from prefect.events.worker import EventsWorker
+import httpx
+from prefect import get_client, settings
+from prefect.context import FlowRunContext, TaskRunContext
 
 from playfield import PlayfieldError
-from playfield_flows.server.private import private_server, stop_private_server
+from playfield_flows.server import internals
+from playfield_flows.server.private import is_private_url, private_server
 
-Arguments = ParamSpec("Arguments")
-Outcome = TypeVar("Outcome")
-
-_private_in_use: list[None] = []  # an entry for each flow
-
-
-class _SelfServingFlow(Flow[Arguments, Outcome]):
-    def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        with connected():
-            return super().__call__(*args, **kwargs)
+_REFUSALS = {
+    401: "Check PREFECT_API_AUTH_STRING, or PREFECT_API_KEY for Prefect Cloud",
+    403: "Check that PREFECT_API_KEY or PREFECT_API_AUTH_STRING may run flows there",
+}
+_OR_WITHOUT = "or unset PREFECT_API_URL to run without a server."
 
 
-def flow(function: Callable[Arguments, Outcome]) -> Flow[Arguments, Outcome]:
-    """An ordinary Prefect flow that, with no server configured, uses the private one."""
-    return _SelfServingFlow(function, persist_result=False, validate_parameters=False)
+def is_private() -> bool:
+    return is_private_url(settings.get_current_settings().api.url)
+
+
+def configured_url() -> str | None:
+    """Of the user's own server."""
+    return None if is_private() else settings.get_current_settings().api.url or None
 
 
 @contextmanager
 def connected() -> Iterator[None]:
-    url = settings.get_current_settings().api.url
-    if url is None:
+    """To the server of the flow or task that is calling, else to the configured one, else to the private one."""
+    is_nested = bool(FlowRunContext.get() or TaskRunContext.get())
+    if not is_nested and not configured_url():
         with _private():
             yield
         return
-    if not is_private():
-        stop_private_server()  # it may have been started on the chance that it was needed
-        _check_configured(url)
-    yield
+    if not is_nested:
+        check_configured()
+    with refusals_explained():
+        yield
 
 
-def is_private() -> bool:
-    return bool(_private_in_use)
+def check_configured() -> None:
+    """Prefect would try again for minutes, and end in a traceback."""
+    if not (url := configured_url()):
+        return
+    try:
+        with (
+            refusals_explained(),
+            settings.temporary_settings({settings.PREFECT_CLIENT_MAX_RETRIES: 0}),
+            get_client(sync_client=True, httpx_settings={"timeout": 30}) as client,
+        ):
+            client.hello()  # unlike the health check, it needs the password
+    except PlayfieldError:
+        raise
+    except Exception as error:  # a proxy's faults are of many kinds
+        cause = str(error).partition("\n")[0]
+        if isinstance(error, httpx.HTTPStatusError):
+            cause = _status(error.response)
+        raise PlayfieldError(f"The Prefect server at {_shown(url)} does not answer ({cause}). {_advice(url)}") from None
+
+
+@contextmanager
+def refusals_explained() -> Iterator[None]:
+    try:
+        yield
+    except httpx.HTTPStatusError as error:
+        url, advice = configured_url(), _REFUSALS.get(error.response.status_code)
+        if not url or not advice or not _shown(str(error.request.url)).startswith(_shown(url)):
+            raise
+        refusal = f"The Prefect server at {_shown(url)} refused the request ({_status(error.response)})."
+        raise PlayfieldError(f"{refusal} {advice}, {_OR_WITHOUT}") from None
 
 
 @contextmanager
 def _private() -> Iterator[None]:
     server = private_server()
-    exempt = os.environ.get("no_proxy") or os.environ.get("NO_PROXY", "")
-    if exempt != "*" and "127.0.0.1" not in exempt.split(","):  # a proxy would carry requests off the machine
-        exempt = f"{exempt},127.0.0.1".lstrip(",")
-    os.environ.update(no_proxy=exempt, NO_PROXY=exempt)
     overrides: dict[Any, Any] = {
         settings.PREFECT_API_URL: server.url,
         settings.PREFECT_API_AUTH_STRING: server.password,
         settings.PREFECT_LOGGING_TO_API_ENABLED: False,
+        settings.PREFECT_CLIENT_CSRF_SUPPORT_ENABLED: False,
+        settings.PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY: False,
     }
-    # Nobody will look at this server's logs or events, so none are sent.
-    EventsWorker.set_client_override(NullEventsClient)
-    _private_in_use.append(None)
-    try:
-        with settings.temporary_settings(overrides):
-            yield
-    finally:
-        _private_in_use.pop()
-        if not _private_in_use:
-            EventsWorker.set_client_override(None)
+    internals.send_no_events(when=is_private)
+    internals.use_no_proxy(to=is_private_url)
+    with settings.temporary_settings(overrides):
+        yield
 
 
-def _check_configured(url: str) -> None:
-    with settings.temporary_settings({settings.PREFECT_CLIENT_MAX_RETRIES: 0}):
-        problem = get_client(sync_client=True, httpx_settings={"timeout": 10}).api_healthcheck()
-    if problem:
-        raise PlayfieldError(
-            f"The Prefect server at {url} does not answer ({problem}). "
-            "Start it, or unset PREFECT_API_URL to run without one."
-        )
+def _advice(url: str) -> str:
+    if getproxies().keys() - {"no"} and not proxy_bypass(urlsplit(url).hostname or url):
+        return f"A proxy is set. Start the server, name it in NO_PROXY, {_OR_WITHOUT}"
+    return f"Start it, {_OR_WITHOUT}"
+
+
+def _status(response: httpx.Response) -> str:
+    return f"{response.status_code} {response.reason_phrase}"
+
+
+def _shown(url: str) -> str:
+    """Without any password."""
+    return re.sub(r"(?<=//)[^/]*@", "", url)
+
+
+def _exempt_loopback_from_proxies() -> None:
+    """A user's flow that calls ours runs on Prefect's temporary server, which no proxy can reach."""
+    proxies = getproxies_environment()
+    if proxies.keys() - {"no"} and not configured_url() and not proxy_bypass("127.0.0.1"):
+        exempt = f"{proxies.get('no', '')},127.0.0.1".lstrip(",")
+        os.environ.update(no_proxy=exempt, NO_PROXY=exempt)
+
+
+_exempt_loopback_from_proxies()

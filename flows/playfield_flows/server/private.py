@@ -9,7 +9,7 @@ import secrets
 import subprocess
 import sys
 import tempfile
-from functools import cache, cached_property
+import threading
 from pathlib import Path
 
 from playfield import PlayfieldError
@@ -22,6 +22,8 @@ _SETTINGS = {
     # A folder with no profile or .env file in it, so that none of the user's settings applies.
     "PREFECT_HOME": str(Path(__file__).parent),
 }
+_lock = threading.Lock()
+_servers: list["PrivateServer"] = []  # all but the last have ended
 
 
 class PrivateServer:
@@ -30,9 +32,10 @@ class PrivateServer:
     def __init__(self) -> None:
         self.password = f"playfield:{secrets.token_hex(16)}"
         inherited = {name: value for name, value in os.environ.items() if not name.startswith("PREFECT_")}
+        inherited["PYTHONPATH"] = os.pathsep.join(str(Path(folder).absolute()) for folder in sys.path if folder)
         self._log = tempfile.TemporaryFile()  # noqa: SIM115 (it lives as long as the server)
         self._process = subprocess.Popen(
-            [sys.executable, "-P", str(Path(__file__).with_name("serve.py"))],
+            [sys.executable, "-P", "-m", "playfield_flows.server.serve"],
             cwd=Path(__file__).parent,
             env=inherited | _SETTINGS | {"PREFECT_SERVER_API_AUTH_STRING": self.password},
             stdin=subprocess.PIPE,
@@ -42,33 +45,48 @@ class PrivateServer:
             start_new_session=True,
             creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
-        atexit.register(stop_private_server)
+        self._url: str | None = None
 
-    @cached_property
+    @property
     def url(self) -> str:
         """Waits until the server is ready."""
+        with _lock:
+            self._url = self._url or self._await_url()
+        return self._url
+
+    def serves(self, url: str | None) -> bool:
+        return self._url is not None and url == self._url
+
+    def has_ended(self) -> bool:
+        return self._process.poll() is not None
+
+    def stop(self) -> None:
+        self._process.kill()
+        self._process.wait()
+
+    def _await_url(self) -> str:
         assert self._process.stdout is not None
         if not (port := self._process.stdout.readline().strip()).isdigit():
             self._log.seek(0)
             last_words = self._log.read().decode(errors="replace").strip().rpartition("\n")[2]
-            stop_private_server()
+            self.stop()
             raise PlayfieldError(f"The private Prefect server did not start: {last_words or 'it was stopped'}")
         return f"http://127.0.0.1:{int(port)}/api"
 
-    def stop(self) -> None:
-        self._process.kill()
-        self._process.communicate()
-        self._log.close()
 
-
-@cache
 def private_server() -> PrivateServer:
     """This process's server. Starting returns at once, so that Prefect can be imported meanwhile."""
-    return PrivateServer()
+    with _lock:
+        if not _servers or _servers[-1].has_ended():
+            _servers.append(PrivateServer())
+        return _servers[-1]
 
 
+def is_private_url(url: str | None) -> bool:
+    return any(server.serves(url) for server in _servers)
+
+
+@atexit.register
 def stop_private_server() -> None:
-    if private_server.cache_info().currsize:
-        server = private_server()
-        private_server.cache_clear()
+    for server in _servers:
         server.stop()

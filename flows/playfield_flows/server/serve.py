@@ -9,6 +9,8 @@ import os
 import socket
 import threading
 
+from playfield_flows.server.internals import server_app
+
 
 def main() -> None:
     # A read that is pending on standard input itself can stall imports on Windows.
@@ -26,15 +28,9 @@ def _exit_on_close(lifeline: int) -> None:
 
 async def _serve(listener: socket.socket) -> None:
     import uvicorn
-    from prefect.server.api.server import create_app
-    from prefect.server.database import orm_models, provide_database_interface
 
-    # Far quicker than replaying Prefect's migrations. Some plain indexes share a name; none is needed.
-    for table in orm_models.Base.metadata.tables.values():
-        table.indexes = {index for index in table.indexes if index.unique}
-    async with (await provide_database_interface().engine()).begin() as connection:
-        await connection.run_sync(orm_models.Base.metadata.create_all)
-    config = uvicorn.Config(create_app(ephemeral=True), lifespan="off", log_config=None, access_log=False)
+    app, must_start = await server_app()
+    config = uvicorn.Config(app, lifespan="on" if must_start else "off", log_config=None, access_log=False)
     gc.freeze()
     gc.enable()
     print(listener.getsockname()[1], flush=True)
