@@ -1,6 +1,8 @@
 """Logs of positions and events from any game, in any table."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import Field
@@ -38,15 +40,25 @@ class PositionTable(Source):
     Params = PositionParams
     params: PositionParams
 
-    def recognises(self, recording: Recording) -> float:
-        from playfield_plugins.formats.positions.vocabulary import confidence, open_table
+    @cached_property
+    def _glances(self) -> dict[tuple[Path, str | None], Any]:
+        """What `recognises` saw of each file, for `survey`."""
+        return {}
 
-        return confidence(open_table(recording, self.params))
+    def recognises(self, recording: Recording) -> float:
+        from playfield_plugins.formats.positions.vocabulary import confidence, glance, open_table
+
+        table = open_table(recording, self.params)
+        self._glances[recording.path, recording.member] = glance(table, self.params.keep)
+        return confidence(table)
 
     def survey(self, recordings: Sequence[Recording], warn: Callable[[str], None]) -> Sequence[Mapping[str, Any]]:
         from playfield_plugins.formats.positions.survey import survey
 
-        return survey(recordings, self.params, warn)
+        for recording in (one for one in recordings if (one.path, one.member) not in self._glances):
+            self.recognises(recording)
+        glances, self._glances = self._glances, {}
+        return survey({one: glances[one.path, one.member] for one in recordings}, self.params, warn)
 
     def read(self, recording: Recording) -> Iterator[Batch]:
         from playfield_plugins.formats.positions.reading import read_log

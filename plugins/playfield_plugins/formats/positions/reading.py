@@ -20,8 +20,7 @@ from playfield_plugins.formats.positions.match_state import Openings
 from playfield_plugins.formats.positions.paths import TRACK_KEYS
 from playfield_plugins.formats.positions.sorting import Sorter
 from playfield_plugins.formats.positions.tracks import tracks_in
-from playfield_plugins.formats.positions.understanding import lacking_kept
-from playfield_plugins.formats.positions.vocabulary import has_position
+from playfield_plugins.formats.positions.vocabulary import glance, has_position
 
 
 def read_log(log: Log, decided: Mapping[str, Any]) -> Iterator[Batch]:
@@ -47,7 +46,7 @@ def read_log(log: Log, decided: Mapping[str, Any]) -> Iterator[Batch]:
 
 
 def _check_columns(log: Log, is_alone: bool) -> None:
-    if (lacking := listed(list(map(repr, lacking_kept(log))))) and is_alone:
+    if (lacking := listed(list(map(repr, glance(log.table, log.params.keep).lacks)))) and is_alone:
         raise log.recording.error(f"has no column {lacking} to keep. It has {listed(list(log.table.header), 30)}")
     if lacking and len(log.moves):
         log.notes.append(f"has no column {lacking} to keep, so that is empty for its tracks.")

@@ -10,11 +10,11 @@ from playfield.tables import normal
 from playfield.words import listed
 from playfield_plugins.formats.positions import PositionParams, clocks, frame, stints
 from playfield_plugins.formats.positions.events import events_in
-from playfield_plugins.formats.positions.kinds import OF_FILES
+from playfield_plugins.formats.positions.kinds import OF_FILES, kind_in_name
 from playfield_plugins.formats.positions.log import Log
 from playfield_plugins.formats.positions.reading import samples_of
-from playfield_plugins.formats.positions.understanding import lacking_kept, may_hold_events, understand
-from playfield_plugins.formats.positions.vocabulary import words_in
+from playfield_plugins.formats.positions.understanding import understand
+from playfield_plugins.formats.positions.vocabulary import Glance, words_in
 
 _MOST_SAMPLED = 12  # files, the largest first
 
@@ -28,12 +28,13 @@ class _Events:
 
 
 def survey(
-    recordings: Sequence[Recording], params: PositionParams, warn: Callable[[str], None]
+    glances: Mapping[Recording, Glance], params: PositionParams, warn: Callable[[str], None]
 ) -> list[dict[str, Any]]:
     """A file that cannot be read is passed over here, and reported when its turn comes."""
+    recordings = list(glances)
     if len(recordings) == 1:
         return [{}]
-    listings = _event_files(recordings, params)
+    listings = _event_files(glances, params)
     of_tracks = [recording for recording in recordings if recording not in listings]
     largest = sorted(of_tracks or recordings, key=lambda one: (-one.path.stat().st_size, one.name))[:_MOST_SAMPLED]
     shared = _shared_frame(_understood(largest, params), warn)
@@ -53,17 +54,13 @@ def _understood(recordings: Sequence[Recording], params: PositionParams) -> Iter
             yield log
 
 
-def _event_files(recordings: Sequence[Recording], params: PositionParams) -> dict[Recording, _Events]:
+def _event_files(glances: Mapping[Recording, Glance], params: PositionParams) -> dict[Recording, _Events]:
     """It also makes sure that some file has each column to keep."""
-    suspects, lacking, headings = [], list(params.keep), dict[str, None]()
-    for recording in recordings:
-        with suppress(InputError):
-            log = Log(recording, params)
-            lacking = [name for name in lacking if name in lacking_kept(log)]
-            headings |= dict.fromkeys(log.table.header)
-            suspects += [recording] if may_hold_events(log) else []
-    if lacking and headings:
-        raise UsageError(f"No table has a column {lacking[0]!r}. They have {listed(list(map(repr, headings)), 30)}.")
+    lacking = [name for name in params.keep if all(name in seen.lacks for seen in glances.values())]
+    if lacking and glances:
+        headings = dict.fromkeys(repr(name) for seen in glances.values() for name in seen.header)
+        raise UsageError(f"No table has a column {lacking[0]!r}. They have {listed(list(headings), 30)}.")
+    suspects = [recording for recording, seen in glances.items() if seen.names_events or kind_in_name(recording.name)]
     found = {}
     for log in (log for log in _understood(suspects, params) if not len(log.moves)):
         with suppress(InputError):

@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from playfield import EVENTS, TRACKS, Recording
+from playfield import Recording
 from playfield.tables import normal
 from playfield.words import listed
 from playfield_plugins.formats.positions import PositionParams, identities
@@ -12,10 +12,16 @@ from playfield_plugins.formats.positions.cells import KEPT
 from playfield_plugins.formats.positions.kinds import is_movement, kind_in_name, kind_of, where_kind
 from playfield_plugins.formats.positions.log import Log
 from playfield_plugins.formats.positions.paths import TRACK_KEYS, Paths, groups
-from playfield_plugins.formats.positions.vocabulary import VAGUE, has_position, positions_in, times_in, usual_places
+from playfield_plugins.formats.positions.vocabulary import (
+    OWN_COLUMNS,
+    VAGUE,
+    has_position,
+    positions_in,
+    times_in,
+    usual_places,
+)
 from playfield_plugins.numerics.arrays import Flags
 
-_OWN_COLUMNS = {*TRACKS.names, *EVENTS.names, "clock", "round", "paused", "place", "value"}
 _OF_EVENTS = ("victim", "killer", "item", "cause", "detail", "value")
 _MOST_KINDS = 1000
 
@@ -24,8 +30,8 @@ def understand(recording: Recording, params: PositionParams) -> Log:
     log = Log(recording, params)
     _refuse_rivals(log)
     for name in params.keep:
-        if (place := log.table.find(name)) is not None and not (name in _OWN_COLUMNS and log.has(name)):
-            log.table.columns[KEPT + (f"{name}_" if name in _OWN_COLUMNS else name)] = place
+        if (place := log.table.find(name)) is not None and not (name in OWN_COLUMNS and log.has(name)):
+            log.table.columns[KEPT + (f"{name}_" if name in OWN_COLUMNS else name)] = place
     if not len(log.sample) and not _named_kind(log):
         return log
     if log.has("round") and pc.any(log.sample["odd_round"]).as_py():
@@ -36,15 +42,6 @@ def understand(recording: Recording, params: PositionParams) -> Log:
         identities.check(log)
         _check_movement(log)
     return log
-
-
-def lacking_kept(log: Log) -> list[str]:
-    return [name for name in log.params.keep if name not in _OWN_COLUMNS and log.table.find(name) is None]
-
-
-def may_hold_events(log: Log) -> bool:
-    """By the header and the file's name alone."""
-    return log.has("event") or bool(_named_kind(log))
 
 
 def _refuse_rivals(log: Log) -> None:

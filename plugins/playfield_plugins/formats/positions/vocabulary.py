@@ -3,14 +3,16 @@
 import re
 from collections.abc import Collection, Mapping, Sequence
 from functools import lru_cache
+from typing import NamedTuple
 
-from playfield import Recording
+from playfield import EVENTS, TRACKS, Recording
 from playfield.tables import Table, Vocabulary, normal
 from playfield_plugins.formats.positions import PositionParams, counter_strike
 
 LONGITUDE, LATITUDE = ("longitude", "lon", "lng", "long"), ("latitude", "lat")
 VAGUE = {"name", "id", "type", "action", "kind", "level", "stage"}
 """Headings that are as often something else."""
+OWN_COLUMNS = {*TRACKS.names, *EVENTS.names, "clock", "round", "paused", "place", "value"}
 
 _PREFIXES = "pos position location loc coord world worldpos worldposition transformposition playerpos origin p"
 _NO_PLACE = re.compile(
@@ -84,12 +86,16 @@ class _LogVocabulary(Vocabulary):
 
 
 VOCABULARY = _LogVocabulary(NAMES, _lacking)
+_USUAL = {name for names in NAMES.values() for name in names.split()}
+_TELLING = re.compile("|".join(["x", "position", "location", *_MOMENT]), re.IGNORECASE)
 
 
 @lru_cache(maxsize=1 << 10)
 def _matched(header: tuple[str, ...], pairs: tuple[tuple[str, str], ...]) -> dict[str, int]:
     """The usual names; and for a position or time that has none of them, names of the usual shape."""
     mapped = dict(pairs)
+    if not mapped and not _TELLING.search(" ".join(header)) and _USUAL.isdisjoint(map(normal, header)):
+        return {}  # as for most lines, each of which is tried as the header
     found = Vocabulary.match(VOCABULARY, header, mapped)
     if {"x", "position"}.isdisjoint({*found, *mapped}) and (choices := positions_in(header)):
         found |= {axis: place for axis, place in choices[0].items() if axis not in mapped}
@@ -152,6 +158,20 @@ def open_table(recording: Recording, params: PositionParams) -> Table:
         found.pop(name, None)
     table.numeric = ("x", "y", "z", "height", "time")
     return table
+
+
+class Glance(NamedTuple):
+    """What is worth remembering of a header, so that a survey of many files need not open each again."""
+
+    header: tuple[str, ...]
+    names_events: bool
+    lacks: list[str]
+    """Of the columns to keep."""
+
+
+def glance(table: Table, keep: Sequence[str]) -> Glance:
+    lacks = [name for name in keep if name not in OWN_COLUMNS and table.find(name) is None]
+    return Glance(tuple(table.header), not _OF_EVENTS.isdisjoint(table.columns), lacks)
 
 
 def confidence(table: Table) -> float:
