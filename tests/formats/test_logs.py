@@ -208,6 +208,16 @@ def test_events_find_their_tracks_by_file_name_then_player_and_time(tmp_path):
     assert "1 event could not be matched" in said
 
 
+def test_a_column_may_be_named_for_the_events_or_the_positions_alone(tmp_path):
+    save(tmp_path / "a.csv", walk(player="Ann").rename_columns({"x": "east", "y": "north"}))
+    save(tmp_path / "b.csv", {"time": [3], "player": ["Ann"], "was": ["Death"]})
+    events, said = read(tmp_path, "events", columns="x=east,y=north,event=was")
+    assert (events["recording"].to_pylist(), events["event"].to_pylist(), said) == (["a.csv"], ["death"], "")
+    for files in (tmp_path, tmp_path / "a.csv"):
+        with pytest.raises(playfield.PlayfieldError, match="column 'wsa'"):
+            read(files, columns="x=east,y=north,event=wsa")
+
+
 def test_a_file_is_read_again_when_its_set_decides_otherwise(tmp_path, registry):
     climb = save(tmp_path / "a.csv", walk(300, z=np.linspace(0, 1, 300)))
     level = walk(3000, seed=1).rename_columns({"y": "z"}).append_column("y", [np.zeros(3000)])

@@ -49,7 +49,7 @@ class PositionTable(Source):
         from playfield_plugins.formats.positions.vocabulary import confidence, glance, open_table
 
         table = open_table(recording, self.params)
-        self._glances[recording.path, recording.member] = glance(table, self.params.keep)
+        self._glances[recording.path, recording.member] = glance(table, self.params)
         return confidence(table)
 
     def survey(self, recordings: Sequence[Recording], warn: Callable[[str], None]) -> Sequence[Mapping[str, Any]]:

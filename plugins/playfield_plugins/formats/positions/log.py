@@ -43,7 +43,7 @@ class Log:
         return ours in self.table.columns
 
     def is_guessed(self, ours: str) -> bool:
-        return ours not in self.params.columns and not self.is_ours
+        return ours not in self.table.params.columns and not self.is_ours
 
     @property
     def time_heading(self) -> str:

@@ -46,10 +46,12 @@ def read_log(log: Log, decided: Mapping[str, Any]) -> Iterator[Batch]:
 
 
 def _check_columns(log: Log, is_alone: bool) -> None:
-    if (lacking := listed(list(map(repr, glance(log.table, log.params.keep).lacks)))) and is_alone:
-        raise log.recording.error(f"has no column {lacking} to keep. It has {listed(list(log.table.header), 30)}")
-    if lacking and len(log.moves):
-        log.notes.append(f"has no column {lacking} to keep, so that is empty for its tracks.")
+    lacks = glance(log.table, log.params).lacks
+    if lacks and is_alone:
+        columns = listed(list(map(repr, log.table.header)), 30)
+        raise log.recording.error(f"has no column {lacks[0]!r}. Its columns are {columns}")
+    if (unkept := [repr(name) for name in lacks if name in log.params.keep]) and len(log.moves):
+        log.notes.append(f"has no column {listed(unkept)} to keep, so that is empty for its tracks.")
     if is_alone and not has_position(log.table):
         log.notes.append("has no position, and is read as events alone. If it has, use --column x=NAME and y=NAME.")
     if log.is_counter_strike and len(log.moves) and not log.has("map") and not log.params.map_name:

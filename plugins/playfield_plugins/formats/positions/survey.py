@@ -56,7 +56,11 @@ def _understood(recordings: Sequence[Recording], params: PositionParams) -> Iter
 
 def _event_files(glances: Mapping[Recording, Glance], params: PositionParams) -> dict[Recording, _Events]:
     """It also makes sure that some file has each column to keep."""
-    lacking = [name for name in params.keep if all(name in seen.lacks for seen in glances.values())]
+    lacking = [
+        name
+        for name in (*params.keep, *params.columns.values())
+        if all(name in seen.lacks for seen in glances.values())
+    ]
     if lacking and glances:
         headings = dict.fromkeys(repr(name) for seen in glances.values() for name in seen.header)
         raise UsageError(f"No table has a column {lacking[0]!r}. They have {listed(list(headings), 30)}.")

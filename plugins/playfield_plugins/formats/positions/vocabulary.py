@@ -139,8 +139,8 @@ def usual_places(header: Sequence[str], ours: str) -> list[int]:
 
 
 def open_table(recording: Recording, params: PositionParams) -> Table:
-    table = Table(recording, VOCABULARY, params)
-    found, unwanted = table.columns, set[str]()
+    table = _without_others_columns(Table(recording, VOCABULARY, params), params)
+    found, unwanted, params = table.columns, set[str](), params.model_copy(update={"columns": table.params.columns})
     if "tick" in found and "time" in found:
         counts_ticks = "tick" in params.columns or (params.tick_rate and "time" not in params.columns)
         del found["time" if counts_ticks else "tick"]
@@ -160,17 +160,29 @@ def open_table(recording: Recording, params: PositionParams) -> Table:
     return table
 
 
+def _without_others_columns(table: Table, params: PositionParams) -> Table:
+    """`--column` goes to all files, but may be meant only for those of events, or only for those of positions."""
+    absent = {ours for ours, theirs in params.columns.items() if theirs and table.find(theirs) is None} & NAMES.keys()
+    if not absent:
+        return table
+    rest = {ours: theirs for ours, theirs in params.columns.items() if ours not in absent}
+    other = Table(table.recording, VOCABULARY, params.model_copy(update={"columns": rest}))
+    is_for_others = absent <= {*_OF_EVENTS, "item", "cause", "detail", "value"} or _OF_EVENTS & other.columns.keys()
+    return other if is_for_others and not _lacking(other.columns) else table
+
+
 class Glance(NamedTuple):
     """What is worth remembering of a header, so that a survey of many files need not open each again."""
 
     header: tuple[str, ...]
     names_events: bool
     lacks: list[str]
-    """Of the columns to keep."""
+    """Of the columns that the options name."""
 
 
-def glance(table: Table, keep: Sequence[str]) -> Glance:
-    lacks = [name for name in keep if name not in OWN_COLUMNS and table.find(name) is None]
+def glance(table: Table, params: PositionParams) -> Glance:
+    named = [*(name for name in params.keep if name not in OWN_COLUMNS), *filter(None, params.columns.values())]
+    lacks = [name for name in named if table.find(name) is None]
     return Glance(tuple(table.header), not _OF_EVENTS.isdisjoint(table.columns), lacks)
 
 
