@@ -4,6 +4,7 @@ import sys
 
 from threadpoolctl import threadpool_limits
 
+import dead_zones
 import inputs
 import kernels
 import logs
@@ -20,6 +21,7 @@ def main(names: list[str]) -> None:
             *kernels.BENCHMARKS,
             *unreal.BENCHMARKS,
             *logs.BENCHMARKS,
+            *dead_zones.BENCHMARKS,
             *processes.BENCHMARKS,
             quality.quality,
         )

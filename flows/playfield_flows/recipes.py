@@ -89,9 +89,8 @@ def _plan_pipeline(recipe: Mapping[str, Any], options: RunOptions) -> Assignment
     for source in named:
         check_pairing(source, first)
     recipe = {**recipe, "files": [str(path.expanduser().absolute()) for path in planned.files]}
-    return replace(
-        planned, flow=PIPELINE, own_parameters={"recipe": recipe}, options=options, sources=named or planned.sources
-    )
+    sources = [*named, *(one for one in planned.sources if one.gives in planned.context)] if named else planned.sources
+    return replace(planned, flow=PIPELINE, own_parameters={"recipe": recipe}, options=options, sources=sources)
 
 
 def _workflows(recipe: Mapping[str, Any], seeds: Labels, options: RunOptions) -> Assignment:
@@ -106,11 +105,13 @@ def _workflows(recipe: Mapping[str, Any], seeds: Labels, options: RunOptions) ->
         for workflow, labels in _made("workflow", recipe, seeds)
     ]
     first = points[0][0]
-    if any(
-        (point.only, point.sets, point.reference) != (first.only, first.sets, first.reference) for point, _ in points
-    ):
+    if any(_choice_of_input(point) != _choice_of_input(first) for point, _ in points):
         raise UsageError("Options that choose files or a part of them cannot be swept.")
     return replace(first, lineups=[replace(point.lineups[0], labels=labels) for point, labels in points])
+
+
+def _choice_of_input(point: Assignment) -> tuple[Any, ...]:
+    return point.only, point.sets, point.reference, point.context, [source.params for source in point.sources]
 
 
 def _free_choice(recipe: Mapping[str, Any], seeds: Labels, options: RunOptions) -> Assignment:

@@ -12,12 +12,14 @@ if TYPE_CHECKING:
     from playfield.api import estimator, factorizer, featurizer, read
     from playfield.conformance import check_plugin
     from playfield.inputs.recordings import Recording
+    from playfield.model.context import Context
     from playfield.model.dataset import Batch, Dataset
     from playfield.model.errors import InputError, PlayfieldError, PlayfieldWarning, RegistryError, UsageError
     from playfield.model.findings import Finding
     from playfield.model.params import Names, Params, Seed
     from playfield.model.results import Factorization, Features, Result
     from playfield.model.schemas import CENSUS, EVENTS, TRACKS
+    from playfield.plugin.context import ContextSource
     from playfield.plugin.hookspecs import hookimpl
     from playfield.plugin.interfaces import Analysis, Factorizer, Featurizer, Section, Simulator, Source, Study
     from playfield.plugin.view import View
@@ -32,6 +34,8 @@ __all__ = [
     "TRACKS",
     "Analysis",
     "Batch",
+    "Context",
+    "ContextSource",
     "Dataset",
     "Factorization",
     "Factorizer",
@@ -73,12 +77,14 @@ _HOMES = {
     "api": ("estimator", "factorizer", "featurizer", "read"),
     "conformance": ("check_plugin",),
     "inputs.recordings": ("Recording",),
+    "model.context": ("Context",),
     "model.dataset": ("Batch", "Dataset"),
     "model.errors": ("InputError", "PlayfieldError", "PlayfieldWarning", "RegistryError", "UsageError"),
     "model.findings": ("Finding",),
     "model.params": ("Names", "Params", "Seed"),
     "model.results": ("Factorization", "Features", "Result"),
     "model.schemas": ("CENSUS", "EVENTS", "TRACKS"),
+    "plugin.context": ("ContextSource",),
     "plugin.hookspecs": ("hookimpl",),
     "plugin.interfaces": ("Analysis", "Factorizer", "Featurizer", "Section", "Simulator", "Source", "Study"),
     "plugin.view": ("View",),

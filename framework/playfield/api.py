@@ -15,6 +15,7 @@ from playfield.inputs.recordings import Paths
 from playfield.model.dataset import Batch, Dataset, read_batches, without_rows
 from playfield.model.errors import InputError, PlayfieldWarning, UsageError, unknown
 from playfield.plugin.catalog import installed
+from playfield.plugin.context import ContextSource
 from playfield.plugin.interfaces import Factorizer, Featurizer
 from playfield.plugin.settings import all_sources
 
@@ -59,6 +60,9 @@ def stream_table(paths: Paths, table: str | None, settings: Mapping[str, Any], i
     """One table of the files, in batches. The last has no rows, so there always is one."""
     inputs = intake.gather(paths, all_sources(settings))
     kinds = sorted({item.source.gives for item in inputs} - {""})
+    if table is None and (main := [item for item in inputs if not isinstance(item.source, ContextSource)]):
+        intake.passed_over += len(inputs) - len(main)  # such as a level that lies among the recordings
+        inputs, kinds = main, sorted({item.source.gives for item in main} - {""})
     if table is None and len(kinds) > 1:
         raise InputError(f"The files hold both {' and '.join(kinds)}; choose one with --table.")
     wanted, known, failures = table or "".join(kinds), dict[str, pa.Table](), len(intake.failures)

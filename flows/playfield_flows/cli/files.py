@@ -72,6 +72,9 @@ def convert(
     output: Output = None,
     table: Annotated[str | None, typer.Option(help="Another table than the main one, such as events.")] = None,
     keep: Keep = None,
+    level: Annotated[list[Path] | None, typer.Option(help="A level whose names of places the tracks get.")] = None,
+    bounds: Annotated[str | None, typer.Option(metavar="LEFT,RIGHT,BOTTOM,TOP", help="Where a picture lies.")] = None,
+    zones: Annotated[Path | None, typer.Option(help="Your own named areas: a table of boxes, or GeoJSON.")] = None,
     columns: Columns = None,
     plugins: Plugins = None,
     settings: Settings = None,
@@ -79,13 +82,19 @@ def convert(
 ) -> None:
     """Write recordings as one table, dropping nothing."""
     from playfield.api import stream_table
+    from playfield.engine.context import with_context
     from playfield.engine.intake import Intake
+    from playfield.plugin.settings import all_sources
     from playfield_flows.cli.writing import check_output, with_all_columns, write_and_say
 
     check_output(output, files)
     batches = stream_table(
         files, table, _with_kept(parsed_settings(settings, columns), keep), Intake(log.warning, strict)
     )
+    if context := ({"level": level} if level else {}) | ({"zones": [zones]} if zones else {}):
+        check_output(output, [path for paths in context.values() for path in paths])
+        sources = all_sources(parsed_settings(settings) | ({"bounds": bounds} if bounds else {}))
+        batches = with_context(batches, context, sources, Intake(log.warning, strict))
     write_and_say(with_all_columns(batches), output)
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from playfield.engine import steps
+from playfield.engine.context_steps import labelled_reads, read_context, set_in_context
 from playfield.engine.disguise import disguised
 from playfield.engine.planning import Assignment, Lineup
 from playfield.engine.reading import read
@@ -34,12 +35,14 @@ class Performance:
     def compute(self) -> None:
         """A part with unusable data is left out with a warning, unless that leaves none."""
         run, job = self.run, self.assignment
+        shelves = self._task(read_context)(run, job.context, job.sources, job.options.strict) if job.context else []
         reads = self._read([*job.files, *(path for paths in job.sets.values() for path in paths)], job.options.strict)
+        reads = labelled_reads(run, reads, shelves)
         references = self._read(job.reference, strict=True) if job.reference else []
         lineups = disguised(run, job.lineups, reads) if run.pseudonyms else job.lineups
         parts, failures = steps.split(run, reads, job.featurizer, job.only), []
         sets = {name: self._recordings_at(paths) for name, paths in job.sets.items()}
-        for part in parts:
+        for part in (set_in_context(part, shelves) for part in parts):
             try:
                 for lineup in lineups:
                     self._study(lineup, replace(part, labels=lineup.labels, sets=sets), references)

@@ -52,6 +52,7 @@ class Assignment:
     only: str | None = None
     sets: Mapping[str, Sequence[Path]] = field(default_factory=dict)
     reference: Sequence[Path] = ()
+    context: Mapping[str, Sequence[Path]] = field(default_factory=dict)
 
     @property
     def featurizer(self) -> Featurizer[Any]:
@@ -99,6 +100,7 @@ def assign(workflow: Workflow, files: Sequence[Path], options: RunOptions, more:
         sources=sources,
         lineups=[checked(lineup)],
         only=plan.only,
+        context={kind: listed_paths(paths) for kind, paths in plan.context.items()},
         sets={name: listed_paths(paths) for name, paths in plan.sets.items()},
         reference=listed_paths(plan.reference[0]) if plan.reference else (),
     )

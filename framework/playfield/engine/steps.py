@@ -8,6 +8,7 @@ from typing import Any, cast
 
 import numpy as np
 
+from playfield.engine.context import context_of, stored_file
 from playfield.engine.run import Run
 from playfield.engine.workers import fit_into, spread_tallies
 from playfield.model.dataset import Dataset
@@ -32,6 +33,8 @@ class Part:
     labels: Mapping[str, Any] = field(default_factory=dict)
     """What else sets its results apart, such as the value of a swept parameter."""
     sets: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    context: Sequence[str] = ()
+    """The steps that read its further input."""
 
     @property
     def name(self) -> dict[str, Any]:
@@ -133,6 +136,7 @@ def apply_fit(run: Run, factorizer: Factorizer, features: str, fit: str) -> str:
 def analyse(run: Run, analysis: Analysis, part: Part, parents: Sequence[str]) -> str:
     """`parents` are fits of the same features, the main one first, or else those features; and earlier analyses."""
     log.info("%s", about(part.name, f"Analysing ({analysis.name})"))
+    parents = [*parents, *part.context]
     recipe = run.recipe("analysis", analysis, parents, **({"sets": part.sets} if part.sets else {}))
     return run.step(recipe, lambda: analysis.analyse(study_of(run, parents, part.sets)), part.name)
 
@@ -193,4 +197,7 @@ def study_of(run: Run, parents: Sequence[str], sets: Mapping[str, Sequence[str]]
         analyses=Analyses({step.plugin: run.result(step.key) for step in own if step.kind == "analysis"}),
         earlier={run.borrowed[key].plugin: run.result(key) for key in parents if key not in run.steps},
         sets=sets,
+        context=context_of(
+            [stored_file(run, step.key) for step in own if step.kind == "read"], features.facts["where"]
+        ),
     )

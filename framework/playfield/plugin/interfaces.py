@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeAlias, TypeV
 
 import pydantic
 
+from playfield.model.context import Context
 from playfield.model.dataset import Batch, Dataset, as_dataset
 from playfield.model.errors import InputError, UsageError
 from playfield.model.params import Params as _AnyParams
@@ -217,6 +218,8 @@ class Study:
     """If the main fit was taken from a stored run: that run's analyses, whose names and order should be kept."""
     sets: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """The recordings in each of the plan's sets."""
+    context: Context = field(default_factory=Context)
+    """What the plan's further input holds for this part, such as the map's level."""
 
     @property
     def factorizer(self) -> Factorizer:

@@ -34,6 +34,8 @@ class Plan:
     """The one part to study."""
     sets: Mapping[str, Paths] = field(default_factory=dict)
     """More files to study. `Study.sets` tells analyses which recordings are in each set."""
+    context: Mapping[str, Paths] = field(default_factory=dict)
+    """Files of further kinds, such as `level`, for a `ContextSource` to read. Analyses get them as `Study.context`."""
     reference: tuple[Paths, Use] | None = None
     """Files and a featurizer to fit the state with. The study's own featurizer then only adapts it."""
     choose_k: tuple[Use, Sequence[Use]] | None = None

@@ -19,7 +19,9 @@ def dataset_of(store: Store, reads: Sequence[Stored]) -> Dataset:
 
 
 def gather_table(store: Store, steps: Sequence[StepRecord], name: str) -> pa.Table:
-    reads = [Stored(s.files, s.details) for s in steps if s.kind == "read" and f"bulk/{name}" in s.files]
+    replaced = {step.parents[0] for step in steps if step.kind == "read" and step.parents}  # by one with more labels
+    current = (step for step in steps if step.kind == "read" and step.key not in replaced)
+    reads = [Stored(step.files, step.details) for step in current if f"bulk/{name}" in step.files]
     if reads:
         rows = dataset_of(store, reads).table(name)
         return without_rows(store.load_item(reads[0].files[f"bulk/{name}"])) if rows is None else rows

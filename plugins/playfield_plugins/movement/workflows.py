@@ -9,13 +9,14 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from playfield import TRACKS, Flag, Plan, UsageError, Use, Workflow, hookimpl
+from playfield_plugins.movement.level.options import LevelOptions
 
 _ALL_METHODS = ("desicom", "dedicom", "spectral", "kmeans")
 # What these methods must be told when the rows are waypoints.
 _FOR_WAYPOINTS: dict[str, dict[str, Any]] = {"dedicom": {"aim": "clusters"}, "kmeans": {"on": "positions"}}
 
 
-class MovementParams(Workflow.Params):
+class MovementParams(LevelOptions):
     k: int | str = Field(default=5, description="How many regions: a number, a range such as 3-8, or auto.")
     waypoints: int = Field(default=250, description="How many waypoints.")
     method: str = Field(
@@ -48,7 +49,7 @@ class MovementParams(Workflow.Params):
             raise UsageError("Give several values of --k or several of --method, not both.")
         side_by_side = [Use("methods")] if len(methods) > 1 else []
         chosen = self.model_dump(include={"player", "team", "time", "clock", "where"})
-        return Plan(
+        plan = Plan(
             sources=[Use("position-table", keep=self.kept_columns() or None)],
             featurizer=self.graph(**chosen, **selection),
             factorizers=[_fit(method, sizes[0]) for method in methods],
@@ -56,6 +57,7 @@ class MovementParams(Workflow.Params):
             analyses=[Use("regions", names=names), *side_by_side, Use("region-trust"), *analyses],
             only=self.map,
         )
+        return self.on_the_level(plan)
 
     def kept_columns(self) -> list[str]:
         """Those to keep, to filter by and to compare by, unless all tracks have them."""

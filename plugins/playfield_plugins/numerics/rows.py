@@ -14,6 +14,15 @@ def positions_in(table: pa.Table) -> Floats:
     return np.column_stack([table[axis].to_numpy() for axis in "xyz"]).astype(float, copy=False)
 
 
+def with_up_axis(tracks: pa.Table, axis: str) -> pa.Table:
+    """Notes which of the log's own axes became z, so that a mesh or zones in those axes can follow."""
+    return tracks.replace_schema_metadata({b"up": b"y"}) if axis == "y" else tracks
+
+
+def up_axis(tracks: pa.Table) -> str:
+    return str((tracks.schema.metadata or {}).get(b"up", b"z").decode())
+
+
 def labelled(table: pa.Table, **labels: object) -> pa.Table:
     """With a column in front for each label, which is the same in all rows."""
     for place, (name, value) in enumerate(labels.items()):

@@ -21,6 +21,7 @@ from playfield_plugins.formats.positions.paths import TRACK_KEYS
 from playfield_plugins.formats.positions.sorting import Sorter
 from playfield_plugins.formats.positions.tracks import tracks_in
 from playfield_plugins.formats.positions.vocabulary import glance, has_position
+from playfield_plugins.numerics.rows import with_up_axis
 
 
 def read_log(log: Log, decided: Mapping[str, Any]) -> Iterator[Batch]:
@@ -98,7 +99,7 @@ def _tables(
     tells_deaths &= not (events.has_deaths() or decided.get("deaths_are_listed"))
     for rows in sorter.pieces():
         tracks, deaths = tracks_in(log, rows, openings)
-        yield "tracks", tracks
+        yield "tracks", with_up_axis(tracks, frame.up)
         if tells_deaths:
             yield "events", events.table(deaths)
 

@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 from scipy import sparse
 
 from playfield import InputError, Result, Study
+from playfield_plugins.movement.level.places import named_after_places
 from playfield_plugins.movement.regions.events import deaths_counted, region_events
 from playfield_plugins.movement.regions.findings import findings, warnings
 from playfield_plugins.movement.regions.layout import Layout
@@ -49,6 +50,7 @@ def analyse_regions(study: Study, names: Mapping[int, str]) -> Result:
 
 def _regions(study: Study, layout: Layout, labels: Labels, names: Mapping[int, str], events: pa.Table) -> pa.Table:
     items, places = landmarks(study.data, layout, labels), whereabouts(layout, labels)
+    called = named_after_places(study, layout.positions, labels, region_names(items, places))
     seconds = np.bincount(labels, layout.seconds)
     visits = study.features.bulk["visits"]
     visited = labels[visits["waypoint"].to_numpy()]
@@ -60,7 +62,7 @@ def _regions(study: Study, layout: Layout, labels: Labels, names: Mapping[int, s
     return pa.table(
         {
             "region": np.arange(len(seconds)) + 1,
-            "name": [names.get(number, name) for number, name in enumerate(region_names(items, places), 1)],
+            "name": [names.get(number, name) for number, name in enumerate(called, 1)],
             "place": places,
             "landmarks": [", ".join(found) for found in items],
             "waypoints": np.bincount(labels),

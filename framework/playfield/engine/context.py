@@ -1,0 +1,154 @@
+"""Further input, such as levels: matching its files to the parts of the data, and labelling rows with them."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from pathlib import PurePath
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from playfield.engine.intake import Input, Intake, as_input_error
+from playfield.engine.run import Run
+from playfield.inputs.recordings import Paths, find_recordings
+from playfield.model.context import Context, Labeller, with_labels
+from playfield.model.dataset import Dataset, Reader, read_batches
+from playfield.model.errors import InputError, UsageError
+from playfield.model.words import listed
+from playfield.plugin.context import ContextSource
+from playfield.plugin.interfaces import Source
+from playfield.plugin.settings import Unusable
+
+
+@dataclass(frozen=True, eq=False)
+class ContextFile:
+    """One file that has been read."""
+
+    source: ContextSource
+    reader: Reader
+    name: str = ""
+    key: str = ""
+    """Of the step that read it, in a run."""
+
+    @cached_property
+    def covers(self) -> set[str | None]:
+        """The parts that it says it is of."""
+        column = self.source.matched_by
+        return {value for rows in self.reader(self.source.gives, [column]) for value in rows[column].to_pylist()}
+
+    def of(self, part: str) -> Reader:
+        """Its rows for that part, and those that name none."""
+
+        def read(table: str, columns: Sequence[str] | None) -> Iterator[pa.Table]:
+            named = pc.field(self.source.matched_by)
+            for rows in self.reader(table, None):
+                own = rows.filter(named.is_null() | (named == part))
+                yield own if columns is None else own.select([name for name in columns if name in own.column_names])
+
+        return read
+
+
+@dataclass(eq=False)
+class Shelf:
+    """The files of one kind."""
+
+    files: Sequence[ContextFile]
+    warn: Callable[[str], None]
+    _labellers: dict[str, Labeller | None] = field(default_factory=dict)
+
+    @property
+    def source(self) -> ContextSource:
+        """Sources of one kind agree on `takes`, `matched_by` and `labels`, so any can speak for them."""
+        return self.files[0].source
+
+    def file_for(self, part: str) -> ContextFile | None:
+        """Of those that name the part, in their content or else their own name, the last by name; or the only one."""
+        unnamed = [file for file in self.files if None in file.covers]
+        matching = [file for file in self.files if part in file.covers]
+        matching = matching or [file for file in unnamed if PurePath(file.name).stem.casefold() == part.casefold()]
+        if matching := matching or (unnamed if len(self.files) == 1 else []):
+            return max(matching, key=lambda file: file.name.casefold())
+        others = sorted({value for file in self.files for value in file.covers if value})
+        which = f"It is of {listed(others)}." if others else f"Name each file after its {self.source.matched_by}."
+        self.warn(f"What was given as {self.source.gives} has nothing for the {self.source.matched_by} {part}. {which}")
+        return None
+
+    def labeller(self, part: str) -> Labeller | None:
+        if part not in self._labellers:
+            file = self.file_for(part)
+            self._labellers[part] = file.source.labeller(Dataset([file.of(part)])) if file else None
+        return self._labellers[part]
+
+    def labelled(self, rows: pa.Table) -> pa.Table:
+        parts, labels = rows[self.source.matched_by].combine_chunks(), pa.nulls(len(rows), pa.string())
+        for part in pc.unique(parts).drop_null().to_pylist():
+            if labeller := self.labeller(part):
+                own = pc.equal(parts, part).fill_null(False)
+                labels = pc.replace_with_mask(labels, own, labeller(rows.filter(own)))
+        return with_labels(rows, self.source.labels, labels)
+
+
+def stored_file(run: Run, key: str, name: str = "") -> ContextFile:
+    source = run.plugins[key]
+    assert isinstance(source, ContextSource)
+    return ContextFile(source, partial(run.store.batches, run.stored(key)), name, key)
+
+
+def context_of(files: Sequence[ContextFile], where: Mapping[str, str]) -> Context:
+    readers = [file.of(where.get(file.source.matched_by, "")) for file in files]
+    made = [(file.source, file.source.labeller(Dataset([own]))) for file, own in zip(files, readers, strict=True)]
+    return Context(Dataset(readers), [(source.labels, labeller) for source, labeller in made if labeller])
+
+
+def read_shelf(
+    kind: str, paths: Paths, sources: Sequence[Source], intake: Intake, read: Callable[[Input], ContextFile]
+) -> Shelf:
+    """A file that was named must be readable. One bad file in a folder is a warning."""
+    own = [source for source in sources if source.gives == kind and isinstance(source, ContextSource | Unusable)]
+    if not own:
+        raise UsageError(f"No installed source reads {kind}.")
+    named = {recording.path for recording, is_named in find_recordings(paths) if is_named}
+    files = []
+    for item in intake.gather(paths, own, kind):
+        try:
+            files.append(read(item))
+        except Exception as error:
+            intake.fail(item.recording, as_input_error(item.recording, item.source, error))
+    for recording, failure in intake.failures:
+        if recording.path in named:
+            raise failure
+        intake.warn(f"Left out {failure}")
+    if not files:
+        raise InputError(f"No readable file was found among those given as {kind}.")
+    return Shelf(files, intake.warn)
+
+
+def with_context(
+    batches: Iterable[pa.Table], given: Mapping[str, Paths], sources: Sequence[Source], intake: Intake
+) -> Iterator[pa.Table]:
+    """The batches with their labels, for commands that use no registry."""
+
+    def read(item: Input) -> ContextFile:
+        assert isinstance(item.source, ContextSource)
+        own = list(item.read())
+        for message in (message for batch in own for message in batch.warnings):
+            intake.warn(message)
+        return ContextFile(item.source, partial(read_batches, own), item.recording.name)
+
+    shelves = [
+        read_shelf(kind, paths, sources, Intake(intake.warn, intake.strict), read) for kind, paths in given.items()
+    ]
+    unused = dict.fromkeys(shelves)
+    for rows in batches:
+        for shelf in shelves:
+            column = shelf.source.labels
+            before = (
+                rows[column] if column in rows.column_names else pa.chunked_array([pa.nulls(len(rows), pa.string())])
+            )
+            if shelf.source.matched_by in rows.column_names and not (rows := shelf.labelled(rows))[column].equals(
+                before
+            ):
+                unused.pop(shelf, None)
+        yield rows
+    for source in (shelf.source for shelf in unused):
+        intake.warn(f"What was given as {source.gives} gave no row a new {source.labels}.")

@@ -1,0 +1,112 @@
+"""Counter-Strike's overview files, which say where a map's radar pictures lie."""
+
+import math
+import re
+import zipfile
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+from typing import Any
+
+from playfield import Recording
+from playfield.tables import head_text
+
+_PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".bmp", ".tga", ".dds")
+_RADAR_ENDING = re.compile(r"(_radar)?(_psd|_tga)?$")
+_TOKEN = re.compile(r'//[^\n]*|"([^"\n]*)"|([{}])|([^\s"{}]+)')
+_PIXELS = 1024  # `scale` is for a picture of this size, whatever its real one
+_MOST_FLOORS = 16
+
+
+@dataclass(frozen=True)
+class Floor:
+    name: str
+    picture: Recording
+    bounds: tuple[float, float, float, float]
+    from_z: float | None
+    to_z: float | None
+
+
+def is_picture(name: str) -> bool:
+    return name.lower().endswith(_PICTURE_SUFFIXES)
+
+
+def is_overview(recording: Recording) -> bool:
+    return recording.name.lower().endswith(".txt") and b'"pos_x"' in recording.head.lower() and b"{" in recording.head
+
+
+def overview_beside(picture: Recording) -> Recording | None:
+    """That of `de_nuke_lower_radar.png` is `de_nuke.txt`."""
+    if not is_picture(picture.name):
+        return None
+    subject, files = _subject(picture.name), _beside(picture)
+    found = (files.get(f"{stem}.txt") for stem in (subject, subject.rpartition("_")[0]))
+    return next((file for file in found if file and is_overview(file)), None)
+
+
+def floors_of(overview: Recording) -> list[Floor]:
+    keys, map_name = _settings(overview), PurePosixPath(overview.name).stem.lower()
+    left, top, scale = (_number(overview, keys, name) for name in ("pos_x", "pos_y", "scale"))
+    if left is None or top is None or scale is None or scale <= 0:
+        raise overview.error("an overview needs pos_x, pos_y and a scale above 0")
+    sections = keys.get("verticalsections") or {"default": {}}
+    if not isinstance(sections, dict) or not all(isinstance(section, dict) for section in sections.values()):
+        raise overview.error("its verticalsections must have a block in braces for each floor")
+    if len(sections) > _MOST_FLOORS:
+        raise overview.error(f"has over {_MOST_FLOORS} floors, the limit")
+    pictures = {_subject(name): file for name, file in _beside(overview).items() if is_picture(name)}
+    bounds, floors = (left, left + _PIXELS * scale, top - _PIXELS * scale, top), []
+    for name, section in sections.items():
+        subject = map_name if name == "default" else f"{map_name}_{name}"
+        if subject not in pictures:
+            raise overview.error(f"needs a picture beside it, called {subject}.png or {subject}_radar.png")
+        heights = [_number(overview, section, key) for key in ("altitudemin", "altitudemax")]
+        floors.append(Floor(name, pictures[subject], bounds, heights[0], heights[1]))
+    return floors
+
+
+def _subject(picture_name: str) -> str:
+    return _RADAR_ENDING.sub("", PurePosixPath(picture_name.lower()).stem, count=1)
+
+
+def _beside(recording: Recording) -> dict[str, Recording]:
+    """The files in the same folder, by their names in lower case."""
+    if recording.member:
+        with zipfile.ZipFile(recording.path) as archive:
+            folder = PurePosixPath(recording.member).parent
+            files = [
+                Recording(recording.path, name) for name in archive.namelist() if PurePosixPath(name).parent == folder
+            ]
+    else:
+        files = [Recording(path) for path in recording.path.parent.iterdir() if path.is_file()]
+    return {file.name.lower(): file for file in sorted(files, key=lambda file: file.name)}
+
+
+def _settings(overview: Recording) -> dict[str, Any]:
+    """The keys inside the outermost braces, in lower case."""
+    blocks: list[dict[str, Any]] = [{}]
+    key = None
+    for token in _TOKEN.finditer(head_text(overview)):
+        word = token[1] if token[1] is not None else token[3]
+        if token[2] == "{":
+            blocks[-1][key or ""] = inner = dict[str, Any]()
+            blocks.append(inner)
+            key = None
+        elif token[2] == "}" and len(blocks) > 1:
+            blocks.pop()
+            key = None
+        elif word is not None and key is None:
+            key = word.lower()
+        elif word is not None and key is not None:
+            blocks[-1][key], key = word, None
+    return next((value for value in blocks[0].values() if isinstance(value, dict)), {})
+
+
+def _number(overview: Recording, keys: dict[str, Any], name: str) -> float | None:
+    if name not in keys:
+        return None
+    try:
+        if math.isfinite(number := float(keys[name])):
+            return number
+    except (ValueError, TypeError):
+        pass
+    raise overview.error(f"its {name} is no number")

@@ -1,0 +1,217 @@
+"""The floor, places and dead zones of a study."""
+
+import json
+import shutil
+import zipfile
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pytest
+from pyarrow import csv
+from scipy.spatial import KDTree
+
+import playfield
+from playfield.engine.performing import Performance
+from playfield.engine.run import Run
+from playfield_flows.recipes import plan_flow
+from playfield_plugins.numerics.rows import positions_in
+from support.levels import STEP, as_obj, blundering, dead_zones_in, house, touring
+from support.studies import run_study
+
+QUICK = {"method": "kmeans", "waypoints": 60, "settings": {"splits": 0}}
+BOUNDS = "-3,107,-30,45"
+ZONES = "name,x_min,x_max,z_min,z_max\nBridge,48,64,4,8\nChapel,0,14,28,40\nArmoury,40,54,28,40\n"
+
+
+@pytest.fixture(scope="module")
+def study(tmp_path_factory):
+    """Runs `regions`, and gives a function for the run's tables as rows, and its warnings as one text."""
+    path = tmp_path_factory.mktemp("levels") / "registry.db"
+
+    def run(files, settings=(), **options):
+        options = QUICK | options | {"settings": QUICK["settings"] | dict(settings)}
+        registry, run = run_study("regions", files, path, **options)
+        return lambda name: registry.table(run, name), " ".join(registry.run(run).warnings)
+
+    return run
+
+
+@pytest.fixture
+def unity_log(tmp_path):
+    """With y up and the position at the player's middle. The last room is never entered."""
+    x, y, z = touring(0, 30, rooms=4).T
+    csv.write_csv(pa.table({"time": STEP * np.arange(len(x)), "x": x, "y": z + 0.9, "z": y}), tmp_path / "log.csv")
+    return tmp_path / "log.csv"
+
+
+def claims(table):
+    return [row for row in table("findings").to_pylist() if row["topic"] == "dead_zone"]
+
+
+def test_a_quake_level_gives_floor_markers_and_places(study, samples):
+    table, warnings = study(
+        [samples / "places/oa_spirit3.dm_71"], level=samples / "levels", settings={"idle_seconds": 0}
+    )
+    (summary,), cells = table("floor_summary").to_pylist(), table("floor_cells")
+    assert (summary["origin"], summary["fits"], warnings) == ("geometry", True, "")
+    assert summary["area"] < 0.7 * 10_431_715  # all that faces upwards, roofs included
+    expected = json.loads((samples / "places/oa_spirit3.dm_71.expected.json").read_text())["scratch_reader"]
+    seconds = {row["place"] or "": row["seconds"] for row in table("places").to_pylist()}
+    assert seconds == pytest.approx(expected["followed_seconds_by_place"], rel=0.02, abs=0.6)
+    assert pc.sum(table("places")["deaths"]) == pc.sum(table("regions")["deaths"])
+    assert all(any(place in name for place in seconds if place) for name in table("regions")["name"].to_pylist())
+    assert {*cells["place"].drop_null().to_pylist()} == {*seconds} - {""}
+    assert {*cells["region"].drop_null().to_pylist()} == {1, 2, 3, 4, 5}
+    assert "flag_red" in table("markers")["name"].to_pylist()
+    tracks = table("tracks")
+    assert len(tracks) == len(playfield.read(samples / "places/oa_spirit3.dm_71"))
+    assert tracks["place"].null_count < 0.02 * len(tracks)
+
+
+def test_the_walked_floor_is_the_real_one(study, bots, samples):
+    real, walked = (study([bots], **level)[0]("floor_cells") for level in ({"level": samples / "levels"}, {}))
+    real_points, walked_points = positions_in(real) + np.array([0, 0, 24]), positions_in(walked)
+    assert (KDTree(real_points).query(walked_points)[0] < 50).mean() > 0.9
+    assert (KDTree(walked_points).query(real_points[real["seconds"].to_numpy() > 0])[0] < 50).mean() > 0.98
+    assert not walked["region"].null_count
+
+
+def test_a_level_of_another_map_is_said_to_be(study, bots, samples, tmp_path):
+    _, warnings = study([bots], level=samples / "levels/oa_koth1.pk3")
+    assert "nothing for the map wrackdm17. It is of oa_koth1" in warnings
+    shutil.copy(samples / "levels/wrackdm17.pk3", tmp_path)
+    with zipfile.ZipFile(samples / "levels/oa_koth1.pk3") as old, zipfile.ZipFile(tmp_path / "z.pk3", "w") as new:
+        new.writestr("maps/wrackdm17.bsp", old.read(old.namelist()[-1]))
+    table, warnings = study([bots], level=tmp_path)  # the last by name wins, as in the game
+    assert "does not fit the tracks" in warnings
+    assert (table("floor_summary")["origin"][0].as_py(), claims(table)) == ("tracks", [])
+
+
+def test_a_mesh_in_the_logs_axes_shows_the_unused_room_alone(study, unity_log, tmp_path):
+    (tmp_path / "house.obj").write_text(as_obj(house()[:, :, [0, 2, 1]]))
+    table, warnings = study([unity_log], level=tmp_path / "house.obj")
+    (zone,), (summary,) = table("dead_zones").to_pylist(), table("floor_summary").to_pylist()
+    assert "fit" not in warnings
+    assert [zone[name] for name in "xyz"] == pytest.approx([50, 19, 0], abs=0.6)
+    assert zone["area"] == pytest.approx(120, rel=0.05)
+    assert summary["area"] == pytest.approx(736, rel=0.03)  # no roof, ledge, sealed room or ground outside
+    assert summary["lift"] == pytest.approx(0.9, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("axes", "scale", "advice"),
+    [
+        ([0, 1, 2], [1, 1, 1], "mesh_axes=x,z,y"),
+        ([0, 2, 1], [-1, 1, 1], "mesh_axes=-x,y,z"),
+        ([0, 2, 1], 100, "mesh_scale=0.01"),
+    ],
+)
+def test_a_mesh_in_other_axes_or_units_gets_advice_that_works(axes, scale, advice, study, unity_log, tmp_path):
+    (tmp_path / "house.obj").write_text(as_obj(house()[:, :, axes] * scale))
+    table, warnings = study([unity_log], level=tmp_path / "house.obj")
+    assert f"would fit with --set {advice}." in warnings
+    assert not claims(table)
+    table, _ = study([unity_log], level=tmp_path / "house.obj", settings=[advice.split("=")])
+    assert len(table("dead_zones")) == 1
+
+
+@pytest.mark.parametrize(
+    ("builds", "dead"), [("build1", ["Armoury", "Chapel"]), ("build*", ["Chapel"]), ("build2", ["Chapel"])]
+)
+def test_the_playtests_dead_zones(builds, dead, study, samples, tmp_path):
+    folder = samples / "cases/playtest"
+    (tmp_path / "zones.csv").write_text(ZONES)
+    files = sorted(folder.glob(f"{builds}/*positions*"))
+    table, _ = study(files, level=folder / "minimap.png", bounds=BOUNDS, zones=tmp_path / "zones.csv")
+    zones, shares = table("dead_zones"), {row["place"]: row["share"] for row in table("places").to_pylist()}
+    assert sorted(zones["place"].to_pylist()) == dead
+    assert zones["area"].to_pylist() == pytest.approx([14 * 12] * len(dead), rel=0.05)
+    assert sum(claim["supported"] for claim in claims(table)) == len(dead)
+    assert shares["Chapel"] == 0
+    if builds == "build2":
+        assert shares["Armoury"] == pytest.approx(0.08, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("bounds", "complaint"),
+    [
+        ("-3,107,45,-30", "swapping BOTTOM and TOP"),
+        ("0,11,-3,4", "outside its bounds"),
+        ("-30,130,-60,50", "chance gives"),
+    ],
+)
+def test_a_misplaced_picture_is_said_to_be(bounds, complaint, study, samples):
+    folder = samples / "cases/playtest"
+    table, warnings = study(
+        sorted(folder.glob("build2/*0[0-3]_positions*")), level=folder / "minimap.png", bounds=bounds
+    )
+    assert complaint in warnings
+    assert not claims(table)
+
+
+def test_an_overview_has_a_picture_for_each_floor(study, samples, tmp_path):
+    from formats.test_levels import OVERVIEW
+
+    for name in ("de_nuke.png", "de_nuke_lower.png"):
+        shutil.copyfile(samples / "counter-strike" / name, tmp_path / name)
+    (tmp_path / "de_nuke.txt").write_text(OVERVIEW)
+    table, _ = study([samples / "counter-strike/de_nuke.parquet"], level=tmp_path)
+    assert table("floor_summary")["on_floor"][0].as_py() == pytest.approx(0.9971, abs=0.005)
+    assert table("pictures")["floor"].to_pylist() == ["default", "lower"]
+    assert "BombsiteB" in table("floor_cells").filter(pc.field("z") < -495)["place"].to_pylist()
+
+
+def test_traffic_passes_through_ground_without_a_name(study, unity_log, tmp_path):
+    (tmp_path / "zones.csv").write_text("name,x0,x1,y0,y1,z0,z1\nWest,0,12,0,3,0,12\nHall,14,30,0,3,0,12\n")
+    table, _ = study([unity_log], zones=tmp_path / "zones.csv")
+    x = csv.read_csv(unity_log)["x"].to_numpy()
+    in_hall = x[(x <= 12) | ((x >= 14) & (x <= 30))] >= 14
+    counts = {(row["source"], row["target"]): row["count"] for row in table("place_traffic").to_pylist()}
+    assert counts == {
+        ("West", "Hall"): (in_hall[1:] > in_hall[:-1]).sum(),
+        ("Hall", "West"): (in_hall[1:] < in_hall[:-1]).sum(),
+    }
+    (tmp_path / "zones.csv").write_text("name,x0,x1,y0,y1\nFar,900,999,0,3\n")
+    assert "No sample lies in any of the zones" in study([unity_log], zones=tmp_path / "zones.csv")[1]
+
+
+def test_levels_are_inputs_like_any_other(unity_log, tmp_path, registry):
+    """Keyed by content, recorded, repeatable, anonymised and drawn; here from a pipeline file."""
+    (tmp_path / "secret.obj").write_text(as_obj(house()[:, :, [0, 2, 1]]))
+    (tmp_path / "p.toml").write_text(
+        'files = ["log.csv"]\nsource = "position-table"\n[workflow]\nname = "regions"\nmethod = "kmeans"\n'
+        'waypoints = 30\nlevel = "secret.obj"\nzones = "secret.csv"\n[settings]\nsplits = 0\n'
+    )
+    stored = playfield.Registry
+
+    def perform(**arguments):
+        job = plan_flow("pipeline", {"anonymise": True, **arguments, "registry": registry})
+        with Run.start(registry, "pipeline", job.parameters) as run:
+            return run.id, Performance(run, job).perform().read_text(encoding="utf-8")
+
+    for name in ("Old", "<b>Vault"):
+        (tmp_path / "secret.csv").write_text(f"name,x0,x1,z0,z1\n{name},44,56,14,24\nWest,0,12,0,12\n")
+        run, report = perform(recipe=tmp_path / "p.toml")
+        assert stored(registry).table(run, "dead_zones")["place"].to_pylist() == [name]
+    assert "<td>&lt;b&gt;Vault" in report
+    assert "secret." not in report
+    assert [found.id for found in stored(registry).runs_using(tmp_path / "secret.csv")] == [run]
+    again, _ = perform(**{**stored(registry).run(run).parameters, "reuse": False})
+    assert not stored(registry).diff(run, again)
+
+
+def test_no_dead_zone_where_every_room_is_open_to_chance():
+    level, walks = house(), blundering(0, 20, 6)
+    plays = [touring(seed, minutes) for seed in range(3) for minutes in (1, 6, 30)]
+    plays += [walk[: len(walk) // part] for walk in walks for part in (1, 3)]
+    found = [dead_zones_in(play, level) for play in plays]
+    assert not any(len(zones.table) for zones in found)
+    assert any("too little play" in sentence for zones in found for sentence in zones.findings)
+
+
+def test_a_planted_dead_zone_is_found_once_there_is_play_enough():
+    for seed in range(3):
+        short, long = (dead_zones_in(touring(seed, minutes, rooms=4), house()) for minutes in (3, 60))
+        assert [finding.supported for finding in (*short.findings, *long.findings)] == [False, True]
+        assert "would settle it" in short.findings[0]
