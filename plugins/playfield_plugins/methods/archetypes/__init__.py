@@ -35,7 +35,7 @@ class ConvexHullNmf(_BasisModel):
 
     name = "chnmf"
     method = (
-        "Convex-hull NMF chose k = {k} guilds as archetypes ({selection} selection, at most {max_dimensions} "
+        "Convex-hull NMF chose k = {k} rows as archetypes ({selection} selection, at most {max_dimensions} "
         "principal axes, seed {seed}), with exact coefficients on the simplex."
     )
 

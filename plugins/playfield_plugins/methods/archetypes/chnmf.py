@@ -12,6 +12,7 @@ from playfield_plugins.numerics.arrays import Floats, Indexes, Matrix, random_st
 _SAMPLE_ROWS = 4000
 _SHORTLIST = 4
 _MOST_ROUNDS = 8
+_MOST_RESTARTS = 12
 
 
 def fit_chnmf(matrix: Matrix, k: int, seed: int, selection: str, max_dimensions: int) -> Factorization:
@@ -30,7 +31,7 @@ def fit_chnmf(matrix: Matrix, k: int, seed: int, selection: str, max_dimensions:
         rows = np.append(rows, some[_overlooked(sample, candidates, k)])
         candidates = np.asarray(matrix[rows], np.float64)
         mixed = best_basis(sample, weights, candidates, k, random, max_iterations=15, tolerance=1e-3).rows
-        chosen, rounds = _swapped(_nearest_distinct(mixed, candidates), candidates, sample, weights)
+        chosen, rounds = _Swaps(candidates, sample, weights).best(_nearest_distinct(mixed, candidates), random)
     return completed(
         matrix,
         candidates[chosen],
@@ -73,41 +74,62 @@ def _nearest_distinct(targets: Floats, candidates: Floats) -> Indexes:
     return np.array(chosen)
 
 
-def _swapped(chosen: Indexes, candidates: Floats, sample: Floats, weights: Floats) -> tuple[Indexes, int]:
-    """Swap one archetype at a time for a better candidate, until none is found."""
-    origin = np.average(sample, axis=0, weights=weights)
-    candidates, sample = candidates - origin, sample - origin
-    # All that follows needs only inner products with the candidates.
-    products, gram, total = sample @ candidates.T, candidates @ candidates.T, float(weights @ squared_lengths(sample))
-    rough_products, rough_gram = ((m / (gram.max() or 1)).astype(np.float32) for m in (products, gram))
+class _Swaps:
+    """The search for the candidates that fit a weighted sample best. It needs only their inner products."""
 
-    def fitted(rows: Indexes, start: Floats | None) -> tuple[float, Floats]:
-        own, inner = np.ascontiguousarray(products[:, rows]), gram[np.ix_(rows, rows)]
+    def __init__(self, candidates: Floats, sample: Floats, weights: Floats) -> None:
+        origin = np.average(sample, axis=0, weights=weights)
+        candidates, sample = candidates - origin, sample - origin
+        self._products, self._gram, self._weights = sample @ candidates.T, candidates @ candidates.T, weights
+        self._total, scale = float(weights @ squared_lengths(sample)), self._gram.max() or 1
+        self._rough_products, self._rough_gram = ((m / scale).astype(np.float32) for m in (self._products, self._gram))
+
+    def best(self, start: Indexes, random: np.random.Generator) -> tuple[Indexes, int]:
+        """Single swaps end in a local minimum, so the search begins again with most archetypes drawn anew.
+
+        It ends once it has come back to its best. Few rows have the roughest minima, and may restart most often.
+        """
+        if len(start) == 1:
+            return np.array([self._gram.diagonal().argmin()]), 1
+        loss, chosen, rounds = self._descend(start)
+        for _ in range(min(_SAMPLE_ROWS // len(self._weights), _MOST_RESTARTS)):
+            kept = random.permutation(chosen)[: len(chosen) // 4]
+            drawn = random.permutation(np.setdiff1d(np.arange(len(self._gram)), kept))[: len(chosen) - len(kept)]
+            if (found := self._descend(np.append(drawn, kept)))[0] < loss * (1 - 1e-6):
+                loss, chosen, rounds = found
+            elif found[0] <= loss * (1 + 1e-6):
+                break
+        return chosen, rounds
+
+    def _descend(self, chosen: Indexes) -> tuple[float, Indexes, int]:
+        """Swap one archetype at a time for a better candidate, until none is found."""
+        (loss, mix), unchanged = self._fitted(chosen, None), 0
+        for turn in range(_MOST_ROUNDS * len(chosen)):
+            place, unchanged = turn % len(chosen), unchanged + 1
+            gains = self._gains(np.delete(chosen, place))
+            gains[chosen] = -np.inf
+            for candidate in np.argsort(-gains)[: min(_SHORTLIST, len(gains) - len(chosen))]:
+                trial = chosen.copy()
+                trial[place] = candidate
+                if (result := self._fitted(trial, mix))[0] < loss * (1 - 1e-6):
+                    chosen, (loss, mix), unchanged = trial, result, 1
+            if unchanged >= len(chosen):
+                break
+        return loss, chosen, turn // len(chosen) + 1
+
+    def _fitted(self, rows: Indexes, start: Floats | None) -> tuple[float, Floats]:
+        own, inner = self._products.take(rows, axis=1), self._gram[rows[:, None], rows]
         mix = np.empty(own.shape) if start is None else np.array(start, order="C")
         solve(solver_for(inner), own, mix, start is not None)
-        return total + float(weights @ np.einsum("ij,ij->i", mix, mix @ inner - 2 * own)), mix
+        return self._total + float(self._weights @ np.einsum("ij,ij->i", mix, mix @ inner - 2 * own)), mix
 
-    def promising(others: Indexes) -> Indexes:
-        """By what each row would gain from moving straight towards the candidate."""
-        mix = fitted(others, None)[1].astype(np.float32)
-        with_fit = mix @ rough_gram[others]
+    def _gains(self, others: Indexes) -> Floats:
+        """For each candidate, what the rows would gain from moving straight towards it."""
+        mix = self._fitted(others, None)[1].astype(np.float32)
+        with_fit = mix @ self._rough_gram[others]
         fit_fit = np.einsum("ij,ij->i", mix, with_fit[:, others])[:, None]
-        row_fit = np.einsum("ij,ij->i", mix, rough_products[:, others])[:, None]
-        pull = np.maximum(rough_products - with_fit + (fit_fit - row_fit), 0)
-        length = np.maximum(rough_gram.diagonal() - 2 * with_fit + fit_fit, 1e-12)
+        row_fit = np.einsum("ij,ij->i", mix, self._rough_products[:, others])[:, None]
+        pull = np.maximum(self._rough_products - with_fit + (fit_fit - row_fit), 0)
+        length = np.maximum(self._rough_gram.diagonal() - 2 * with_fit + fit_fit, 1e-12)
         step = np.minimum(pull / length, 1)
-        return np.argsort(-(weights.astype(np.float32) @ (step * (2 * pull - step * length))))
-
-    if len(chosen) == 1:
-        return np.array([gram.diagonal().argmin()]), 1
-    (loss, mix), unchanged = fitted(chosen, None), 0
-    for turn in range(_MOST_ROUNDS * len(chosen)):
-        place, unchanged = turn % len(chosen), unchanged + 1
-        ranked = promising(np.delete(chosen, place))
-        for candidate in ranked[~np.isin(ranked, chosen)][:_SHORTLIST]:
-            trial = np.where(np.arange(len(chosen)) == place, candidate, chosen)
-            if (result := fitted(trial, mix))[0] < loss * (1 - 1e-6):
-                chosen, (loss, mix), unchanged = trial, result, 1
-        if unchanged >= len(chosen):
-            break
-    return chosen, turn // len(chosen) + 1
+        return np.asarray(self._weights.astype(np.float32) @ (step * (2 * pull - step * length)))

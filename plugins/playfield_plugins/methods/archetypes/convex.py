@@ -13,7 +13,7 @@ import numpy as np
 
 from playfield import Factorization
 from playfield_plugins.methods.archetypes.coefficients import coefficients_on, completed, require_non_negative
-from playfield_plugins.methods.archetypes.simplex import solve, solver_for
+from playfield_plugins.methods.archetypes.simplex import Mixtures, moved_within_hull
 from playfield_plugins.numerics.arrays import (
     Floats,
     Indexes,
@@ -35,8 +35,8 @@ _PROPOSALS = 4  # new rows for each basis row in an iteration
 class Basis:
     """Each row is a mixture of some rows of the pool."""
 
-    members: list[Indexes]
-    mixtures: list[Floats]
+    members: Indexes
+    mixtures: Floats
     rows: Floats
     loss: float = np.inf
     iterations: int = 0
@@ -47,7 +47,8 @@ class Problem:
     """Weighted rows to fit, and the pool of rows that the basis is mixed from."""
 
     def __init__(self, rows: Floats, weights: Floats, pool: Floats, on_simplex: bool) -> None:
-        self.rows, self.weights, self.pool, self.on_simplex = rows, weights, pool, on_simplex
+        self.rows, self.weights, self.on_simplex = rows, weights, on_simplex
+        self.pool = np.require(pool, requirements=["C", "W"])  # one layout, so one compilation
         self._total = float(weights @ squared_lengths(rows))
         self._origin = pool.mean(axis=0)
         centred = pool - self._origin
@@ -60,7 +61,10 @@ class Problem:
         for _ in range(k):
             misfit = self._pool_misfit(self.pool[chosen[-k:]]) ** 2
             chosen.append(int(random.choice(len(misfit), p=misfit / misfit.sum())) if misfit.sum() else chosen[0])
-        return Basis([np.array([row]) for row in chosen[1:]], [np.ones(1)] * k, self.pool[chosen[1:]])
+        places = self.pool.shape[1] + 1 + _PROPOSALS  # a point of a hull needs at most one corner more than dimensions
+        members, mixtures = np.zeros((k, places), np.intp), np.zeros((k, places))
+        members[:, 0], mixtures[:, 0] = chosen[1:], 1
+        return Basis(members, mixtures, self.pool[chosen[1:]])
 
     def improve(self, basis: Basis, iterations: int, tolerance: float) -> Basis:
         coefficients, gram, pull, loss = self._measure(basis.rows, None)
@@ -88,23 +92,13 @@ class Problem:
         return coefficients, gram, pull, max(self._total + float(np.vdot(gram @ basis - 2 * pull, basis)), 0.0)
 
     def _moved(self, basis: Basis, gram: Floats, pull: Floats, stride: float) -> Basis:
-        members, mixtures, rows = list(basis.members), list(basis.mixtures), basis.rows.copy()
-        settled = rows.copy()  # where the rows would be without overshooting
-        proposals = self._furthest_along(pull - gram @ rows)
-        for index, is_unused in enumerate(gram.diagonal() <= 1e-12 * gram.trace()):
-            if is_unused:  # it would stay so for ever
-                worst = self._pool_misfit(rows).argmax()
-                members[index], mixtures[index], rows[index] = np.array([worst]), np.ones(1), self.pool[worst]
-                continue
-            step = (pull[index] - gram[index] @ settled) / gram[index, index]
-            around = np.array(list(dict.fromkeys(members[index].tolist() + proposals[index].tolist())))
-            corners, mixture = self.pool[around] - rows[index], np.zeros((1, len(around)))
-            mixture[0, : len(members[index])] = mixtures[index]
-            solve(solver_for(corners @ corners.T), (corners @ step * stride)[None], mixture, True)
-            move = mixture[0] @ corners
-            rows[index] += move
-            settled[index] += move / stride
-            members[index], mixtures[index] = around[mixture[0] > 0], mixture[0][mixture[0] > 0]
+        proposals = self._furthest_along(pull - gram @ basis.rows)
+        is_used = gram.diagonal() > 1e-12 * gram.trace()
+        points = Mixtures(basis.members, basis.mixtures, basis.rows)
+        members, mixtures, rows = moved_within_hull(points, self.pool, proposals, gram * is_used, pull, stride)
+        for index in np.flatnonzero(~is_used):  # it would stay unused for ever
+            worst = self._pool_misfit(rows).argmax()
+            members[index, 0], mixtures[index, 0], mixtures[index, 1:], rows[index] = worst, 1, 0, self.pool[worst]
         return Basis(members, mixtures, rows)
 
     def _furthest_along(self, directions: Floats) -> Indexes:
@@ -137,7 +131,7 @@ def best_basis(
     best = min(trials, key=lambda basis: basis.loss)
     if len(some) < len(rows):
         best = trial.improve(best, max_iterations, 3 * tolerance)
-    best = replace(best, members=[in_pool[members] for members in best.members])
+    best = replace(best, members=in_pool[best.members])
     return Problem(rows, weights, pool, on_simplex).improve(best, max_iterations, tolerance)
 
 
@@ -150,5 +144,7 @@ def fit_convex(
     rows, weights = weighted_sample(matrix, SAMPLE_ROWS, random)
     starts *= min(max(_TRIAL_ROWS // len(rows), 1), _SMALL_DATA_FACTOR)
     basis = best_basis(rows, weights, rows, k, random, on_simplex=on_simplex, starts=starts, **effort)
-    mixed = np.array([mixture @ rows[members] for members, mixture in zip(basis.members, basis.mixtures, strict=True)])
+    mixed = np.array(
+        [mix[mix > 0] @ rows[own[mix > 0]] for own, mix in zip(basis.members, basis.mixtures, strict=True)]
+    )
     return completed(matrix, mixed, method, on_simplex, iterations=basis.iterations, converged=basis.converged)

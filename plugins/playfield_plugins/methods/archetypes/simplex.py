@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from playfield_plugins.numerics.arrays import Floats
+from playfield_plugins.numerics.arrays import Floats, Indexes
 from playfield_plugins.numerics.compiled import helper, kernel
 
 _MOST_REMEMBERED = 10  # corners, for 2¹⁰ supports
@@ -131,3 +131,91 @@ def solve(solver: Solver, products: Floats, weights: Floats, warm: bool) -> None
             count = _settle(solver, b, w, entering)
             if count == 0:
                 break
+
+
+class Mixtures(NamedTuple):
+    """Points of a hull. Each mixes some rows of a pool, its `members`; spare places have the weight 0."""
+
+    members: Indexes
+    weights: Floats
+    rows: Floats
+
+
+def moved_within_hull(
+    points: Mixtures, pool: Floats, proposals: Indexes, gram: Floats, pull: Floats, stride: float
+) -> Mixtures:
+    """Each basis row Z in turn goes `stride` times the way to its least-squares target for `gram` Z = `pull`.
+
+    It stays within the hull of its members and its `proposals`. A row whose diagonal entry is 0 stays where it is.
+    """
+    moved = Mixtures(*(np.array(part, order="C") for part in points))  # type: ignore[arg-type]
+    places, width = points.members.shape[1], pool.shape[1]
+    inner, inverses = np.empty((places, places)), np.empty((1, places, places))
+    solver = Solver(inner, inverses, np.zeros(1, np.int8), np.empty(places, np.int64), np.empty((2, places)))
+    scratch = points.rows.copy(), np.empty(width), np.empty((1, places))
+    _move(moved, pool, proposals, gram, pull, stride, solver, scratch)
+    return moved
+
+
+@kernel
+def _move(
+    points: Mixtures,
+    pool: Floats,
+    proposals: Indexes,
+    gram: Floats,
+    pull: Floats,
+    stride: float,
+    solver: Solver,
+    scratch: tuple[Floats, Floats, Floats],
+) -> None:
+    settled, step, products = scratch  # `settled` is where the rows would be without overshooting
+    for index in range(len(gram)):
+        if gram[index, index] == 0:
+            continue
+        members, weights, row = points.members[index], points.weights[index], points.rows[index]
+        count = _with_proposals(members, weights, proposals[index])
+        for column in range(len(row)):
+            rest = pull[index, column]
+            for other in range(len(gram)):
+                rest -= gram[index, other] * settled[other, column]
+            step[column] = rest / gram[index, index] * stride
+        inner = solver.gram.reshape(-1)[: count * count].reshape(count, count)
+        for i in range(count):
+            corner, along = pool[members[i]], 0.0
+            for column in range(len(row)):
+                along += (corner[column] - row[column]) * step[column]
+            products[0, i] = along
+            for j in range(i + 1):
+                partner, product = pool[members[j]], 0.0
+                for column in range(len(row)):
+                    product += (corner[column] - row[column]) * (partner[column] - row[column])
+                inner[i, j] = inner[j, i] = product
+        own = Solver(inner, solver.inverses, solver.known, solver.support, solver.work)
+        solve(own, products, points.weights[index : index + 1], count > 0)
+        for column in range(len(row)):
+            move = 0.0
+            for i in range(count):
+                move += weights[i] * (pool[members[i], column] - row[column])
+            row[column] += move
+            settled[index, column] += move / stride
+
+
+@helper
+def _with_proposals(members: Indexes, weights: Floats, proposals: Indexes) -> int:
+    """Put the members in use first, then the proposals that are new, and count them."""
+    count = 0
+    for place in range(len(members)):
+        weight = weights[place]
+        if weight > 0:
+            weights[place] = 0
+            members[count] = members[place]
+            weights[count] = weight
+            count += 1
+    for index in range(len(proposals)):
+        proposal, is_new = proposals[index], count < len(members)
+        for place in range(count):
+            is_new &= members[place] != proposal
+        if is_new:
+            members[count] = proposal
+            count += 1
+    return count
