@@ -4,6 +4,7 @@ import sys
 
 from threadpoolctl import threadpool_limits
 
+import archetypes
 import dead_zones
 import inputs
 import kernels
@@ -19,6 +20,7 @@ def main(names: list[str]) -> None:
         benchmark.__name__: benchmark
         for benchmark in (
             *kernels.BENCHMARKS,
+            *archetypes.BENCHMARKS,
             *unreal.BENCHMARKS,
             *logs.BENCHMARKS,
             *dead_zones.BENCHMARKS,

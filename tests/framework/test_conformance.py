@@ -30,6 +30,8 @@ def sample_for(bots, tmp_path_factory):
 @pytest.mark.parametrize("role", ["workflow", "analysis", "section"])
 def test_built_ins_conform(role, sample_for):
     for plugin in installed().all(role):
+        if ".tabular.archetypes" in plugin.__module__:  # they need a table, so tests/tabular checks them
+            continue
         flow, options = HOMES.get(
             plugin.name, ("guilds", {"k": 2, "method": "kmeans"}) if ".guilds" in plugin.__module__ else (None, {})
         )

@@ -101,9 +101,9 @@ def convert(
 def simulate(
     output: Annotated[Path, typer.Option("--output", "-o", help="A .parquet or .csv file.")],
     observations: Annotated[int | None, typer.Option(help="How many rows; else 1,000,000.")] = None,
-    guilds: Annotated[int | None, typer.Option(help="How many guilds; else one for every 200 rows.")] = None,
+    guilds: Annotated[int | None, typer.Option(help="How many guilds; else in proportion to the rows.")] = None,
     truth: Annotated[Path | None, typer.Option(help="Also write what was planted to this file.")] = None,
-    simulator: Annotated[str, typer.Option(help="The plugin that makes the data.")] = "census",
+    simulator: Annotated[str, typer.Option(help="census: bands of levels. careers: life stories.")] = "census",
     seed: Seed = 0,
     settings: Settings = None,
     plugins: Plugins = None,

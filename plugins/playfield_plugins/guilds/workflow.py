@@ -39,6 +39,7 @@ class GuildsWorkflow(Workflow):
             analyses=[
                 Use("archetypes"),
                 Use("archetype-trust"),
+                Use("life-stories"),
                 Use("evolution"),
                 Use("group-differences"),
                 Use("life-cycles", guild=params.guild),

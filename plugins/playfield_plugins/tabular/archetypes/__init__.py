@@ -1,0 +1,139 @@
+"""Archetypes of any table's numeric columns."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from playfield import Analysis, Featurizer, Names, Plan, Result, Section, Seed, Study, Use, Workflow, hookimpl
+from playfield_plugins.tabular.archetypes.features import TableColumns
+from playfield_plugins.tabular.archetypes.report import SECTIONS
+from playfield_plugins.tabular.archetypes.source import AnyTable
+
+_NON_NEGATIVE = ("nmf", "cnmf")  # centring would make half of the values negative
+
+
+class TableWorkflow(Workflow):
+    """Find the extreme kinds of row in any table of numbers, such as players' statistics."""
+
+    name = "archetypes"
+
+    class Params(Workflow.Params):
+        id: str | None = Field(default=None, description="The column that names the rows; else one that looks so.")
+        columns: Names = Field(default=(), description="The columns to use, as A,B; else all that hold measures.")
+        k: Annotated[int, Field(ge=1, le=50)] | Literal["auto"] = Field(
+            default="auto", description="How many archetypes, or auto."
+        )
+        method: str = Field(default="aa", description="aa, chnmf, kmeans, nmf or cnmf.")
+        compare: str | None = Field(default=None, description="Test whether the groups in this column differ.")
+
+    params: Params
+
+    def plan(self) -> Plan:
+        params, chooses = self.params, self.params.k == "auto"
+        analyses = {"table-archetypes": True, "table-kinds": True, "table-errors": not chooses}
+        analyses["table-groups"] = bool(params.compare)
+        return Plan(
+            sources=[Use(AnyTable, id=params.id, measures=params.columns, compare=params.compare)],
+            featurizer=Use("table-columns", scale="spread" if params.method in _NON_NEGATIVE else None),
+            factorizers=[Use(params.method, k=None if chooses else params.k)],
+            choose_k=(Use("table-k"), [Use(params.method, k=1)]) if chooses else None,
+            analyses=[Use(name) for name, is_wanted in analyses.items() if is_wanted],
+        )
+
+
+class _Seeded(Analysis):
+    class Params(Analysis.Params):
+        seed: Seed = 0
+
+    params: Params
+
+
+class ChooseK(_Seeded):
+    """Chooses k where the error levels off most sharply, among the values whose archetypes recur."""
+
+    name = "table-k"
+    needs = ("table-columns", "apply")
+    method = "k was chosen where the held-out error levels off most sharply, among values whose archetypes recur."
+
+    def analyse(self, study: Study) -> Result:
+        from playfield_plugins.tabular.archetypes.trust import choose_k
+
+        return choose_k(study, self.params.seed)
+
+
+class Errors(_Seeded):
+    """The error against k, where k was given rather than chosen."""
+
+    name = "table-errors"
+    needs = ("table-columns", "apply")
+
+    def analyse(self, study: Study) -> Result:
+        from playfield_plugins.tabular.archetypes.trust import errors_around
+
+        return errors_around(study, self.params.seed)
+
+
+class Profiles(Analysis):
+    """Each archetype in the columns' own units and in words, the rows nearest it, and every row's mixture."""
+
+    name = "table-archetypes"
+    needs = ("table-columns", "apply")
+
+    def analyse(self, study: Study) -> Result:
+        from playfield_plugins.tabular.archetypes.profiles import describe
+
+        return describe(study)
+
+
+class Kinds(_Seeded):
+    """Whether the rows are of distinct kinds at all, and how often each archetype recurs."""
+
+    name = "table-kinds"
+    needs = ("table-archetypes",)
+    method = (
+        "The archetypes were refitted on {resamples} bootstrap samples, and the rows were held against single "
+        "clouds with the same skew and correlations."
+    )
+
+    class Params(_Seeded.Params):
+        resamples: int = Field(default=20, ge=5, le=1000, description="How many times to resample the rows.")
+
+    params: Params
+
+    def analyse(self, study: Study) -> Result:
+        from playfield_plugins.tabular.archetypes.trust import assess
+
+        return assess(study, self.params.resamples, self.params.seed)
+
+
+class Groups(_Seeded):
+    """Whether groups of rows differ in their mixture of archetypes."""
+
+    name = "table-groups"
+    needs = ("table-archetypes",)
+    method = "Groups were compared by a permutation test of their mean coefficients."
+
+    def analyse(self, study: Study) -> Result:
+        from playfield_plugins.tabular.archetypes.groups import compare_groups
+
+        return compare_groups(study, self.params.seed)
+
+
+@hookimpl
+def playfield_workflows() -> list[type[Workflow]]:
+    return [TableWorkflow]
+
+
+@hookimpl
+def playfield_featurizers() -> list[type[Featurizer[Any]]]:
+    return [TableColumns]
+
+
+@hookimpl
+def playfield_analyses() -> list[type[Analysis]]:
+    return [ChooseK, Errors, Profiles, Kinds, Groups]
+
+
+@hookimpl
+def playfield_sections() -> list[type[Section]]:
+    return SECTIONS

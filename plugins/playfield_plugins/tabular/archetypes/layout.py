@@ -1,0 +1,28 @@
+"""The table `rows`, in which the source hands a user's table to the featurizer."""
+
+from typing import Self
+
+import pyarrow as pa
+from pydantic import BaseModel
+
+ROWS = "rows"
+ID, GUILD, GROUP = "player", "guild", "group"  # `--anonymise` hides the first two, by these names
+MEASURE = "value."  # before each heading, so that none can clash with a name that has a meaning
+
+
+class Layout(BaseModel):
+    """What became of the file's other columns, by their headings. It travels in the schema."""
+
+    id: str | None = None
+    compare: str | None = None
+    identifiers: list[str] = []
+    texts: list[str] = []
+    chosen: bool = False
+    """Whether the user named the measures."""
+
+    @classmethod
+    def of(cls, rows: pa.Table) -> Self:
+        return cls.model_validate_json((rows.schema.metadata or {}).get(b"layout", b"{}"))
+
+    def on(self, rows: pa.Table) -> pa.Table:
+        return rows.replace_schema_metadata({"layout": self.model_dump_json()})

@@ -1,0 +1,21 @@
+"""The report's sections on a table's archetypes."""
+
+from playfield import Section
+from playfield.charts import TemplateSection
+
+
+class ProfileCards(TemplateSection):
+    """Each archetype's profile, description and nearest rows; the plane; the error against k."""
+
+    name, module, order = "table-profiles", "profiles", 10
+    needs = ("archetype_summary", "archetypes", "nearest_rows", "row_plane", "columns")
+
+
+class GroupShares(TemplateSection):
+    """Each archetype's share in each group of rows."""
+
+    name, module, order = "table-group-shares", "groups", 20
+    needs = ("group_shares",)
+
+
+SECTIONS: list[type[Section]] = [ProfileCards, GroupShares]

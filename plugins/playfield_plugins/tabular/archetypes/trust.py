@@ -1,0 +1,113 @@
+"""How many archetypes a table carries, whether they recur, and whether they stand for distinct kinds."""
+
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+
+from playfield import Factorizer, Finding, InputError, Result, Study
+from playfield.words import counted, listed
+from playfield_plugins.numerics.arrays import Floats, random_stream, squared_lengths
+from playfield_plugins.numerics.recurrence import RECURS, largest_recurring_k, recurrence
+from playfield_plugins.tabular.archetypes.clouds import CLOUDS, separation
+from playfield_plugins.tabular.archetypes.model import TableModel
+
+_MOST_K, _ROWS_FOR_EACH = 10, 10
+_SAMPLE_ROWS, _TESTED_ROWS = 2000, 1000
+_NO_GAIN = 0.005  # of the variation
+_CHOOSING_RESAMPLES = 10
+_LESS_EFFORT = {"starts": 1, "tolerance": 1e-3}
+
+
+def choose_k(study: Study, seed: int) -> Result:
+    """The elbow is the k whose last archetype gains most beside the next one's."""
+    rows, errors = _sample(study, _SAMPLE_ROWS, seed), _errors(study, _MOST_K + 1, seed)
+    gains = (-np.diff(errors["held_out_error"].to_numpy() ** 2)).clip(_NO_GAIN)
+    sizes = range(2, min(len(gains), max(len(rows) // _ROWS_FOR_EACH, 2)) + 1)
+    elbows = sorted(sizes, key=lambda k: -gains[k - 2] / gains[k - 1 :].max())[:4]
+    recurring = (largest_recurring_k(rows, partial(_basis, study), [k], _CHOOSING_RESAMPLES, seed) for k in elbows)
+    if k := next(filter(None, recurring), None):
+        said = f"k = {k} was chosen: the error levels off there, and its archetypes recur. --k sets another."
+    else:
+        k, said = 2, "k = 2 was taken for want of better: no number of archetypes both fits and recurs."
+    return Result(tables={"errors": errors}, values={"k": k}, findings=[said])
+
+
+def errors_around(study: Study, seed: int) -> Result:
+    return Result(tables={"errors": _errors(study, min(study.factorizer.params.k + 3, 16), seed)})
+
+
+def assess(study: Study, resamples: int, seed: int) -> Result:
+    model = TableModel(study)
+    count = study.features.matrix.shape[0]
+    if not study.earlier and study.factorizer.params.k > count:
+        raise InputError(f"{counted(count, 'row')} cannot have {study.factorizer.params.k} archetypes. Lower --k.")
+    rows = _sample(study, _SAMPLE_ROWS, seed)
+    recurs, distance = recurrence(rows, model.basis, partial(_basis, study), resamples, seed)
+    return Result(
+        tables={"stability": pa.table({"archetype": model.numbers, "recurs": recurs, "distance": distance})},
+        values={"prominence": 2},
+        metrics={"stability": recurs.mean()},
+        findings=[_kinds(study, recurs, resamples, seed)],
+    )
+
+
+def _kinds(study: Study, recurs: Floats, resamples: int, seed: int) -> Finding:
+    k, rows = len(recurs), _sample(study, _TESTED_ROWS, seed, complete=True)
+    if k < 2 or len(rows) < _ROWS_FOR_EACH * k:
+        needed = "two archetypes or more" if k < 2 else f"{_ROWS_FOR_EACH * k} rows for {k} archetypes"
+        sentence = f"Whether there are distinct kinds was not tested: that takes {needed}."
+        return Finding(sentence, "archetype", False, f"{counted(len(rows), 'row')} and {counted(k, 'archetype')}.")
+    found = separation(rows, k, random_stream(seed, "single clouds"))
+    shaky = [str(number) for number in np.flatnonzero(recurs < RECURS) + 1]
+    evidence = (
+        f"{k} groups explain {found.rows:.0%} of the variation in {counted(len(rows), 'row')}, against "
+        f"{np.median(found.clouds):.0%} (at most {found.clouds.max():.0%}) in {CLOUDS} single clouds with the same "
+        f"skew and correlations. {k - len(shaky)} of {k} archetypes recur in {RECURS:.0%} of {resamples} resamples."
+    )
+    if not found.is_distinct:
+        sentence = (
+            "No distinct kinds were found: the rows split hardly better than a single cloud does, so the archetypes "
+            "only mark its edges. Other columns may tell kinds apart."
+        )
+        return Finding(sentence, "archetype", False, evidence)
+    if k - len(shaky) < 2:
+        sentence = f"The rows are no single cloud, but these {k} archetypes do not recur. Try another --k."
+        return Finding(sentence, "archetype", False, evidence)
+    which = f"{k - len(shaky)} of the {k}" if shaky else f"all {k}"
+    sentence = f"The rows are of distinct kinds, and {which} archetypes recur when the rows are resampled."
+    return Finding(sentence + (f" Be wary of {listed(shaky, 9)}." if shaky else ""), "archetype", True, evidence)
+
+
+def _sample(study: Study, size: int, seed: int, complete: bool = False) -> Floats:
+    """In random order. Filled gaps lie between kinds and blur them, so `complete` avoids them if it can."""
+    is_whole = np.asarray(study.features.arrays["complete"])
+    among = np.flatnonzero(is_whole) if complete and is_whole.mean() >= 0.5 else np.arange(len(is_whole))
+    rows = random_stream(seed, "rows of a table").choice(among, min(size, len(among)), replace=False)
+    return np.asarray(study.features.matrix[rows], np.float64)
+
+
+def _quick(study: Study, k: int) -> Factorizer:
+    """Refits are many, and need not be exact."""
+    effort = {name: value for name, value in _LESS_EFFORT.items() if name in study.factorizer.Params.model_fields}
+    return study.factorizer.with_params(k=k, **effort)
+
+
+def _basis(study: Study, rows: Floats, k: int) -> Floats:
+    return np.asarray(_quick(study, k).fit(rows).basis)
+
+
+def _errors(study: Study, most: int, seed: int) -> pa.Table:
+    """As shares of the spread about the mean, with a quarter of the rows held out."""
+    rows = _sample(study, _SAMPLE_ROWS, seed)
+    held_out, fitted = np.split(rows, [len(rows) // 4])
+    errors = []
+    for k in range(1, min(most, len(fitted)) + 1):
+        fit = _quick(study, k).fit(fitted)
+        left = [
+            squared_lengths(study.factorizer.apply(fit, own) @ np.asarray(fit.basis) - own).sum()
+            / (squared_lengths(own - fitted.mean(axis=0)).sum() or 1)
+            for own in (fitted, held_out)
+        ]
+        errors.append({"k": k, "error": left[0] ** 0.5, "held_out_error": left[1] ** 0.5})
+    return pa.Table.from_pylist(errors)

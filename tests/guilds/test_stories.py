@@ -1,0 +1,80 @@
+"""The simulator of careers, and archetypes named by their stories."""
+
+import hashlib
+
+import numpy as np
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+import pytest
+
+import playfield
+from playfield import Batch, Dataset
+from playfield.plugin.catalog import installed
+from playfield_plugins.guilds.simulator.careers import CAREERS
+from support.browser import assert_all_drawn
+from support.census import analysis, simulated, study_of
+from support.studies import run_study
+
+PAPER = {"scale": "counts", "band": 1, "min_size": 1}
+RISES = np.array(["2007-01-16", "2008-11-13"], "datetime64[D]")
+
+
+@pytest.fixture(scope="module")
+def careers():
+    return Dataset.of(list(installed().create("simulator", "careers", observations=400_000).generate()))
+
+
+def test_the_careers_conform():
+    playfield.check_plugin(installed().create("simulator", "careers", observations=3000))
+
+
+def test_a_seed_gives_the_census_that_it_gave_in_the_first_release():
+    rows = simulated(observations=3000, seed=5, difference=0.2, effort=0.5)[0].table("census")
+    assert hashlib.sha256(repr(rows.to_pydict()).encode()).hexdigest()[:16] == "d3e87b8398db9a45"
+
+
+def test_characters_gain_levels_and_pile_up_at_the_cap_of_the_day(careers):
+    rows = careers.table("census").sort_by([("character", "ascending"), ("time", "ascending")])
+    level, era = rows["level"].to_numpy(), np.searchsorted(RISES, rows["time"].to_numpy(), "right")
+    gains = np.diff(level)[np.asarray(pc.equal(rows["character"][1:], rows["character"][:-1]))]
+    assert gains.min() == 0 < gains.mean()
+    for index, cap in enumerate((60, 70, 80)):
+        counts = np.bincount(level[era == index])
+        assert counts.argmax() == len(counts) - 1 == cap
+
+
+def test_the_papers_method_recovers_the_careers(careers):
+    study = study_of(careers, **PAPER)
+    truth = careers.table("truth").to_pydict()
+    planted = dict(zip(truth["guild"], truth["kind"], strict=True))
+    assert {planted[guild] for guild in study.features.rows["guild"].take(study.fit.exemplars).to_pylist()} == {
+        *CAREERS
+    }
+    told = analysis("life-stories", study)
+    assert set(told.tables["stories"]["story"].to_pylist()) == {*CAREERS}
+    assert told.findings[0].supported
+    assert np.abs(told.tables["cap_rises"]["date"].to_numpy() - RISES).max() < np.timedelta64(10, "D")
+
+
+def test_shuffled_times_tell_no_story(careers):
+    rows = careers.table("census")
+    shuffled = rows.set_column(0, "time", rows["time"].take(np.random.default_rng(0).permutation(len(rows))))
+    told = analysis("life-stories", study_of(Dataset.of([Batch({"census": shuffled})]), **PAPER))
+    assert not told.findings[0].supported
+    assert not told.tables
+
+
+@pytest.mark.parametrize("preset", [PAPER, {}], ids=["paper", "readable"])
+def test_guilds_that_keep_to_a_band_tell_no_story(preset):
+    told = analysis("life-stories", study_of(simulated(observations=150_000)[0], **preset))
+    assert not told.findings[0].supported
+    assert told.tables["stories"]["story"].null_count == 8
+
+
+def test_the_report_tells_the_stories(careers, browser, tmp_path):
+    pq.write_table(careers.table("census"), tmp_path / "careers.parquet")
+    options = {"preset": "paper", "k": 8, "compare": "none", "settings": {"resamples": 0}, "report": True}
+    registry, run = run_study("guilds", tmp_path / "careers.parquet", tmp_path / "registry.db", **options)
+    with browser.open(registry.run(run).report) as page:
+        assert_all_drawn(page)
+        assert "Grew until the first expansion" in page.inner_text("body")

@@ -1,0 +1,240 @@
+"""`playfield archetypes TABLE`."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+import pyarrow.parquet as pq
+import pytest
+from scipy.spatial.distance import cdist
+
+import playfield
+from playfield import InputError
+from playfield.plugin.catalog import installed
+from playfield_plugins.tabular.archetypes.clouds import separation
+from playfield_plugins.tabular.archetypes.groups import p_value_of
+from support.browser import PHONE, assert_all_drawn
+from support.studies import run_study
+from support.tables import CLOUDS, corners, mixtures, written
+
+NAMES = [f"<b>Ann</b> {number}" for number in range(200)]
+
+
+class Found:
+    def __init__(self, registry, run):
+        self.registry, self.run = registry, run
+        self.findings = self.table("findings").to_pylist()
+        self.text = " ".join([row["sentence"] for row in self.findings] + list(registry.run(run).warnings))
+        archetypes = self.table("archetypes")
+        self.bins = list(dict.fromkeys(archetypes["bin"].to_pylist()))
+        self.archetypes = archetypes["value"].to_numpy().reshape(-1, len(self.bins))
+
+    def table(self, name):
+        return self.registry.table(self.run, name)
+
+    def claim(self, topic):
+        (row,) = (row for row in self.findings if row["topic"] == topic)
+        return row
+
+    def fitted(self):
+        coefficients = self.table("coefficients")
+        mix = np.column_stack([coefficients[f"archetype_{n + 1}"] for n in range(len(self.archetypes))])
+        return mix @ self.archetypes
+
+
+@pytest.fixture(scope="module")
+def study(tmp_path_factory):
+    registry = tmp_path_factory.mktemp("tables") / "registry.db"
+
+    def run(files, **options):
+        options["settings"] = {"resamples": 5} | options.get("settings", {})
+        if not {"method", "from_run"} & {*options}:
+            options["settings"]["starts"] = 1
+        return Found(*run_study("archetypes", files, registry, **options))
+
+    return run
+
+
+@pytest.fixture
+def matrix():
+    return mixtures(np.random.default_rng(0), 200, 5, k=3)
+
+
+def standardised_residual(found, path):
+    rows = np.column_stack(pyarrow.csv.read_csv(path).columns)
+    return (found.fitted() - rows) / rows.std(axis=0, ddof=1), rows.std(axis=0, ddof=1)
+
+
+def test_the_published_toy_figures(study, samples):
+    path = samples / "reference" / "archetypes_toy.csv"
+    found = study(path)
+    residual, deviations = standardised_residual(found, path)
+    published = np.array([[14.733401, 2.315634], [2.859105, 9.905305], [18.695236, 18.673817]])
+    assert found.bins == ["x", "y"]
+    assert len(found.archetypes) == 3
+    assert cdist(published / deviations, found.archetypes / deviations).min(axis=1).max() < 0.2
+    assert np.linalg.norm(residual, 2) / 250 == pytest.approx(0.007269673, rel=0.05)
+    assert (residual**2).sum() < 6.0058
+
+
+def test_the_published_skeletons_are_fitted_no_worse(study, samples):
+    path = samples / "reference" / "archetypes_skel.csv"
+    assert (standardised_residual(study(path, k=3), path)[0] ** 2).sum() < 1358.22
+
+
+def test_planted_kinds_are_found_in_their_own_units(study, tmp_path):
+    units = np.array([1, 1000, 0.01, 5, 1, 1])
+    found = study(written(tmp_path / "a.csv", mixtures(np.random.default_rng(1), 500, 6) * units + 50))
+    assert len(found.archetypes) == 4
+    assert cdist(corners(4, 6), (found.archetypes - 50) / units).min(axis=1).max() < 1
+    assert found.claim("archetype")["supported"]
+
+
+def test_a_round_cloud_has_no_distinct_kinds(study, tmp_path):
+    claim = study(written(tmp_path / "a.csv", CLOUDS["round"](np.random.default_rng(2), 400, 4))).claim("archetype")
+    assert not claim["supported"]
+    assert "No distinct kinds" in claim["sentence"]
+
+
+@pytest.mark.parametrize("shape", CLOUDS)
+def test_no_single_cloud_passes_for_kinds(shape):
+    random = np.random.default_rng(3)
+    rows = CLOUDS[shape](random, 400, 3)
+    assert not separation(rows / rows.std(axis=0), 3, random).is_distinct
+
+
+def test_kinds_that_differ_in_one_column_are_distinct():
+    random = np.random.default_rng(4)
+    rows = random.standard_normal((400, 3)) + np.outer(random.integers(2, size=400), [8, 0, 0])
+    assert separation(rows / rows.std(axis=0), 2, random).is_distinct
+
+
+def test_groups_differ_only_where_planted(study, tmp_path, matrix):
+    leads = cdist(matrix, corners(3, 5)).argmin(axis=1) == 0
+    path = written(tmp_path / "a.csv", matrix, build=np.where(leads, 2, 1), coin=["heads", "tails"] * 100)
+    planted = study(path, k=3, compare="Build")
+    assert planted.claim("difference")["supported"]
+    assert "build" not in planted.bins
+    assert not study(path, k=3, compare="coin").claim("difference")["supported"]
+    assert "not compared" in study(path, k=3, compare="m0").claim("difference")["sentence"]
+
+
+def test_a_players_many_rows_are_one_piece_of_evidence(study, tmp_path, matrix):
+    person = np.arange(200) // 10
+    rows = matrix[person] + np.random.default_rng(5).normal(0, 0.05, matrix.shape)
+    path = written(tmp_path / "a.csv", rows, who=person, side=person % 2)
+    assert study(path, k=3, id="who", compare="side").table("group_shares")["rows"].to_pylist() == [10] * 6
+
+
+def test_p_values_of_large_groups_are_uniform_by_chance():
+    random = np.random.default_rng(6)
+    found = [p_value_of(np.split(random.dirichlet([1, 1, 1], 6000), [500, 2000]), random) for _ in range(200)]
+    assert np.quantile(found, [0.1, 0.5, 0.9]) == pytest.approx([0.1, 0.5, 0.9], abs=0.08)
+
+
+def test_only_measures_are_features(study, tmp_path, matrix):
+    others = {"nick": NAMES, "accountId": np.arange(200) * 7, "n": np.arange(200), "season": [3] * 200}
+    others |= {"level": matrix[:, 0] ** 2, "time": matrix[:, 1] ** 2, "class": ["mage", "monk"] * 100}
+    path = written(tmp_path / "a.csv", matrix[:, :2], **others)
+    found = study(path, k=3)
+    assert found.bins == ["level", "time", "m0", "m1"]
+    assert "accountId and n (identifiers); class (not numbers); season (constant)" in found.text
+    assert found.table("coefficients")["nick"].to_pylist() == NAMES
+    assert study(path, k=2, columns="M1, n").bins == ["m1", "n"]
+
+
+def test_gaps_and_outliers_are_dealt_with_and_told(study, tmp_path, matrix):
+    cells = matrix.astype(str)
+    cells[:4, 0], cells[9, 1] = ["", "NA", " n/a ", "oops"], "999999"
+    path = written(tmp_path / "a.csv", cells)
+    found = study(path, k=3)
+    assert len(found.table("coefficients")) == 200
+    assert cdist(corners(3, 5), found.archetypes).min(axis=1).max() < 1
+    for told in ("Filled 4 missing values in m0", "1 outlier in m1", "'oops' on line 5"):
+        assert told in found.text
+    assert study(path, k=4, settings={"outliers": "keep"}).archetypes.max() > 900_000
+
+
+def test_the_way_a_table_is_saved_changes_nothing(study, tmp_path, matrix):
+    matrix = matrix[:60].round(2)
+    clean = study(written(tmp_path / "a.csv", matrix), k=3)
+    lines = [";".join(f"{value} %".replace(".", ",") for value in row) for row in matrix]
+    (tmp_path / "b.txt").write_text("\r\n".join(["Season 3", "", "m0;m1;m2;m3;m4", *lines, ";;;;"]), "utf-16")
+    pq.write_table(pyarrow.csv.read_csv(tmp_path / "a.csv"), tmp_path / "c.parquet")
+    for name in ("b.txt", "c.parquet"):
+        assert study(tmp_path / name, k=3).archetypes == pytest.approx(clean.archetypes)
+
+
+def test_the_order_of_files_changes_nothing(study, tmp_path, matrix):
+    files = [written(tmp_path / "a.csv", matrix[:30]), written(tmp_path / "b.csv", matrix[30:60])]
+    assert study(files, k=3).table("coefficients") == study(files[::-1], k=3).table("coefficients")
+
+
+def test_a_stored_run_is_applied_with_its_own_scale_and_numbers(study, tmp_path, matrix):
+    first = study(written(tmp_path / "a.csv", matrix), k=3)
+    some = np.flatnonzero(first.table("coefficients")["archetype"].to_numpy() == 3)
+    pq.write_table(pa.table({f"M{i}": matrix[some, i] for i in (4, 3, 2, 1, 0)}), tmp_path / "b.parquet")
+    second = study(tmp_path / "b.parquet", from_run=first.run)
+    assert second.archetypes == pytest.approx(first.archetypes)
+    assert second.fitted() == pytest.approx(first.fitted()[some])
+    with pytest.raises(InputError, match="need 'm4'"):
+        study(written(tmp_path / "c.csv", matrix[:, :4]), from_run=first.run)
+
+
+@pytest.mark.parametrize("method", ["chnmf", "kmeans", "nmf", "cnmf"])
+def test_every_method_describes_the_table(study, tmp_path, matrix, method):
+    found = study(written(tmp_path / "a.csv", matrix + 20), k=3, method=method)
+    assert found.table("archetype_summary")["share"].to_numpy().sum() == pytest.approx(1)
+    assert found.archetypes.max() == pytest.approx(corners(3, 5).max() + 20, rel=1 if method == "nmf" else 0.15)
+
+
+def test_anonymising_hides_the_identifier_and_keeps_no_other_text(study, tmp_path, matrix):
+    path = written(tmp_path / "Ann.csv", matrix, who=NAMES, mail=NAMES, clan=["Ann's", "Anne's"] * 100)
+    found = study(path, k=3, id="who", compare="clan", anonymise=True, report=True)
+    assert len(set(found.table("coefficients")["who"].to_pylist())) == 200
+    assert not [name for name in found.registry.tables(found.run) if "Ann" in str(found.table(name).to_pydict())]
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "message"),
+    [
+        ("", {}, "empty"),
+        ("a,b\n", {}, "no rows|two columns|at least 5 rows"),
+        ("1.5,2.5\n" * 9, {}, "no header"),
+        ("a,b\n" + "x,1\n" * 9, {}, "two columns of numbers, but it has only 'b'"),
+        ("a,b\n" + "1,1\n" * 9, {}, r"a and b \(constant\)"),
+        ("a,b\n1,2\n2,1\n", {}, "at least 5 rows"),
+        ("a,a,b\n1,2,3\n", {}, "two columns named 'a'"),
+        ("a,b\n1,2\n", {"id": "c"}, "no column 'c'. Its columns are 'a' and 'b'"),
+        ("a,b\nx,2\n", {"columns": "a,b"}, "'a' does not hold numbers"),
+        ("a,b\n" + "1,2\n3,1\n" * 3, {"k": 9}, "6 rows cannot have 9"),
+        ("a," * 3000 + "b\n", {}, "the most is 2,000"),
+    ],
+    ids=lambda value: str(value)[:12],
+)
+def test_refusals_name_the_cause(study, tmp_path, text, options, message):
+    (tmp_path / "a.csv").write_text(text)
+    with pytest.raises(InputError, match=message):
+        study(tmp_path / "a.csv", **options)
+
+
+def test_other_commands_do_not_take_any_table(tmp_path, matrix):
+    with pytest.raises(InputError, match="no column was recognised"):
+        playfield.read(written(tmp_path / "a.csv", matrix))
+
+
+def test_the_analyses_and_sections_conform(tmp_path, matrix):
+    path = written(tmp_path / "a.csv", matrix[:20], player=NAMES[:20], side=["a", "b"] * 10)
+    using = [installed().create("workflow", "archetypes", k=2, method="kmeans", compare="side")]
+    for plugin in [*installed().all("analysis"), *installed().all("section")]:
+        if ".tabular.archetypes" in plugin.__module__:
+            playfield.check_plugin(plugin(), path, using=using)
+
+
+def test_the_report_is_drawn_and_keeps_text_as_text(study, browser, tmp_path, matrix):
+    others = {"name": NAMES, "<i>side": ["<u>a", "b"] * 100, "<i>score": matrix[:, 0] ** 2}
+    found = study(written(tmp_path / "a.csv", matrix, **others), k=3, compare="<i>side", report=True)
+    with browser.open(found.registry.run(found.run).report, PHONE) as page:
+        assert_all_drawn(page)
+        assert page.locator(".figure").count() == 6
+        assert "Nearest: <b>Ann</b>" in page.inner_text("body")
+        assert page.locator("section i, section u").count() == 0
