@@ -7,7 +7,7 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from playfield import InputError, Source, UsageError, Use
+from playfield import InputError, Recording, Source, UsageError, Use
 from playfield.engine.planning import (
     Assignment,
     Labels,
@@ -23,6 +23,7 @@ from playfield.plugin.catalog import installed
 from playfield.plugin.needs import check_pairing
 from playfield.plugin.settings import all_sources
 from playfield.plugin.workflow import RunOptions
+from playfield.tables import whole_text
 from playfield_flows.declared import types_in
 
 PIPELINE = "pipeline"
@@ -47,8 +48,7 @@ def plan_flow(flow: str, arguments: Mapping[str, Any]) -> Assignment:
 def _load(path: Path) -> dict[str, Any]:
     """The file's content, with paths made absolute from its own folder."""
     try:
-        data = path.read_bytes()
-        recipe = tomllib.loads(data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"))
+        recipe = tomllib.loads(whole_text(Recording(path))[0])
     except OSError as error:
         raise InputError(f"{path}: cannot be read ({error.strerror})") from None
     except ValueError as error:

@@ -100,7 +100,7 @@ def test_the_same_tracks(tmp_path, form):
 
 
 def test_json_that_is_cut_off_or_has_two_fitting_lists_says_so(tmp_path):
-    with pytest.raises(playfield.InputError, match=r"a\.json: line 15, column"):
+    with pytest.raises(playfield.InputError, match=r"a\.json: line 15: it is cut off"):
         read(tmp_path, "\n".join(SAME["indented json from unity"].split("\n")[:15]), "a.json")
     rows = [dict(zip(HEADER, row, strict=True)) for row in ROWS]
     tracks, said = read(tmp_path, json.dumps({"deaths": rows[:2], "moves": rows}), "a.json")

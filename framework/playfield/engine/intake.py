@@ -6,7 +6,10 @@ from copy import copy
 from dataclasses import dataclass, field, replace
 
 from playfield.engine.pseudonyms import Pseudonyms
-from playfield.inputs.recordings import Paths, Recording, find_recordings, fingerprint, folder_columns
+from playfield.inputs.advice import remedy, why_unknown
+from playfield.inputs.archives import ARCHIVE_NAME
+from playfield.inputs.recordings import Glance, Paths, Recording, find_recordings, fingerprint, folder_columns
+from playfield.inputs.tables.params import TableParams
 from playfield.inputs.watched import watched
 from playfield.model.dataset import Batch, with_identities
 from playfield.model.errors import InputError, PlayfieldError, explain
@@ -60,8 +63,10 @@ class Intake:
             if self.pseudonyms:
                 recording = replace(recording, alias=self.pseudonyms.of("Recording", recording.name))
             try:
-                source = _source_for(replace(recording), sources, kind, named)  # a copy keeps the head
+                source = _source_for(glance := _glance(recording), sources, kind, named)
                 if source is None:
+                    if advice := remedy(glance):
+                        self.warn(f"{recording.label} {advice}.")
                     self.passed_over += 1
                     continue
                 stamp = _stamp(recording)
@@ -112,7 +117,7 @@ def check_readable(paths: Paths, sources: Sequence[Source], kind: str) -> None:
     """Raise now what reading would raise later, if the only file given is plainly of no use."""
     found = list(find_recordings(paths))
     if len(found) == 1 and found[0][1]:
-        _source_for(found[0][0], sources, kind, named=True)
+        _source_for(_glance(found[0][0]), sources, kind, named=True)
 
 
 def as_input_error(recording: Recording, source: Source, error: Exception) -> InputError:
@@ -124,7 +129,14 @@ def as_input_error(recording: Recording, source: Source, error: Exception) -> In
     return recording.error(f"the source {source.name} failed on it ({explain(error)})")
 
 
+def _glance(recording: Recording) -> Glance:
+    """It takes the head with it when it goes, so that thousands are not kept."""
+    return Glance(recording.path, recording.member, recording.copy, recording.alias)
+
+
 def _source_for(recording: Recording, sources: Sequence[Source], kind: str | None, named: bool) -> Source | None:
+    if advice := remedy(recording):
+        sources = [source for source in sources if not issubclass(source.Params, TableParams)]
     best, best_score, trouble = None, 0.0, None
     for source in sources:
         try:
@@ -141,15 +153,14 @@ def _source_for(recording: Recording, sources: Sequence[Source], kind: str | Non
         return best
     if best is None and trouble:
         raise trouble
-    if best is None and recording.name.lower().endswith(".zip") and not recording.member:
+    if best is None and ARCHIVE_NAME.search(recording.path.name) and not recording.member:
+        fingerprint(recording)  # it may know better why
         raise recording.error("the archive is damaged or cut off")
     if not named:
         return None
     if best is not None:
         raise recording.error(f"holds {best.gives}, not {kind}")
-    if not recording.head:
-        raise recording.error("the file is empty")
-    raise recording.error("not a recording in any known format (`playfield plugins` lists them)")
+    raise recording.error(advice or why_unknown(recording))
 
 
 def _stamp(recording: Recording) -> tuple[int, int]:

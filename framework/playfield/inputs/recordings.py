@@ -1,32 +1,28 @@
 """Finding recordings among files, folders, globs and archives, and opening them."""
 
 import glob
-import gzip
 import hashlib
 import io
 import os
-import zipfile
-import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path, PurePosixPath
-from typing import IO, cast
+from typing import IO
 from urllib.parse import unquote
 
+from playfield.inputs import archives
 from playfield.model.errors import InputError
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
-_GZIP_MAGIC = b"\x1f\x8b\x08"
-_HEAD_BYTES, _BLOCK_BYTES = 1 << 16, 1 << 20
-_MOST_EXPANSION = 200
+HEAD_BYTES, _BLOCK_BYTES = 1 << 16, 1 << 20
 
 
 @dataclass(frozen=True)
 class Recording:
-    """One input file, which may be compressed or lie inside a zip archive."""
+    """One input file, which may be compressed or lie inside a zip or tar archive."""
 
     path: Path
     member: str | None = None
@@ -37,9 +33,9 @@ class Recording:
 
     @property
     def name(self) -> str:
-        """The file's own name, without folders or `.gz`."""
+        """The file's own name, without folders, or an ending such as `.gz`."""
         name = PurePosixPath(self.member).name if self.member else self.path.name
-        return name[:-3] if name.lower().endswith(".gz") else name
+        return archives.COMPRESSED_NAME.sub("", name)
 
     @property
     def label(self) -> str:
@@ -51,26 +47,22 @@ class Recording:
     def open(self) -> Iterator[IO[bytes]]:
         """The content, uncompressed."""
         try:
-            with ExitStack() as stack:
-                stream: IO[bytes] = stack.enter_context(self.path.open("rb"))
-                if self.member:
-                    archive = stack.enter_context(zipfile.ZipFile(stream))
-                    stream = stack.enter_context(self._open_member(archive, self.member))
-                is_compressed = stream.read(len(_GZIP_MAGIC)) == _GZIP_MAGIC
-                stream.seek(0)
-                if is_compressed:
-                    stream = cast(IO[bytes], stack.enter_context(gzip.open(stream)))
+            with archives.opened(self.path, self.member) as stream:
                 yield stream
-        except (EOFError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile) as error:
-            raise self.error(f"the archive is damaged or cut off ({error})") from error
+        except archives.UnpackingError as error:
+            raise self.error(str(error)) from error
         except (FileNotFoundError, PermissionError) as error:
             raise self.error(f"cannot be read ({error.strerror})") from error
+        except (OSError, *archives.DAMAGE) as error:
+            if getattr(error, "errno", None):  # gzip and bz2 raise OSErrors that have none
+                raise
+            raise self.error(f"the archive is damaged or cut off ({error})") from error
 
     def read_bytes(self, limit: int = 1 << 30) -> bytes:
         """The whole content, or an error if it is longer than `limit`."""
         content = bytearray()
         with self.open() as stream:
-            is_plain = isinstance(stream, io.BufferedReader)
+            is_plain = isinstance(stream, io.BufferedReader) and not self.member
             size = self.path.stat().st_size if is_plain else 0
             if is_plain and size <= limit:
                 return stream.read()
@@ -85,18 +77,15 @@ class Recording:
     def head(self) -> bytes:
         """The first 64 KiB, to recognise the format by."""
         with self.open() as stream:
-            return stream.read(_HEAD_BYTES)
+            return stream.read(HEAD_BYTES)
 
     def error(self, cause: str) -> InputError:
         """An error to raise, which names this file."""
         return InputError(f"{self.label}: {cause}")
 
-    def _open_member(self, archive: zipfile.ZipFile, member: str) -> IO[bytes]:
-        try:
-            return archive.open(member)
-        except (RuntimeError, KeyError) as error:
-            cause = "it is encrypted" if "encrypted" in str(error) else error.args[0]
-            raise self.error(f"cannot be unpacked from {self.path.name} ({cause})") from error
+
+class Glance(Recording):
+    """A recording that is only being recognised, for which its head will do."""
 
 
 def folder_columns(recording: Recording) -> dict[str, str | None]:
@@ -109,13 +98,9 @@ def folder_columns(recording: Recording) -> dict[str, str | None]:
 def fingerprint(recording: Recording) -> tuple[int, str]:
     """The size and SHA-256 of the uncompressed content."""
     with recording.open() as stream:
-        digest, most = hashlib.sha256(), max(_MOST_EXPANSION * recording.path.stat().st_size, 1 << 28)
-        while block := stream.read(_BLOCK_BYTES):
+        digest = hashlib.sha256()
+        for block in archives.blocks(stream, recording.path.stat().st_size):
             digest.update(block)
-            if stream.tell() > most:
-                raise recording.error(
-                    f"expands to over {most >> 20:,} MB, far more than any real recording of its size"
-                )
         return stream.tell(), digest.hexdigest()
 
 
@@ -152,11 +137,10 @@ def _is_hidden(name: str) -> bool:
 
 
 def _unpacked(path: Path) -> list[Recording]:
-    if path.suffix.lower() != ".zip":
+    if not archives.ARCHIVE_NAME.search(path.name):
         return [Recording(path)]
     try:
-        with zipfile.ZipFile(path) as archive:
-            members = sorted(entry.filename for entry in archive.infolist() if not entry.is_dir())
-    except (OSError, zipfile.BadZipFile):
+        members = archives.members(path)
+    except (OSError, archives.UnpackingError, *archives.DAMAGE):
         return [Recording(path)]  # reported when no source recognises it
     return [Recording(path, member) for member in members if not _is_hidden(PurePosixPath(member).name)]

@@ -1,83 +1,72 @@
 """Text files in whatever encoding they were saved."""
 
-import codecs
-import json
+import io
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
+from typing import IO
 
-from playfield.inputs.recordings import Recording
+from charset_normalizer import from_bytes
+
+from playfield.inputs.recordings import HEAD_BYTES, Recording
 
 _BLOCK = 1 << 20
-_MARKS = {codecs.BOM_UTF8: "utf-8-sig", codecs.BOM_UTF32_LE: "utf-32", codecs.BOM_UTF32_BE: "utf-32"}
-_MARKS |= {codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
+_GUESSED = "is not UTF-8, and was read as Windows-1252. If names look wrong, use --set encoding=NAME."
 
 
 def head_text(recording: Recording, encoding: str | None = None) -> str:
     """The start of the file, good enough to recognise it by."""
-    head = recording.head
-    name = encoding or _evident_encoding(head) or ("utf-8" if _is_utf8(iter([head])) else "cp1252")
-    return codecs.getincrementaldecoder(name)("replace").decode(head).lstrip("\ufeff")
-
-
-def encoding_of(recording: Recording, given: str | None = None) -> tuple[str, list[str]]:
-    """UTF-8 or UTF-16 if the file is that, else Windows-1252, with a warning since that is a guess."""
-    if name := given or _evident_encoding(recording.head):
-        return name, []
-    if _is_utf8(_blocks(recording)):
-        return "utf-8", []
-    return "cp1252", ["is not UTF-8, and was read as Windows-1252. If names look wrong, use --set encoding=NAME."]
-
-
-def text_blocks(recording: Recording, encoding: str) -> Iterator[str]:
-    decoder, line = codecs.getincrementaldecoder(encoding)(), 1
-    try:
-        for number, block in enumerate(_blocks(recording)):
-            text = decoder.decode(block)
-            line += text.count("\n")
-            yield text if number else text.lstrip("\ufeff")
-        decoder.decode(b"", final=True)
-    except UnicodeDecodeError as error:
-        line += error.object[: error.start].count(b"\n")
-        raise recording.error(f"line {line} is not {encoding} text. Name the encoding: --set encoding=NAME") from None
+    return _decoded_head(recording.head, encoding)[0]
 
 
 def whole_text(recording: Recording, encoding: str | None = None, most_bytes: int = 1 << 28) -> tuple[str, list[str]]:
-    """The file's text, and a warning if its encoding had to be guessed. A larger file is refused."""
-    recording.read_bytes(most_bytes)  # refuses a file that is too large, before anything is decoded
+    """The file's text, with each line ending in a line feed, and a warning if its encoding had to be guessed.
+
+    A file of more than `most_bytes` is refused.
+    """
+    recording.read_bytes(most_bytes)
     name, warnings = encoding_of(recording, encoding)
-    return "".join(text_blocks(recording, name)), warnings
+    with open_text(recording, name) as text:
+        return text.read().lstrip("\ufeff"), warnings
+
+
+def is_binary(head: str) -> bool:
+    return len(re.findall("[\1-\b\x0e-\x19]", head[:1000])) > max(len(head[:1000]) / 50, 1)
+
+
+def encoding_of(recording: Recording, given: str | None = None) -> tuple[str, list[str]]:
+    """The whole file's encoding, whose first accent may come late; and a warning if it is a guess."""
+    name = _decoded_head(recording.head, given)[1]
+    if name == "utf_8" and not given and len(recording.head) == HEAD_BYTES:
+        with recording.open() as stream:
+            blocks = iter(lambda: stream.read(_BLOCK) + stream.readline(_BLOCK), b"")
+            names = (_encoding(block, is_cut=len(block) == 2 * _BLOCK) for block in blocks if not block.isascii())
+            name = next((other for other in names if other != name), name)
+    return name, [_GUESSED] if name == "cp1252" and not given else []
 
 
 @contextmanager
-def json_errors(recording: Recording) -> Iterator[None]:
+def open_text(recording: Recording, encoding: str) -> Iterator[IO[str]]:
     try:
-        yield
-    except json.JSONDecodeError as error:
-        raise recording.error(f"line {error.lineno}, column {error.colno}: {error.msg.lower()}") from None
-    except (RecursionError, ValueError):
-        raise recording.error("the JSON is nested too deeply or has too long a number") from None
+        with recording.open() as stream, io.TextIOWrapper(stream, encoding) as text:
+            yield text
+    except UnicodeError:
+        with recording.open() as stream, io.TextIOWrapper(stream, encoding, "replace") as text:
+            line = next((number for number, line in enumerate(text, 1) if "\ufffd" in line), 1)
+        raise recording.error(f"line {line} is not {encoding} text. Name the encoding: --set encoding=NAME") from None
 
 
-def _blocks(recording: Recording) -> Iterator[bytes]:
-    with recording.open() as stream:
-        yield from iter(lambda: stream.read(_BLOCK), b"")
+@lru_cache(maxsize=8)  # every source asks
+def _decoded_head(head: bytes, given: str | None) -> tuple[str, str]:
+    name = given or _encoding(head, is_cut=len(head) == HEAD_BYTES)
+    return io.TextIOWrapper(io.BytesIO(head), name, "replace").read().lstrip("\ufeff"), name
 
 
-def _evident_encoding(head: bytes) -> str | None:
-    for mark, name in _MARKS.items():
-        if head.startswith(mark):
-            return name
-    even, odd = head[:400:2].count(0), head[1:400:2].count(0)
-    if max(even, odd) > len(head[:400]) / 4 and min(even, odd) < max(even, odd) / 8:
-        return "utf-16-be" if even > odd else "utf-16-le"
-    return None
-
-
-def _is_utf8(blocks: Iterator[bytes]) -> bool:
-    decoder = codecs.getincrementaldecoder("utf-8")()
-    try:
-        for block in blocks:
-            decoder.decode(block)
-    except UnicodeDecodeError:
-        return False
-    return True
+def _encoding(data: bytes, is_cut: bool) -> str:
+    """Unicode if it can be that. Players' names are no prose, so no text is too odd to be accepted."""
+    while is_cut and not data[-2:].isascii():  # a cut may go through a character
+        data = data[:-64]
+    unmarked = ["utf_16_le", "utf_16_be"] if data[:400].count(0) > len(data[:400]) / 4 else ["utf_8"]
+    best = from_bytes(data, steps=1, chunk_size=64, threshold=9, cp_isolation=["utf_16", "utf_32", *unmarked]).best()
+    return best.encoding if best else "cp1252"

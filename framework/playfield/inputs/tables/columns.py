@@ -32,16 +32,25 @@ class Vocabulary:
 
     def match(self, header: Sequence[str], mapped: Mapping[str, str]) -> dict[str, int]:
         """The position of each of our columns that the header has. The user's mapping comes first."""
-        normals, found = [normal(name) for name in header], {}
-        stripped = [name.strip() for name in header]
+        normals, found = [normal(name) for name in header], dict[str, int]()
+        stripped = [name.strip() for name in header] if mapped else []
         for ours, theirs in mapped.items():
             if ours in self.names and theirs.strip():
                 if theirs.strip() in stripped:
                     found[ours] = stripped.index(theirs.strip())
                 elif normal(theirs) in normals:
                     found[ours] = normals.index(normal(theirs))
-        for ours, usual in self.names.items():
-            places = (normals.index(name) for name in usual.split() if name in normals and ours not in mapped)
-            if (place := next((place for place in places if place not in found.values()), None)) is not None:
+        ranks = _ranks(tuple(self.names.items()))
+        for _, ours, place in sorted((*use, normals.index(n)) for n in ranks.keys() & normals for use in ranks[n]):
+            if ours not in mapped and ours not in found and place not in found.values():
                 found[ours] = place
         return found
+
+
+@lru_cache
+def _ranks(names: tuple[tuple[str, str], ...]) -> dict[str, list[tuple[int, str]]]:
+    """For each usual header, the columns that it may be, with its rank among all headers."""
+    ranks: dict[str, list[tuple[int, str]]] = {}
+    for rank, (ours, name) in enumerate((ours, name) for ours, usual in names for name in usual.split()):
+        ranks.setdefault(name, []).append((rank, ours))
+    return ranks

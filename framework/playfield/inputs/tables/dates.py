@@ -2,33 +2,44 @@
 
 import re
 from collections.abc import Callable
-from datetime import date
-from functools import lru_cache
+from datetime import UTC, datetime
+from functools import lru_cache, partial
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from dateutil import parser
 from numpy.typing import NDArray
+
+from playfield.inputs.tables.numbers import as_floats
 
 DAY = 86_400.0
 ORDERS = ("day-first", "month-first")
+SHARED_ZONES = {"CST": "US Central time", "IST": "Indian time"}  # what each is taken for
 
+_HOURS_EAST = {
+    "HST": -10, "AKST": -9, "AKDT": -8, "PST": -8, "PDT": -7, "MST": -7, "MDT": -6, "CST": -6, "CDT": -5, "EST": -5,
+    "EDT": -4, "BRT": -3, "WET": 0, "WEST": 1, "BST": 1, "CET": 1, "MEZ": 1, "CEST": 2, "MESZ": 2, "EET": 2, "EEST": 3,
+    "MSK": 3, "IST": 5.5, "HKT": 8, "SGT": 8, "AWST": 8, "JST": 9, "KST": 9, "ACST": 9.5, "ACDT": 10.5, "AEST": 10,
+    "AEDT": 11, "NZST": 12, "NZDT": 13,
+}  # fmt: skip
 # How each month's name starts in English, German, French and Spanish.
 _MONTHS = (
-    "jan|jän|ene", "feb|f[ée]v", "mar|mär|mrz", "apr|avr|abr", "ma[iy]", "jun|juin",
+    "jan|jän|ene", "feb|f[ée]v", "mar(?!di|tes)|mär|mrz", "apr|avr|abr", "ma[iy]", "jun|juin",
     "jul|juil", "aug|ao[uû]|ago", "sep", "o[ck]t", "nov", "d[eé][cz]|dic",
 )  # fmt: skip
-_PARTS = r"(?i)^(?P<date>.*?)(?:[ T_&,]|at)*(?P<clock>\b\d{1,2}:\d{1,2}.*|T\d\d:\d\d.*|\d{1,2} ?[ap]m)?$"
-_CLOCK = re.compile(
-    r"T?(\d+)(?::(\d+))?(?::(\d+(?:[.,]\d*)?))?\s*(?:([ap])\.?m\.?|uhr)?\s*(?:z|utc|gmt)?\s*(?:([-+])(\d\d?):?(\d\d)?)?",
-    re.IGNORECASE,
-)
+_AROUND_THE_HOUR = r"^(?P<hour>[^:]*\d):(?P<minutes>[0-5]?\d)(?::(?P<seconds>[0-6]?\d(?:[.,]\d*)?))?(?P<rest>\D.*)?$"
 
 
-def split(cells: pa.Array) -> tuple[pa.Array, pa.Array]:
-    """The date and the time of day, either of which may be empty."""
-    parts = pc.extract_regex(cells, _PARTS)
-    return pc.struct_field(parts, "date"), pc.struct_field(parts, "clock")
+class _Words(parser.parserinfo):
+    def month(self, name: str) -> int | None:
+        return next((month for month, start in enumerate(_MONTHS, 1) if re.match(start, name.lower())), None)
+
+    def convertyear(self, year: int, century_specified: bool = False) -> int:
+        return year if century_specified or year > 99 else year + (2000 if year < 70 else 1900)
+
+
+_WORDS = _Words()
 
 
 @lru_cache(maxsize=1 << 16)
@@ -37,10 +48,8 @@ def parse_time(text: str, order: str | None = None) -> float:
 
     Without `order`, which is `day-first` or `month-first`, a date that could mean two days is NaN too.
     """
-    days, clocks = split(pa.array([text]))
-    readings = {midnight(days[0].as_py(), each) for each in ([order] if order else ORDERS)}
-    readings = {seconds for seconds in readings if not np.isnan(seconds)}
-    return readings.pop() + since_midnight(clocks[0].as_py()) if len(readings) == 1 else np.nan
+    readings = {_parsed(text, each) for each in ([order] if order else ORDERS)} - {None}
+    return seconds if len(readings) == 1 and (seconds := readings.pop()) is not None else np.nan
 
 
 def parse_each(cells: pa.Array, parse: Callable[[str], float]) -> NDArray[np.float64]:
@@ -50,38 +59,14 @@ def parse_each(cells: pa.Array, parse: Callable[[str], float]) -> NDArray[np.flo
     return np.asarray(parsed[coded.indices.fill_null(-1).to_numpy()])
 
 
-@lru_cache(maxsize=1 << 16)
-def midnight(text: str, order: str) -> float:
-    """Seconds from 1970 to the start of the day, or NaN."""
-    numbers, words = re.findall(r"\d+", text), re.findall(r"[^\W\d_]{3,}", text.lower())
-    named = [month for word in words for month, start in enumerate(_MONTHS, 1) if re.match(start, word)]
-    if len(numbers) == 1 and len(numbers[0]) == 8:
-        numbers = [numbers[0][:4], numbers[0][4:6], numbers[0][6:]]
-    if named and len(numbers) == 2:
-        (year, day), month = numbers if len(numbers[0]) == 4 else numbers[::-1], str(named[-1])
-    elif len(numbers) != 3:
-        return np.nan
-    elif len(numbers[0]) == 4:
-        year, month, day = numbers
-    else:
-        day, month, year = numbers if order == "day-first" else (numbers[1], numbers[0], numbers[2])
-    try:
-        full_year = int(year) + (0 if len(year) > 2 else 2000 if int(year) < 70 else 1900)
-        return (date(full_year, int(month), int(day)) - date(1970, 1, 1)).days * DAY if len(year) in (2, 4) else np.nan
-    except (ValueError, OverflowError):
-        return np.nan
-
-
-@lru_cache(maxsize=1 << 17)
-def since_midnight(text: str) -> float:
-    if not (found := _CLOCK.fullmatch(text.strip())):
-        return np.nan if text else 0.0
-    hours, minutes, seconds, half, sign, zone_hours, zone_minutes = found.groups("0")
-    hour = float(hours) % 12 + 12 * (half.lower() == "p") if half != "0" else float(hours)
-    second, zone = float(seconds.replace(",", ".")), int(zone_hours) * 60 + int(zone_minutes)
-    if hour > 24 or float(minutes) > 59 or second > 61:
-        return np.nan
-    return (hour * 60 + float(minutes) + (zone if sign == "-" else -zone)) * 60 + second
+def in_both_orders(cells: pa.Array) -> list[NDArray[np.float64]]:
+    """dateutil is slow, so it sees each hour once, and the minutes and seconds are added to that."""
+    coded = pc.dictionary_encode(cells.fill_null(""))
+    hour, minutes, seconds, rest = pc.extract_regex(coded.dictionary, _AROUND_THE_HOUR).flatten()
+    hours = pc.coalesce(pc.binary_join_element_wise(hour, rest, ":00"), coded.dictionary)
+    seconds = pc.utf8_lpad(pc.replace_substring(seconds, ",", "."), 1, "0")
+    past = np.nan_to_num(60 * as_floats(minutes) + as_floats(seconds))
+    return [(parse_each(hours, partial(parse_time, order=o)) + past)[coded.indices.to_numpy()] for o in ORDERS]
 
 
 def from_numbers(numbers: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -90,7 +75,28 @@ def from_numbers(numbers: NDArray[np.float64]) -> NDArray[np.float64]:
     for per_second in (1, 1e3, 1e6, 1e9):
         seconds = np.where((numbers > 3e8 * per_second) & (numbers < 5e9 * per_second), numbers / per_second, seconds)
     if (compact := (numbers > 19_700_000) & (numbers < 21_000_000)).any():
-        seconds[compact] = parse_each(
-            pa.array(numbers[compact].astype(np.int64)).cast(pa.string()), lambda t: midnight(t, "")
-        )
+        seconds[compact] = parse_each(pa.array(numbers[compact].astype(np.int64)).cast(pa.string()), parse_time)
     return seconds
+
+
+def _parsed(text: str, order: str) -> float | None:
+    if len(text) > 100 or re.fullmatch(r"(?!(19|20)\d{6}$)[-+]?\d*[.,]?\d*", text):  # a number, but for YYYYMMDD
+        return None
+    text = re.sub(r"(?i)(utc|gmt)(?=[-+])", "", text)  # dateutil takes GMT+1 as POSIX does, for an hour behind
+    text = re.sub(r"(?<=\d)\.(?= )|(?<=\d)[_,](?=\d)", " ", text)
+    leading = None if any(map(_WORDS.month, re.findall(r"[^\W\d]+", text))) else re.match(r"\D*(\d\d?)\D", text)
+    parse = partial(parser.parser(_WORDS).parse, text, fuzzy=True, tzinfos=_offset)
+    try:
+        # What the text leaves out comes from the default, and then differs.
+        moment, again = (parse(datetime(n, n, n), dayfirst=bool(leading) and order == "day-first") for n in (1, 3))
+        if moment != again or (leading and int(leading[1]) != (moment.day if order == "day-first" else moment.month)):
+            return None
+        return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+    except (ValueError, ArithmeticError):
+        return None
+
+
+def _offset(zone: str | None, stated: int | None) -> int | None:
+    if zone and stated is None and zone not in _HOURS_EAST:
+        raise ValueError(zone)
+    return int(3600 * _HOURS_EAST[zone]) if zone and stated is None else stated

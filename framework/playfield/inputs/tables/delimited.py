@@ -1,23 +1,25 @@
-"""CSV, TSV and other delimited text."""
+"""CSV, TSV and other delimited text. Arrow parses it; we find the header, and keep count of the lines."""
 
 import csv
-import io
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 from pyarrow import csv as arrow_csv
 
 from playfield.inputs.recordings import Recording
-from playfield.inputs.tables.grid import COMPLETE, Chunk, Grid, HeaderScore, Rejects, best_header
-from playfield.inputs.text import encoding_of, head_text, text_blocks
+from playfield.inputs.tables.grid import COMPLETE, HEADER_WITHIN, Chunk, Grid, HeaderScore, Rejects, is_number
+from playfield.inputs.text import encoding_of, head_text, open_text
 
 _BLOCK_CHARACTERS = 1 << 24
+_ROWS_SAMPLED = 40
 _BRACKETED = re.compile(r"(?<![^,\n])( *)([(\[] *[-+.\d]+(?:[eE][-+]?\d+)?(?:, *[-+.\deE]+){1,3} *[)\]])(?=,|\n|$)")
+_DIGITS = str.maketrans("", "", "0123456789.-")
 
 
 class Delimited(Grid):
@@ -25,68 +27,106 @@ class Delimited(Grid):
 
     def __init__(self, recording: Recording, score: HeaderScore, encoding: str | None) -> None:
         self._recording, self._encoding = recording, encoding
-        lines = io.StringIO(head_text(recording, encoding), newline=None).read().split("\n")[:300]
-        split = {delimiter: [_split(line, delimiter) for line in lines] for delimiter in ",;\t| "}
-        found = {delimiter: best_header(rows, score) for delimiter, rows in split.items()}
-        self.delimiter = max(found, key=lambda d: (found[d][0][0] >= COMPLETE, d != " ", found[d][0]))
-        self._header_line = found[self.delimiter][1] + 1
-        self.header, *rows = split[self.delimiter][self._header_line - 1 :]
-        self._width = self._usual_width([row for row in rows if any(row)])
-        below = "\n".join(lines[self._header_line :])
-        self._padded_quotes = f'{self.delimiter} "' in below
-        # Unity writes a position as (1.0, 2.0, 3.0), and few people think of quoting it.
-        self._bare_vectors = self.delimiter == "," and bool(_BRACKETED.search(below))
-
-    def _usual_width(self, rows: list[list[str]]) -> int:
-        """Rows, or the header, may end in a spare delimiter."""
-        named = max((place + 1 for place, name in enumerate(self.header) if name), default=0)
-        widths = Counter(len(row) for row in rows if len(row) >= named and not any(row[len(self.header) :]))
-        return max(widths, key=lambda width: (widths[width], width == len(self.header)), default=len(self.header))
+        lines = head_text(recording, encoding).split("\n", 300)[:300]
+        self._above, self.delimiter = _find_header(lines[:HEADER_WITHIN], score)
+        header, *below = lines[self._above :]
+        self.header = _split(re.sub(r"^[#%] +", "", header), self.delimiter)
+        self._rows = [row for line in below[:_ROWS_SAMPLED] if any(row := _split(line, self.delimiter))]
+        if self._has_row_names(header):
+            self.header = ["", *self.header]
+        self._sample, self._score = "\n".join(below), score
 
     def chunks(self, columns: Mapping[str, int], rejects: Rejects) -> Iterator[Chunk]:
-        encoding, self.warnings = encoding_of(self._recording, self._encoding)
-        line = self._header_line + 1
+        encoding, warnings = encoding_of(self._recording, self._encoding)
+        self.warnings, self._width = [*warnings], self._usual_width()
+        line, mended = self._above + 2, list[int]()
         for text in self._blocks(encoding):
-            if text.strip():
-                yield self._parse(self._tidied(text), line, columns, rejects)
-            line += text.count("\n")
+            data = self._tidied(text).encode()
+            height = int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
+            yield self._parse(data, range(line, line + height), columns, rejects, mended)
+            line += height
+        if mended:
+            self.warnings.append(
+                f"has more cells than the header in {len(mended):,} of its rows, first on line {mended[0]}. "
+                f"They were taken as part of the last column, {self.header[-1]!r}."
+            )
+
+    def _has_row_names(self, header: str) -> bool:
+        """R starts each row with a name, for which the header has no cell."""
+        names = [row[0] for row in self._rows if len(row) == len(self.header) + 1 and row[-1]]
+        is_numbered = self.delimiter in " \t" and names == [str(number + 1) for number in range(len(names))]
+        is_distinct = len(set(names)) >= max(len(self._rows) - 1, 1)  # the last may be cut off
+        return is_distinct and (is_numbered or header.startswith('"'))
+
+    def _usual_width(self) -> int:
+        """Rows, or the header, may end in a spare delimiter."""
+        named = max((place + 1 for place, name in enumerate(self.header) if name), default=0)
+        widths = Counter(len(row) for row in self._rows if len(row) >= named and not any(row[len(self.header) :]))
+        return max(widths, key=lambda width: (widths[width], width == len(self.header)), default=len(self.header))
+
+    def _ends_in_free_text(self) -> bool:
+        """Then a delimiter too many is likely to be there, where it shifts nothing."""
+        last = [row[-1] for row in self._rows if len(row) == len(self.header) == self._width]
+        is_unknown = self._score(self.header[:-1]) == self._score(self.header)
+        return bool(last and self.header[-1]) and is_unknown and not any(map(is_number, last))
 
     def _blocks(self, encoding: str) -> Iterator[str]:
         """Whole lines below the header, cut outside quotes where that is possible."""
-        newlines = io.IncrementalNewlineDecoder(None, translate=True)
-        pieces, size, to_skip = [], 0, self._header_line
-        for block in text_blocks(self._recording, encoding):
-            block = newlines.decode(block)
-            if to_skip:
-                *skipped, block = block.split("\n", to_skip)
-                to_skip -= len(skipped)
-                block = "" if to_skip else block
-            pieces.append(block)
-            size += len(block)
-            if size >= _BLOCK_CHARACTERS:
-                whole, end, rest = "".join(pieces).rpartition("\n")
-                if not end:
+        with open_text(self._recording, encoding) as stream:
+            for _ in range(self._above + 1):
+                stream.readline(_BLOCK_CHARACTERS)
+            while text := stream.read(_BLOCK_CHARACTERS):
+                rest = [stream.readline(_BLOCK_CHARACTERS)]
+                if len(rest[0]) == _BLOCK_CHARACTERS:
                     raise self._recording.error(f"a line is longer than {_BLOCK_CHARACTERS:,} characters")
-                if whole.count('"') % 2 == 0 or size >= 2 * _BLOCK_CHARACTERS:
-                    yield whole + end
-                    pieces, size = [rest], len(rest)
-        yield "".join(pieces).rstrip("\x1a\n") + "\n"
+                quotes, size = text.count('"') + rest[0].count('"') if rest[0] else 0, 0
+                while quotes % 2 and size < _BLOCK_CHARACTERS and (line := stream.readline(_BLOCK_CHARACTERS)):
+                    rest.append(line)
+                    quotes, size = quotes + line.count('"'), size + len(line)
+                text = "".join([text, *rest])
+                yield text if text.endswith("\n") else text.rstrip("\x1a") + "\n"
 
     def _tidied(self, text: str) -> str:
         if self.delimiter == " ":
             return re.sub(r"(?m)^ | $", "", re.sub(r"[ \t]+", " ", text))
-        if self._padded_quotes:
+        if f'{self.delimiter} "' in self._sample:
             text = re.sub(f'(?m)("[^"]*(?:""[^"]*)*")|(?<=[{self.delimiter}]) +(?=")', r"\1", text)
-        return _BRACKETED.sub(r'"\2"', text) if self._bare_vectors else text
+        # Unity writes a position as (1.0, 2.0, 3.0), and few people think of quoting it.
+        may_have_vectors = self.delimiter == "," and ("(" in self._sample or "[" in self._sample)
+        return _BRACKETED.sub(r'"\2"', text) if may_have_vectors and _BRACKETED.search(self._sample) else text
 
-    def _parse(self, text: str, first_line: int, columns: Mapping[str, int], rejects: Rejects) -> Chunk:
+    def _parse(
+        self, data: bytes, span: range, columns: Mapping[str, int], rejects: Rejects, mended: list[int]
+    ) -> Chunk:
+        table, ragged = self._read(data, sorted({0, *columns.values()}))
+        lines = np.arange(span.start, span.stop)
+        if len(table) + len(ragged) != len(span):  # some cell holds a line break
+            table, ragged = self._read(data, range(self._width))
+            lines = self._first_lines(data, table, ragged, span.start)
+        cells = {name: table[str(place)].combine_chunks() for name, place in columns.items()}
+        if not ragged:
+            return Chunk(cells, lines)
+        rows = {row: _split(text, self.delimiter) for row, text in ragged.items()} if self._ends_in_free_text() else {}
+        last = self._width - 1
+        longer = {n: [*row[:last], self.delimiter.join(row[last:])] for n, row in rows.items() if row[self._width :]}
+        bad = [row for row, text in ragged.items() if row not in longer and text.strip(f"{self.delimiter} \t\x1a")]
+        rejects.add(f"without the header's {len(self.header)} cells", lines[bad])
+        mended += lines[list(longer)].tolist()
+        lines = np.append(np.delete(lines, list(ragged)), lines[list(longer)])
+        for name, place in columns.items():
+            more = pa.array([row[place] for row in longer.values()], pa.string())
+            cells[name] = pa.concat_arrays([cells[name], more]).take(np.argsort(lines, kind="stable"))
+        return Chunk(cells, np.sort(lines))
+
+    def _read(self, data: bytes, places: Sequence[int]) -> tuple[pa.Table, dict[int, str]]:
+        """The rows of the usual width, and the text of the others by their numbers."""
         ragged: dict[int, str] = {}
 
         def note_ragged(row: Any) -> str:
             ragged[row.number - 1] = row.text
             return "skip"
 
-        names, data = [str(place) for place in range(self._width)], text.encode()
+        names, types = list(map(str, range(self._width))), {str(place): pa.string() for place in places}
         table = arrow_csv.read_csv(
             pa.py_buffer(data),
             arrow_csv.ReadOptions(use_threads=False, block_size=len(data) + 1, column_names=names),
@@ -96,26 +136,46 @@ class Delimited(Grid):
                 ignore_empty_lines=False,
                 invalid_row_handler=note_ragged,
             ),
-            arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
+            arrow_csv.ConvertOptions(
+                column_types=types, include_columns=list(types), include_missing_columns=True, check_utf8=False
+            ),
         )
-        is_whole = np.ones(len(table) + len(ragged), bool)
-        is_whole[list(ragged)] = False
-        heights = np.ones(len(is_whole), np.int64)
-        if len(is_whole) != text.count("\n"):  # some cell holds a line break
-            heights[is_whole] += sum(pc.count_substring(cells, "\n").to_numpy() for cells in table.columns)
-            heights[list(ragged)] += np.array([row.count("\n") for row in ragged.values()], np.int64)
-        lines = first_line + np.cumsum(heights) - heights
-        self._check_quotes(text, lines[heights > 1] - first_line, heights[heights > 1], first_line)
-        bad = [lines[row] for row, content in ragged.items() if content.strip(f"{self.delimiter} \t")]
-        rejects.add(f"without the header's {len(self.header)} cells", bad)
-        return Chunk({name: table[place].combine_chunks() for name, place in columns.items()}, lines[is_whole])
+        return table, ragged
 
-    def _check_quotes(self, text: str, starts: Any, heights: Any, first_line: int) -> None:
-        """A quote that is never closed swallows the rows after it, which then look like one tall cell."""
-        lines = text.split("\n") if len(starts) else []
-        for start, height in zip(starts, heights, strict=True):
-            if sum(line.count(self.delimiter) >= self._width - 1 for line in lines[start : start + height]) > 1:
-                raise self._recording.error(f'line {first_line + start} opens a quote (") that it does not close')
+    def _first_lines(self, data: bytes, table: pa.Table, ragged: dict[int, str], first: int) -> NDArray[np.int64]:
+        heights = np.ones(len(table) + len(ragged), np.int64)
+        whole = np.delete(np.arange(len(heights)), list(ragged))
+        heights[whole] += sum(pc.count_substring(cells, "\n").to_numpy() for cells in table.columns)
+        heights[list(ragged)] += np.array([row.count("\n") for row in ragged.values()], np.int64)
+        starts, lines = np.cumsum(heights) - heights, data.decode().split("\n")
+        for start, height in zip(starts[heights > 1], heights[heights > 1], strict=True):
+            if self._swallows_rows(lines[start : start + height]):
+                raise self._recording.error(f'line {first + start} opens a quote (") that it does not close')
+        return first + starts
+
+    def _swallows_rows(self, lines: list[str]) -> bool:
+        """A quote that is never closed makes one tall cell of lines that have a row's cells, and its numbers."""
+        first, *others = (line.split(self.delimiter) for line in lines)
+        numeric = [place for place, cell in enumerate(first[: self._width]) if is_number(cell)]
+        rows = (row for row in others if min(len(row), len(first)) >= self._width)
+        return any(all(is_number(row[place]) for place in numeric) for row in rows)
+
+
+def _find_header(lines: list[str], score: HeaderScore) -> tuple[int, str]:
+    """The line and the delimiter that give the most known columns. Titles and notes may stand above it."""
+    marks: dict[tuple[int, str], tuple[Any, ...]] = {(0, ","): ()}
+    tried = set()
+    for number, line in enumerate(lines):
+        if (words := line.translate(_DIGITS)) in tried:  # most rows differ only in their numbers
+            continue
+        tried.add(words)
+        for delimiter in (mark for mark in ",;\t| " if mark in line or mark == ","):
+            cells = _split(line, delimiter)
+            known, next_line = score(cells), "".join(lines[number + 1 : number + 2])
+            is_wide = sum(map(bool, cells)) > 1
+            is_regular = is_wide and line.count(delimiter) == next_line.count(delimiter)
+            marks[number, delimiter] = (known >= COMPLETE, is_wide, delimiter != " ", known, is_regular, len(cells))
+    return max(marks, key=marks.__getitem__)
 
 
 def _split(line: str, delimiter: str) -> list[str]:

@@ -5,28 +5,32 @@ from contextlib import nullcontext, suppress
 
 from playfield.inputs.recordings import Recording
 from playfield.inputs.tables.delimited import Delimited
-from playfield.inputs.tables.grid import COMPLETE, Grid, HeaderScore
-from playfield.inputs.tables.json_document import JsonDocument, keys_in
+from playfield.inputs.tables.grid import COMPLETE, Grid, HeaderScore, NoGrid
+from playfield.inputs.tables.json_document import JsonDocument
 from playfield.inputs.tables.json_lines import JsonLines
+from playfield.inputs.tables.params import TableParams
 from playfield.inputs.tables.parquet import Parquet
 from playfield.inputs.tables.workbook import Workbook
-from playfield.inputs.text import head_text
+from playfield.inputs.text import head_text, is_binary
 from playfield.model.errors import InputError
 
 
-def open_grid(recording: Recording, score: HeaderScore, encoding: str | None) -> Grid:
+def open_grid(recording: Recording, score: HeaderScore, params: TableParams) -> Grid:
     if recording.head.startswith(b"PAR1"):
         return Parquet(recording)
     if recording.head.startswith(b"PK\3\4") and recording.name.lower().endswith((".xlsx", ".xlsm")):
-        return Workbook(recording, score)
-    head = head_text(recording, encoding)
-    if not re.match(r"\s*((#|//|`)[^\r\n]*+\s+)*+[\s\[]*\{", head):
-        return Delimited(recording, score, encoding)
-    lines = JsonLines(recording, encoding)
+        return Workbook(recording, score, params.sheet)
+    if is_binary(head := head_text(recording, params.encoding)):
+        return NoGrid()
+    if not re.match(r"\s*((#|//|`)[^\n]*+\s+)*+[\s\[]*\{", head):
+        return Delimited(recording, score, params.encoding)
+    lines = JsonLines(recording, params.encoding)
     lines_will_do = score(lines.header) >= COMPLETE
-    # A document must be parsed whole, which is worth it only if it names the needed columns.
-    if (lines_will_do and lines.starts_with_a_row) or score(keys_in(head)) < COMPLETE:
+    holds_lists = re.search(r":\s*\[\s*\{", head)
+    if lines.starts_with_a_row and not lines.is_one_line and (lines_will_do or not holds_lists):
         return lines
     with suppress(InputError) if lines_will_do else nullcontext():
-        return JsonDocument(recording, score, encoding)
+        document = JsonDocument(recording, score, params.encoding)
+        if score(document.header) >= score(lines.header):
+            return document
     return lines

@@ -1,5 +1,6 @@
 """What every file format provides: a header, and chunks of cells that know their lines."""
 
+import re
 from abc import ABC, abstractmethod
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -17,6 +18,7 @@ COMPLETE = 100  # the score of a header with all the needed columns, and one mor
 HEADER_WITHIN = 60  # lines from the top
 ROWS_PER_CHUNK = 1 << 20
 _LINES_NAMED = 8
+_NUMBER = re.compile(r"""[ "]*[-+]?[.,]?\d[\d.,]*([eE][-+]?\d+)?[ "]*""")
 
 
 @dataclass(frozen=True)
@@ -37,10 +39,12 @@ class Rejects:
         """How many rows each cause has cost."""
         self._lines: defaultdict[str, list[int]] = defaultdict(list)
         self._unit = unit
+        self._sheet: str | None = None
 
     def add(self, cause: str, lines: Sequence[int] | NDArray[np.int64]) -> None:
         """Note rows that are left out. `cause` follows the word "rows", as in "without a level"."""
         if len(lines):
+            cause += f" in the sheet {self._sheet!r}" if self._sheet else ""
             self.counts[cause] += len(lines)
             self._lines[cause] = sorted([*self._lines[cause], *map(int, lines[:_LINES_NAMED])])[:_LINES_NAMED]
 
@@ -67,11 +71,15 @@ class Grid(ABC):
         """The given columns, as text unless the format has types."""
 
 
-def best_header(rows: Sequence[Sequence[str]], score: HeaderScore) -> tuple[tuple[float, int], int]:
-    """How well the likeliest header fits, and its index. Titles and notes may stand above it."""
-    widths = Counter(len(row) for row in rows if len(row) > 1)
-    marks = [(score(row), widths[len(row)] * (sum(map(bool, row)) > 1)) for row in rows[:HEADER_WITHIN]]
-    return (max(marks), marks.index(max(marks))) if marks else ((0, 0), 0)
+class NoGrid(Grid):
+    format, header = "binary data", ()
+
+    def chunks(self, columns: Mapping[str, int], rejects: Rejects) -> Iterator[Chunk]:
+        return iter(())
+
+
+def is_number(cell: str) -> bool:
+    return bool(_NUMBER.fullmatch(cell))
 
 
 def chunks_of_rows(rows: Iterable[tuple[int, Sequence[str | None]]], columns: Mapping[str, int]) -> Iterator[Chunk]:

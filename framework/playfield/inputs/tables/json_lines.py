@@ -1,14 +1,12 @@
 """JSON Lines: an object on each line."""
 
-import io
 import json
-import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 from playfield.inputs.recordings import Recording
 from playfield.inputs.tables.grid import Chunk, Grid, Rejects, chunks_of_rows
-from playfield.inputs.text import encoding_of, head_text
+from playfield.inputs.text import encoding_of, head_text, open_text
 
 Record = dict[str, str | None]
 
@@ -18,17 +16,19 @@ class JsonLines(Grid):
 
     def __init__(self, recording: Recording, encoding: str | None) -> None:
         self._recording, self._encoding = recording, encoding
-        records = [_record(line) for line in re.split("[\r\n]", head_text(recording, encoding)) if line.strip("[ \t")]
-        self.starts_with_a_row = bool(records and records[0])
+        lines = [line for line in head_text(recording, encoding).split("\n") if line.strip("[ \t")]
+        records = [_record(line) for line in lines]
         self.header = list(dict.fromkeys(name for record in records for name in record or ()))
+        self.starts_with_a_row = bool(records and records[0])
+        self.is_one_line = len(lines) == 1
 
     def chunks(self, columns: Mapping[str, int], rejects: Rejects) -> Iterator[Chunk]:
         return chunks_of_rows(self._rows(rejects), columns)
 
     def _rows(self, rejects: Rejects) -> Iterator[tuple[int, list[str | None]]]:
         encoding, self.warnings = encoding_of(self._recording, self._encoding)
-        with self._recording.open() as stream:
-            for number, line in enumerate(io.TextIOWrapper(stream, encoding), 1):
+        with open_text(self._recording, encoding) as text:
+            for number, line in enumerate(text, 1):
                 if (record := _record(line)) is not None:
                     yield number, [record.get(name) for name in self.header]
                 elif line.strip("[] \t\n"):
@@ -37,15 +37,15 @@ class JsonLines(Grid):
 
 def _record(line: str) -> Record | None:
     try:
-        value = json.loads(line.strip("\ufeff, \t\r\n"))
-        return dict(flattened(value)) if isinstance(value, dict) else None
+        line = line.strip("\ufeff, \t\n")
+        return dict(_flattened(json.loads(line))) if line.startswith("{") else None
     except (ValueError, RecursionError):
         return None
 
 
-def flattened(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str | None]]:
+def _flattened(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str | None]]:
     for name, value in record.items():
         if isinstance(value, dict):
-            yield from flattened(value, f"{prefix}{name}.")
+            yield from _flattened(value, f"{prefix}{name}.")
         else:
             yield prefix + name, None if value is None else str(value).encode(errors="replace").decode()

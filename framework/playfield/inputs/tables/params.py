@@ -32,6 +32,7 @@ class TableParams(TextParams):
         default=None, description="Settles dates such as 01/02/2024."
     )
     decimal: Literal[".", ","] | None = Field(default=None, description="Settles numbers such as 1,234.")
+    sheet: str | None = Field(default=None, description="A workbook's sheet; else all that have the needed columns.")
 
     @field_validator("columns", mode="before")
     @classmethod

@@ -1,9 +1,10 @@
 """A table in any format, with its columns recognised and its cells read as text, numbers or times."""
 
+import re
 import shlex
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -14,7 +15,7 @@ from playfield.inputs.recordings import Recording, folder_columns
 from playfield.inputs.tables import dates, numbers
 from playfield.inputs.tables.columns import Vocabulary, normal
 from playfield.inputs.tables.formats import open_grid
-from playfield.inputs.tables.grid import COMPLETE, Chunk, Rejects
+from playfield.inputs.tables.grid import COMPLETE, Chunk, Rejects, is_number
 from playfield.inputs.tables.params import TableParams
 from playfield.inputs.watched import unwatched
 from playfield.model.words import listed
@@ -34,7 +35,8 @@ class Table:
         self.params = params
         """The user's choices."""
         self._vocabulary, self._in_folders = vocabulary, folder_columns(unwatched(recording))
-        self._grid = open_grid(unwatched(recording), self._score, params.encoding)
+        self._grid = open_grid(unwatched(recording), self._score, params)
+        self._zones: set[str] = set()
         self.format = self._grid.format
         """Such as `Parquet`."""
         self.header = self._with_folders(self._grid.header)
@@ -74,7 +76,8 @@ class Table:
         """High if the needed columns are there. If not, just enough to explain that for a file named outright."""
         if not self._vocabulary.lacking(self.columns):
             return 0.6
-        return 0.05 + 0.01 * len(self.columns) if self.recording.name.lower().endswith(_SUFFIXES) else 0.0
+        is_table = self.recording.name.lower().endswith(_SUFFIXES) or (len(self.columns) > 1 or "JSON" in self.format)
+        return min(0.05 + 0.01 * len(self.columns), 0.19) if is_table and self._grid.header else 0.0
 
     def chunks(self) -> Iterator[Chunk]:
         """The cells of `columns`, without blank rows. If a needed column is absent, an error says what to do."""
@@ -91,7 +94,10 @@ class Table:
 
     def warnings(self) -> list[str]:
         """What to tell the user, once the chunks have been read."""
-        return [*self._grid.warnings, *self.rejects.warnings()]
+        zones = [
+            f"{zone} was taken as {dates.SHARED_ZONES[zone]}; else write the offset." for zone in sorted(self._zones)
+        ]
+        return [*self._grid.warnings, *zones, *self.rejects.warnings()]
 
     def heading(self, column: str) -> str:
         """What the file calls one of `columns`."""
@@ -136,15 +142,15 @@ class Table:
         """Dates with optional times of day as seconds from 1970; NaN where there is none."""
         if not _is_text(cells) and not pa.types.is_temporal(cells.type):
             return dates.from_numbers(numbers.as_floats(cells))
-        with suppress(pa.ArrowInvalid):
-            stamps = pc.cast(cells, pa.timestamp("us"), safe=False)
-            return numbers.as_floats(stamps.cast(pa.int64())) / 1e6
+        for kind in (pa.timestamp("us"), pa.timestamp("us", "UTC")):
+            with suppress(pa.ArrowInvalid):
+                pc.cast(cells[:1], kind, safe=False)  # failing on all of them would be slow
+                return numbers.as_floats(pc.cast(cells, kind, safe=False).cast(pa.int64())) / 1e6
         cells = self.text(cells)
-        days, clocks = dates.split(cells)
-        either = [dates.parse_each(days, partial(dates.midnight, order=order)) for order in dates.ORDERS]
+        self._zones.update(zone for zone in dates.SHARED_ZONES if pc.any(pc.ends_with(cells, f" {zone}")).as_py())
+        either = dates.in_both_orders(cells)
         same = np.array_equal(either[0], either[1], equal_nan=True)
         seconds = either[0 if same else dates.ORDERS.index(self._date_order(column))]
-        seconds += dates.parse_each(clocks, dates.since_midnight)
         if (missing := np.isnan(seconds)).any():
             seconds[missing] = dates.from_numbers(self.numbers(cells.filter(missing)))
         return seconds
@@ -179,8 +185,7 @@ class Table:
     def _find_date_order(self, column: str) -> str:
         doubtful = None
         for chunk in self._look_ahead([column]):
-            days = dates.split(self.text(chunk.cells[column]))[0]
-            day_first, month_first = (dates.parse_each(days, partial(dates.midnight, order=o)) for o in dates.ORDERS)
+            day_first, month_first = dates.in_both_orders(days := self.text(chunk.cells[column]))
             only = [np.isfinite(day_first) & np.isnan(month_first), np.isfinite(month_first) & np.isnan(day_first)]
             if only[0].any() and only[1].any():
                 first, second = (f"{days[int(o.argmax())]} ({self._grid.unit} {chunk.lines[o.argmax()]})" for o in only)
@@ -189,7 +194,9 @@ class Table:
                 return dates.ORDERS[int(only[1].any())]
             if doubtful is None and len(differing := np.flatnonzero(np.abs(day_first - month_first) > 0)):
                 doubtful = (days[int(differing[0])].as_py(), chunk.lines[differing[0]])
-        if doubtful and "." not in doubtful[0]:  # only the day-first countries write dates with points
+        if doubtful and not re.search(
+            r"\d\. ?\d+\.", doubtful[0]
+        ):  # only the day-first countries write dates with points
             raise self.recording.error(
                 f"the date {doubtful[0]!r} ({self._grid.unit} {doubtful[1]}) may have the day or the month first, and "
                 "no other date settles it. Use --set date_order=day-first or --set date_order=month-first"
@@ -224,6 +231,10 @@ class Table:
                 raise self.recording.error(f"has no column {theirs!r}. {has}")
         if not self.recording.head:
             raise self.recording.error("the file is empty")
+        if not self.columns and 2 * sum(map(is_number, header)) > len(header):
+            raise self.recording.error(
+                f"has no header: it starts with values. Add a first line that names its {len(header)} columns"
+            )
         if lacking := self._vocabulary.lacking(self.columns):
             advice = " ".join(f"--column {name}=NAME" for name in lacking)
             raise self.recording.error(f"no column was recognised for {listed(lacking)}. {has} Use {advice}")

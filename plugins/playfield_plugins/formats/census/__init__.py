@@ -2,12 +2,18 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import date, datetime
 
 from pydantic import Field
 
 from playfield import Batch, Names, Recording, Result, Source, hookimpl
 from playfield.tables import TableParams, TextParams, head_text
+
+
+def _assigns(recording: Recording, start: str, rest: str) -> bool:
+    head = head_text(recording)
+    return start in head and bool(re.search(rf"(?m)^[ \t]*{start}{rest} *=", head))
 
 
 class _CensusSource(Source):
@@ -31,9 +37,11 @@ class CensusPlus(_CensusSource):
     params: Params
 
     def recognises(self, recording: Recording) -> float:
-        if re.search(r"(?m)^\s*CensusPlus\w* *=", head_text(recording)):
+        if _assigns(recording, "CensusPlus", r"\w*"):
             return 1.0
-        return 0.4 * bool(re.match(r"censusplus.*\.lua", recording.name.lower()))
+        if re.match(r"censusplus.*\.lua", recording.name.lower()):
+            return 0.4
+        return 0.19 * bool(re.match(r"\s*\w+ = \{\n", head_text(recording)))  # to say whose save it is
 
     def read(self, recording: Recording) -> Iterator[Batch]:
         from playfield_plugins.formats.census.censusplus import read_save
@@ -50,7 +58,7 @@ class WowahScan(_CensusSource):
     params: TextParams
 
     def recognises(self, recording: Recording) -> float:
-        return bool(re.search(r"(?m)^\s*Persist[ae]nt_Storage *=", head_text(recording)))
+        return _assigns(recording, "Persist", "[ae]nt_Storage")
 
     def read(self, recording: Recording) -> Iterator[Batch]:
         from playfield_plugins.formats.census.wowah import read_scan
@@ -85,6 +93,7 @@ class CensusTable(_CensusSource):
     """Any table with a level and a guild in each row, WoWAH's CSV included: CSV, JSON, Parquet or .xlsx."""
 
     name = "census-table"
+    version = "2"
 
     class Params(TableParams):
         no_guild: Names | None = Field(default=None, description="What stands for no guild, in place of the usual.")
@@ -100,6 +109,17 @@ class CensusTable(_CensusSource):
         from playfield_plugins.formats.census.table import open_census, read_census
 
         return read_census(open_census(recording, self.params), self.params.no_guild)
+
+    def describe(self, recording: Recording) -> Result:
+        from playfield_plugins.formats.census.summary import summarise
+        from playfield_plugins.formats.census.table import open_census, read_census
+
+        table = open_census(recording, self.params)
+        found = summarise(self.name, read_census(table, self.params.no_guild))
+        notes = {"clock": ("time of day", "--column clock=OTHER")}
+        if order := table.params.date_order:
+            notes["time"] = (f"time, {order}", "--column time=OTHER, --set date_order=")
+        return replace(found, tables={**found.tables, "columns": table.explain(notes)})
 
 
 @hookimpl

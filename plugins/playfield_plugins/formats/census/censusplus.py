@@ -21,7 +21,8 @@ def read_save(recording: Recording, encoding: str | None, rosters: bool) -> Batc
     if not variables:
         raise recording.error("the file is empty")
     if not isinstance(database, LuaTable):
-        held = "one character's settings" if "CensusPlus_PerCharInfo" in variables else "no CensusPlus_Database"
+        others = f"the saved variables of another add-on ({next(iter(variables))!r}) and no CensusPlus_Database"
+        held = "one character's settings" if "CensusPlus_PerCharInfo" in variables else others
         raise recording.error(f"holds {held}, not a census. The census is in {_WHERE}, above the realms' folders")
     info = found if isinstance(found := database.get("Info"), LuaTable) else LuaTable()
     regions = (str(info.get(key)) for key in ("LoginServer", "Locale"))  # the first may be a host name

@@ -9,6 +9,7 @@ import pyarrow as pa
 from playfield import CENSUS, Batch, Recording
 from playfield.tables import whole_text
 from playfield_plugins.formats.census import lua
+from playfield_plugins.formats.census.realms import Realms
 
 HIGHEST_STORED_LEVEL = 2**31 - 1
 
@@ -41,12 +42,14 @@ def batch_of(rows: Sequence[Observation], warnings: Sequence[str], may_overlap: 
     """`may_overlap`: another file may hold the very same entries, which must then count once."""
     seconds, *others = zip(*rows, strict=True) if rows else [()] * len(CENSUS)
     table = pa.table([timestamps(seconds), *map(list, others)], schema=CENSUS)
-    return Batch({"census": table}, warnings, may_overlap)
+    realms = Realms()
+    table = table.set_column(CENSUS.names.index("realm"), "realm", realms.unified(table["realm"].combine_chunks()))
+    return Batch({"census": table}, [*warnings, *realms.warnings()], may_overlap)
 
 
 def read_lua(recording: Recording, encoding: str | None) -> tuple[lua.LuaTable, str, list[str]]:
     text, warnings = whole_text(recording, encoding)
-    text = text.replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
+    text = text.rstrip("\x1a")
     try:
         return lua.parse(text), text, warnings
     except lua.LuaError as error:

@@ -8,7 +8,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from playfield import CENSUS, Batch, Recording
-from playfield.tables import Chunk, Table, TableParams, Vocabulary, normal, parse_each, parse_time
+from playfield.tables import Chunk, Table, TableParams, Vocabulary, normal
+from playfield_plugins.formats.census import checks
+from playfield_plugins.formats.census.realms import Realms
 from playfield_plugins.formats.census.rows import HIGHEST_STORED_LEVEL, timestamps
 
 _VOCABULARY = Vocabulary(
@@ -31,7 +33,7 @@ _VOCABULARY = Vocabulary(
 _WOWAH_HEADER = ["char", "level", "race", "charclass", "zone", "guild", "timestamp"]
 _NO_GUILD = ("-1", "-1.0")
 # A guild could bear one of these names, so taking them for none is reported.
-_PLACEHOLDERS = r"no guild,<no guild>,(no guild),none,(none),<none>,null,na,n/a,#n/a,nan,\n,-"
+_PLACEHOLDERS = r"no guild,<no guild>,(no guild),none,(none),<none>,null,na,n/a,#n/a,#ref!,#value!,#name?,nan,\n,-"
 
 
 def open_census(recording: Recording, params: TableParams) -> Table:
@@ -42,10 +44,12 @@ def open_census(recording: Recording, params: TableParams) -> Table:
 
 def read_census(table: Table, no_guild: Sequence[str] | None) -> Iterator[Batch]:
     placeholders: Counter[str] = Counter()
-    rows = 0
-    for chunk in table.chunks():
+    realms, rows, notes = Realms(), 0, []
+    checks.refuse_rival_columns(table)
+    for number, chunk in enumerate(table.chunks()):
         _settle_wowah_dates(table, chunk)
         level, seconds, usable = table.numbers(chunk.cells["level"]), np.full(len(chunk.lines), np.nan), {}
+        usable["of totals"] = ~checks.totals(table, chunk, level)
         usable["without a whole level of 1 or more"] = (
             (level >= 1) & (level <= HIGHEST_STORED_LEVEL) & (level == np.floor(level))
         )
@@ -57,24 +61,32 @@ def read_census(table: Table, no_guild: Sequence[str] | None) -> Iterator[Batch]
                 usable[cause] |= np.asarray(pc.is_null(table.text(chunk.cells["time"])))
         kept = table.keep(chunk, usable)
         columns = {
-            name: table.text(chunk.cells[name]) if name in chunk.cells else pa.nulls(len(kept), pa.string())
+            name: table.text(chunk.cells[name]) if name in table.columns else pa.nulls(len(kept), pa.string())
             for name in CENSUS.names
             if name not in ("time", "level")
         }
         columns["guild"] = _guilds(columns["guild"], no_guild, placeholders)
+        columns["realm"] = realms.unified(columns["realm"])
+        if not number and "region" not in table.params.columns and checks.regions_are_zones(columns):
+            notes.append(
+                f"most guilds are in several values of {table.heading('region')!r}, so it is taken for a zone and "
+                "ignored. If it is the region, use --column region=region."
+            )
+            del table.columns["region"]
+            columns["region"] = pa.nulls(len(kept), pa.string())
         columns |= {"time": timestamps(seconds), "level": np.where(kept, level, 0).astype(np.int32)}
         census = pa.table(columns, schema=CENSUS)
         rows += int(kept.sum())
         yield Batch({"census": census if kept.all() else census.filter(kept)})
     if not rows and table.rejects.counts:
         raise table.recording.error(f"has no usable row: {' '.join(table.rejects.warnings())}")
-    notes = [
+    notes += [
         f"took {name!r} for no guild in {count:,} rows. If it is a guild, use --set no_guild=-1."
         for name, count in placeholders.items()
     ]
     if not rows:
         notes.append("holds no observations.")
-    yield Batch({"census": CENSUS.empty_table()}, table.warnings() + notes)
+    yield Batch({"census": CENSUS.empty_table()}, table.warnings() + realms.warnings() + notes)
 
 
 def _settle_wowah_dates(table: Table, chunk: Chunk) -> None:
@@ -88,7 +100,8 @@ def _settle_wowah_dates(table: Table, chunk: Chunk) -> None:
 def _seconds(table: Table, chunk: Chunk) -> np.typing.NDArray[np.float64]:
     seconds = table.moments(chunk.cells["time"], "time")
     if "clock" in chunk.cells:  # the date and the time of day are in columns of their own
-        of_day = parse_each(table.text(chunk.cells["clock"]), lambda clock: parse_time(f"1970-01-01 {clock}"))
+        on_day_0 = pc.binary_join_element_wise("1970-01-01", table.text(chunk.cells["clock"]), " ")
+        of_day = table.moments(on_day_0, "clock")
         return np.where(np.isnan(of_day) | (seconds % 86_400 > 0), seconds, seconds + of_day)
     return seconds
 

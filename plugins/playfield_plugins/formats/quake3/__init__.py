@@ -15,7 +15,7 @@ class Quake3(Source):
     def recognises(self, recording: Recording) -> float:
         if candidates_by_content(recording.head):
             return 1.0
-        return 0.4 if protocol_by_name(recording.name) else 0.0  # to say what is wrong with it
+        return 0.4 if protocol_by_name(recording.name) else 0.1 * recording.name.lower().endswith(".dm2")  # to say why
 
     def read(self, recording: Recording) -> Iterator[Batch]:
         from playfield_plugins.formats.quake3.reading import open_demo, read_levels

@@ -38,6 +38,8 @@ class ReadLevel(NamedTuple):
 def open_demo(recording: Recording) -> tuple[Demo, list[str]]:
     """Decode by the file's extension; if that fails or the server disagrees, try every protocol that could fit."""
     data, named = recording.read_bytes(), protocol_by_name(recording.name)
+    if recording.name.lower().endswith(".dm2") and not candidates_by_content(data):
+        raise recording.error(f"a Quake II demo, which cannot be read. These can: {' '.join(EXTENSIONS)}")
     if named is None and re.search(r"\.dm_\d+$", recording.name.lower()):
         raise recording.error(f"a demo of another game or version. These can be read: {' '.join(EXTENSIONS)}")
     attempts = [_decoded(recording, data, named)] if named else []

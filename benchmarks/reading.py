@@ -1,0 +1,72 @@
+"""Reading tables, all synthetic, at one and ten times the size: many small files, JSON lists, and a census in CSV."""
+
+import json
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+
+import inputs
+from harness import Measured, measure_process, row
+
+READ = """
+import sys, tempfile, pathlib
+from playfield.engine.reading import read
+from playfield.engine.run import Run
+from playfield.plugin.settings import all_sources
+with tempfile.TemporaryDirectory(dir=sys.argv[3]) as folder, Run.start(pathlib.Path(folder, "r.db"), "read", {}) as run:
+    read(run, sys.argv[1], all_sources({}), sys.argv[2])
+"""
+DUCKDB = "import duckdb, sys; duckdb.sql(f\"SET threads = 2; COPY (FROM '{sys.argv[1]}') TO '{sys.argv[2]}'\")"
+
+
+def made(name: str, write: Callable[[Path], object]) -> Path:
+    if not (path := inputs.SCRATCH / name).exists():
+        write(path)
+    return path
+
+
+def into_a_registry(path: Path, kind: str) -> Measured:
+    return measure_process([sys.executable, "-c", READ, path, kind, inputs.SCRATCH])
+
+
+def beside_duckdb(title: str, path: Path, kind: str, pattern: str = "") -> None:
+    """Both are whole processes, which turn the files into Parquet."""
+    ours = into_a_registry(path, kind)
+    with tempfile.TemporaryDirectory(dir=inputs.SCRATCH) as folder:
+        theirs = measure_process([sys.executable, "-c", DUCKDB, path / pattern, Path(folder, "out.parquet")])
+    row(title, ours, f"DuckDB: {theirs}", f"{ours.seconds / theirs.seconds:.1f} times as long", "")
+
+
+def write_walks(folder: Path, files: int) -> None:
+    folder.mkdir()
+    for number in range(files):
+        steps = np.random.default_rng(number).normal(size=(100, 2)).cumsum(axis=0)
+        rows = (f"{tick / 10},P{number},{x:.2f},{y:.2f},0\n" for tick, (x, y) in enumerate(steps))
+        (folder / f"{number}.csv").write_text("time,player,x,y,z\n" + "".join(rows))
+
+
+def write_members(path: Path, count: int) -> None:
+    rows = (json.dumps({"name": f"C{n}", "level": n % 60 + 1, "guild": f"G{n % 997}"}) for n in range(count))
+    path.write_text(f"[{', '.join(rows)}]")
+
+
+def small_files() -> None:
+    for count in (2_000, 20_000):
+        folder = made(f"walks-{count}", lambda path, count=count: write_walks(path, count))
+        beside_duckdb(f"Reading {count:,} position files of 100 rows", folder, "tracks", "*.csv")
+
+
+def json_lists() -> None:
+    for count in (200_000, 2_000_000):
+        path = made(f"members-{count}.json", lambda path, count=count: write_members(path, count))
+        beside_duckdb(f"Reading a JSON list of {count:,} rows", path, "census")
+
+
+def census_csv() -> None:
+    beside_duckdb("Reading 19.2 million rows, CSV", inputs.census(1, "csv"), "census")
+
+
+BENCHMARKS = [small_files, json_lists, census_csv]
