@@ -11,6 +11,7 @@ import kernels
 import logs
 import processes
 import quality
+import reading
 import unreal
 from harness import row
 
@@ -24,6 +25,7 @@ def main(names: list[str]) -> None:
             *unreal.BENCHMARKS,
             *logs.BENCHMARKS,
             *dead_zones.BENCHMARKS,
+            *reading.BENCHMARKS,
             *processes.BENCHMARKS,
             quality.quality,
         )

@@ -41,3 +41,13 @@ def test_a_moved_file_is_read_again_only_if_its_place_mattered(tmp_path, registr
     assert not read_step(registry, first, sources).reused
     assert read_step(registry, first, sources).reused
     assert read_step(registry, first.rename(second), sources).reused == is_reused
+
+
+def test_small_files_share_steps_but_not_across_sets(tmp_path, registry, monkeypatch):
+    monkeypatch.setattr("playfield.engine.reading._MOST_SINGLE_FILES", 3)
+    for name in ("a1", "a2", "b1", "b2", "c1"):
+        (tmp_path / f"{name}.csv").write_text(f"level,guild\n5,{name}")
+    with Run.start(registry, "test", {}) as run:
+        read(run, f"{tmp_path}/*.csv", all_sources({}), "census", sets=[f"{tmp_path}/b*.csv"])
+    bundles = [list(step.facts["files"]) for step in run.steps.values()]
+    assert bundles == [["a1.csv", "a2.csv", "c1.csv"], ["b1.csv", "b2.csv"]]

@@ -10,26 +10,33 @@ import pyarrow.compute as pc
 
 from playfield.engine import steps
 from playfield.engine.planning import Lineup
+from playfield.engine.pseudonyms import KEPT, KINDS, naming_columns
 from playfield.engine.run import Run
 from playfield.model.errors import UsageError
 from playfield.model.records import table_names
-from playfield.model.schemas import PERSONAL
 from playfield.plugin.interfaces import Plugin
 
-_KIND_IN_PARAMETER = PERSONAL | {f"{column}s": kind for column, kind in PERSONAL.items()} | {"aliases": "Player"}
+_KIND_IN_PARAMETER = KINDS | {f"{column}s": kind for column, kind in KINDS.items()} | {"aliases": "Player"}
 
 
 def disguised(run: Run, lineups: Sequence[Lineup], reads: Sequence[str]) -> list[Lineup]:
     """A parameter holds names if it is called after a column of them. Elsewhere, a name is one that the data has."""
     texts: set[str] = set()
     for plugin in (plugin for lineup in lineups for plugin in _plugins(lineup)):
-        _with_texts(plugin.params.model_dump(exclude_defaults=True), lambda text: texts.add(text))
+        _with_texts(
+            plugin.params.model_dump(exclude_defaults=True),
+            lambda text: texts.update([text, text.partition("=")[2].strip()]),
+        )
     found = _names_among(texts, run, reads)
+
+    def if_found(text: str) -> str:
+        column, _, value = text.partition("=")  # as in a filter
+        return found.get(text) or (f"{column}={found[value.strip()]}" if value.strip() in found else text)
 
     def hidden(name: str, value: Any) -> Any:
         assert run.pseudonyms
         kind, stand_in = _KIND_IN_PARAMETER.get(name), run.pseudonyms.of
-        return _with_texts(value, lambda text: stand_in(kind, text) if kind else found.get(text, text))
+        return _with_texts(value, lambda text: stand_in(kind, text) if kind else if_found(text))
 
     def disguise(plugin: Any) -> Any:
         for name, value in plugin.params.model_dump(exclude_defaults=True).items() if plugin else ():
@@ -73,10 +80,10 @@ def _with_texts(value: Any, change: Callable[[str], Any]) -> Any:
 def _names_among(texts: set[str], run: Run, reads: Sequence[str]) -> dict[str, str]:
     """The texts whose stand-ins occur in the data, each with its stand-in."""
     assert run.pseudonyms
-    real = {run.pseudonyms.of(kind, text): text for text in texts for kind in set(PERSONAL.values())}
+    real = {run.pseudonyms.of(kind, text): text for text in texts for kind in {*KINDS.values(), KEPT}}
     data, wanted, found = steps.dataset(run, reads, {}), pa.array(list(real), pa.string()), set[str]()
     for table in table_names([run.steps[key] for key in reads]) if texts else ():
-        for rows in data.batches(table, list(PERSONAL)):
-            for names in rows.columns:
+        for rows in data.batches(table, list(KINDS) if table == "census" else None):
+            for names in rows.select(list(naming_columns(table, rows.schema))).columns:
                 found.update(pc.unique(names.filter(pc.is_in(names, wanted))).to_pylist())
     return {real[stand_in]: stand_in for stand_in in sorted(found)}

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass, field, replace
 
+from playfield.engine.hiding import Hider
 from playfield.engine.pseudonyms import Pseudonyms
 from playfield.inputs.advice import remedy, why_unknown
 from playfield.inputs.archives import ARCHIVE_NAME
@@ -32,16 +33,19 @@ class Input:
     looks: set[str] = field(default_factory=set, compare=False)  # what the source has asked of the file's place
 
     def read(self) -> Iterator[Batch]:
-        for batch in self.source.read(watched(self.recording, self.looks)):
-            if self.pseudonyms:
-                hidden = {
-                    name: self.pseudonyms.applied(rows, self.recording.label) for name, rows in batch.tables.items()
-                }
-                batch = replace(batch, tables=hidden)
+        for batch in self._hidden() if self.pseudonyms else self.source.read(watched(self.recording, self.looks)):
             tables = {name: with_identities(rows) if batch.may_overlap else rows for name, rows in batch.tables.items()}
             yield Batch(tables, [f"{self.recording.label}: {text}" for text in batch.warnings], batch.may_overlap)
         if _stamp(self.recording) != self.stamp:
             raise self.recording.error("changed while it was being read; try again when it is complete")
+
+    def _hidden(self) -> Iterator[Batch]:
+        assert self.pseudonyms
+        hider = Hider(self.pseudonyms, self.recording)
+        try:
+            yield from hider.batches(self.source.read(watched(self.recording, self.looks)))
+        except Exception as error:
+            raise hider.error(as_input_error(self.recording, self.source, error)) from None
 
 
 @dataclass
@@ -72,7 +76,7 @@ class Intake:
                 stamp = _stamp(recording)
                 size, sha256 = fingerprint(recording)
             except InputError as error:
-                self.fail(recording, error)
+                self.fail(recording, Hider(self.pseudonyms, recording).error(error) if self.pseudonyms else error)
                 continue
             content = (sha256, *folder_columns(recording).items())
             if content in first_with:
@@ -88,7 +92,12 @@ class Intake:
     def _survey(self, source: Source) -> None:
         """A file for which something was decided gets a copy of the source that knows it."""
         own = {number: item for number, item in enumerate(self.inputs) if item.source is source}
-        decisions = source.survey([replace(item.recording) for item in own.values()], self.warn) if own else []
+        recordings = [replace(item.recording) for item in own.values()]
+        hidden = Hider(self.pseudonyms, recordings[0]).message if self.pseudonyms and own else str
+        try:
+            decisions = source.survey(recordings, lambda text: self.warn(hidden(text))) if own else []
+        except PlayfieldError as error:
+            raise type(error)(hidden(str(error))) from None
         for (number, item), decided in zip(own.items(), decisions, strict=True):
             if decided:
                 self.inputs[number] = replace(item, source=copy(source))
@@ -126,7 +135,8 @@ def as_input_error(recording: Recording, source: Source, error: Exception) -> In
         return error
     if isinstance(error, PlayfieldError | OSError | MemoryError):
         raise error
-    return recording.error(f"the source {source.name} failed on it ({explain(error)})")
+    cause = type(error).__name__ if recording.alias else explain(error)  # its words may hold anything
+    return recording.error(f"the source {source.name} failed on it ({cause})")
 
 
 def _glance(recording: Recording) -> Glance:

@@ -84,7 +84,8 @@ class Performance:
             done.append(self._task(steps.analyse)(self.run, analysis, part, tuple(done)))
 
     def _read(self, paths: Sequence[Path], strict: bool) -> list[str]:
-        return self._task(read)(self.run, paths, self.assignment.sources, self.assignment.featurizer.takes, strict)
+        job = self.assignment
+        return self._task(read)(self.run, paths, job.sources, job.featurizer.takes, strict, list(job.sets.values()))
 
     def _recordings_at(self, paths: Sequence[Path]) -> list[str]:
         """What the run calls them."""

@@ -1,4 +1,4 @@
-"""Stand-ins for the names of players, guilds and files. They replace names as recordings are read."""
+"""Stand-ins for the names of players, teams, guilds and files. They replace names as recordings are read."""
 
 import hmac
 import re
@@ -7,13 +7,22 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from playfield.model.schemas import PERSONAL
+from playfield.model.schemas import CENSUS, EVENTS, PERSONAL, TRACKS
 from playfield.registry.saving import replacing
 
 # These name nobody, and analyses need to know them for what they are. A longer number may be an account.
 _DEFAULT_NAME = re.compile(r"((unnamed ?)?player ?\d{0,3}|client \d+|unknown|\d{1,3})( \(\d+\))?", re.IGNORECASE)
+_NOBODY = re.compile(
+    r"(team[ _]?)?(red|blue|green|gold|yellow|c?t|(counter-)?terrorists?|allies|axis|attack(ers?)?|defen[cs]e"
+    r"|defenders?|home|away|free|spectators?|true|false|yes|no|[a-z]|v?-?\d{1,5}([.,]\d{1,6}){0,3})",
+    re.IGNORECASE,
+)
+
+KINDS = PERSONAL | {"team": "Team"}
+KEPT = "Value"  # the kind of what a source carries along, which may be anything
+_CANONICAL = {"tracks": TRACKS, "events": EVENTS, "census": CENSUS}
+_OF_THE_GAME = {"place", *(name for schema in _CANONICAL.values() for name in schema.names)}
 
 
 @dataclass(frozen=True)
@@ -33,15 +42,17 @@ class Pseudonyms:
     def of(self, kind: str, name: str) -> str:
         if kind == "Player" and _DEFAULT_NAME.fullmatch(name):
             return name
+        if kind in ("Team", KEPT) and _NOBODY.fullmatch(name):
+            return name
         digest = hmac.digest(self.secret, name.encode(errors="replace"), "sha256").hex()
-        return f"{kind} {digest[: 8 if kind in ('Player', 'Recording') else 14]}"  # guilds come in millions
+        return (
+            f"{kind} {digest[: 8 if kind in ('Player', 'Recording', 'Team', KEPT) else 14]}"  # guilds come in millions
+        )
 
-    def applied(self, rows: pa.Table, label: str) -> pa.Table:
-        """`label` is the file's own stand-in, which stays."""
-        for column, kind in (PERSONAL | {"recording": "Recording"}).items():
-            if column in rows.column_names:
-                coded = pc.dictionary_encode(rows[column].cast(pa.string()).combine_chunks())
-                names = [name if name == label else self.of(kind, name) for name in coded.dictionary.to_pylist()]
-                hidden = pa.array(names, pa.string()).take(coded.indices)
-                rows = rows.set_column(rows.column_names.index(column), column, hidden)
-        return rows
+
+def naming_columns(table: str, schema: pa.Schema) -> dict[str, str]:
+    """The columns that may name somebody, each with the kind of its stand-ins."""
+    texts = (pa.string(), pa.large_string())
+    kept = [c.name for c in schema if c.name not in _OF_THE_GAME and getattr(c.type, "value_type", c.type) in texts]
+    known = {name: kind for name, kind in (KINDS | {"recording": "Recording"}).items() if name in schema.names}
+    return dict.fromkeys(kept if table in _CANONICAL else (), KEPT) | known

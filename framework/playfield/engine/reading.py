@@ -4,7 +4,7 @@ import hashlib
 import logging
 import os
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 
 from playfield.engine.intake import Input, Intake, as_input_error
 from playfield.engine.run import Job, Recipe, Run, Workers
-from playfield.inputs.recordings import Paths, Recording, folder_columns
+from playfield.inputs.recordings import Paths, Recording, find_recordings, folder_columns
 from playfield.model.dataset import Batch, Dataset
 from playfield.model.errors import InputError
 from playfield.model.records import InputRecord
@@ -22,18 +22,21 @@ from playfield.registry.store import Store, Stored
 log = logging.getLogger("playfield")
 
 # Beyond this many files, as in a folder of scans, small ones share a step.
-_MOST_SINGLE_FILES, _BUNDLE_FILES, _SMALL_BYTES = 2000, 500, 200_000
+_MOST_SINGLE_FILES, _BUNDLE_FILES, _SMALL_BYTES = 100, 500, 200_000
 _IN_PLACE_BYTES = 1 << 26
 
 
-def read(run: Run, paths: Paths, sources: Sequence[Source], kind: str, strict: bool = False) -> list[str]:
+def read(
+    run: Run, paths: Paths, sources: Sequence[Source], kind: str, strict: bool = False, sets: Iterable[Paths] = ()
+) -> list[str]:
     """Read every recording of this kind, several at a time, and give the steps' keys."""
     log.info("Looking at the files")
     intake = Intake(run.warn, strict, run.pseudonyms)
     pool = ThreadPoolExecutor(min(os.cpu_count() or 1, 8))
     keys, files_read = [], 0
     try:
-        jobs = [_start(run, bundle, run.workers or pool) for bundle in _bundles(intake.gather(paths, sources, kind))]
+        bundles = _bundles(intake.gather(paths, sources, kind), sets)
+        jobs = [_start(run, bundle, run.workers or pool) for bundle in bundles]
         for number, (bundle, job) in enumerate(jobs, 1):
             log.info("Reading %s (%d of %d)", bundle[0].recording.label, number, len(jobs))
             try:
@@ -56,16 +59,21 @@ def read(run: Run, paths: Paths, sources: Sequence[Source], kind: str, strict: b
     return keys
 
 
-def _bundles(inputs: Sequence[Input]) -> list[list[Input]]:
+def _bundles(inputs: Sequence[Input], sets: Iterable[Paths]) -> list[list[Input]]:
+    """A step's files are all in the same sets, since a set is known by its steps."""
+    members = [{(found.path, found.member) for found, _ in find_recordings(paths)} for paths in sets]
     bundles: list[list[Input]] = []
-    is_open = False
+    filling: dict[object, list[Input]] = {}
     for item in inputs:
         shares = len(inputs) > _MOST_SINGLE_FILES and item.size < _SMALL_BYTES
-        if shares and is_open and bundles[-1][0].source.name == item.source.name and len(bundles[-1]) < _BUNDLE_FILES:
-            bundles[-1].append(item)
-        else:
+        key = (item.source.name, *((item.recording.path, item.recording.member) in each for each in members))
+        if not shares:
             bundles.append([item])
-        is_open = shares
+        elif 0 < len(filling.get(key, ())) < _BUNDLE_FILES:
+            filling[key].append(item)
+        else:
+            filling[key] = [item]
+            bundles.append(filling[key])
     return bundles
 
 

@@ -27,9 +27,9 @@ DAMAGE = (EOFError, zlib.error, lzma.LZMAError, zstd.ZstdError, zipfile.BadZipFi
 _BLOCK_BYTES, _MOST_EXPANSION = 1 << 20, 200
 _OPENERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     b"\x1f\x8b\x08": gzip.open,
-    b"BZh[1-9]1AY": bz2.open,
+    **{b"BZh%d1AY" % level: bz2.open for level in range(1, 10)},
     b"\xfd7zXZ\0": lzma.open,
-    b"[(]\xb5/\xfd": zstd.open,
+    b"(\xb5/\xfd": zstd.open,
 }
 
 
@@ -43,7 +43,7 @@ def opened(path: Path, member: str | None) -> Iterator[IO[bytes]]:
         stream = stack.enter_context(_archive(path).open(member) if member else path.open("rb"))
         start = stream.read(8)
         stream.seek(0)
-        opener = next((opener for magic, opener in _OPENERS.items() if re.match(magic, start)), None)
+        opener = next((opener for magic, opener in _OPENERS.items() if start.startswith(magic)), None)
         yield stack.enter_context(opener(stream)) if opener else stream
 
 

@@ -4,6 +4,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 from pyarrow import csv as arrow_csv
 
-from playfield.inputs.recordings import Recording
+from playfield.inputs.recordings import HEAD_BYTES, Recording
 from playfield.inputs.tables.grid import COMPLETE, HEADER_WITHIN, Chunk, Grid, HeaderScore, Rejects, is_number
 from playfield.inputs.text import encoding_of, head_text, open_text
 
@@ -21,45 +22,77 @@ _ROWS_SAMPLED = 40
 _BRACKETED = re.compile(r"(?<![^,\n])( *)([(\[] *[-+.\d]+(?:[eE][-+]?\d+)?(?:, *[-+.\deE]+){1,3} *[)\]])(?=,|\n|$)")
 _DIGITS = str.maketrans("", "", "0123456789.-")
 
+_Parsed = tuple[Chunk, list[int], list[int]]  # with the lines that were left out, and those that were mended
+
 
 class Delimited(Grid):
     format = "delimited text"
 
     def __init__(self, recording: Recording, score: HeaderScore, encoding: str | None) -> None:
-        self._recording, self._encoding = recording, encoding
+        self._recording, self._given_encoding = recording, encoding
         lines = head_text(recording, encoding).split("\n", 300)[:300]
         self._above, self.delimiter = _find_header(lines[:HEADER_WITHIN], score)
         header, *below = lines[self._above :]
         self.header = _split(re.sub(r"^[#%] +", "", header), self.delimiter)
-        self._rows = [row for line in below[:_ROWS_SAMPLED] if any(row := _split(line, self.delimiter))]
+        self._below, self._score = below, score
         if self._has_row_names(header):
             self.header = ["", *self.header]
-        self._sample, self._score = "\n".join(below), score
+        self._whole: _Parsed | None = None
 
     def chunks(self, columns: Mapping[str, int], rejects: Rejects) -> Iterator[Chunk]:
-        encoding, warnings = encoding_of(self._recording, self._encoding)
-        self.warnings, self._width = [*warnings], self._usual_width()
-        line, mended = self._above + 2, list[int]()
-        for text in self._blocks(encoding):
-            data = self._tidied(text).encode()
-            height = int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
-            yield self._parse(data, range(line, line + height), columns, rejects, mended)
-            line += height
+        self.warnings = self._encoding[1]
+        mended: list[int] = []
+        for chunk, bad, longer in self._parsed(sorted({0, *columns.values()})):
+            rejects.add(f"without the header's {len(self.header)} cells", bad)
+            mended += longer
+            yield Chunk({name: chunk.cells[str(place)] for name, place in columns.items()}, chunk.lines)
         if mended:
-            self.warnings.append(
+            self.warnings = [
+                *self.warnings,
                 f"has more cells than the header in {len(mended):,} of its rows, first on line {mended[0]}. "
-                f"They were taken as part of the last column, {self.header[-1]!r}."
-            )
+                f"They were taken as part of the last column, {self.header[-1]!r}.",
+            ]
+
+    def _parsed(self, places: Sequence[int]) -> Iterator[_Parsed]:
+        """A small file is parsed once, however often its columns are asked for."""
+        if self._whole:
+            yield self._whole
+            return
+        line, is_small = self._above + 2, len(self._recording.head) < HEAD_BYTES
+        for text in self._blocks(self._encoding[0]):
+            data = self._tidied(text).encode()
+            span = range(line, line := line + _count(data, "\n"))
+            parsed = self._parse(data, span, range(len(self.header)) if is_small else places)
+            self._whole = parsed if is_small else None
+            yield parsed
+
+    @cached_property
+    def _encoding(self) -> tuple[str, list[str]]:
+        return encoding_of(self._recording, self._given_encoding)
+
+    @cached_property
+    def _sample(self) -> str:
+        return "\n".join(self._below)
+
+    @cached_property
+    def _rows(self) -> list[list[str]]:
+        return [row for line in self._below[:_ROWS_SAMPLED] if any(row := _split(line, self.delimiter))]
 
     def _has_row_names(self, header: str) -> bool:
         """R starts each row with a name, for which the header has no cell."""
+        if len(_split("".join(self._below[:1]), self.delimiter)) != len(self.header) + 1:
+            return False
         names = [row[0] for row in self._rows if len(row) == len(self.header) + 1 and row[-1]]
         is_numbered = self.delimiter in " \t" and names == [str(number + 1) for number in range(len(names))]
-        is_distinct = len(set(names)) >= max(len(self._rows) - 1, 1)  # the last may be cut off
-        return is_distinct and (is_numbered or header.startswith('"'))
+        return 0 < len(set(names)) == len(self._rows) and (is_numbered or header.startswith('"'))
 
-    def _usual_width(self) -> int:
+    @cached_property
+    def _width(self) -> int:
         """Rows, or the header, may end in a spare delimiter."""
+        if self.header[-1:] != [""] and all(
+            len(_split(r, self.delimiter)) == len(self.header) for r in self._below[:3]
+        ):
+            return len(self.header)
         named = max((place + 1 for place, name in enumerate(self.header) if name), default=0)
         widths = Counter(len(row) for row in self._rows if len(row) >= named and not any(row[len(self.header) :]))
         return max(widths, key=lambda width: (widths[width], width == len(self.header)), default=len(self.header))
@@ -72,17 +105,18 @@ class Delimited(Grid):
 
     def _blocks(self, encoding: str) -> Iterator[str]:
         """Whole lines below the header, cut outside quotes where that is possible."""
+        size = _BLOCK_CHARACTERS if len(self._recording.head) == HEAD_BYTES else HEAD_BYTES
         with open_text(self._recording, encoding) as stream:
             for _ in range(self._above + 1):
                 stream.readline(_BLOCK_CHARACTERS)
-            while text := stream.read(_BLOCK_CHARACTERS):
+            while text := stream.read(size):
                 rest = [stream.readline(_BLOCK_CHARACTERS)]
                 if len(rest[0]) == _BLOCK_CHARACTERS:
                     raise self._recording.error(f"a line is longer than {_BLOCK_CHARACTERS:,} characters")
-                quotes, size = text.count('"') + rest[0].count('"') if rest[0] else 0, 0
-                while quotes % 2 and size < _BLOCK_CHARACTERS and (line := stream.readline(_BLOCK_CHARACTERS)):
+                quotes, added = _count(text.encode(), '"') + rest[0].count('"') if rest[0] else 0, 0
+                while quotes % 2 and added < _BLOCK_CHARACTERS and (line := stream.readline(_BLOCK_CHARACTERS)):
                     rest.append(line)
-                    quotes, size = quotes + line.count('"'), size + len(line)
+                    quotes, added = quotes + line.count('"'), added + len(line)
                 text = "".join([text, *rest])
                 yield text if text.endswith("\n") else text.rstrip("\x1a") + "\n"
 
@@ -95,28 +129,24 @@ class Delimited(Grid):
         may_have_vectors = self.delimiter == "," and ("(" in self._sample or "[" in self._sample)
         return _BRACKETED.sub(r'"\2"', text) if may_have_vectors and _BRACKETED.search(self._sample) else text
 
-    def _parse(
-        self, data: bytes, span: range, columns: Mapping[str, int], rejects: Rejects, mended: list[int]
-    ) -> Chunk:
-        table, ragged = self._read(data, sorted({0, *columns.values()}))
+    def _parse(self, data: bytes, span: range, places: Sequence[int]) -> _Parsed:
+        table, ragged = self._read(data, places)
         lines = np.arange(span.start, span.stop)
         if len(table) + len(ragged) != len(span):  # some cell holds a line break
-            table, ragged = self._read(data, range(self._width))
-            lines = self._first_lines(data, table, ragged, span.start)
-        cells = {name: table[str(place)].combine_chunks() for name, place in columns.items()}
+            lines = self._first_lines(data, *self._read(data, range(self._width)), span.start)
+        columns = zip(table.column_names, table.columns, strict=True)
+        cells = {name: cells.chunk(0) if cells.num_chunks == 1 else cells.combine_chunks() for name, cells in columns}
         if not ragged:
-            return Chunk(cells, lines)
+            return Chunk(cells, lines), [], []
         rows = {row: _split(text, self.delimiter) for row, text in ragged.items()} if self._ends_in_free_text() else {}
         last = self._width - 1
         longer = {n: [*row[:last], self.delimiter.join(row[last:])] for n, row in rows.items() if row[self._width :]}
         bad = [row for row, text in ragged.items() if row not in longer and text.strip(f"{self.delimiter} \t\x1a")]
-        rejects.add(f"without the header's {len(self.header)} cells", lines[bad])
-        mended += lines[list(longer)].tolist()
-        lines = np.append(np.delete(lines, list(ragged)), lines[list(longer)])
-        for name, place in columns.items():
+        kept = np.append(np.delete(lines, list(ragged)), lines[list(longer)])
+        for place in places if longer else ():
             more = pa.array([row[place] for row in longer.values()], pa.string())
-            cells[name] = pa.concat_arrays([cells[name], more]).take(np.argsort(lines, kind="stable"))
-        return Chunk(cells, np.sort(lines))
+            cells[str(place)] = pa.concat_arrays([cells[str(place)], more]).take(np.argsort(kept))
+        return Chunk(cells, np.sort(kept)), lines[bad].tolist(), lines[list(longer)].tolist()
 
     def _read(self, data: bytes, places: Sequence[int]) -> tuple[pa.Table, dict[int, str]]:
         """The rows of the usual width, and the text of the others by their numbers."""
@@ -165,8 +195,8 @@ def _find_header(lines: list[str], score: HeaderScore) -> tuple[int, str]:
     """The line and the delimiter that give the most known columns. Titles and notes may stand above it."""
     marks: dict[tuple[int, str], tuple[Any, ...]] = {(0, ","): ()}
     tried = set()
-    for number, line in enumerate(lines):
-        if (words := line.translate(_DIGITS)) in tried:  # most rows differ only in their numbers
+    for number, (line, words) in enumerate(zip(lines, "\n".join(lines).translate(_DIGITS).split("\n"), strict=True)):
+        if words in tried:  # most rows differ only in their numbers
             continue
         tried.add(words)
         for delimiter in (mark for mark in ",;\t| " if mark in line or mark == ","):
@@ -174,8 +204,14 @@ def _find_header(lines: list[str], score: HeaderScore) -> tuple[int, str]:
             known, next_line = score(cells), "".join(lines[number + 1 : number + 2])
             is_wide = sum(map(bool, cells)) > 1
             is_regular = is_wide and line.count(delimiter) == next_line.count(delimiter)
-            marks[number, delimiter] = (known >= COMPLETE, is_wide, delimiter != " ", known, is_regular, len(cells))
+            is_likelier = (is_regular, delimiter != ",", len(cells))  # commas may be decimal marks
+            marks[number, delimiter] = (known >= COMPLETE, is_wide, delimiter != " ", known, is_likelier)
     return max(marks, key=marks.__getitem__)
+
+
+def _count(data: bytes, character: str) -> int:
+    """Faster than `bytes.count`."""
+    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord(character)))
 
 
 def _split(line: str, delimiter: str) -> list[str]:

@@ -17,6 +17,7 @@ HeaderScore = Callable[[Sequence[str]], float]
 COMPLETE = 100  # the score of a header with all the needed columns, and one more for each that is known
 HEADER_WITHIN = 60  # lines from the top
 ROWS_PER_CHUNK = 1 << 20
+ROWS_PER_SHEET = 10_000_000  # more than Excel allows, so that rows' numbers rise through a workbook
 _LINES_NAMED = 8
 _NUMBER = re.compile(r"""[ "]*[-+]?[.,]?\d[\d.,]*([eE][-+]?\d+)?[ "]*""")
 
@@ -28,7 +29,7 @@ class Chunk:
     cells: Mapping[str, pa.Array]
     """By our name for the column. They are `pa.string()` unless the format has types."""
     lines: NDArray[np.int64]
-    """Where each row stands in the file, from 1."""
+    """Where each row stands in the file, from 1. They rise from row to row."""
 
 
 class Rejects:
@@ -39,12 +40,11 @@ class Rejects:
         """How many rows each cause has cost."""
         self._lines: defaultdict[str, list[int]] = defaultdict(list)
         self._unit = unit
-        self._sheet: str | None = None
+        self._sheets: Sequence[str] = ()
 
     def add(self, cause: str, lines: Sequence[int] | NDArray[np.int64]) -> None:
         """Note rows that are left out. `cause` follows the word "rows", as in "without a level"."""
         if len(lines):
-            cause += f" in the sheet {self._sheet!r}" if self._sheet else ""
             self.counts[cause] += len(lines)
             self._lines[cause] = sorted([*self._lines[cause], *map(int, lines[:_LINES_NAMED])])[:_LINES_NAMED]
 
@@ -55,8 +55,12 @@ class Rejects:
         ]
 
     def _where(self, cause: str) -> str:
-        named = f"{plural(self.counts[cause], self._unit)} {', '.join(map(str, self._lines[cause]))}"
+        named = f"{plural(self.counts[cause], self._unit)} {', '.join(map(self._named, self._lines[cause]))}"
         return f"{named} and others" if self.counts[cause] > _LINES_NAMED else named
+
+    def _named(self, line: int) -> str:
+        sheet, row = divmod(line, ROWS_PER_SHEET)
+        return f"{row} of {self._sheets[sheet]!r}" if len(self._sheets) > 1 else str(line)
 
 
 class Grid(ABC):
@@ -64,6 +68,7 @@ class Grid(ABC):
     header: Sequence[str]
     unit = "line"
     delimiter = ""
+    sheets: Sequence[str] = ()
     warnings: Sequence[str] = ()
 
     @abstractmethod

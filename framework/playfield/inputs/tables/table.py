@@ -45,6 +45,7 @@ class Table:
         """The columns to read: our name for each, and its place in `header`. A source may add and remove some."""
         self.rejects = Rejects(self._grid.unit)
         """The rows that were left out so far."""
+        self.rejects._sheets = self._grid.sheets
         self.numeric: Collection[str] = ()
         """Set it to the columns whose cells show which decimal mark the file uses."""
 
@@ -117,7 +118,9 @@ class Table:
             cells = pc.if_else(pc.is_nan(cells), None, cells)
             with suppress(pa.ArrowInvalid):
                 cells = cells.cast(pa.int64())
-        cells = cells.cast(pa.string())
+        cells = cells if _is_text(cells) else cells.cast(pa.string())
+        if (plain := _if_plain(cells)) is not None:
+            return plain
         if self._grid.delimiter and not pc.all(pc.string_is_ascii(cells)).as_py():  # typed text varies unseen
             cells = pc.replace_substring(pc.utf8_normalize(cells, "NFC"), "\N{NO-BREAK SPACE}", " ")
         cells = pc.utf8_trim(cells, " \t\r\n\0\N{ZERO WIDTH SPACE}\N{IDEOGRAPHIC SPACE}")
@@ -132,10 +135,9 @@ class Table:
             return numbers.as_floats(cells)
         if decimal:
             return numbers.parse_numbers(numbers.tidied(cells), decimal)
-        if self.params.decimal != "," and self._grid.delimiter in ("", ","):
+        if self.params.decimal != "," and (not self._grid.delimiter or self._decimal == "."):
             with suppress(pa.ArrowInvalid):
-                if not self._grid.delimiter or self._decimal == ".":
-                    return numbers.as_floats(cells)
+                return numbers.as_floats(cells)
         return numbers.parse_numbers(numbers.tidied(cells), self._decimal)
 
     def moments(self, cells: pa.Array, column: str) -> NDArray[np.float64]:
@@ -161,7 +163,10 @@ class Table:
             return self.params.decimal
         doubtful = None
         for chunk in self._look_ahead(self.numeric):
-            texts = [pc.unique(cells) for cells in chunk.cells.values() if _is_text(cells)]
+            texts = [cells for cells in chunk.cells.values() if _is_text(cells)]
+            if self._grid.delimiter != ";" and all(map(_are_plain_numbers, texts)):
+                break
+            texts = list(map(pc.unique, texts))
             cells = numbers.marked(numbers.tidied(pa.concat_arrays([pa.array([], pa.string()), *texts])))
             if any((votes := numbers.decimal_votes(cells)).values()):
                 return max(votes, key=votes.__getitem__)
@@ -244,3 +249,25 @@ class Table:
 
 def _is_text(cells: pa.Array) -> bool:
     return bool(pa.types.is_string(cells.type) or pa.types.is_large_string(cells.type))
+
+
+def _are_plain_numbers(cells: pa.Array) -> bool:
+    with suppress(pa.ArrowInvalid):
+        cells[:1].cast(pa.float64())  # failing on all of them would be slow
+        return cells.cast(pa.float64()) is not None
+    return False
+
+
+def _if_plain(cells: pa.Array) -> pa.Array | None:
+    """With empty cells as null, if nothing else needs doing: they are ASCII, with no padding or apostrophe in front."""
+    if not isinstance(cells, pa.StringArray) or cells.offset or cells.null_count or not len(cells):
+        return None
+    _, offsets, data = cells.buffers()
+    ends = np.frombuffer(offsets, np.int32, len(cells) + 1)
+    codes, filled = np.frombuffer(data or b"", np.int8, ends[-1]), ends[1:] > ends[:-1]
+    if (lowest := codes.min(initial=127)) < 0:  # beyond ASCII
+        return None
+    if lowest <= ord("'") and min(codes[ends[:-1][filled]].min(), codes[ends[1:][filled] - 1].min()) <= ord("'"):
+        return None
+    valid = None if filled.all() else pa.py_buffer(np.packbits(filled, bitorder="little"))
+    return pa.StringArray.from_buffers(len(cells), offsets, data or pa.py_buffer(b""), valid)

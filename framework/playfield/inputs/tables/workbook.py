@@ -11,7 +11,16 @@ from typing import Any
 
 from playfield.inputs.recordings import Recording
 from playfield.inputs.tables.columns import normal
-from playfield.inputs.tables.grid import COMPLETE, HEADER_WITHIN, Chunk, Grid, HeaderScore, Rejects, chunks_of_rows
+from playfield.inputs.tables.grid import (
+    COMPLETE,
+    HEADER_WITHIN,
+    ROWS_PER_SHEET,
+    Chunk,
+    Grid,
+    HeaderScore,
+    Rejects,
+    chunks_of_rows,
+)
 from playfield.model.errors import InputError
 from playfield.model.words import counted, listed
 
@@ -46,12 +55,11 @@ class Workbook(Grid):
             self._notes.append(f"the sheets {_quoted(self._sheets)} are one table. For just one, use --set sheet=NAME.")
             others = {normal(name): name for _, names in self._sheets.values() for name in [*names, "sheet"]}
             header = [*header, *(name for key, name in others.items() if key not in map(normal, header))]
-        self.header = header
+        self.header, self.sheets = header, list(self._sheets)
 
     def chunks(self, columns: Mapping[str, int], rejects: Rejects) -> Iterator[Chunk]:
         unusable: list[str] = []
         for title in self._sheets:
-            rejects._sheet = title if len(self._sheets) > 1 else None
             rows = self._rows(title, list(columns.values()), unusable)
             yield from chunks_of_rows(rows, {name: place for place, name in enumerate(columns)})
         self.warnings = list(self._notes)
@@ -84,6 +92,7 @@ class Workbook(Grid):
         for letter, top, bottom in _MERGED.findall(xml):
             merged[letter.decode()][int(top)] = int(bottom)
         del xml
+        first = self.sheets.index(title) * ROWS_PER_SHEET
         spanning: dict[str, tuple[int, str]] = {}  # for a column, the last row of a merged cell and its text
         for number, row in islice(enumerate(_sheet_rows(sheet), 1), above + 1, None):
             cells: list[str | None] = []
@@ -99,7 +108,7 @@ class Workbook(Grid):
                     spanning[letter] = (merged[letter][number], text)
                 last, shared = spanning.get(letter, (0, ""))
                 cells.append(shared if number <= last else text)
-            yield number, cells
+            yield first + number, cells
 
 
 def _open(recording: Recording) -> Any:

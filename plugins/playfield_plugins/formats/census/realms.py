@@ -17,7 +17,7 @@ class Realms:
 
     def unified(self, realms: pa.Array) -> pa.Array:
         names = pc.unique(realms).drop_null().to_pylist()
-        for name in sorted(names, key=lambda name: (-len(name), name)):
+        for name in sorted({*names} - {*self._replaced, *self._chosen.values()}, key=lambda name: (-len(name), name)):
             key = re.sub(r"(?<!\d)[ '\u2019_-]|[ '\u2019_-](?!\d)", "", name.casefold())
             if self._chosen.setdefault(key, name) != name:
                 self._replaced[name] = self._chosen[key]
