@@ -31,7 +31,7 @@ _MONTHS = (
 _AROUND_THE_HOUR = r"^(?P<hour>[^:]*\d):(?P<minutes>[0-5]?\d)(?::(?P<seconds>[0-6]?\d(?:[.,]\d*)?))?(?P<rest>\D.*)?$"
 
 
-class _Words(parser.parserinfo):
+class _Words(parser.parserinfo):  # type: ignore[misc]
     def month(self, name: str) -> int | None:
         return next((month for month, start in enumerate(_MONTHS, 1) if re.match(start, name.lower())), None)
 
@@ -91,7 +91,7 @@ def _parsed(text: str, order: str) -> float | None:
         moment, again = (parse(datetime(n, n, n), dayfirst=bool(leading) and order == "day-first") for n in (1, 3))
         if moment != again or (leading and int(leading[1]) != (moment.day if order == "day-first" else moment.month)):
             return None
-        return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+        return float((moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp())
     except (ValueError, ArithmeticError):
         return None
 
