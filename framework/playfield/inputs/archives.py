@@ -15,21 +15,16 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import IO, Any
 
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
-
 COMPRESSED_NAME = re.compile(r"(?i)\.(gz|bz2|xz|zst)$")
 ARCHIVE_NAME = re.compile(r"(?i)\.(zip|tgz|tbz2?|txz|tzst|tar(\.(gz|bz2|xz|zst))?)$")
-DAMAGE = (EOFError, zlib.error, lzma.LZMAError, zstd.ZstdError, zipfile.BadZipFile, tarfile.TarError)
+DAMAGE = (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError)
 
 _BLOCK_BYTES, _MOST_EXPANSION = 1 << 20, 200
 _OPENERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     b"\x1f\x8b\x08": gzip.open,
     **{b"BZh%d1AY" % level: bz2.open for level in range(1, 10)},
     b"\xfd7zXZ\0": lzma.open,
-    b"(\xb5/\xfd": zstd.open,
+    b"(\xb5/\xfd": lambda stream: _open_zstd(stream),
 }
 
 
@@ -45,6 +40,19 @@ def opened(path: Path, member: str | None) -> Iterator[IO[bytes]]:
         stream.seek(0)
         opener = next((opener for magic, opener in _OPENERS.items() if start.startswith(magic)), None)
         yield stack.enter_context(opener(stream)) if opener else stream
+
+
+@contextmanager
+def _open_zstd(stream: IO[bytes]) -> Iterator[Any]:
+    if sys.version_info >= (3, 14):
+        from compression import zstd
+    else:
+        from backports import zstd
+    try:
+        with zstd.open(stream) as unpacked:
+            yield unpacked
+    except zstd.ZstdError as error:
+        raise UnpackingError(f"the archive is damaged or cut off ({error})") from error
 
 
 def members(path: Path) -> list[str]:

@@ -6,7 +6,6 @@ from contextlib import nullcontext, suppress
 from playfield.inputs.recordings import Recording
 from playfield.inputs.tables.delimited import Delimited
 from playfield.inputs.tables.grid import COMPLETE, Grid, HeaderScore, NoGrid
-from playfield.inputs.tables.json_document import JsonDocument
 from playfield.inputs.tables.json_lines import JsonLines
 from playfield.inputs.tables.params import TableParams
 from playfield.inputs.tables.parquet import Parquet
@@ -29,6 +28,8 @@ def open_grid(recording: Recording, score: HeaderScore, params: TableParams) -> 
     holds_lists = re.search(r":\s*\[\s*\{", head)
     if lines.starts_with_a_row and not lines.is_one_line and (lines_will_do or not holds_lists):
         return lines
+    from playfield.inputs.tables.json_document import JsonDocument
+
     with suppress(InputError) if lines_will_do else nullcontext():
         document = JsonDocument(recording, score, params.encoding)
         if score(document.header) >= score(lines.header):
