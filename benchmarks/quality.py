@@ -1,59 +1,91 @@
-"""Region quality on every full-length real recording, at k=5 with 250 waypoints.
+"""Whether regions repeat, on every real recording of four minutes or more, at k=5 with 250 waypoints.
 
-Each recording's first and second half are fitted apart, on waypoints from the whole.
+The constants of `diffusion` were chosen on the maps in TUNED_ON; the others are scored apart.
 """
 
 import warnings
-from dataclasses import replace
+from dataclasses import dataclass
+from functools import cache
+from itertools import combinations
 
 import numpy as np
 
 import playfield
 from harness import SAMPLES, row
 from playfield.plugin.catalog import installed
-from playfield_plugins.movement.regions.resampling import Resampler
-from playfield_plugins.movement.waypoints.similarities import similarity
-from playfield_plugins.numerics.graphs import in_largest_piece, modularity
+from playfield_plugins.movement.regions.layout import Layout
+from playfield_plugins.movement.regions.resampling import Resampler, agreement
+from playfield_plugins.numerics.centres import nearest
+from playfield_plugins.numerics.graphs import in_largest_piece
+from playfield_plugins.numerics.rows import positions_in
 
-LEAST_MINUTES = 4
-SETTINGS = [("kmeans", "flow")] + [
-    (method, kind) for kind in ("flow", "temporal", "spatial") for method in ("desicom", "dedicom", "spectral")
-]
+LEAST_MINUTES, SEEDS = 4, (0, 1, 2)
+TUNED_ON = {"pro-q3dm6", "wrackdm17", "q3dm6", "chemicalreaction"} | {
+    f"dm-{name}" for name in ("antalus", "curse4", "corrugation", "de-osiris2", "metallurgy", "deck17")
+}
 
 
-def studies(seed: int) -> list[playfield.Study]:
+@dataclass(frozen=True)
+class Fitted:
+    features: playfield.Features
+    labels: np.ndarray
+
+    @property
+    def places(self) -> np.ndarray:
+        return positions_in(self.features.bulk["ticks"])
+
+    def regions_at(self, places: np.ndarray) -> np.ndarray:
+        return self.labels[nearest(places, positions_in(self.features.rows))]
+
+
+def fitted(data: playfield.Dataset, similarity: str = "diffusion", seed: int = 0, k: int = 5) -> Fitted:
+    featurizer = installed().create("featurizer", "waypoints", similarity=similarity, seed=seed)
+    features = featurizer.transform(featurizer.fit(data), data)
+    fit = playfield.factorizer("desicom", k=k, seed=seed).fit(features)
+    return Fitted(features, Layout.of(features).regions(fit)[0])
+
+
+@cache
+def recordings() -> list[tuple[str, playfield.Dataset]]:
+    """Each with its map."""
     found = []
     for path in sorted([*SAMPLES.glob("quake/*.dm*"), *SAMPLES.glob("unreal/ut2004_traces/*.dat*")]):
         if ".expected" in path.name or ".positions" in path.name:
             continue
         with warnings.catch_warnings(action="ignore"):
             tracks = playfield.read(path)
-        if np.ptp(tracks["time"]) >= 60 * LEAST_MINUTES and len(set(tracks["map"].to_pylist())) == 1:
+        if np.ptp(tracks["time"]) >= 60 * LEAST_MINUTES and len(maps := set(tracks["map"].to_pylist())) == 1:
             data = playfield.Dataset.of([playfield.Batch({"tracks": tracks})])
-            featurizer = installed().create("featurizer", "waypoints", seed=seed)
-            state = featurizer.fit(data)
-            found.append(playfield.Study(data, featurizer, state, featurizer.transform(state, data), []))
+            if installed().create("featurizer", "waypoints").fit(data).values["seconds"] >= 60 * LEAST_MINUTES:
+                found.append((maps.pop(), data))
     return found
 
 
-def scores(study: playfield.Study, method: str, kind: str, seed: int) -> list[float]:
-    resampler = Resampler(study.features)
-    layout, early = resampler.layout, resampler.clock < resampler.clock[-1] / 2
-    halves = (resampler.counts(early), resampler.counts(~early))
-    factorizer = playfield.factorizer(method, seed=seed, **({"aim": "clusters"} if method == "dedicom" else {}))
-    whole, *parts = (
-        resampler.labels(factorizer, replace(study.features, matrix=similarity(kind, counts, layout.positions)))
-        for counts in (layout.counts, *halves)
-    )
-    held_out, agreement = resampler.scores(halves, parts)
-    return [modularity(layout.counts, whole), held_out, in_largest_piece(layout.counts, whole).mean(), agreement]
+def alike(one: Fitted, other: Fitted) -> float:
+    """The adjusted Rand index over the time of both."""
+    places = np.vstack([one.places, other.places])
+    return agreement(one.regions_at(places), other.regions_at(places), np.ones(len(places)))
+
+
+def scores(chosen: list[tuple[str, playfield.Dataset]], similarity: str) -> list[float]:
+    fits = [[fitted(data, similarity, seed) for seed in SEEDS] for _, data in chosen]
+    repeats = [Resampler(own[0].features, 3, 0).repeats(playfield.factorizer("desicom"), own[0].labels) for own in fits]
+    seeds = [alike(*pair) for own in fits for pair in combinations(own, 2)]
+    matches = {
+        (i, j): np.mean([alike(one, other) for one in fits[i] for other in fits[j]])
+        for i, j in combinations(range(len(chosen)), 2)
+        if chosen[i][0] == chosen[j][0]
+    }
+    misses = [repeats[i].agreement - got for pair, got in matches.items() for i in pair]
+    connected = [in_largest_piece(Layout.of(own[0].features).counts, own[0].labels).mean() for own in fits]
+    held_out, reported = zip(*((one.held_out_modularity, one.agreement) for one in repeats), strict=True)
+    measures = (seeds, list(matches.values()), held_out, connected, reported, misses, np.abs(misses))
+    return [float(np.mean(values)) for values in measures]
 
 
 def quality() -> None:
-    by_seed = {seed: studies(seed) for seed in (0, 1, 2)}
-    print(f"{len(by_seed[0])} recordings; three seeds for flow and k-means, one for the rest")
-    row("Method", "Similarity", "Modularity", "Held out", "Connected", "Agreement")
-    for method, kind in SETTINGS:
-        seeds = list(by_seed) if kind == "flow" else [0]
-        means = np.mean([scores(study, method, kind, seed) for seed in seeds for study in by_seed[seed]], axis=0)
-        row(method, kind if method != "kmeans" else "none", *(f"{mean:.3f}" for mean in means))
+    row("Maps", "Similarity", "Seeds", "Matches", "Held out", "Connected", "Reported", "Bias", "Miss")
+    for title, tuned in (("tuned on", True), ("others", False)):
+        chosen = [(name, data) for name, data in recordings() if (name in TUNED_ON) == tuned]
+        for similarity in ("diffusion", "flow"):
+            row(f"{title} ({len(chosen)})", similarity, *(f"{mean:.3f}" for mean in scores(chosen, similarity)))

@@ -12,6 +12,7 @@ import logs
 import processes
 import quality
 import reading
+import region_claims
 import unreal
 from harness import row
 
@@ -28,6 +29,7 @@ def main(names: list[str]) -> None:
             *reading.BENCHMARKS,
             *processes.BENCHMARKS,
             quality.quality,
+            *region_claims.BENCHMARKS,
         )
     }
     if unknown := set(names) - set(known):

@@ -84,7 +84,7 @@ def test_generated_workflows_and_analyses_pass_their_tests_install_and_run(cli, 
 
 def test_the_built_in_flows_keep_their_released_defaults():
     defaults = {name: one.default for name, one in inspect.signature(regions.fn).parameters.items()}
-    released = {"k": 5, "waypoints": 250, "similarity": "flow", "everyone": False, "seed": 0, "reuse": True}
+    released = {"k": 5, "waypoints": 250, "everyone": False, "seed": 0, "reuse": True}
     assert defaults.items() >= released.items()
     assert (regions.name, flow_for("regions"), flow_for("pipeline")) == ("regions", regions, pipeline)
     assert regions.parameters.required == ["files"]

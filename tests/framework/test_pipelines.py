@@ -51,7 +51,7 @@ def test_a_sweep_shares_steps_and_scores_a_plugin_file(bots, tmp_path, command, 
     assert [(change["kind"], change["name"]) for change in again["changes"]] == [("plugin", "halves")]
     command("run", "p.toml")
     assert {step.plugin for step in stored.steps("latest") if not step.reused} == {"halves", "scores"}
-    assert "divides into 2 regions" in command("regions", bots, "--method", "halves", "--plugin", "mine.py")
+    assert "cut into 2 regions" in command("regions", bots, "--method", "halves", "--plugin", "mine.py")
 
 
 @pytest.mark.parametrize(

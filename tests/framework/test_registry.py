@@ -32,7 +32,7 @@ def test_results_can_be_queried_with_plain_sql(bot_run):
         (outcome.run, "wrackdm17", 5, 1.0)
     ]
     assert execute(path, "SELECT value > 0.6 FROM metrics WHERE name = 'modularity' AND map = 'wrackdm17'") == [(1,)]
-    assert execute(path, "SELECT value FROM parameters WHERE name = 'similarity'") == [("flow",)]
+    assert execute(path, "SELECT value FROM parameters WHERE name = 'similarity'") == [("diffusion",)]
 
 
 def test_the_database_and_its_folder_can_move(bot_run, tmp_path):

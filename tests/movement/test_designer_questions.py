@@ -27,8 +27,8 @@ def test_stacked_floors_that_kmeans_mixes_are_kept_apart(seed):
     features = featurize(dataset(stacked_floors(256, seed)))
     upstairs = features.rows["z"].to_numpy() > 128
     scores = {
-        m: adjusted_rand_score(upstairs, playfield.factorizer(m, k=2).fit(features).labels)
-        for m in ("desicom", "kmeans")
+        m: adjusted_rand_score(upstairs, playfield.factorizer(m, k=2, **params).fit(features).labels)
+        for m, params in {"desicom": {}, "kmeans": {"on": "positions"}}.items()
     }
     assert scores["desicom"] > 0.9
     assert scores["kmeans"] < 0.1

@@ -52,7 +52,7 @@ def test_each_map_gets_its_own_result_unless_one_is_chosen(samples, registry):
     assert stored.table(both.run, "waypoints")["map"].to_pylist() == ["q3dm6"] * 250 + ["cpm22"] * 250
     assert stored.table(one.run, "waypoints") == stored.table(both.run, "waypoints")[250:]
     assert any("too little play" in warning for warning in stored.run(one.run).warnings)
-    assert "The borders are unproven, with so little play" in one.report.read_text(encoding="utf-8")
+    assert "Nothing shows that the level divides" in one.report.read_text(encoding="utf-8")
     with pytest.raises(playfield.InputError, match=r"no map 'q3dm17'.*cpm22, q3dm6"):
         regions(demo, map="q3dm17", registry=registry)
 
@@ -64,7 +64,9 @@ def test_a_map_with_too_little_play_does_not_cost_the_others(samples, bots, regi
     assert any(warning.startswith("Left out cpm3a: ") for warning in stored.run(run).warnings)
 
 
-@pytest.mark.parametrize(("similarity", "k"), [("temporal", 5), ("spatial", 3), ("flow", 1), ("flow", 20)])
+@pytest.mark.parametrize(
+    ("similarity", "k"), [("temporal", 5), ("spatial", 3), ("flow", 4), ("diffusion", 1), ("diffusion", 20)]
+)
 def test_other_similarities_and_sizes(bots, registry, similarity, k):
     run = regions(bots, similarity=similarity, k=k, registry=registry).run
     stored = playfield.Registry(registry)

@@ -13,7 +13,7 @@ from support.demos import SyntheticDemo
 def test_every_figure_draws_offline_in_the_same_colours(browser, bot_run, size):
     with browser.open(bot_run[0].report, size) as page:
         assert_all_drawn(page)
-        assert page.locator(".lead").inner_text().startswith("Play on this level divides into 5 regions")
+        assert page.locator(".lead").inner_text().startswith("The play was cut into 5 regions")
         for name in ("regions-3d", "regions-top"):
             traces = page.locator(f"[data-name={name}] > div").evaluate("plot => plot.data")
             dots = {int(trace["text"][0]): trace["marker"]["color"] for trace in traces if "marker" in trace}

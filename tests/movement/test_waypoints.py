@@ -40,7 +40,7 @@ def test_flow_adds_nearness_to_the_roots_of_the_counts_and_normalises_by_degree(
     moves = np.sqrt([[0, 2, 0], [1, 0, 1], [0, 0, 0]])
     summed = moves + (near + near.T) * 3 * moves.sum() / (2 * near.sum())
     degrees = summed.sum(axis=0) + summed.sum(axis=1)
-    found = in_order(featurize(dataset(stops(A, B, A, B, C)), waypoints=3))
+    found = in_order(featurize(dataset(stops(A, B, A, B, C)), waypoints=3, similarity="flow"))
     np.testing.assert_allclose(found, summed / np.sqrt(np.outer(degrees, degrees)))
 
 

@@ -1,5 +1,8 @@
 """What the factorizers of similarity matrices share."""
 
+import time
+from collections.abc import Callable
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
@@ -45,6 +48,17 @@ def label_rows(rows: NDArray[np.float64], k: int, random: np.random.Generator) -
     labels = np.full(len(rows), np.bincount(found.labels).argmax())
     labels[placed] = found.labels
     return found._replace(labels=labels)
+
+
+def progress(run_until: Callable[[int], tuple[float, bool]], max_iterations: int) -> NDArray[np.float64]:
+    """The loss and the seconds so far, at the start and after each iteration. `run_until` gives (loss, converged)."""
+    rows, started = [], time.perf_counter()
+    for iteration in range(max_iterations + 1):
+        loss, converged = run_until(iteration)
+        rows.append((loss, time.perf_counter() - started))
+        if converged:
+            break
+    return np.array(rows)
 
 
 def convergence_warnings(method: str, converged: bool, iterations: int) -> list[str]:

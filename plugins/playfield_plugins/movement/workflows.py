@@ -22,7 +22,7 @@ class MovementParams(LevelOptions):
     method: str = Field(
         default="desicom", description="desicom, dedicom, spectral or kmeans; several with commas, or all."
     )
-    similarity: str = Field(default="flow", description="flow, temporal or spatial.")
+    similarity: str = Field(default="diffusion", description="diffusion, flow, temporal or spatial.")
     map: str | None = Field(default=None, description="Only this map; else each map gets its own result.")
     player: list[str] | str | None = Field(default=None, description="Only this player; may be repeated.")
     team: list[str] | str | None = Field(default=None, description="Only this team; may be repeated.")

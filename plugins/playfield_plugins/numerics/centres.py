@@ -16,20 +16,22 @@ from playfield_plugins.numerics.numbering import Numbering
 Labels = NDArray[np.int32]
 
 _SEEDING_POINTS_PER_CENTRE = 80
-_SEEDING_TRIALS = 3
 _CUBE_SIDE = 0.4  # times the root mean square distance to a centre
 _POOLED_ITERATIONS, _FULL_ITERATIONS = 40, 4
 _NEIGHBOURS = 24
 
 
-def fit_centres(points: Floats, weights: Floats, count: int, seed: int) -> Floats:
-    """`count` centres for weighted points of shape (n, 3); fewer if there are fewer distinct points."""
+def fit_centres(points: Floats, weights: Floats, count: int, seed: int, trials: int = 3) -> Floats:
+    """`count` centres for weighted points of shape (n, 3); fewer if there are fewer distinct points.
+
+    Each first guess is the best of `trials`.
+    """
     random = np.random.default_rng(seed)
     sample = points
     if len(points) > _SEEDING_POINTS_PER_CENTRE * count:
         chosen = np.sort(random.random(_SEEDING_POINTS_PER_CENTRE * count)) * weights.sum()
         sample = points[np.searchsorted(np.cumsum(weights), chosen).clip(max=len(points) - 1)]
-    draws = random.random((count, _SEEDING_TRIALS))
+    draws = random.random((count, trials))
     centres, spread = _seed(np.ascontiguousarray(sample.T), draws)
     if len(centres) < count:  # the sample missed the rarer places
         centres, spread = _seed(np.ascontiguousarray(points.T), draws)

@@ -27,6 +27,9 @@ class Dedicom(Factorizer):
         aim: Literal["loss", "clusters"] = Field(
             default="loss", description="Start for the least loss, or (as flows do) for good clusters."
         )
+        random_start: bool = Field(
+            default=False, description="Make one random start, as the paper does, and keep the progress from it."
+        )
         max_iterations: int = Field(default=500, ge=1, description="The most iterations.")
         tolerance: float = Field(default=1e-8, ge=0, description="Stop when an iteration lowers the loss by less.")
 

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from playfield import Factorization
-from playfield_plugins.methods.similarity import convergence_warnings, label_rows, unit_norm
+from playfield_plugins.methods.similarity import convergence_warnings, label_rows, progress, unit_norm
 from playfield_plugins.numerics.arrays import Floats, random_stream
 from playfield_plugins.numerics.graphs import Graph, leading_eigenvectors
 
@@ -80,19 +80,32 @@ class Descent:
 
 
 def fit_dedicom(
-    similarity: Graph, k: int, seed: int, orthogonal: bool, aim: str, max_iterations: int, tolerance: float
+    similarity: Graph,
+    k: int,
+    seed: int,
+    orthogonal: bool,
+    aim: str,
+    max_iterations: int,
+    tolerance: float,
+    random_start: bool = False,
 ) -> Factorization:
     unit, norm = unit_norm(similarity)
     matrix = unit.toarray() if unit.nnz > unit.shape[0] ** 2 / 6 else unit
-    descents = [Descent(matrix, start, orthogonal) for start in _starts(unit, k, aim)]
-    trials = (descent.run(min(_TRIAL_ITERATIONS, max_iterations), tolerance) for descent in descents)
-    best = min(trials, key=lambda descent: descent.point.loss).run(max_iterations, tolerance)
+    arrays = {}
+    if random_start:
+        best = Descent(matrix, np.linalg.qr(np.random.default_rng(seed).random((unit.shape[0], k)))[0], orthogonal)
+        arrays["progress"] = progress(lambda n: (best.run(n, tolerance).point.loss, best.converged), max_iterations)
+    else:
+        descents = [Descent(matrix, start, orthogonal) for start in _starts(unit, k, aim)]
+        trials = (descent.run(min(_TRIAL_ITERATIONS, max_iterations), tolerance) for descent in descents)
+        best = min(trials, key=lambda descent: descent.point.loss).run(max_iterations, tolerance)
 
     loadings = best.point.loadings * (unit.count_nonzero(axis=0) + unit.count_nonzero(axis=1) > 0)[:, None]
     rows = np.linalg.qr(best.point.loadings)[0] * loadings.any(axis=1, keepdims=True)
     directions = rows / np.linalg.norm(rows, axis=1, keepdims=True).clip(1e-12)
     return Factorization(
         labels=label_rows(directions, k, random_stream(seed, "dedicom")).labels,
+        arrays=arrays,
         loadings=loadings,
         affinity=best.point.affinity * norm,
         loss=max(best.point.loss, 0.0),

@@ -13,11 +13,15 @@ class Desicom(Factorizer):
         "The matrix was factorised by DESICOM (Kiers, 1997) with k = {k}, taking the best of {starts} starts "
         "(seed {seed})."
     )
+    cites = ("Kiers (1997). DESICOM: Decomposition of Asymmetric Relationships Data into Simple Components.",)
     takes = "similarity"
     promises = frozenset({"labels", "non_negative"})
 
     class Params(Factorizer.Params):
         starts: int = Field(default=20, ge=1, description="How many starts to try; the best three are finished.")
+        random_start: bool = Field(
+            default=False, description="Make one random start, as the paper does, and keep the progress from it."
+        )
         max_iterations: int = Field(default=200, ge=1, description="The most sweeps over the rows for a start.")
         tolerance: float = Field(default=5e-7, ge=0, description="Stop when a sweep lowers the loss by less.")
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from playfield import Factorization
-from playfield_plugins.methods.desicom.starts import starting_models
+from playfield_plugins.methods.desicom.starts import random_model, starting_models
 from playfield_plugins.methods.desicom.sweeps import Edges, Model, Work, improve
-from playfield_plugins.methods.similarity import convergence_warnings, unit_norm
+from playfield_plugins.methods.similarity import convergence_warnings, progress, unit_norm
 from playfield_plugins.numerics.graphs import Graph, row_shares
 
 _TRIAL_SWEEPS = 8
@@ -31,17 +31,25 @@ class _Attempt:
 
 
 def fit_desicom(
-    similarity: Graph, k: int, starts: int, max_iterations: int, tolerance: float, seed: int
+    similarity: Graph, k: int, starts: int, max_iterations: int, tolerance: float, seed: int, random_start: bool = False
 ) -> Factorization:
     """Minimise ‖S - A R Aᵀ‖² for non-negative S. Clusters come largest first; A's columns have unit length."""
     unit, norm = unit_norm(similarity)
     edges = _edges(unit)
-    trials = [
-        _Attempt(model).advance(edges, min(_TRIAL_SWEEPS, max_iterations), tolerance)
-        for model in starting_models(unit, k, starts, seed)
-    ]
-    finalists = sorted(trials, key=lambda attempt: attempt.loss)[:_FINALISTS]
-    best = min((attempt.advance(edges, max_iterations, tolerance) for attempt in finalists), key=lambda a: a.loss)
+    arrays = {}
+    if random_start:
+        best = _Attempt(random_model(unit.shape[0], k, np.random.default_rng(seed)))
+        best.loss = improve(edges, best.model, 0, tolerance, Work.of_size(k))[0]
+        arrays["progress"] = progress(
+            lambda n: (best.advance(edges, n, tolerance).loss, best.converged), max_iterations
+        )
+    else:
+        trials = [
+            _Attempt(model).advance(edges, min(_TRIAL_SWEEPS, max_iterations), tolerance)
+            for model in starting_models(unit, k, starts, seed)
+        ]
+        finalists = sorted(trials, key=lambda attempt: attempt.loss)[:_FINALISTS]
+        best = min((attempt.advance(edges, max_iterations, tolerance) for attempt in finalists), key=lambda a: a.loss)
 
     order = np.argsort(-np.bincount(best.model.labels, minlength=k), kind="stable")
     labels = np.argsort(order)[best.model.labels]
@@ -53,6 +61,7 @@ def fit_desicom(
         loss=max(best.loss, 0.0),
         iterations=best.sweeps,
         converged=best.converged,
+        arrays=arrays,
         labels=labels,
         loadings=loadings,
         affinity=affinity,

@@ -16,16 +16,23 @@ def starting_models(similarity: Graph, k: int, count: int, seed: int) -> Iterato
     _, vectors = leading_eigenvectors((similarity + similarity.T).astype(np.float32), min(k + 2, size))
     for start in range(count):
         if start % 4 == 3:
-            labels, loadings = random.integers(k, size=size), random.random(size) + 0.1
-        else:
-            rows = vectors[:, : k + start % 4].astype(float, order="C")
-            loadings = np.linalg.norm(rows, axis=1)
-            labels = np.zeros(size, np.int64)
-            _group_by_direction(rows, loadings, random.random(k), np.zeros((k, rows.shape[1])), np.empty(size), labels)
-            loadings += 1e-3 * loadings.max()
-        for empty in np.flatnonzero(np.bincount(labels, minlength=k) == 0):
-            labels[random.choice(np.flatnonzero(np.bincount(labels)[labels] > 1))] = empty
-        yield Model(labels, loadings, np.zeros((k, k)))
+            yield random_model(size, k, random)
+            continue
+        rows = vectors[:, : k + start % 4].astype(float, order="C")
+        loadings = np.linalg.norm(rows, axis=1)
+        labels = np.zeros(size, np.int64)
+        _group_by_direction(rows, loadings, random.random(k), np.zeros((k, rows.shape[1])), np.empty(size), labels)
+        yield _model(labels, loadings + 1e-3 * loadings.max(), k, random)
+
+
+def random_model(size: int, k: int, random: np.random.Generator) -> Model:
+    return _model(random.integers(k, size=size), random.random(size) + 0.1, k, random)
+
+
+def _model(labels: Indexes, loadings: Floats, k: int, random: np.random.Generator) -> Model:
+    for empty in np.flatnonzero(np.bincount(labels, minlength=k) == 0):
+        labels[random.choice(np.flatnonzero(np.bincount(labels)[labels] > 1))] = empty
+    return Model(labels, loadings, np.zeros((k, k)))
 
 
 @kernel

@@ -10,6 +10,7 @@ class Regions(Analysis):
     """Names the clusters of waypoints, and measures the time spent in them and the moves between them."""
 
     name = "regions"
+    version = "2"
     needs = ("waypoints", "labels")
 
     class Params(Analysis.Params):
@@ -25,18 +26,22 @@ class Regions(Analysis):
 
 class _Resampling(Analysis):
     class Params(Analysis.Params):
-        splits: int = Field(default=8, ge=0, description="How many times to split the play in two at random.")
+        splits: int = Field(default=3, ge=0, description="How many times to split the play in two at random.")
         seed: Seed = 0
 
     params: Params
 
 
 class RegionTrust(_Resampling):
-    """Fits halves of the play: their agreement, held-out modularity, and which waypoints are uncertain."""
+    """Whether the regions recur in independent fits, their cores, and whether the level divides at their borders."""
 
     name = "region-trust"
+    version = "2"
     needs = ("regions",)
-    method = "Stability is the adjusted Rand index between fits to two halves of the play, over {splits} random splits."
+    method = (
+        "Agreement is the mean adjusted Rand index between the regions and fits to halves of the play, each with "
+        "its own waypoints and seed, over {splits} random splits."
+    )
 
     def analyse(self, study: Study) -> Result:
         from playfield_plugins.movement.regions.trust import assess
@@ -48,39 +53,37 @@ class ChooseK(_Resampling):
     """Weighs fits with different numbers of regions, and numbers their regions alike."""
 
     name = "choose-k"
+    version = "2"
     needs = ("waypoints", "labels")
     method = (
-        "k was chosen by held-out modularity, less twice the share of crossing moves, times that agreement "
-        "between halves which {splits} random splits gave."
+        "k was chosen, among those that repeat, by held-out modularity, less twice the share of crossing moves, "
+        "times the agreement between halves which {splits} random splits gave."
     )
 
     def analyse(self, study: Study) -> Result:
-        from playfield_plugins.movement.regions.trust import choose_k
+        from playfield_plugins.movement.regions.choosing import choose_k
 
         return choose_k(study, self.params.splits, self.params.seed)
 
 
-class Methods(Analysis):
+class Methods(_Resampling):
     """Sets several factorizers side by side: their regions, error and run time."""
 
     name = "methods"
+    version = "2"
     needs = ("regions",)
-
-    class Params(Analysis.Params):
-        seed: Seed = 0
-
-    params: Params
 
     def analyse(self, study: Study) -> Result:
         from playfield_plugins.movement.regions.methods import compare_methods
 
-        return compare_methods(study, self.params.seed)
+        return compare_methods(study, self.params.splits, self.params.seed)
 
 
 class Routes(Analysis):
     """Finds drops, jump pads, teleporters and choke points."""
 
     name = "routes"
+    version = "2"
     needs = ("regions",)
 
     def analyse(self, study: Study) -> Result:

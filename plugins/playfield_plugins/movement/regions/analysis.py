@@ -5,15 +5,15 @@ from collections.abc import Mapping
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from scipy import sparse
 
 from playfield import InputError, Result, Study
 from playfield_plugins.movement.level.places import named_after_places
+from playfield_plugins.movement.regions.affinities import affinities
 from playfield_plugins.movement.regions.events import deaths_counted, region_events
 from playfield_plugins.movement.regions.findings import findings, warnings
 from playfield_plugins.movement.regions.layout import Layout
 from playfield_plugins.movement.regions.naming import landmarks, region_names, whereabouts
-from playfield_plugins.numerics.graphs import Labels, between_clusters, in_largest_piece, modularity, row_shares
+from playfield_plugins.numerics.graphs import Labels, between_clusters, in_largest_piece, modularity
 
 
 def analyse_regions(study: Study, names: Mapping[int, str]) -> Result:
@@ -37,7 +37,7 @@ def analyse_regions(study: Study, names: Mapping[int, str]) -> Result:
             "regions": regions,
             "waypoints": study.features.rows.add_column(4, "region", [labels + 1]),
             "traffic": traffic,
-            "affinities": _affinities(study, labels, clusters),
+            "affinities": _affinities(layout, labels),
         },
         bulk={"region_events": events},
         arrays={"labels": labels, "clusters": clusters},
@@ -92,20 +92,9 @@ def _traffic(layout: Layout, labels: Labels) -> pa.Table:
     return pa.table(traffic).sort_by([("count", "descending")])
 
 
-def _affinities(study: Study, labels: Labels, clusters: Labels) -> pa.Table:
-    """The model's own affinities, where its components are the clusters; else the similarity's, by cluster."""
-    fit = study.fit
-    if fit.probabilities is not None and fit.affinity is not None:
-        affinity, probability = (m[np.ix_(clusters, clusters)] for m in (fit.affinity, fit.probabilities))
-    else:
-        probability = between_clusters(sparse.csr_array(study.features.matrix), labels)
-        affinity = probability / np.sqrt(np.outer(np.bincount(labels), np.bincount(labels)))
+def _affinities(layout: Layout, labels: Labels) -> pa.Table:
+    affinity, probability = affinities(layout.counts, layout.seconds, labels)
     source, target = np.indices(affinity.shape).reshape(2, -1) + 1
     return pa.table(
-        {
-            "source": source,
-            "target": target,
-            "affinity": affinity.ravel(),
-            "probability": row_shares(probability).ravel(),
-        }
+        {"source": source, "target": target, "affinity": affinity.ravel(), "probability": probability.ravel()}
     )

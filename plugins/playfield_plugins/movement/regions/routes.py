@@ -5,18 +5,23 @@ from collections.abc import Iterator
 import numpy as np
 import pyarrow as pa
 
-from playfield import Result, Study
+from playfield import Finding, Result, Study
+from playfield_plugins.movement.regions.borders import Border, measure_borders, what_would_settle
 from playfield_plugins.movement.regions.layout import Layout
 from playfield_plugins.movement.waypoints.motion import Motion, runs
 from playfield_plugins.movement.waypoints.selection import kept_motion
 from playfield_plugins.numerics.arrays import Flags, Floats, Indexes
 from playfield_plugins.numerics.centres import nearest
-from playfield_plugins.numerics.graphs import Labels
+from playfield_plugins.numerics.graphs import Labels, between_clusters
 from playfield_plugins.numerics.rows import Row
 
 # In seconds at running speed, or multiples of that speed.
 _LEAST_HEIGHT, _SAME_PLACE, _FLIGHT_SPEED = 0.4, 0.7, 1.15
 _LEAST_USES, _MOST_ROWS, _MOST_TRIPS = 3, 30, 20_000
+_MAIN_WAY = 0.15  # of a region's crossings
+_CHOKE_POINTS = pa.schema(
+    dict.fromkeys(("first", "second", "crossings"), pa.int64()) | dict.fromkeys(("share", "x", "y", "z"), pa.float64())
+)
 
 
 def find_routes(study: Study) -> Result:
@@ -29,14 +34,43 @@ def find_routes(study: Study) -> Result:
             trips.setdefault(kind, []).append(np.hstack([motion.position[starts], motion.position[ends]]))
     routes = [row for kind, found in trips.items() for row in _routes(kind, np.vstack(found), layout, labels, speed)]
     routes = sorted(routes, key=lambda row: -row["count"])[:_MOST_ROWS]
-    chokes = list(_choke_points(layout, labels, speed))[:_MOST_ROWS]
-    findings = [
-        f"The main choke point, between {names[row['first'] - 1]} ({row['first']}) and {names[row['second'] - 1]} "
-        f"({row['second']}), takes {row['share']:.0%} of all crossings on foot."
-        for row in chokes[:1]
-    ]
-    found = {"routes": routes, "choke_points": chokes}
-    return Result(tables={name: pa.Table.from_pylist(rows) for name, rows in found.items() if rows}, findings=findings)
+    borders = measure_borders(study.features, labels) if len(names) > 1 else []
+    chokes = [row for row in _crossing_places(layout, labels, speed) if _is_choke_point(row, borders, layout, labels)]
+    tables = {"routes": pa.Table.from_pylist(routes)} if routes else {}
+    if not borders:
+        return Result(tables=tables)
+    tables["choke_points"] = pa.Table.from_pylist(chokes[:_MOST_ROWS], _CHOKE_POINTS)
+    return Result(tables=tables, findings=[_choke_finding(chokes, borders, names, layout.seconds.sum() / 60)])
+
+
+def _is_choke_point(place: Row, borders: list[Border], layout: Layout, labels: Labels) -> bool:
+    """A main way into or out of a region that the level sets off."""
+    between = between_clusters(layout.counts - layout.teleports, labels)
+    on_foot = between.sum(axis=0) + between.sum(axis=1) - 2 * between.diagonal()
+    return any(
+        borders[region].narrow and place["crossings"] >= _MAIN_WAY * on_foot[region]
+        for region in (place["first"] - 1, place["second"] - 1)
+    )
+
+
+def _choke_finding(chokes: list[Row], borders: list[Border], names: list[str], minutes: float) -> Finding:
+    evidence = f"A choke point takes at least {_MAIN_WAY:.0%} of the crossings on foot of a border that is narrow."
+    if not chokes:
+        if any(border.narrow for border in borders):
+            why = "The narrow borders are crossed at many places, or by teleporter. Another --k may find one."
+        else:
+            why = f"No border is shown to be narrow. {what_would_settle(borders, minutes)}"
+        return Finding(f"No choke point was found. {why}", "choke_point", False, evidence)
+    main = chokes[0]
+    sides = [borders[main[side] - 1] for side in ("first", "second")]
+    narrowest = min((side for side in sides if side.narrow), key=lambda side: side.narrowness or 0)
+    between = " and ".join(f"{names[side.region - 1]} ({side.region})" for side in sides)
+    evidence += (
+        f" This one was crossed {main['crossings']:,} times, and the border of region {narrowest.region} is "
+        f"{narrowest.narrowness:.2f} times as wide as in open ground, at most {narrowest.at_most:.2f}."
+    )
+    sentence = f"The main choke point, between {between}, takes {main['share']:.0%} of all crossings on foot."
+    return Finding(sentence, "choke_point", True, evidence)
 
 
 def _trips(motion: Motion, kept: Flags, speed: float) -> Iterator[tuple[str, Indexes, Indexes]]:
@@ -85,7 +119,7 @@ def _routes(kind: str, trips: Floats, layout: Layout, labels: Labels, speed: flo
         yield {"kind": kind, "count": len(members) * stride, "source": source, "target": target} | places
 
 
-def _choke_points(layout: Layout, labels: Labels, speed: float) -> Iterator[Row]:
+def _crossing_places(layout: Layout, labels: Labels, speed: float) -> Iterator[Row]:
     moves = (layout.counts - layout.teleports).tocoo()
     crosses = (labels[moves.row] != labels[moves.col]) & (moves.data > 0)
     source, target, counts = moves.row[crosses], moves.col[crosses], moves.data[crosses]

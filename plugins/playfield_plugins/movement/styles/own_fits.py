@@ -6,11 +6,11 @@ import numpy as np
 import pyarrow as pa
 
 from playfield import Study
+from playfield_plugins.movement.regions.affinities import affinities, reach
 from playfield_plugins.movement.regions.layout import Layout
 from playfield_plugins.movement.regions.resampling import renamed_like
 from playfield_plugins.movement.styles.subjects import Subject
 from playfield_plugins.movement.waypoints.similarities import similarity
-from playfield_plugins.numerics.graphs import between_clusters, row_shares
 from playfield_plugins.numerics.rows import labelled
 
 
@@ -18,17 +18,17 @@ def own_fit(study: Study, layout: Layout, subject: Subject) -> dict[str, pa.Tabl
     """The player's own graph and clusters. Raw affinities are in moves a minute, so that players can be compared."""
     visited, ticks = np.unique(subject.waypoint, return_counts=True)
     counts = subject.moves(len(layout.seconds))[visited][:, visited]
-    labels, loadings = np.zeros(len(visited), int), np.ones(len(visited))
+    labels = np.zeros(len(visited), int)
     if counts.nnz:
         matrix = similarity(study.features.values["similarity"], counts, layout.positions[visited])
         rows = study.features.rows.take(visited)
         factorizer = study.factorizer.with_params(k=min(study.factorizer.params.k, len(visited)))
         fit = factorizer.fit(replace(study.features, matrix=matrix, rows=rows, columns=rows))
         labels = np.unique(np.asarray(fit.labels), return_inverse=True)[1]
-        loadings = loadings if fit.probabilities is None else np.asarray(fit.loadings).sum(axis=1)
-    unit = loadings / np.sqrt(np.bincount(labels, loadings**2)).clip(1e-300)[labels]
-    affinity = between_clusters(counts * unit[:, None] * unit, labels) / subject.minutes
-    sums, numbers = np.bincount(labels, unit), np.zeros(labels.max() + 1, int)
+    seconds = 60 * subject.minutes * ticks / ticks.sum()
+    affinity, probability = affinities(counts, seconds, labels)
+    affinity *= reach(layout.positions, np.bincount(visited, seconds, len(layout.seconds)).astype(float))
+    numbers = np.zeros(labels.max() + 1, int)
     regions = np.asarray(study.analyses["regions"].arrays["labels"])[visited]
     numbers[labels] = renamed_like(labels, regions, ticks.astype(float)) + 1
     source, target = np.indices(affinity.shape).reshape(2, -1)
@@ -41,6 +41,6 @@ def own_fit(study: Study, layout: Layout, subject: Subject) -> dict[str, pa.Tabl
             "count": edges.data.astype(int),
         },
         "style_affinities": {"source": numbers[source], "target": numbers[target], "affinity": affinity.ravel()}
-        | {"probability": row_shares(affinity * np.outer(sums, sums)).ravel()},
+        | {"probability": probability.ravel()},
     }
     return {name: labelled(pa.table(columns), name=subject.name) for name, columns in tables.items()}

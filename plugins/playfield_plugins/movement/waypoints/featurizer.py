@@ -24,6 +24,7 @@ class WaypointGraph(Featurizer["list[Tally]"]):
     """Waypoints along the tracks, the directed moves between them, and a similarity made from those."""
 
     name = "waypoints"
+    version = "2"
     method = (
         "Positions were reduced to {waypoints} waypoints by time-weighted k-means (seed {seed}), directed "
         "moves between them were counted, and the {similarity} similarity was formed, after Bauckhage et al. "
@@ -61,8 +62,6 @@ class WaypointGraph(Featurizer["list[Tally]"]):
         return graph_features(state, tally, self.params)
 
     def halves(self, features: Features, seed: int) -> tuple[Features, Features] | None:
-        from playfield_plugins.movement.regions.resampling import Resampler
+        from playfield_plugins.movement.regions.resampling import halves_on_common_waypoints
 
-        resampler = Resampler(features)
-        split = next(resampler.halves(1, seed), None)
-        return split and (resampler.features(split[0]), resampler.features(split[1]))
+        return halves_on_common_waypoints(features, seed)

@@ -5,9 +5,11 @@ import pyarrow as pa
 
 from playfield import Features, InputError, Result
 from playfield.words import counted, listed, minutes
+from playfield_plugins.movement.waypoints.ordering import in_order
 from playfield_plugins.movement.waypoints.params import WaypointParams
 from playfield_plugins.movement.waypoints.selection import KEPT, OTHER_PLAYER, REASONS, TIME_OUT
 from playfield_plugins.movement.waypoints.similarities import similarity
+from playfield_plugins.movement.waypoints.ticks import Ticks
 from playfield_plugins.movement.waypoints.visits import Tally
 from playfield_plugins.numerics.arrays import Floats
 from playfield_plugins.numerics.graphs import graph_of
@@ -15,7 +17,10 @@ from playfield_plugins.numerics.graphs import graph_of
 
 def graph_features(state: Result, tallies: list[Tally], params: WaypointParams) -> Features:
     positions = np.asarray(state.arrays["waypoints"])
-    visits = pa.concat_tables([tally.visits for tally in tallies])
+    order = state.values.get("order", [])
+    visits = in_order([tally.visits for tally in tallies], order)
+    trails = in_order([tally.trails for tally in tallies], order).drop_columns("recording")
+    ticks = in_order([tally.ticks for tally in tallies], order)
     seconds = np.sum([tally.seconds for tally in tallies], axis=0)
     transitions = _transitions(visits)
     if not len(transitions):
@@ -31,11 +36,11 @@ def graph_features(state: Result, tallies: list[Tally], params: WaypointParams) 
     players = visits.group_by(["recording", "player"], use_threads=False).aggregate([("seconds", "sum")])
     players = players.rename_columns({"seconds_sum": "seconds"}).sort_by([("seconds", "descending")])
     return Features(
-        matrix=similarity(params.similarity, counts, positions),
+        matrix=similarity(params.similarity, counts, positions, Ticks.of(ticks)),
         rows=waypoints,
         columns=waypoints.select(["waypoint"]),
         tables={"transitions": transitions, "players": players, "selection": _selection(seconds)},
-        bulk={"visits": visits, "trails": pa.concat_tables([tally.trails for tally in tallies])},
+        bulk={"visits": visits, "trails": trails, "ticks": ticks},
         values={"similarity": params.similarity},
         metrics={"minutes": seconds[KEPT] / 60, "moves": counts.sum()},
         findings=[_what_was_used(players, seconds.tolist())],

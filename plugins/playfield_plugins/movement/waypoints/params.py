@@ -6,16 +6,16 @@ from pydantic import Field, model_validator
 
 from playfield import Featurizer, Names, Seed
 
-Similarity = Literal["flow", "temporal", "spatial"]
+Similarity = Literal["diffusion", "flow", "temporal", "spatial"]
 _SPAN = r"^(\d+(:\d\d)?)?-(\d+(:\d\d)?)?$"
 
 
 class WaypointParams(Featurizer.Params):
     waypoints: int = Field(default=250, ge=2, le=20_000, description="How many waypoints to place.")
     similarity: Similarity = Field(
-        default="flow",
-        description="flow: moves plus nearness, degree-normalised. temporal: counts of moves. "
-        "spatial: one minus the scaled length of the shortest path.",
+        default="diffusion",
+        description="diffusion: where play spreads in a few seconds. flow: moves plus nearness. "
+        "temporal: counts of moves. spatial: one minus the scaled length of the shortest path.",
     )
     player: Names = Field(default=(), description="Use only these players, followed or not.")
     everyone: bool = Field(default=False, description="Use all players in sight, not just the followed ones.")

@@ -3,12 +3,15 @@
 from dataclasses import asdict
 
 import numpy as np
+import pyarrow as pa
 
 from playfield import Dataset, InputError, Result
 from playfield.words import counted, listed, minutes
 from playfield_plugins.movement.waypoints.motion import Motion
+from playfield_plugins.movement.waypoints.ordering import Fingerprints, ranks
 from playfield_plugins.movement.waypoints.params import WaypointParams
 from playfield_plugins.movement.waypoints.selection import KEPT, REASONS, Survey, reasons, survey
+from playfield_plugins.movement.waypoints.similarities import MOST_FOR_DIFFUSION
 from playfield_plugins.numerics.arrays import Floats
 from playfield_plugins.numerics.centres import fit_centres
 
@@ -19,31 +22,37 @@ def place_waypoints(data: Dataset, params: WaypointParams, waypoints: Floats | N
     """Or keep the given `waypoints`, and only survey the data."""
     known = survey(data, params)
     stride = -(-known.samples // _MOST_POINTS)
-    positions, weights = [], []
+    positions, weights, recordings, fingerprints = [], [], [], Fingerprints()
     seconds, seen = np.zeros(len(REASONS)), 0
     for rows in data.batches("tracks"):
         motion = Motion(rows)
+        fingerprints.add(motion)
         reason = reasons(motion, known, params)
         seconds += np.bincount(reason, motion.seconds, len(REASONS))
         usable = np.flatnonzero((reason == KEPT) & (motion.seconds > 0))
-        taken = usable[-seen % stride :: stride]
         seen += len(usable)
+        taken = usable[(usable - motion.firsts[motion.segment[usable]]) % stride == 0]
         positions.append(motion.position[taken])
         weights.append(motion.seconds[taken])
+        recordings += rows["recording"].take(taken).cast(pa.string()).chunks
     if not seen:
         raise InputError(_why_nothing_is_left(seconds))
     if waypoints is None:
-        waypoints = fit_centres(np.concatenate(positions), np.concatenate(weights), params.waypoints, params.seed)
+        order = np.argsort(ranks(pa.chunked_array(recordings, pa.string()), fingerprints.order), kind="stable")
+        points, times = np.concatenate(positions)[order], np.concatenate(weights)[order]
+        waypoints = fit_centres(points, times, params.waypoints, params.seed)
         _check_enough(len(waypoints), params.waypoints, seconds[KEPT])
     return Result(
         arrays={"waypoints": waypoints},
-        values={"survey": asdict(known), "seconds": seconds[KEPT]},
+        values={"survey": asdict(known), "seconds": seconds[KEPT], "order": fingerprints.order},
         warnings=_warnings(known, params),
     )
 
 
 def _warnings(known: Survey, params: WaypointParams) -> list[str]:
     warnings = []
+    if params.similarity == "diffusion" and params.waypoints > MOST_FOR_DIFFUSION:
+        warnings.append(f"The diffusion similarity takes at most {MOST_FOR_DIFFUSION:,} waypoints, so flow was used.")
     if known.only_warmup and not params.keep_warmup:
         warnings.append("No match was under way in these recordings, so the warm-up was used.")
     if known.briefly_followed and not (params.everyone or params.player or params.team):

@@ -3,10 +3,13 @@
 import numpy as np
 from scipy.spatial import cKDTree
 
+from playfield_plugins.movement.waypoints.diffusion import diffusion, diffusion_between
 from playfield_plugins.movement.waypoints.params import Similarity
+from playfield_plugins.movement.waypoints.ticks import Ticks
 from playfield_plugins.numerics.arrays import Floats, Matrix
 from playfield_plugins.numerics.graphs import Graph, degree_normalised, graph_of
 
+MOST_FOR_DIFFUSION = 1000  # waypoints; it is dense, and its cost grows as their cube
 _NEAREST = 16
 _HEIGHT_STRETCH = np.array([1, 1, 2])
 _NEARNESS_WEIGHT = 3.0
@@ -14,10 +17,17 @@ _THROUGH_A_WALL = 0.05
 _FEW_MOVES = 4
 
 
-def similarity(kind: Similarity, counts: Graph, positions: Floats) -> Matrix:
+def similarity(kind: Similarity, counts: Graph, positions: Floats, ticks: Ticks | None = None) -> Matrix:
+    """Without `ticks`, diffusion takes each move to lead from one waypoint's very position to the other's."""
     if kind == "temporal":
         return counts
-    return flow(counts, positions) if kind == "flow" else spatial(counts, positions)
+    if kind == "spatial":
+        return spatial(counts, positions)
+    if kind == "flow" or len(positions) > MOST_FOR_DIFFUSION:
+        return flow(counts, positions)
+    if ticks is None or not ticks.moved.any():
+        return diffusion_between(positions, counts, positions, counts)
+    return diffusion(positions, counts, ticks)
 
 
 def flow(counts: Graph, positions: Floats) -> Graph:

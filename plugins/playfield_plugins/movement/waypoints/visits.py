@@ -9,6 +9,7 @@ from playfield import Result
 from playfield_plugins.movement.waypoints.motion import Motion
 from playfield_plugins.movement.waypoints.params import WaypointParams
 from playfield_plugins.movement.waypoints.selection import IDLE, KEPT, REASONS, Survey, reasons
+from playfield_plugins.movement.waypoints.ticks import tick_table
 from playfield_plugins.numerics.arrays import Flags, Floats, Indexes
 from playfield_plugins.numerics.centres import nearest
 
@@ -22,6 +23,7 @@ class Tally:
     """One row for each stay at a waypoint. `moved` is true if it was reached from the row before."""
     trails: pa.Table
     """Thinned-out tracks, for drawing."""
+    ticks: pa.Table
     seconds: Floats
     """By reason for keeping or leaving out."""
 
@@ -54,7 +56,11 @@ def tally_visits(state: Result, rows: pa.Table, params: WaypointParams) -> Tally
     trails = {axis: motion.position[samples[drawn], index] for index, axis in enumerate("xyz")}
     return Tally(
         pa.table(visits),
-        pa.table(trails | {"waypoint": waypoint[drawn], "starts": starts}),
+        pa.table(
+            trails
+            | {"waypoint": waypoint[drawn], "starts": starts, "recording": rows["recording"].take(samples[drawn])}
+        ),
+        tick_table(motion, reason == KEPT, state.values["seconds"]),
         np.bincount(reason, motion.seconds, len(REASONS)).astype(float),
     )
 

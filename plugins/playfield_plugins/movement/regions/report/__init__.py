@@ -26,7 +26,7 @@ class MethodsSideBySide(TemplateSection):
 
 
 class RegionTraffic(TemplateSection):
-    """The observed moves between regions beside the model's affinities."""
+    """The observed moves between regions beside the affinities."""
 
     name, module, order = "region-traffic", "traffic", 20
     needs = ("regions", "traffic", "affinities")
@@ -40,7 +40,7 @@ class RegionTime(TemplateSection):
 
 
 class RegionTrust(TemplateSection):
-    """Modularity, connectedness, agreement under resampling, and the uncertain waypoints."""
+    """Modularity, connectedness, agreement between independent fits, the cores, and how narrow the borders are."""
 
     name, module, order = "region-trust", "trust", 35
     needs = ("regions", "certainty")

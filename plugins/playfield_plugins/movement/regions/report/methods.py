@@ -1,9 +1,10 @@
 """Each method's regions, error and run time."""
 
+from itertools import cycle
 from typing import Any
 
 from playfield import View
-from playfield.charts import axis, chart
+from playfield.charts import INK, axis, chart, rows_by
 from playfield_plugins.movement.regions.report.plans import side_by_side
 
 
@@ -17,4 +18,21 @@ def context(view: View) -> dict[str, Any]:
         return chart(view, column, [trace], axis(title), axis(autorange="reversed"), 220)
 
     figures = [bars("loss", "squared error, as a share", 1), bars("run_seconds", "milliseconds", 1000)]
-    return {"plans": side_by_side(view, "method_regions", "method"), "rows": rows, "bars": figures}
+    plans = side_by_side(view, "method_regions", "method")
+    return {"plans": plans, "rows": rows, "bars": figures, "descents": _descents(view)}
+
+
+def _descents(view: View) -> list[str]:
+    if "method_descents" not in view.tables:
+        return []
+    methods = rows_by(view.table("method_descents"), "method")
+
+    def against(column: str, title: str, factor: float) -> str:
+        traces = [
+            {"x": [factor * x for x in own[column]], "y": own["loss"], "name": view.plain(method), "mode": "lines"}
+            | {"line": {"color": INK, "dash": dash}}
+            for (method, own), dash in zip(methods.items(), cycle(("solid", "dash", "dot")))
+        ]
+        return chart(view, f"error-by-{column}", traces, axis(title), axis("squared error, as a share"), 280)
+
+    return [against("iteration", "iteration", 1), against("seconds", "milliseconds", 1000)]

@@ -1,4 +1,4 @@
-"""The uncertain waypoints on a plan."""
+"""The cores and the contested ground on a plan."""
 
 from typing import Any
 
@@ -6,12 +6,12 @@ import numpy as np
 
 from playfield import View
 from playfield_plugins.movement.regions.report.plans import Plan
-from playfield_plugins.movement.regions.trust import CERTAIN
 
 
 def context(view: View) -> dict[str, Any]:
-    plan, sure = Plan(view), view.table("certainty")["certainty"].to_numpy() >= CERTAIN
+    plan, core = Plan(view), view.table("certainty")["certainty"].to_numpy() == 1
     regions = plan.waypoints["region"].to_numpy()
-    doubtful = plan.dots(regions[~sure], ~sure, 1.3, symbol="circle-open", line={"width": 2.5})
-    traces = [plan.links(view.table("transitions")), *plan.dots(regions[sure], sure), *doubtful]
-    return {"figure": plan.figure("certainty", traces, 420), "uncertain": int(np.sum(~sure))}
+    contested = plan.dots(regions[~core], ~core, 0.9, symbol="circle-open", line={"width": 1.5})
+    traces = [plan.links(view.table("transitions")), *contested, *plan.dots(regions[core], core, 1.3)]
+    borders = view.table("borders").to_pylist() if "borders" in view.tables else []
+    return {"figure": plan.figure("certainty", traces, 420), "contested": int(np.sum(~core)), "borders": borders}

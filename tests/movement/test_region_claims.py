@@ -1,0 +1,151 @@
+"""Each claim about regions on its null and on a planted case; and what must not change a result."""
+
+import numpy as np
+import pyarrow as pa
+import pytest
+from pyarrow import parquet
+
+from playfield_plugins.movement.regions.affinities import affinities
+from playfield_plugins.movement.regions.choosing import best_rows
+from playfield_plugins.movement.regions.findings import findings
+from playfield_plugins.numerics.graphs import graph_of
+from support.studies import run_study
+from support.tracks import line, rooms, track, wander
+from support.walks import circuit, empty_room
+
+QUICK = {"waypoints": 100, "settings": {"splits": 0}}
+
+
+@pytest.fixture
+def study(tmp_path):
+    def tables(play, **options):
+        if isinstance(play, pa.Table):
+            parquet.write_table(play, tmp_path / "synthetic.parquet")
+            play = tmp_path / "synthetic.parquet"
+        stored, run = run_study("regions", play, tmp_path / "r.db", **options)
+        return lambda name: stored.table(run, name).to_pylist()
+
+    return tables
+
+
+def verdicts(table):
+    return {row["topic"]: bool(row["supported"]) for row in table("findings") if row["supported"] is not None}
+
+
+@pytest.mark.parametrize(
+    ("room", "k"),
+    [({}, 5), ({"minutes": 2}, 5), ({"size": (6000, 600)}, 4), ({"manner": "drunk"}, 2), ({"manner": "drunk"}, 8)],
+)
+def test_an_empty_room_has_no_borders_choke_point_or_one_way_traffic(study, room, k):
+    table = study(empty_room(k, **room), k=k, **QUICK)
+    assert {"one_way": False} | verdicts(table) == {"borders": False, "choke_point": False, "one_way": False}
+    assert table("choke_points") == []
+
+
+def test_the_empty_room_of_an_hour_repeats_but_does_not_divide(study, samples):
+    found = verdicts(study(samples / "cases/findings/empty_room.csv.gz"))
+    assert (found["borders"], found["choke_point"]) == (False, False)
+
+
+def test_planted_rooms_keep_their_borders_and_little_play_says_what_it_lacks(study):
+    table = study(rooms(3), k=3, **QUICK)
+    assert verdicts(table) == {"borders": True, "choke_point": True}
+    assert [row["narrow"] for row in table("borders")] == [True] * 3
+    (brief,) = (row for row in study(rooms(3, rounds=2), k=3, **QUICK)("findings") if row["topic"] == "borders")
+    assert not brief["supported"]
+    assert "more minutes of play would settle it" in brief["sentence"]
+
+
+def test_a_real_duel_keeps_its_borders_and_its_regions_under_another_seed(study, samples):
+    duel = samples / "quake/osp_proq3dm6.dm_68"
+    first, second = (study(duel, seed=seed, settings={"splits": 0}) for seed in (0, 1))
+    assert verdicts(first).items() >= {"borders": True, "choke_point": True}.items()
+    shares = [[row["share"] for row in table("regions")] for table in (first, second)]
+    assert shares[0] == pytest.approx(shares[1], abs=0.04)
+
+
+def test_a_circuit_is_one_way(study):
+    assert verdicts(study(circuit(0), **QUICK))["one_way"]
+
+
+def test_a_region_is_deadly_only_if_deaths_do_not_follow_time():
+    shares, metrics = np.array([0.4, 0.3, 0.2, 0.1]), {"modularity": 0.7, "connected_share": 1}
+
+    def is_claimed(deaths):
+        regions = [
+            {"region": n, "name": "a", "share": share, "seconds": 600 * share, "deaths": died}
+            | {"deaths_per_minute": died / (10 * share)}
+            for n, (share, died) in enumerate(zip(shares, deaths.tolist(), strict=True), 1)
+        ]
+        return any(getattr(one, "supported", False) for one in findings(regions, [], 100, metrics))
+
+    random = np.random.default_rng(0)
+    assert sum(map(is_claimed, random.multinomial(40, shares, 400))) <= 20
+    assert all(map(is_claimed, random.multinomial(40, [0.2, 0.1, 0.1, 0.6], 20)))
+
+
+def test_no_number_of_regions_repeats_in_a_brief_walk_and_that_of_planted_rooms_does(study):
+    assert not verdicts(study(empty_room(0, 3, manner="drunk"), k="3-6", waypoints=60))["region_count"]
+    table = study(rooms(3), k="2-5", waypoints=60)
+    assert (verdicts(table)["region_count"], len(table("regions"))) == (True, 3)
+    assert np.mean([row["core"] for row in table("certainty")]) > 0.85
+
+
+def test_a_number_that_repeats_beats_a_higher_score():
+    rows = [
+        {"k": k, "score": s, "agreement": a, "narrow_borders": k - 1}
+        for k, s, a in [(1, 0, 1), (3, 0.4, 0.9), (9, 0.5, 0.6)]
+    ]
+    assert [row["k"] for row in best_rows(rows)] == [3]
+
+
+@pytest.mark.parametrize("similarity", ["diffusion", "flow"])
+def test_neither_the_order_nor_the_names_of_the_files_matter(study, tmp_path, similarity):
+    def tables(names):
+        for seed, name in enumerate(names):
+            play = rooms(3, seed, rounds=3)
+            parquet.write_table(play.drop_columns("recording"), tmp_path / f"{name}.parquet")
+        files = [tmp_path / f"{name}.parquet" for name in sorted(names)]
+        table = study(files, k=4, waypoints=60, similarity=similarity, settings={"splits": 1})
+        return [table(name) for name in ("waypoints", "traffic", "certainty", "borders", "choke_points", "findings")]
+
+    assert tables("abcd") == tables("zxwy")
+
+
+def test_all_methods_give_one_agreement_and_descend_from_random_starts(study):
+    table = study(empty_room(0), method="all", k=3, waypoints=60, settings={"splits": 1})
+    assert f"these regions to {table('methods')[0]['agreement']:.2f}" in " ".join(
+        r["sentence"] for r in table("findings")
+    )
+    for method in ("desicom", "dedicom", "unconstrained dedicom"):
+        rows = [row for row in table("method_descents") if row["method"] == method]
+        losses, seconds = ([row[name] for row in rows] for name in ("loss", "seconds"))
+        assert len(rows) > 4
+        assert losses[-1] < losses[1] < losses[0]
+        assert seconds == sorted(seconds)
+
+
+def test_affinities_are_the_rates_of_crossing_with_a_diagonal_for_the_length_of_stay():
+    counts = graph_of([0, 1, 1, 2, 3], [1, 0, 2, 0, 2], [30, 10, 20, 20, 500], 4)
+    raw, chance = affinities(counts, np.array([60.0, 30, 20, 10]), np.array([0, 1, 2, 2]))
+    np.testing.assert_allclose(raw, [[20, 15, 0], [5, 10, 10], [10, 0, 10]])
+    np.testing.assert_allclose(chance.diagonal(), [4 / 7, 0.4, 0.5])
+
+
+def test_a_camper_a_circler_and_a_roamer_have_raw_affinities_in_the_papers_order(tmp_path):
+    random = np.random.default_rng(0)
+    corners = {"camper": wander(random, 2000, (100, 100), (220, 220)), "roamer": wander(random, 200)}
+    corners["circler"] = np.tile([(100, 100, 0), (1900, 100, 0), (1900, 1900, 0), (100, 1900, 0)], (20, 1))
+    tracks = [track(line(*way)[:6000], player=name, segment=n) for n, (name, way) in enumerate(corners.items())]
+    parquet.write_table(pa.concat_tables(tracks), tmp_path / "synthetic.parquet")
+    stored, run = run_study("styles", tmp_path / "synthetic.parquet", tmp_path / "r.db", **QUICK)
+    rows = stored.table(run, "style_affinities").to_pylist()
+    total = {name: sum(row["affinity"] for row in rows if row["name"] == name) for name in corners}
+    assert 2 * total["camper"] < total["circler"] < total["roamer"] / 1.2
+
+
+def test_a_slow_tick_rate_gives_the_same_ticks(study):
+    corners = [(0, 0, 0), (3200, 0, 0), (3200, 3200, 0)]
+    fast, slow = (study(track(line(*corners, step=s), step=s), k=2, waypoints=8)("ticks") for s in (0.05, 0.5))
+    assert len(fast) == 100
+    assert [row["x"] + row["y"] for row in slow] == pytest.approx([row["x"] + row["y"] for row in fast])
