@@ -16,8 +16,9 @@ def stored_graph(stored, run):
     return counts, labels
 
 
-def test_a_real_duel_gives_five_connected_regions(samples, registry):
-    run = regions(samples / "quake/cpma_proq3dm6.dm_68", registry=registry).run
+@pytest.mark.parametrize(("similarity", "least_modularity"), [("flow", 0.70), ("diffusion", 0.68)])
+def test_a_real_duel_gives_five_connected_regions(samples, registry, similarity, least_modularity):
+    run = regions(samples / "quake/cpma_proq3dm6.dm_68", similarity=similarity, registry=registry).run
     stored = playfield.Registry(registry)
     counts, labels = stored_graph(stored, run)
     modularity = connected = 0
@@ -25,7 +26,7 @@ def test_a_real_duel_gives_five_connected_regions(samples, registry):
         own, shares = labels == region, counts / counts.sum()
         modularity += shares[own][:, own].sum() - shares[own].sum() * shares[:, own].sum()
         connected += np.bincount(connected_components(counts[own][:, own], directed=False)[1]).max() / 250
-    assert modularity >= 0.70
+    assert modularity >= least_modularity
     assert connected >= 0.95
     metrics = {name: value for step in stored.steps(run) for name, value in step.details.get("metrics", {}).items()}
     assert (metrics["modularity"], metrics["connected_share"]) == pytest.approx((modularity, connected))
