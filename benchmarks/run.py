@@ -6,6 +6,7 @@ from threadpoolctl import threadpool_limits
 
 import archetypes
 import dead_zones
+import guild_findings
 import inputs
 import kernels
 import logs
@@ -30,6 +31,7 @@ def main(names: list[str]) -> None:
             *processes.BENCHMARKS,
             quality.quality,
             *region_claims.BENCHMARKS,
+            guild_findings.guild_findings,
         )
     }
     if unknown := set(names) - set(known):

@@ -52,6 +52,12 @@ def test_planted_kinds_their_trend_and_their_lifetimes_are_recovered(planted):
         assert median == pytest.approx(7 + mean_life * np.log(2), rel=0.25)
 
 
+def test_the_simulators_claims_are_made_and_its_even_scanning_draws_no_warning(planted):
+    results = [analysis(name, planted[0]) for name in ("evolution", "life-cycles")]
+    assert {"trend", "growth", "lifetime"} <= {f.topic for result in results for f in result.findings if f.supported}
+    assert not any("scann" in warning.lower() for warning in results[1].warnings)
+
+
 def differs(**params):
     study = study_of(simulated(observations=40_000, guilds=1000, **params)[0], method="kmeans", k=5)
     return analysis("group-differences", study).tables["comparisons"].to_pylist()[0]
@@ -60,7 +66,7 @@ def differs(**params):
 @pytest.mark.parametrize("effort", [1, 0.4])
 def test_a_difference_is_found_if_planted_and_seldom_otherwise(effort):
     assert differs(difference=0.25, effort=effort)["differs"]
-    assert sum(differs(seed=seed, effort=effort)["differs"] for seed in range(20)) <= 2
+    assert sum(differs(seed=seed, effort=effort)["differs"] for seed in range(20)) <= 1
 
 
 def test_many_realms_are_resampled_whole():

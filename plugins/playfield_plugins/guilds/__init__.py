@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from playfield import Analysis, Names, Result, Section, Seed, Study, Workflow, hookimpl
+from playfield import Analysis, Names, Result, Section, Seed, Study, Workflow, factorizer, hookimpl
 from playfield_plugins.guilds.report import SECTIONS
 from playfield_plugins.guilds.workflow import GuildsWorkflow
 
@@ -16,6 +16,30 @@ class _Seeded(_OfGuilds):
         seed: Seed = 0
 
     params: Params
+
+
+class GuildK(Analysis):
+    """How many archetypes to fit: the usual eight, fewer for few guilds, or as many as recur."""
+
+    name = "guild-k"
+    needs = ("histograms",)
+
+    class Params(_Seeded.Params):
+        k: int | None = Field(default=None, ge=1, le=1000, description="This many, whatever the data.")
+        auto: bool = Field(default=False, description="Choose by what recurs, even if there are guilds enough for 8.")
+        factorizer: str = Field(default="chnmf", description="The method to try each k with.")
+        resamples: int = Field(default=20, ge=0, description="How many times to resample for each k.")
+
+    params: Params
+
+    def analyse(self, study: Study) -> Result:
+        from playfield_plugins.guilds.how_many import choose_k
+
+        params = self.params
+        if params.k:
+            return Result(values={"k": params.k})
+        method = factorizer(params.factorizer, seed=params.seed)
+        return choose_k(study, method, params.auto, params.resamples, params.seed)
 
 
 class Archetypes(_OfGuilds):
@@ -46,15 +70,18 @@ class ArchetypeTrust(_Seeded):
         return assess(study, self.params.resamples, self.params.seed) if self.params.resamples else Result()
 
 
-class Evolution(_OfGuilds):
+class Evolution(_Seeded):
     """Applies the archetypes to each window and group: coefficients, shares, the plane, and growth."""
 
     name = "evolution"
+    method = (
+        "Any trend was tested within realm and faction, at equal effort, by swapping guilds' early and late sightings."
+    )
 
     def analyse(self, study: Study) -> Result:
         from playfield_plugins.guilds.evolution import follow
 
-        return follow(study)
+        return follow(study, self.params.seed)
 
 
 class GroupDifferences(_Seeded):
@@ -72,13 +99,13 @@ class GroupDifferences(_Seeded):
         return compare_groups(study, self.params.seed)
 
 
-class LifeCycles(_OfGuilds):
+class LifeCycles(_Seeded):
     """How guilds move between archetypes from period to period, and how long each kind survives."""
 
     name = "life-cycles"
     method = "Any survival curves are Kaplan-Meier estimates, with guilds that were alive at the end censored."
 
-    class Params(Analysis.Params):
+    class Params(_Seeded.Params):
         grace_days: float | None = Field(
             default=None, gt=0, description="How long a guild must go unseen to count as disbanded; else from the data."
         )
@@ -89,7 +116,7 @@ class LifeCycles(_OfGuilds):
     def analyse(self, study: Study) -> Result:
         from playfield_plugins.guilds.life_cycles import life_cycles
 
-        return life_cycles(study, self.params.guild, self.params.grace_days)
+        return life_cycles(study, self.params.guild, self.params.grace_days, self.params.seed)
 
 
 @hookimpl
@@ -99,7 +126,7 @@ def playfield_workflows() -> list[type[Workflow]]:
 
 @hookimpl
 def playfield_analyses() -> list[type[Analysis]]:
-    return [Archetypes, ArchetypeTrust, Evolution, GroupDifferences, LifeCycles]
+    return [GuildK, Archetypes, ArchetypeTrust, Evolution, GroupDifferences, LifeCycles]
 
 
 @hookimpl

@@ -4,12 +4,13 @@ import numpy as np
 import pyarrow as pa
 
 from playfield import Result, Study
-from playfield.words import counted
+from playfield.words import counted, listed
 from playfield_plugins.guilds.model import GuildModel
 from playfield_plugins.numerics.arrays import Floats, blocks, squared_lengths
 
 _EXAMPLES = 4
 _DOMINANT_SHARE = 0.6
+_NEARLY_EMPTY = 0.1  # of the largest archetype's sightings
 
 
 def describe_archetypes(study: Study) -> Result:
@@ -114,12 +115,17 @@ def _findings(model: GuildModel, descriptions: list[str], shares: Floats) -> lis
 
 
 def _size_warnings(model: GuildModel, shares: Floats) -> list[str]:
-    largest = int(shares.argmax())
-    if model.scale == "shares" or len(shares) < 3 or shares[largest] < _DOMINANT_SHARE:
+    """The smallest archetype is nearly empty, and so is any other that is tiny beside the largest."""
+    if model.scale == "shares" or len(shares) < 3:
         return []
-    if model.basis.sum(axis=1).argsort().tolist().index(largest) > 1:
+    sizes = (np.expm1(model.basis) if model.scale == "log" else model.basis).sum(axis=1)
+    empty = np.flatnonzero((sizes <= max(sizes.min(), _NEARLY_EMPTY * sizes.max())) & (shares >= 0.1))
+    if shares[empty].sum() < _DOMINANT_SHARE:
         return []
+    numbers, share = listed([str(index + 1) for index in empty]), f"{shares[empty].sum():.0%}"
+    subject = f"Archetypes {numbers} take {share} because they are"
+    subject = subject if len(empty) > 1 else f"Archetype {numbers} takes {share} because it is"
     return [
-        f"Archetype {largest + 1} takes {shares[largest]:.0%} because it is nearly empty and most guilds are small: "
-        "that is guild size, not behaviour. --set scale=shares (the default preset) takes size out."
+        f"{subject} nearly empty and most guilds are small: that is guild size, not behaviour. "
+        "--set scale=shares (the default preset) takes size out."
     ]

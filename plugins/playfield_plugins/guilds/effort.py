@@ -14,12 +14,12 @@ from playfield_plugins.guilds.histograms.cells import Cells, row_sums
 from playfield_plugins.guilds.histograms.timeline import DAY
 from playfield_plugins.numerics.arrays import Floats, Indexes
 
-_SEASON = 180 * DAY
+_SEASON = 30 * DAY
 _MOST_GUILDS = 20_000  # to estimate a season's effort from
 
 
 def seasons(start: int | None, cuts: list[int]) -> Indexes:
-    """Each slice's season. Effort is matched over months, since realms are often scanned on different days."""
+    """Each slice's season. Effort is matched by the month, since realms are often scanned on different days."""
     return np.append((np.array([start or 0, *cuts]) - (start or 0)) // _SEASON, -1)
 
 
@@ -44,6 +44,18 @@ def at_equal_effort(
     kept = [float(keep[side] @ sightings[side] / max(sightings[side].sum(), 1)) for side in sides]
     counts = sparse.csr_array((thinned, counts.indices, counts.indptr), counts.shape)
     return Cells(counts, cells.guild[used], cells.slice[used], cells.guilds), kept
+
+
+def thinned_alike(first: Any, second: Any, random: np.random.Generator) -> list[Any]:
+    """Two sparse sets of histograms, with sightings dropped from the one whose guilds are seen more."""
+    seen = [totals[totals > 0] for totals in map(row_sums, (first, second))]
+    if not all(map(len, seen)):
+        return [first, second]
+    chances = [_thinning(mine, float(np.log(theirs).mean()), random) for mine, theirs in (seen, seen[::-1])]
+    return [
+        sparse.csr_array((random.binomial(own.data, chance), own.indices, own.indptr), own.shape)
+        for own, chance in zip((first, second), chances, strict=True)
+    ]
 
 
 def _thinning(sightings: Indexes, target: float, random: np.random.Generator) -> float:

@@ -7,14 +7,14 @@ from itertools import combinations
 import numpy as np
 import pyarrow as pa
 
-from playfield import Result, Study
+from playfield import Finding, Result, Study
 from playfield_plugins.guilds.effort import at_equal_effort, seasons
 from playfield_plugins.guilds.histograms.cells import row_sums
 from playfield_plugins.guilds.histograms.grouping import GROUPINGS
-from playfield_plugins.guilds.inference import difference
+from playfield_plugins.guilds.inference import LEVEL, difference
 from playfield_plugins.guilds.model import GuildModel
-from playfield_plugins.guilds.trust import MOST_ROWS
 from playfield_plugins.numerics.arrays import random_stream, relative_loss
+from playfield_plugins.numerics.recurrence import MOST_ROWS, matched
 from playfield_plugins.numerics.rows import Row, labelled
 
 _MOST_COMPARED, _LEAST_GUILDS, _MANY_REALMS = 4, 5, 8
@@ -36,7 +36,11 @@ def compare_groups(study: Study, seed: int) -> Result:
             rows["differences"] += found[1]
             findings.append(_finding(*found))
         elif model.sums_to_one:
-            warnings.append(f"{pair[0]} and {pair[1]} were not scanned enough at the same time to be compared.")
+            sentence = (
+                f"{pair[0]} and {pair[1]} were not scanned enough at the same time to be compared. Scans of both in "
+                "the same months would settle it."
+            )
+            findings.append(Finding(sentence, "difference", False, f"Untested: under {_LEAST_GUILDS} guilds of one."))
     tables |= {name: pa.Table.from_pylist(found) for name, found in rows.items()}
     return Result(tables=tables, findings=findings, warnings=list(dict.fromkeys(warnings)))
 
@@ -51,7 +55,7 @@ def _fitted_alone(model: GuildModel, names: list[str], random: np.random.Generat
     for name in names:
         fit = model.refit(samples[name], k=len(model.basis))
         basis = np.asarray(fit.basis)
-        partner, distance = model.matched(basis)
+        partner, distance = matched(model.basis, basis)
         table = labelled(model.histogram_table("archetype", basis[partner]), group=name)
         own.append(table.append_column("distance", [distance.repeat(len(model.bins))]))
         for other, rows_of_other in samples.items():
@@ -69,16 +73,16 @@ def _compared(
     model: GuildModel, pair: tuple[str, str], tests: int, random: np.random.Generator
 ) -> tuple[Row, list[Row]] | None:
     """Guilds qualify by their sightings after thinning, since who has ten characters depends on effort too."""
-    sampled = random.random(len(model.guilds)) < _MOST_GUILDS / len(model.guilds)
-    sides = [model.groups[name] & sampled for name in pair]
+    some = np.flatnonzero(random.random(len(model.guilds)) < _MOST_GUILDS / len(model.guilds))
+    sides = [model.groups[name][some] for name in pair]
     season_of = seasons(model.study.state.values["start"], model.timeline.cuts)
-    cells, kept = at_equal_effort(model.cells, season_of, sides[0], sides[1], random)
+    cells, kept = at_equal_effort(model.cells.of(some), season_of, sides[0], sides[1], random)
     mixes, guilds = [], []
     for side in sides:
         counts = cells.histograms(np.flatnonzero(side))
         enough = np.flatnonzero(row_sums(counts) >= model.min_size)
         mixes.append(model.apply(counts[enough]))
-        guilds.append(np.flatnonzero(side)[enough])
+        guilds.append(some[side][enough])
     if min(map(len, guilds)) < _LEAST_GUILDS:
         return None
     realms = [model.codes("realm")[own] for own in guilds]
@@ -86,7 +90,7 @@ def _compared(
     found = difference(mixes, realms if by_realm else guilds, random)
     names, p_value = {"first": pair[0], "second": pair[1]}, min(found.p_value * tests, 1.0)
     summary = names | {"distance": found.distance, "low": found.distance_low, "high": found.distance_high}
-    summary |= {"p_value": p_value, "differs": bool(p_value < 0.05), "resampled": "realms" if by_realm else "guilds"}
+    summary |= {"p_value": p_value, "differs": bool(p_value <= LEVEL), "resampled": "realms" if by_realm else "guilds"}
     summary |= {
         "first_guilds": len(guilds[0]),
         "second_guilds": len(guilds[1]),
@@ -100,19 +104,25 @@ def _compared(
     ]
 
 
-def _finding(summary: Row, rows: list[Row]) -> str:
+def _finding(summary: Row, rows: list[Row]) -> Finding:
     pair = f"{summary['first']} and {summary['second']}"
-    size = (
-        f"{summary['distance']:.0%} apart, 95% interval {summary['low']:.0%} to {summary['high']:.0%}, "
-        f"p = {summary['p_value']:.2g}"
+    size = f"{summary['distance']:.0%} apart, 95% interval {summary['low']:.0%} to {summary['high']:.0%}"
+    evidence = (
+        f"{summary['first_guilds']:,} and {summary['second_guilds']:,} guilds at equal effort, against shuffling "
+        f"{summary['resampled']} between the two: p = {summary['p_value']:.2g} for all archetypes and pairs at once."
     )
     if not summary["differs"]:
-        return f"At equal scanning effort, {pair} show no detectable difference in shares ({size})."
+        sentence = (
+            f"At equal scanning effort, {pair} show no detectable difference in shares ({size}). "
+            f"More {summary['resampled']} of each would settle it."
+        )
+        return Finding(sentence, "difference", False, evidence)
     most = max(rows, key=lambda row: abs(row["difference"]))
-    return (
+    sentence = (
         f"At equal scanning effort, {pair} differ ({size}), most in archetype {most['archetype']}: "
         f"{most['first_share']:.0%} against {most['second_share']:.0%}."
     )
+    return Finding(sentence, "difference", True, evidence)
 
 
 def _confounders(model: GuildModel, pair: tuple[str, str]) -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""Whether two groups' mean coefficients differ, by resampling units: guilds, or whole realms."""
+"""Tests that resample whole units, guilds or realms, since one unit's sightings are not independent."""
 
 from typing import NamedTuple
 
@@ -6,6 +6,7 @@ import numpy as np
 
 from playfield_plugins.numerics.arrays import Floats, Indexes
 
+LEVEL = 0.01  # of every test: well under one in twenty, since some are only approximate
 _DRAWS = 1999
 _MOST_UNITS = 2000  # more are pooled at random into blocks, which changes nothing but the time taken
 
@@ -54,6 +55,15 @@ def difference(mixes: list[Floats], units: list[Indexes], random: np.random.Gene
         min(distance + slack, 1.0),
         (as_large.sum() + 1) / (_DRAWS + 1),
     )
+
+
+def sign_flips(parts: Floats, random: np.random.Generator) -> Floats:
+    """For each column, the p that its sum is chance if each row could as well be negated. They hold all at once."""
+    blocks = np.zeros((min(len(parts), _MOST_UNITS // 4) or 1, parts.shape[1]))
+    np.add.at(blocks, random.permutation(len(parts)) % len(blocks), parts)
+    blocks /= np.linalg.norm(blocks, axis=0).clip(1e-9)
+    by_chance = np.abs(random.choice([-1.0, 1.0], (_DRAWS, len(blocks))) @ blocks).max(axis=1)
+    return np.asarray(((by_chance[:, None] >= np.abs(blocks.sum(axis=0)) - 1e-9).sum(axis=0) + 1) / (_DRAWS + 1))
 
 
 def _unit_sums(mix: Floats, units: Indexes, block: int, random: np.random.Generator) -> Floats:

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from scipy.optimize import linear_sum_assignment
-from scipy.spatial.distance import cdist
+from scipy import sparse
 
 from playfield import Factorization, Study
 from playfield_plugins.guilds.histograms.cells import Cells, row_sums, scaled
 from playfield_plugins.guilds.histograms.grouping import groups_of
+from playfield_plugins.guilds.histograms.members import Members
 from playfield_plugins.guilds.histograms.timeline import Timeline
 from playfield_plugins.numerics.arrays import Floats, Indexes
 from playfield_plugins.numerics.threads import map_ahead
@@ -30,6 +30,7 @@ class GuildModel:
         self.scale: str = study.state.values["scale"]
         self.min_size: int = study.features.values["min_size"]
         self.grouping: str | None = study.features.values["grouping"]
+        self.last_sightings_only: bool = study.features.values["last_sightings_only"]
         self.sums_to_one = "sums_to_one" in study.factorizer.promises
         earlier = study.earlier.get("archetypes")
         self.order = np.asarray(earlier.arrays["order"]) if earlier else self.used_in_order(study.fit)
@@ -41,6 +42,10 @@ class GuildModel:
     def cells(self) -> Cells:
         arrays: Any = self.study.features.arrays
         return Cells(arrays["cell_counts"], arrays["cell_guild"], arrays["cell_slice"], len(self.guilds))
+
+    @cached_property
+    def members(self) -> Members:
+        return Members.stored_in(self.study.features)
 
     @cached_property
     def groups(self) -> dict[str, Any]:
@@ -86,19 +91,17 @@ class GuildModel:
     def during_each(self, spans: Mapping[str, list[int]]) -> Iterator[tuple[str, tuple[Indexes, Indexes, Floats]]]:
         return zip(spans, map_ahead(self.during, spans.values()), strict=True)
 
+    def by_period(self, guilds: Indexes) -> tuple[Indexes, Indexes, Any]:
+        """A row for each of these guilds and each period in which it was seen: guild, period and sparse counts."""
+        cells, count = self.cells.of(guilds), len(self.timeline.periods)
+        period = self.timeline.period_of_slices()[cells.slice]
+        timed = np.flatnonzero((period >= 0) & (period < count))
+        keys, row = np.unique(cells.guild[timed] * count + period[timed], return_inverse=True)
+        adding = sparse.csr_array((np.ones(len(row), cells.counts.dtype), (row, timed)), (len(keys), len(period)))
+        return guilds[keys // max(count, 1)], keys % max(count, 1), adding @ cells.counts
+
     def refit(self, rows: Floats, **changes: Any) -> Factorization:
         return self.study.factorizer.with_params(**changes).fit(rows)
-
-    def matched(self, other: Floats) -> tuple[Indexes, Floats]:
-        """For each archetype, the row of another basis that is paired with it, and whether they are alike.
-
-        The distance is a share of the way to the nearest other archetype: below 0.5 it is the same kind.
-        """
-        distances = cdist(self.basis, other)
-        partner = linear_sum_assignment(distances)[1]
-        apart = cdist(self.basis, self.basis) + np.diag(np.full(len(self.basis), np.inf))
-        spacing = apart.min(axis=1) if len(apart) > 1 else np.linalg.norm(self.basis, axis=1)
-        return partner, distances[np.arange(len(partner)), partner] / spacing.clip(1e-300)
 
     def histogram_table(self, name: str, basis: Floats) -> pa.Table:
         bins = self.bins.take(np.tile(np.arange(len(self.bins)), len(basis)))

@@ -1,45 +1,69 @@
-"""How far the archetypes can be trusted: their stability under resampling, and the error against k."""
+"""How far the archetypes can be trusted: whether they recur, and the error against k."""
 
 import numpy as np
 import pyarrow as pa
 
-from playfield import Result, Study
-from playfield.words import listed
+from playfield import Finding, Result, Study
+from playfield.words import counted, listed
+from playfield_plugins.guilds.how_many import GUILDS_FOR_EACH, fitter
+from playfield_plugins.guilds.inference import LEVEL
+from playfield_plugins.guilds.likeness import Likeness, likeness
 from playfield_plugins.guilds.model import GuildModel
-from playfield_plugins.numerics.arrays import random_stream, relative_loss
-
-MOST_ROWS = 5000  # in one refit
-SAME_KIND = 0.5
+from playfield_plugins.numerics.arrays import Floats, random_stream, relative_loss
+from playfield_plugins.numerics.recurrence import MOST_ROWS, RECURS, recurrence
 
 
 def assess(study: Study, resamples: int, seed: int) -> Result:
-    model, matrix, random = GuildModel(study), study.features.matrix, random_stream(seed, "archetype trust")
-    count, k = matrix.shape[0], len(model.basis)
+    model, random = GuildModel(study), random_stream(seed, "held-out guilds")
+    count, k = len(model.analysed), len(model.basis)
+    recurs, distance = recurrence(study.features.matrix, model.basis, fitter(study.factorizer), resamples, seed)
+    stability = pa.table({"archetype": model.numbers, "recurs": recurs, "distance": distance})
+    few = f"{count} guilds are few for {k} archetypes, so some may stand for single guilds. Try --k auto."
+    return Result(
+        tables={"stability": stability, "errors": _errors_against_k(model, random)},
+        metrics={"stability": recurs.mean()},
+        findings=[_finding(model, recurs, resamples, likeness(model, random))],
+        warnings=[few] if count < GUILDS_FOR_EACH * k and k > 2 and recurs.min() < RECURS else [],
+    )
 
-    def drawn(rows: np.typing.NDArray[np.int64]) -> np.typing.NDArray[np.float64]:
-        return np.asarray(matrix[np.sort(rows)], np.float64)
 
-    refits = (model.refit(drawn(random.integers(count, size=min(count, MOST_ROWS))), k=k) for _ in range(resamples))
-    distances = np.array([model.matched(np.asarray(fit.basis))[1] for fit in refits])
-    recurs = (distances < SAME_KIND).mean(axis=0)
-    stability = pa.table({"archetype": model.numbers, "recurs": recurs, "distance": np.median(distances, axis=0)})
-
-    some = random.permutation(count)[: MOST_ROWS * 4 // 3]
-    held_out, fitted = (drawn(rows) for rows in np.split(some, [max(len(some) // 4, 1)]))
-    errors = []
+def _errors_against_k(model: GuildModel, random: np.random.Generator) -> pa.Table:
+    matrix, k, errors = model.study.features.matrix, len(model.basis), []
+    some = random.permutation(matrix.shape[0])[: MOST_ROWS * 4 // 3]
+    parts = np.split(some, [max(len(some) // 4, 1)])
+    held_out, fitted = (np.asarray(matrix[np.sort(rows)], np.float64) for rows in parts)
     for size in sorted({*range(1, min(max(12, k + 2), len(fitted), 16) + 1), k}):
         fit = model.refit(fitted, k=size)
-        unseen = relative_loss(held_out, study.factorizer.apply(fit, held_out), np.asarray(fit.basis))
+        unseen = relative_loss(held_out, model.study.factorizer.apply(fit, held_out), np.asarray(fit.basis))
         errors.append({"k": size, "error": fit.loss**0.5, "held_out_error": unseen**0.5})
+    return pa.Table.from_pylist(errors)
 
-    shaky = [str(number) for number in model.numbers[recurs < 0.7]]
-    finding = f"{k - len(shaky)} of the {k} archetypes recur in at least 70% of {resamples} resamples of the guilds."
-    if shaky and len(shaky) < k:
-        finding += f" Be wary of {listed(shaky, 9)}; a smaller k may be steadier."
-    few = f"{count} guilds are few for {k} archetypes, so some stand for single guilds. Try a smaller --k."
-    return Result(
-        tables={"stability": stability, "errors": pa.Table.from_pylist(errors)},
-        metrics={"stability": recurs.mean()},
-        findings=[finding],
-        warnings=[few] if count < 10 * k else [],
+
+def _finding(model: GuildModel, recurs: Floats, resamples: int, alike: Likeness | None) -> Finding:
+    """Noise has ends that recur too, so guilds must also differ by more than chance."""
+    k, shaky = len(recurs), [str(number) for number in model.numbers[recurs < RECURS]]
+    recurring = (
+        f"{k - len(shaky)} of the {counted(k, 'archetype')} recur in at least {RECURS:.0%} of {resamples} resamples"
     )
+    if alike is None:
+        remedy = "More characters in each guild" if len(model.members.guild) else "--set min_size=2, which reads names,"
+        sentence = f"{recurring}, but whether guilds differ by more than chance is untested. {remedy} would settle it."
+        return Finding(sentence, "archetype", False, "Untested: too few guild-mates are known by name.")
+    evidence = (
+        f"Against shuffling {alike.members:,} characters among their realm's guilds: a guild explains "
+        f"{alike.explained:.0%} more of their levels, p = {alike.p_value:.2g}. {recurring} of the guilds."
+    )
+    if alike.p_value > LEVEL:
+        sentence = (
+            "No kinds of guild could be shown: guild-mates are no nearer in level than characters drawn at random, so "
+            "the archetypes may be only the extremes of chance. More guilds and characters would settle it."
+        )
+        return Finding(sentence, "archetype", False, evidence)
+    if k - len(shaky) < 2:
+        sentence = (
+            f"Guilds differ by more than chance, but these archetypes could not be shown to be their kinds: "
+            f"{recurring}. More guilds, or --k auto, would settle it."
+        )
+        return Finding(sentence, "archetype", False, evidence)
+    wary = f" Be wary of {listed(shaky, 9)}; --k auto looks for a k at which all recur." if shaky else ""
+    return Finding(f"Guilds differ by more than chance, and {recurring}.{wary}", "archetype", True, evidence)

@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from playfield import Plan, Use, Workflow
+from playfield import Plan, UsageError, Use, Workflow
 
 _PRESETS: dict[str, dict[str, Any]] = {"readable": {}, "paper": {"scale": "counts", "band": 1, "min_size": 1}}
 
@@ -15,7 +15,9 @@ class GuildsWorkflow(Workflow):
     name = "guilds"
 
     class Params(Workflow.Params):
-        k: int = Field(default=8, description="How many archetypes.")
+        k: int | str | None = Field(
+            default=None, description="How many archetypes, or auto; else 8, or fewer if the guilds are few."
+        )
         method: str = Field(default="chnmf", description="chnmf, aa, nmf, cnmf or kmeans.")
         preset: Literal["readable", "paper"] = Field(
             default="readable", description="readable, or paper: raw counts per level of every guild."
@@ -33,9 +35,11 @@ class GuildsWorkflow(Workflow):
     def plan(self) -> Plan:
         params = self.params
         windows = ",".join(params.windows) if isinstance(params.windows, list) else params.windows
+        k, chooser = self._fixed_k(), Use("guild-k", auto=params.k == "auto", factorizer=params.method)
         return Plan(
             featurizer=Use("histograms", windows=windows or None, compare=params.compare, **_PRESETS[params.preset]),
-            factorizers=[Use(method, k=params.k) for method in dict.fromkeys([params.method, "kmeans"])],
+            factorizers=[Use(method, k=k) for method in dict.fromkeys([params.method, "kmeans"])],
+            choose_k=(chooser, []) if k is None else None,
             analyses=[
                 Use("archetypes"),
                 Use("archetype-trust"),
@@ -45,3 +49,9 @@ class GuildsWorkflow(Workflow):
                 Use("life-cycles", guild=params.guild),
             ],
         )
+
+    def _fixed_k(self) -> int | None:
+        try:
+            return None if self.params.k is None or self.params.k == "auto" else int(self.params.k)
+        except ValueError:
+            raise UsageError(f"--k takes a number or auto, not {self.params.k!r}.") from None

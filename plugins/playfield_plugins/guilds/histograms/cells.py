@@ -15,8 +15,17 @@ class Cells:
     counts: Any
     """Sparse: the cells by the bins."""
     guild: NDArray[np.integer[Any]]
+    """In rising order."""
     slice: NDArray[np.integer[Any]]
     guilds: int
+
+    def of(self, guilds: Indexes) -> "Cells":
+        """Those of some guilds, which are numbered anew in the order given."""
+        wanted = np.asarray(guilds, self.guild.dtype)
+        first, stop = np.searchsorted(self.guild, wanted), np.searchsorted(self.guild, wanted, "right")
+        guild = np.repeat(np.arange(len(guilds)), stop - first)
+        cells = np.arange(len(guild)) + (stop - np.cumsum(stop - first))[guild]
+        return Cells(self.counts[cells], guild, self.slice[cells], len(guilds))
 
     def histograms(self, guilds: Indexes, slices: list[int] | None = None) -> Any:
         """Sparse counts for these guilds, from the first of `slices` up to but not including the second."""
@@ -30,6 +39,10 @@ class Cells:
         return (
             sparse.csr_array((np.ones(len(cells), self.counts.dtype), places), (len(guilds), len(wanted))) @ self.counts
         )
+
+
+def as_sparse(counts: Indexes) -> Any:
+    return sparse.csr_array(counts)
 
 
 def row_sums(counts: Any) -> Indexes:

@@ -36,6 +36,7 @@ class GuildCounts:
         self.people = np.zeros((0, least), np.int32)  # just enough to prove a guild's size
         self.factions: list[str] = []
         self.by_faction = np.zeros((0, 1), np.uint32)  # sightings without a faction, then under each of `factions`
+        self.sample = [np.zeros((0, 4), np.int32)]  # guild, character, slice and bin of some characters' sightings
         self.kinds: set[str] = set()
         self._pages: list[NDArray[np.uint32]] = []  # in pages, so that growing never copies
 
@@ -47,6 +48,7 @@ class GuildCounts:
         guild = self.cell_guild.take(cell)
         _widen_spans(guild, seen.time, self.span)
         _meet(guild[: len(seen.person)], seen.person, self.people)
+        self.sample.append(np.column_stack([own[seen.sampled] for own in (guild, seen.person, seen.slice, seen.bin)]))
         columns = np.array([*self._faction_columns(seen.factions), 0])
         _count_factions(guild, seen.faction, columns, self.by_faction)
         self.kinds.update(seen.kinds)
@@ -65,6 +67,7 @@ class GuildCounts:
         self.span[guild] = np.minimum(self.span[guild], other.span[: len(guild)])
         holder, place = np.nonzero(other.people[: len(guild)])
         _meet(guild[holder].astype(np.int32), other.people[holder, place], self.people)
+        self.sample += [np.column_stack([guild[own[:, 0]], own[:, 1:]]).astype(np.int32) for own in other.sample]
         columns = np.array([0, *self._faction_columns(other.factions)])
         self.by_faction[np.ix_(guild, columns)] += other.by_faction[: len(guild)]
         self.kinds |= other.kinds

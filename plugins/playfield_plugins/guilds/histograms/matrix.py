@@ -9,11 +9,13 @@ from playfield.words import counted
 from playfield_plugins.guilds.histograms.cells import Cells, row_sums, scaled
 from playfield_plugins.guilds.histograms.counting import GuildCounts
 from playfield_plugins.guilds.histograms.grouping import choose_grouping, groups_of
+from playfield_plugins.guilds.histograms.members import Members
 from playfield_plugins.guilds.histograms.params import HistogramParams
 from playfield_plugins.guilds.histograms.sightings import NO_TIME
 from playfield_plugins.guilds.histograms.survey import bin_table
 
 _MOST_DOUBLE_CELLS = 1 << 24  # a larger matrix is kept in single precision
+_FEW_SIGHTINGS = 3  # of the average character; with more, saves were frequent
 
 
 def guild_features(state: Result, tally: GuildCounts, params: HistogramParams) -> Features:
@@ -50,13 +52,17 @@ def guild_features(state: Result, tally: GuildCounts, params: HistogramParams) -
             "A CensusPlus save keeps only each character's last sighting, so early windows lean towards those who "
             "stopped playing, and change over time may be no more than that. Frequent saves lessen it."
         )
+    members = Members.of(np.vstack(tally.sample), len(bins))
+    is_overwritten = "last sighting" in tally.kinds and members.counts.sum() <= _FEW_SIGHTINGS * len(members.guild)
     return Features(
         matrix=scaled(cells.histograms(np.flatnonzero(analysed)), state.values["scale"], precision).toarray(),
         rows=guilds.filter(analysed).select(["guild", "region", "realm", "faction"]),
         columns=bins,
         bulk={"guilds": guilds},
-        arrays={"cell_counts": cells.counts, "cell_guild": guild, "cell_slice": piece},
-        values={"grouping": grouping, "min_size": params.min_size, "synthetic": "synthetic" in tally.kinds},
+        arrays={"cell_counts": cells.counts, "cell_guild": guild, "cell_slice": piece}
+        | {"member_counts": members.counts, "member_guild": members.guild},
+        values={"grouping": grouping, "min_size": params.min_size, "synthetic": "synthetic" in tally.kinds}
+        | {"clump": members.clump, "turnover": members.turnover, "last_sightings_only": bool(is_overwritten)},
         metrics={"guilds": int(analysed.sum()), "observations": int(sightings[analysed].sum())},
         findings=[_what_was_used(state, guilds, params.min_size, "synthetic" in tally.kinds)],
         warnings=warnings,

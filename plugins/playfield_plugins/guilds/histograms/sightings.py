@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from playfield import Result
+from playfield_plugins.guilds.histograms.members import MOST_ROWS_WITH_NAMES, SAMPLED_ROWS
 from playfield_plugins.guilds.histograms.params import HistogramParams
 from playfield_plugins.guilds.histograms.timeline import Timeline
 from playfield_plugins.numerics.compiled import kernel
@@ -27,7 +28,8 @@ class Sightings(NamedTuple):
     time: Keys
     slice: NDArray[np.int32]
     bin: NDArray[np.int32]
-    person: NDArray[np.int32]  # a hash; empty if sizes do not matter
+    person: NDArray[np.int32]  # a hash; empty if names were not read
+    sampled: Keys  # the places of the sightings of a sample of characters
     faction: NDArray[np.int32]  # a place in `factions`, or one past them
     factions: list[str]
     kinds: list[str]
@@ -42,8 +44,10 @@ class Encoder:
         self.columns = ["time", "level", "faction", "observed_as", *self._identity]
         if params.split_factions:
             self._identity.append("faction")
-        if params.min_size > 1:
+        observations = state.values["observations"]
+        if params.min_size > 1 or observations <= MOST_ROWS_WITH_NAMES:
             self.columns.append("character")
+        self._sampling_bits = (1 << (observations // SAMPLED_ROWS).bit_length()) - 1
 
     def __call__(self, rows: pa.Table) -> Sightings:
         level, time = rows["level"].to_numpy(), _filled(rows["time"].cast(pa.int64()), NO_TIME)
@@ -52,6 +56,7 @@ class Encoder:
         _place(time, level.take(used), self._cuts, self._bin_of, piece, bins)
         factions = _coded(rows["faction"])
         names = factions.dictionary[:_MOST_FACTIONS].to_pylist()
+        person = _people(rows).take(used) if "character" in self.columns else np.zeros(0, np.int32)
         return Sightings(
             rows,
             used,
@@ -59,7 +64,8 @@ class Encoder:
             time=time,
             slice=piece,
             bin=bins,
-            person=_people(rows).take(used) if "character" in self.columns else np.zeros(0, np.int32),
+            person=person,
+            sampled=np.flatnonzero(person & self._sampling_bits == 0),
             faction=np.minimum(_filled(factions.indices, len(names)).take(used), len(names), dtype=np.int32),
             factions=names,
             kinds=_coded(rows["observed_as"]).dictionary.to_pylist() if "observed_as" in rows.column_names else [],

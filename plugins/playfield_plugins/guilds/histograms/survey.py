@@ -7,16 +7,15 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 
 from playfield import Dataset, InputError, Result
 from playfield.words import counted
+from playfield_plugins.guilds.histograms.caps import ceiling, level_caps
 from playfield_plugins.guilds.histograms.params import HIGHEST_LEVEL, HistogramParams
 from playfield_plugins.guilds.histograms.timeline import DAY, timeline
 from playfield_plugins.numerics.arrays import Indexes
 from playfield_plugins.numerics.threads import map_ahead
 
-_KNOWN_CAPS = (60, 70, 80, 85, 90, 100, 110, 120)
 _MANY_ROWS = 20_000_000
 
 
@@ -32,8 +31,10 @@ def survey(data: Dataset, params: HistogramParams, earlier: Result | None = None
             "The input holds no observations" + (f" up to level {HIGHEST_LEVEL}." if levels.any() else ".")
         )
     top = params.max_level or int(np.flatnonzero(levels[:-1])[-1])
-    caps = sorted({cap for cap in params.caps if 0 < cap <= top}) if params.caps is not None else _caps(levels, top)
-    edges = sorted({1, *range(params.band, top + 1, params.band), *caps, *(cap + 1 for cap in caps), top + 1})
+    usual = ceiling(levels, top) if params.caps is None else top
+    caps = level_caps(levels, usual) if params.caps is None else sorted({cap for cap in params.caps if 0 < cap <= top})
+    bands = range(params.band, (usual if params.band > 1 else top) + 1, params.band)  # strays share one band
+    edges = sorted({1, *bands, *caps, *(cap + 1 for cap in caps), top + 1})
     shape: dict[str, Any] = {"edges": edges, "caps": caps, "scale": params.scale}
     shape = {name: earlier.values[name] for name in shape} if earlier else shape
     start, end = (min(extremes), max(extremes)) if extremes else (None, None)
@@ -43,6 +44,11 @@ def survey(data: Dataset, params: HistogramParams, earlier: Result | None = None
     warnings = _gap_warnings(sorted(days))
     if too_high := int(levels[shape["edges"][-1] :].sum()):
         warnings.append(f"Left out {counted(too_high, 'observation')} above level {shape['edges'][-1] - 1}.")
+    if not earlier and (strays := int(levels[usual + 1 : top + 1].sum())):
+        warnings.append(
+            f"Level {usual} is taken as the highest cap, with only {counted(strays, 'stray observation')} above it, up "
+            f"to level {top}. --set max_level={usual} leaves strays out; --set caps=... names the caps."
+        )
     if 0 < (untimed := int(levels.sum()) - days.total()) < levels.sum():
         warnings.append(f"{counted(untimed, 'observation')} without a time count only in the window `all`.")
     if start is None and params.windows:
@@ -72,16 +78,6 @@ def bin_table(edges: list[int], caps: list[int]) -> pa.Table:
         for low, high in spans
     ]
     return pa.Table.from_pylist(rows)
-
-
-def _caps(levels: NDArray[np.int64], top: int) -> list[int]:
-    """Characters pile up at a cap. The date does not give it: private and Classic servers have old caps."""
-
-    def piles_up(level: int) -> bool:
-        return bool(levels[level] >= 20 and levels[level] > 3 * np.median(levels[max(level - 5, 0) : level]))
-
-    former = [cap for cap in _KNOWN_CAPS if cap < top and piles_up(cap)]
-    return [*former, top] if top in _KNOWN_CAPS or (top > 5 and piles_up(top)) else former
 
 
 def _gap_warnings(days: list[int]) -> list[str]:

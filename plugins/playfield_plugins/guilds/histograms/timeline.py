@@ -7,11 +7,12 @@ import numpy as np
 
 from playfield import InputError
 from playfield_plugins.guilds.histograms.params import PERIODS, HistogramParams, days_in
+from playfield_plugins.numerics.arrays import Indexes
 
 DAY = 86_400_000  # milliseconds
 _PAPER_WINDOWS = ("90d", "180d", "1y", "2y", "3y", "4y")
 _MOST_PERIODS = 1000
-_PERIOD_DAYS = dict(zip(PERIODS, (1, 7, 30.4, 91.3, 365.25), strict=True))
+PERIOD_DAYS = dict(zip(PERIODS, (1, 7, 30.4, 91.3, 365.25), strict=True))
 
 
 @dataclass(frozen=True)
@@ -27,15 +28,20 @@ class Timeline:
     def slices(self) -> int:
         return len(self.cuts) + 2
 
+    def period_of_slices(self) -> Indexes:
+        """Rows without a time are one past the last period."""
+        firsts = [*(first for first, _ in self.periods.values()), self.slices - 1]
+        return np.searchsorted(firsts, np.arange(self.slices), "right") - 1
+
 
 def timeline(start: int | None, end: int | None, params: HistogramParams, few_periods: bool) -> Timeline:
     if start is None or end is None:
         return Timeline([], {"all": [0, 2]}, {}, None)
     by_calendar = params.windows[0] if params.windows and params.windows[0] in PERIODS else None
     days = (end - start) / DAY
-    fitting = (name for name, length in _PERIOD_DAYS.items() if days / length <= (5 if few_periods else 17))
+    fitting = (name for name, length in PERIOD_DAYS.items() if days / length <= (5 if few_periods else 17))
     period = by_calendar or params.period or next(fitting, "year")
-    if days / _PERIOD_DAYS[period] > _MOST_PERIODS:
+    if days / PERIOD_DAYS[period] > _MOST_PERIODS:
         raise InputError(f"The data spans over {_MOST_PERIODS} {period}s. Choose a longer period, or check its dates.")
     starts = _period_starts(start, end, period)
     ends: dict[str, float] = {}

@@ -26,7 +26,7 @@ class Groups(TemplateSection):
 
 
 class Lives(TemplateSection):
-    """Changes of archetype, survival, and single guilds' histories."""
+    """Shares and the error in each period, changes of archetype, survival, and single guilds' histories."""
 
     name, module, order = "guild-lives", "lives", 40
     needs = ("kinds", "featured_guilds")

@@ -1,27 +1,43 @@
-"""Changes of archetype, survival, and single guilds' histories."""
+"""Shares and the error in each period, changes of archetype, and survival."""
 
 from typing import Any
 
 import numpy as np
 
 from playfield import View
-from playfield.charts import as_matrix, axis, chart, cluster_matrix, colour, rows_by
-from playfield_plugins.guilds.report.time import stacked_shares
+from playfield.charts import INK, as_matrix, axis, chart, cluster_matrix, colour, rows_by
+from playfield_plugins.guilds.report import single
+from playfield_plugins.guilds.report.time import MOST_GROUPS, every_period, stacked_shares
 
 
 def context(view: View) -> dict[str, Any]:
     k, stored = len(view.table("kinds")), view.tables
-    return {
-        "shares": _shares(view) if "period_shares" in stored else "",
+    return single.context(view) | {
+        "shares": _shares(view) if "period_shares" in stored else {},
         "changes": _changes(view, k) if "changes" in stored else "",
         "survival": _survival(view) if "survival" in stored else "",
         "lifetimes": view.table("lifetimes").to_pylist() if "lifetimes" in stored else [],
-        "histories": _histories(view, k),
+        "errors": _errors(view) if "period_errors" in stored else "",
     }
 
 
-def _shares(view: View) -> str:
-    return stacked_shares(view, "period-shares", rows_by(view.table("period_shares"), "group")["all"], "period")
+def _shares(view: View) -> dict[str, str]:
+    """For each group apart, since groups that were scanned at different times look like change when pooled."""
+    groups, periods = rows_by(view.table("period_shares"), "group"), list(view.values["timeline"]["periods"])
+    return {
+        group: stacked_shares(view, "period-shares", groups[group], "period", periods)
+        for group in list(groups)[1 : MOST_GROUPS + 1] or ["all"]
+    }
+
+
+def _errors(view: View) -> str:
+    rows, periods = view.table("period_errors").to_pydict(), list(view.values["timeline"]["periods"])
+    style = {"x": rows["period"], "customdata": rows["guilds"], "hovertemplate": "%{y:.0%}, %{customdata:,} guilds"}
+    traces = [
+        style | {"type": "bar", "y": rows["error"], "name": "error", "marker": {"color": "#8a94a1"}},
+        style | {"mode": "markers", "y": rows["chance_error"], "name": "by chance alone", "marker": {"color": INK}},
+    ]
+    return chart(view, "period-errors", traces, every_period(periods), axis(tickformat=".0%", rangemode="tozero"), 260)
 
 
 def _changes(view: View, k: int) -> str:
@@ -42,23 +58,3 @@ def _survival(view: View) -> str:
     ]
     y = axis("still seen", tickformat=".0%", range=[0, 1.02])
     return chart(view, "survival", traces, axis("days since first seen"), y, 400)
-
-
-def _histories(view: View, k: int) -> dict[str, str]:
-    guilds: dict[str, list[dict[str, Any]]] = {}
-    for row in view.table("featured_guilds").to_pylist():
-        guilds.setdefault(", ".join(filter(None, (row["guild"], row["realm"], row["region"]))), []).append(row)
-    figures = {}
-    for title, rows in guilds.items():
-        periods, seen = [row["period"] for row in rows], [row["observations"] for row in rows]
-        traces = [
-            {"type": "bar", "x": periods, "y": [row[f"archetype_{n}"] for row in rows], "marker": {"color": colour(n)}}
-            | {
-                "customdata": seen,
-                "hovertemplate": f"archetype {n}: %{{y:.2f}}<br>%{{customdata:,}} sightings<extra></extra>",
-            }
-            for n in range(1, k + 1)
-        ]
-        x = axis(type="category", tickfont={"size": 10})
-        figures[title] = chart(view, "history", traces, x, axis("coefficient"), 230, barmode="stack", showlegend=False)
-    return figures

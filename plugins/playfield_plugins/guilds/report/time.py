@@ -10,7 +10,7 @@ from playfield.charts import INK, Spec, axis, chart, colour, rows_by
 from playfield.words import counted
 from playfield_plugins.guilds.evolution import PLANE_CELLS, corners
 
-_MOST_GROUPS, _MOST_WINDOWS = 4, 8
+MOST_GROUPS, _MOST_WINDOWS = 4, 8
 GROUP_COLOURS = (INK, "#b0560e", "#7a86a8", "#7a1f5c")  # apart from the archetypes' own
 
 
@@ -18,13 +18,15 @@ def context(view: View) -> dict[str, Any]:
     found: dict[str, Any] = {"shares": {}, "planes": {}, "growth": "", "fits": [], "scans": "", "is_density": False}
     if "shares" in view.tables:
         groups = rows_by(view.table("shares"), "group")
-        shown = list(groups)[1 : _MOST_GROUPS + 1] or ["all"]
+        shown = list(groups)[1 : MOST_GROUPS + 1] or ["all"]
+        windows = list(view.values["timeline"]["windows"])
         found["shares"] = {
-            group: stacked_shares(view, f"shares-{i}", groups[group], "window") for i, group in enumerate(shown)
+            group: stacked_shares(view, f"shares-{i}", groups[group], "window", windows)
+            for i, group in enumerate(shown)
         }
         found["planes"], found["is_density"] = _planes(view, shown), view.table("plane")["guild"].null_count > 0
     if "growth" in view.tables:
-        found |= {"growth": _growth(view), "fits": view.table("growth_fits").to_pylist()[: 2 * _MOST_GROUPS]}
+        found |= {"growth": _growth(view), "fits": view.table("growth_fits").to_pylist()[: 2 * MOST_GROUPS]}
     if "scans" in view.tables and len(scans := view.table("scans")) > 1:
         trace = {"type": "bar", "x": list(map(str, scans["day"].to_pylist())), "y": scans["observations"].to_numpy()}
         found["scans"] = chart(
@@ -33,7 +35,12 @@ def context(view: View) -> dict[str, Any]:
     return found
 
 
-def stacked_shares(view: View, name: str, rows: dict[str, list[Any]], when: str, height: int = 300) -> str:
+def every_period(periods: list[str], title: str = "") -> Spec:
+    """An axis on which a period without data is a gap."""
+    return axis(title, type="category", categoryarray=periods, range=[-0.5, len(periods) - 0.5])
+
+
+def stacked_shares(view: View, name: str, rows: dict[str, list[Any]], when: str, times: list[str]) -> str:
     traces = [
         {"type": "bar", "name": str(number), "x": own[when], "y": own["share"], "marker": {"color": colour(number)}}
         | {
@@ -49,9 +56,9 @@ def stacked_shares(view: View, name: str, rows: dict[str, list[Any]], when: str,
         }
         for number, own in rows_by(pa.table(rows), "archetype").items()
     ]
-    x, y = axis(when, type="category"), axis(tickformat=".0%", range=[0, 1], fixedrange=True)
+    x, y = every_period(times, when), axis(tickformat=".0%", range=[0, 1], fixedrange=True)
     return chart(
-        view, name, traces, x, y, height, barmode="stack", showlegend=False, uniformtext={"minsize": 10, "mode": "hide"}
+        view, name, traces, x, y, 300, barmode="stack", showlegend=False, uniformtext={"minsize": 10, "mode": "hide"}
     )
 
 
@@ -103,9 +110,11 @@ def _guilds(view: View, rows: dict[str, list[Any]]) -> Spec:
 
 
 def _growth(view: View) -> str:
-    traces, groups = [], list(rows_by(view.table("growth"), "group").items())[:_MOST_GROUPS]
+    traces, groups = [], list(rows_by(view.table("growth"), "group").items())[:MOST_GROUPS]
+    laws = [("exponential", "dot", 1.2), ("power_law", "dash", 1.2)] if view.values.get("has_growth_law", True) else []
+    lines = [("guilds", "solid", 3), *laws]
     for (group, rows), shade in zip(groups, GROUP_COLOURS, strict=False):
-        for column, dash, width in (("guilds", "solid", 3), ("exponential", "dot", 1.2), ("power_law", "dash", 1.2)):
+        for column, dash, width in lines:
             name = view.plain(group) + ("" if column == "guilds" else f", {column.replace('_', ' ')}")
             line = {"color": shade, "dash": dash, "width": width}
             traces.append(

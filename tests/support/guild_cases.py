@@ -1,0 +1,121 @@
+"""Synthetic censuses for each claim about guilds: nulls in which it is false by construction, and planted cases."""
+
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+
+from playfield import CENSUS, Batch, Dataset
+from support.census import analysis, study_of
+
+DAYS = 720
+ANALYSIS_OF = {"trend": "evolution", "growth": "evolution", "lifetime": "life-cycles", "change": "life-cycles"}
+ANALYSIS_OF |= {"difference": "group-differences", "archetype": "archetype-trust"}
+
+
+def world(
+    seed, *, founded=None, lives=(200, 200, 200), drift=0, tilt=0, effort=None, strays=0.3, turn=None, seen=6, stay=1
+):
+    """Two realms with three kinds of guild, of which the higher are larger. Characters are seen `seen` times each.
+
+    `founded` maps uniform numbers to shares of the span; without it guilds come and go at a steady rate. `drift` is
+    the share of the last guilds that are made the highest kind, and `tilt` that of realm B's. `effort(time, realm)`
+    is the chance of keeping a sighting. At the time `turn`, every guild moves on one kind. Members
+    stay for the share `stay` of their guild's life.
+    """
+    random, count = np.random.default_rng(seed), 600 if founded else 1200
+    born = founded(random.random(count)) if founded else random.uniform(-1.5, 1, count)
+    realm, kind = random.integers(2, size=count), random.integers(3, size=count)
+    kind[random.random(count) < drift * born.clip(0) + tilt * realm] = 2
+    life = (20 + random.exponential(np.array(lives)[kind])) / DAYS
+    guild = np.repeat(np.arange(count), 3 + random.lognormal(2.2 + 0.5 * kind, 0.7).astype(int))
+    band = np.where(random.random(len(guild)) < strays, random.integers(3, size=len(guild)), kind[guild])
+    level = random.integers(20, size=len(guild))
+    who = np.repeat(np.arange(len(guild)), random.poisson(seen * random.exponential(size=len(guild))))
+    own = guild[who]
+    first, last = (born, born + life) if max(lives) < np.inf else (np.zeros(count), np.ones(count))
+    time = (
+        first[own]
+        + (last - first)[own] * (random.random(len(guild))[who] + stay * random.random(len(who))) % (last - first)[own]
+    )
+    kept = (time >= 0) & (time < 1) & (random.random(len(who)) < (effort(time, realm[own]) if effort else 1))
+    known = {
+        "time": np.datetime64("2020-01-01", "ms") + (time * DAYS * 86_400_000).astype(np.int64),
+        "realm": np.array(["A", "B"])[realm[own]],
+        "guild": pa.array(own),
+        "character": pa.array(who),
+        "level": (band[who] + (time > (turn or np.inf))) % 3 * 20 + level[who] + 1,
+    }
+    return pa.table({name: known.get(name, pa.nulls(len(who))) for name in CENSUS.names}).filter(kept).cast(CENSUS)
+
+
+def shuffled(rows, column, seed):
+    order = np.random.default_rng([seed, 1]).permutation(len(rows))
+    return rows.set_column(rows.column_names.index(column), column, rows[column].take(order))
+
+
+def data_of(rows):
+    return Dataset.of([Batch({"census": rows})])
+
+
+def claims(topic, rows, method="chnmf", k=3):
+    settings = {"resamples": 5} if topic == "archetype" else {}
+    found = analysis(ANALYSIS_OF[topic], study_of(data_of(rows), method, k), **settings).findings
+    return [finding for finding in found if getattr(finding, "topic", None) == topic]
+
+
+def _rising(time, realm):
+    return 0.1 + 0.9 * time**2
+
+
+def _in_turn(time, realm):
+    return np.where((time < 0.5) == (realm == 0), 1, 0.1)
+
+
+def _collapsing(time, realm):
+    return np.where(time < 0.5, 1, 0.02)
+
+
+def _one_realm_collapsing(time, realm):
+    return np.where((time < 0.4) | (realm == 0), 1, 0.02)
+
+
+def _times_shuffled(seed):
+    return shuffled(world(seed, drift=0.8, lives=(60, 200, 500), seen=3), "time", seed)
+
+
+_LASTING = {"lives": (np.inf,) * 3, "founded": np.zeros_like}
+NULLS = {
+    "trend": {
+        "times shuffled": _times_shuffled,
+        "scanning rises tenfold": partial(world, effort=_rising),
+        "unlike realms scanned in turn": partial(world, tilt=0.7, effort=_in_turn),
+    },
+    "growth": {
+        "times shuffled": _times_shuffled,
+        "the same guilds, scanned ever more": partial(world, effort=_rising, seen=0.5, **_LASTING),
+    },
+    "lifetime": {
+        "times shuffled": _times_shuffled,
+        "equal lives, unequal sizes": partial(world, seen=2),
+        "collection collapses": partial(world, effort=_collapsing),
+        "one of two unlike realms is given up": partial(world, tilt=0.7, effort=_one_realm_collapsing),
+    },
+    "change": {
+        "times shuffled": _times_shuffled,
+        "members come and go, and are seen often": partial(world, seen=8, stay=0.05, **_LASTING),
+    },
+    "difference": {
+        "one realm scanned a third as much": partial(world, effort=lambda time, realm: 1 - realm * 2 / 3),
+        "like realms scanned in turn during a trend": partial(world, drift=0.8, effort=_in_turn),
+    },
+    "archetype": {"members drawn at random, and seen often": partial(world, strays=1, seen=20)},
+}
+PLANTED = {
+    "trend": partial(world, drift=0.8),
+    "growth": partial(world, founded=np.sqrt),
+    "lifetime": partial(world, lives=(60, 200, 500)),
+    "change": partial(world, turn=0.5, seen=10, **_LASTING),
+    "difference": partial(world, tilt=0.4),
+    "archetype": world,
+}
