@@ -3,8 +3,10 @@
 import os
 import sqlite3
 import statistics
+import subprocess
 import sys
 import tempfile
+import time
 from contextlib import closing
 from pathlib import Path
 
@@ -76,6 +78,30 @@ def one_demo() -> None:
     )
 
 
+def waits(folder: str) -> tuple[float, float]:
+    """Seconds until `regions` has printed its result, and until its process has ended."""
+    started, command = time.perf_counter(), list(map(str, [*PLAYFIELD, "regions", DUELS[1]]))
+    with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
+        printed = [time.perf_counter() - started for line in process.stdout if line.startswith(b"Report")]
+    if process.returncode:
+        raise SystemExit(f"{command} failed")
+    return printed[-1], time.perf_counter() - started
+
+
+def again() -> None:
+    """The same command twice in one folder. The medians of three turns, after one that warms the caches."""
+    turns = []
+    for _ in range(4):
+        with tempfile.TemporaryDirectory(dir=inputs.SCRATCH) as folder:
+            turns.append([*waits(folder), *waits(folder)])
+    first_result, first_end, result, end = map(statistics.median, zip(*turns[1:], strict=True))
+    title = "`regions` again, all steps stored"
+    shares = f"{result / first_result:.2f} of its time; {result / first_end:.2f} of its whole process"
+    row(f"{title}, to its result", f"{result:.3g} s", f"the first run: {first_result:.3g} s", shares, "")
+    share = f"{end / first_end:.2f} of its time"
+    row(f"{title}, whole process", f"{end:.3g} s", f"the first run: {first_end:.3g} s", share, "")
+
+
 def growth() -> None:
     """The many demos are the real ones on pro-q3dm6, each made distinct by some bytes after its end marker."""
     with tempfile.TemporaryDirectory(dir=inputs.SCRATCH) as folder:
@@ -121,4 +147,4 @@ def queries() -> None:
         row("Queries, 10,000 runs stored", times, f"importing SQLAlchemy and Typer: {base.seconds:.2f} s", "", "")
 
 
-BENCHMARKS = [guilds, one_demo, growth, queries]
+BENCHMARKS = [guilds, one_demo, again, growth, queries]

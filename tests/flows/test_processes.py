@@ -23,6 +23,8 @@ def note(event, arguments):
         address = arguments[0] if event == "socket.getaddrinfo" else arguments[1][0]
         with open(os.environ["ADDRESSES"], "a") as log:
             print(os.getpid(), address, file=log)
+    if event == "exec" and getattr(arguments[0], "co_filename", "").endswith(os.path.join("api", "server.py")):
+        open(os.environ["ADDRESSES"] + ".whole", "w").close()
 sys.addaudithook(note)
 """
 
@@ -72,6 +74,8 @@ def test_a_default_run_is_quiet_and_stays_on_loopback_even_with_a_proxy_set(cli,
         proxies = {"http_proxy": f"http://{address}", "ALL_PROXY": f"socks5://{address}", "no_proxy": ""}
         done = cli("regions", bots, env=env | proxies)
     assert not calls
+    assert not (tmp_path / "addresses.whole").exists(), "it needed more than the lean server"
+    assert playfield.Registry(tmp_path / "registry.db").run("latest").prefect_run
     seen = [line.split() for line in (tmp_path / "addresses").read_text().splitlines()]
     assert len({process for process, _ in seen}) == 2
     assert {address for _, address in seen} <= {"127.0.0.1", "::1", "b'127.0.0.1'"}

@@ -3,8 +3,10 @@
 import logging
 import os
 import signal
+import sys
 import threading
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +16,7 @@ from playfield.engine.intake import check_readable
 from playfield.engine.run import Run
 from playfield.model.records import finding_rows, findings_by_part, part_title
 from playfield.registry.database import Database, registry_path
+from playfield_flows import head_start
 from playfield_flows.cli import progress, terminal
 from playfield_flows.cli.findings import show_findings
 from playfield_flows.outcome import Outcome
@@ -24,14 +27,15 @@ _GRACE_SECONDS = 1.5  # for an interrupted run to be recorded as such
 log = logging.getLogger("playfield")
 
 
-def run_flow(flow: str, arguments: Mapping[str, Any]) -> dict[str, Any]:
-    """Mistakes that can be seen without Prefect are reported without waiting for it."""
+def run_flow(
+    flow: str, arguments: Mapping[str, Any], show: Callable[[Mapping[str, Any]], None] = lambda summary: None
+) -> dict[str, Any]:
+    """Mistakes that can be seen without Prefect do not wait for it. Nor does `show`, if the result is there first."""
     signal.signal(signal.SIGINT, _interrupt)
     signal.signal(signal.SIGTERM, _interrupt)
     assignment = plan_flow(flow, arguments)
     registry = registry_path(assignment.options.registry)
-    if not os.environ.get("PREFECT_API_URL"):
-        private_server()
+    server = None if _seems_configured() else private_server()
     Database(registry, create=True)
     try:
         check_readable(assignment.files, assignment.sources, assignment.featurizer.takes)
@@ -39,17 +43,31 @@ def run_flow(flow: str, arguments: Mapping[str, Any]) -> dict[str, Any]:
         with Run.start(registry, flow, assignment.parameters):
             raise error from None
 
-    log.info("Starting Prefect")
-    os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
-    try:
-        from playfield_flows.server.connection import configured_url
-
-        if configured_url():  # in a profile, which only Prefect can tell
-            stop_private_server()
+    report = None
+    with ExitStack() as stack:
+        stack.callback(progress.end)
+        if server and not assignment.options.dask:
+            run = stack.enter_context(Run.start(registry, flow, assignment.parameters))
+            begun = head_start.HeadStart(run, assignment)
+            stack.callback(head_start.waiting.reset, head_start.waiting.set(begun))
+            if report := begun.work(until=server.has_started):
+                progress.end()
+                show(_summary(Outcome(run.id, report), registry))
+                sys.stdout.flush()
+        if not report:
+            log.info("Starting Prefect")
+        os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
         outcome = playfield_flows.flow_for(flow)(**arguments)
-    finally:
-        progress.end()
-    return _summary(outcome, registry)
+    summary = _summary(outcome, registry)
+    if not report:
+        show(summary)
+    return summary
+
+
+def _seems_configured() -> bool:
+    """A guess, since only Prefect can tell. A wrong one costs no more than time."""
+    profiles = Path(os.environ.get("PREFECT_HOME") or "~/.prefect").expanduser() / "profiles.toml"
+    return bool(os.environ.get("PREFECT_API_URL")) or (profiles.is_file() and b"API_URL" in profiles.read_bytes())
 
 
 def _interrupt(number: int, _: object) -> None:

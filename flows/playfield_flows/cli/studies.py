@@ -62,8 +62,7 @@ def example(registry: RegistryPath = None, as_json: AsJson = False) -> None:
 def run_and_show(flow: str, arguments: Mapping[str, Any], as_json: bool) -> None:
     from playfield_flows.cli.launch import run_flow, show_summary
 
-    result = run_flow(flow, arguments)
     if as_json:
-        terminal.show_json(result)
+        terminal.show_json(run_flow(flow, arguments))
     else:
-        show_summary(result)
+        run_flow(flow, arguments, show_summary)

@@ -1,5 +1,6 @@
 """A Prefect flow that finds its own server, and tells it no more of its arguments than it can hold."""
 
+import json
 from collections.abc import Iterator, Mapping
 from datetime import date, time, timedelta
 from enum import Enum
@@ -16,7 +17,6 @@ Arguments = ParamSpec("Arguments")
 Outcome = TypeVar("Outcome")
 
 _MOST_ITEMS, _MOST_CHARACTERS = 50, 10_000  # for one argument; a server takes 512 KiB for all of them
-_PLAIN = (int, float, Enum, date, time, timedelta, type(None))
 
 
 class ConnectedFlow(Flow[Arguments, Outcome]):
@@ -38,8 +38,8 @@ class ConnectedFlow(Flow[Arguments, Outcome]):
     def serialize_parameters(self, parameters: dict[str, Any]) -> dict[str, Any]:
         """What the server records. The flow gets the arguments themselves, and the registry records them whole."""
         outlines = {name: _outline(value) for name, value in parameters.items()}
-        too_long = {name for name, outline in outlines.items() if len(ascii(outline)) > _MOST_CHARACTERS}
-        return super().serialize_parameters(outlines | {name: _label(parameters[name]) for name in too_long})
+        too_long = {name for name, outline in outlines.items() if len(json.dumps(outline)) > _MOST_CHARACTERS}
+        return outlines | {name: _label(parameters[name]) for name in too_long}
 
 
 def _repeatable(value: Any) -> Any:
@@ -55,15 +55,15 @@ def _repeatable(value: Any) -> Any:
 def _outline(value: Any) -> Any:
     """Plain values and the start of each collection. Anything else, such as a table, is only named."""
     if isinstance(value, Mapping) and len(value) <= _MOST_ITEMS:
-        return {str(key): _outline(item) for key, item in value.items()}
+        return {str(_outline(key)): _outline(item) for key, item in value.items()}
     if isinstance(value, list | tuple | set | frozenset):
         rest = [f"<{len(value) - _MOST_ITEMS:,} more>"] if len(value) > _MOST_ITEMS else []
         return [*map(_outline, islice(value, _MOST_ITEMS)), *rest]
-    if isinstance(value, str | PurePath):
+    if value is None or isinstance(value, int) or (isinstance(value, float) and isfinite(value)):
+        return value
+    if isinstance(value, str | PurePath | float | Enum | date | time | timedelta):
         return str(value).encode(errors="backslashreplace").decode()  # a file's name need not be valid Unicode
-    if isinstance(value, float) and not isfinite(value):
-        return str(value)
-    return value if isinstance(value, _PLAIN) else _label(value)
+    return _label(value)
 
 
 def _label(value: Any) -> str:

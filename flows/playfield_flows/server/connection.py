@@ -84,6 +84,7 @@ def _private() -> Iterator[None]:
     overrides: dict[Any, Any] = {
         settings.PREFECT_API_URL: server.url,
         settings.PREFECT_API_AUTH_STRING: server.password,
+        settings.PREFECT_API_REQUEST_TIMEOUT: 600,  # it may have more of itself to load, on a busy machine
         settings.PREFECT_LOGGING_TO_API_ENABLED: False,
         settings.PREFECT_CLIENT_CSRF_SUPPORT_ENABLED: False,
         settings.PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY: False,

@@ -46,16 +46,27 @@ class PrivateServer:
             creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
         self._url: str | None = None
+        self._starting = threading.Thread(target=self._await_port, daemon=True)
+        self._starting.start()
 
     @property
     def url(self) -> str:
         """Waits until the server is ready."""
-        with _lock:
-            self._url = self._url or self._await_url()
+        while self._starting.is_alive():
+            self._starting.join(0.2)  # on Windows, Ctrl-C does not end a wait
+        if self._url is None:
+            self.stop()
+            self._log.seek(0)
+            last_words = self._log.read().decode(errors="replace").strip().rpartition("\n")[2]
+            raise PlayfieldError(f"The private Prefect server did not start: {last_words or 'it was stopped'}")
         return self._url
 
     def serves(self, url: str | None) -> bool:
         return self._url is not None and url == self._url
+
+    def has_started(self) -> bool:
+        """Or has failed to."""
+        return not self._starting.is_alive()
 
     def has_ended(self) -> bool:
         return self._process.poll() is not None
@@ -64,14 +75,10 @@ class PrivateServer:
         self._process.kill()
         self._process.wait()
 
-    def _await_url(self) -> str:
+    def _await_port(self) -> None:
         assert self._process.stdout is not None
-        if not (port := self._process.stdout.readline().strip()).isdigit():
-            self._log.seek(0)
-            last_words = self._log.read().decode(errors="replace").strip().rpartition("\n")[2]
-            self.stop()
-            raise PlayfieldError(f"The private Prefect server did not start: {last_words or 'it was stopped'}")
-        return f"http://127.0.0.1:{int(port)}/api"
+        if (port := self._process.stdout.readline().strip()).isdigit():
+            self._url = f"http://127.0.0.1:{int(port)}/api"
 
 
 def private_server() -> PrivateServer:

@@ -29,8 +29,11 @@ def _exit_on_close(lifeline: int) -> None:
 async def _serve(listener: socket.socket) -> None:
     import uvicorn
 
-    app, must_start = await server_app()
-    config = uvicorn.Config(app, lifespan="on" if must_start else "off", log_config=None, access_log=False)
+    app, must_start = await server_app(os.environ["PREFECT_SERVER_API_AUTH_STRING"])
+    config = uvicorn.Config(
+        app, lifespan="on" if must_start else "off", log_config=None, access_log=False, interface="asgi3"
+    )
+    config.load()
     gc.freeze()
     gc.enable()
     print(listener.getsockname()[1], flush=True)

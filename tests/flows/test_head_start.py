@@ -1,0 +1,88 @@
+"""A command works while the private server starts, and its flow takes over wherever it has got to."""
+
+import os
+import sys
+from itertools import count
+from pathlib import Path
+
+import httpx
+import pytest
+
+import playfield
+from playfield.plugin.catalog import installed
+from playfield_flows.cli.launch import run_flow
+from playfield_flows.server.private import PrivateServer, private_server
+
+STUDY = Path(__file__).parents[1] / "support/dice_study.py"
+
+
+@pytest.fixture
+def arguments(tmp_path, registry, monkeypatch):
+    monkeypatch.setattr("signal.signal", lambda *_: None)
+    (tmp_path / "rolls.txt").write_text("dice 123456 66")
+    (tmp_path / "bad.txt").write_text("dice x")
+    yield {"files": [tmp_path / "rolls.txt", tmp_path / "bad.txt"], "plugins": [STUDY], "registry": registry}
+    installed.cache_clear()
+
+
+def server_starts_after(steps, monkeypatch):
+    asked = count()
+    monkeypatch.setattr(PrivateServer, "has_started", lambda _: next(asked) >= steps)
+
+
+def state_of(run):
+    server = private_server()
+    login = tuple(server.password.split(":"))
+    return httpx.get(f"{server.url}/flow_runs/{run.prefect_run}", auth=login, trust_env=False).json()["state_type"]
+
+
+@pytest.mark.parametrize("steps", [0, 1, 2, 3, 99])
+def test_each_step_is_taken_once_and_the_run_is_a_flow_run(arguments, registry, steps, monkeypatch):
+    server_starts_after(steps, monkeypatch)
+    shown = []
+    summary = run_flow("fair-dice", arguments, shown.append)
+    stored = playfield.Registry(registry)
+    (run,) = stored.runs()
+    assert (run.status, state_of(run), summary["status"]) == ("completed", "COMPLETED", "completed")
+    assert [(step.kind, step.reused) for step in stored.steps(run.id)] == [
+        ("read", False),
+        ("state", False),
+        ("features", False),
+    ]
+    assert (len(stored.inputs(run.id)), len(run.warnings)) == (2, 1)
+    assert [(one["report"], one["status"]) for one in shown] == [
+        (run.report, "running" if steps == 99 else "completed")
+    ]
+
+
+def test_an_early_error_fails_the_flow_run_too(arguments, registry, monkeypatch):
+    server_starts_after(99, monkeypatch)
+    with pytest.raises(playfield.InputError, match="bad.txt"):
+        run_flow("fair-dice", arguments | {"strict": True}, lambda _: pytest.fail("there is nothing to show"))
+    (run,) = playfield.Registry(registry).runs()
+    assert (run.status, state_of(run)) == ("failed", "FAILED")
+
+
+DIFFERENT = """
+import sys
+if "playfield_flows.server.serve" in sys.orig_argv:
+    from playfield_flows.server import internals
+    internals._create_tables = lambda: 1 / 0
+"""
+
+
+def test_a_prefect_whose_internals_differ_starts_in_its_own_way(cli, arguments, tmp_path):
+    (tmp_path / "sitecustomize.py").write_text(DIFFERENT)
+    env = {"PYTHONPATH": os.pathsep.join([str(tmp_path), *sys.path])}
+    cli("fair-dice", "rolls.txt", "--plugin", STUDY, env=env)
+    assert playfield.Registry(arguments["registry"]).run("latest").status == "completed"
+
+
+def test_the_private_server_wants_its_password_and_has_the_rest_of_prefects_interface():
+    server = private_server()
+    with httpx.Client(base_url=server.url, trust_env=False, timeout=None) as client:
+        for login in (None, ("playfield", "wrong")):
+            assert client.post("/flows/", json={"name": "other"}, auth=login).status_code == 401
+        login = tuple(server.password.split(":"))
+        made = client.post("/flows/", json={"name": "mine"}, auth=login).json()
+        assert client.get("/flows/name/mine", auth=login).json()["id"] == made["id"]
