@@ -5,6 +5,7 @@ import sys
 from threadpoolctl import threadpool_limits
 
 import archetypes
+import comparisons
 import dead_zones
 import guild_findings
 import inputs
@@ -32,6 +33,7 @@ def main(names: list[str]) -> None:
             quality.quality,
             *region_claims.BENCHMARKS,
             guild_findings.guild_findings,
+            comparisons.comparisons,
         )
     }
     if unknown := set(names) - set(known):

@@ -58,9 +58,17 @@ def as_matrix(table: pa.Table, column: str, size: int) -> NDArray[np.float64]:
 
 
 def cluster_matrix(
-    view: View, name: str, shade: NDArray[np.float64], cell: Callable[[int, int], str], height: int = 380
+    view: View,
+    name: str,
+    shade: NDArray[np.float64],
+    cell: Callable[[int, int], str],
+    height: int = 380,
+    labels: Sequence[str] = (),
 ) -> str:
-    """Rows are where something starts, columns where it ends. NaN leaves a cell blank."""
+    """Rows are where something starts, columns where it ends. NaN leaves a cell blank.
+
+    `labels` take the place of the clusters' numbers and colours.
+    """
     size = len(shade)
     numbers, gap = list(range(1, size + 1)), 3 if size <= _MOST_LABELLED else 0
     trace = {
@@ -73,7 +81,8 @@ def cluster_matrix(
         "colorscale": [[0, "#f3f5f8"], [1, "#8fa3bf"]],
         **{"hoverongaps": False, "showscale": False, "xgap": gap, "ygap": gap},
     }
-    ticks = {"tickvals": numbers, "ticktext": [f'<span style="color:{colour(n)}">■</span> {n}' for n in numbers]}
+    labels = labels or [f'<span style="color:{colour(n)}">■</span> {n}' for n in numbers]
+    ticks: Spec = {"tickvals": numbers, "ticktext": list(labels[:size])}
     ticks |= {"showgrid": False, "fixedrange": True, "ticks": ""}
     return chart(
         view, name, [trace], axis("to", side="top", **ticks), axis("from", autorange="reversed", **ticks), height

@@ -10,10 +10,12 @@ from pydantic import Field
 
 from playfield import TRACKS, Flag, Plan, UsageError, Use, Workflow, hookimpl
 from playfield_plugins.movement.level.options import LevelOptions
+from playfield_plugins.movement.waypoints.params import Spans
 
 _ALL_METHODS = ("desicom", "dedicom", "spectral", "kmeans")
 # What these methods must be told when the rows are waypoints.
 _FOR_WAYPOINTS: dict[str, dict[str, Any]] = {"dedicom": {"aim": "clusters"}, "kmeans": {"on": "positions"}}
+_WITHOUT_ORDER = ("player", "team", "recording", "round", "place")
 
 
 class MovementParams(LevelOptions):
@@ -26,9 +28,11 @@ class MovementParams(LevelOptions):
     map: str | None = Field(default=None, description="Only this map; else each map gets its own result.")
     player: list[str] | str | None = Field(default=None, description="Only this player; may be repeated.")
     team: list[str] | str | None = Field(default=None, description="Only this team; may be repeated.")
-    time: str | None = Field(default=None, description="Only this part of each recording, such as 60-300 or 1:00-5:00.")
-    clock: str | None = Field(
-        default=None, description="Only this part of each match, by its clock, such as 2:00-5:00."
+    time: Spans = Field(
+        default=None, description="Only this part of each recording, such as 60-300 or 1:00-5:00; may be repeated."
+    )
+    clock: Spans = Field(
+        default=None, description="Only this part of each match, by its clock, such as 2:00-5:00; may be repeated."
     )
     keep: Annotated[list[str] | str | None, Flag("--keep", "COLUMN")] = Field(
         default=None, description="Carry this column of a table along, such as the build; may be repeated."
@@ -62,7 +66,9 @@ class MovementParams(LevelOptions):
     def kept_columns(self) -> list[str]:
         """Those to keep, to filter by and to compare by, unless all tracks have them."""
         keep, where = ([given] if isinstance(given, str) else given or [] for given in (self.keep, self.where))
-        names = [*keep, *(pair.partition("=")[0].strip() for pair in where), getattr(self, "compare", None)]
+        compare = getattr(self, "compare", None) or ""
+        compare = compare.lower() if compare.lower() in TRACKS.names else compare
+        names = [*keep, *(pair.partition("=")[0].strip() for pair in where), compare]
         return sorted({name for name in names if name} - {*TRACKS.names})
 
     def _numbers_of_regions(self) -> list[int]:
@@ -78,6 +84,11 @@ class MovementParams(LevelOptions):
 
 def _fit(method: str, k: int) -> Use:
     return Use(method, k=k, **_FOR_WAYPOINTS.get(method, {}))
+
+
+def _comparisons(by: str) -> list[Use]:
+    """Sets of recordings, and columns such as the build, also have a before and an after."""
+    return [Use("styles", by=by), *([] if by.lower() in _WITHOUT_ORDER else [Use("changes", by=by)])]
 
 
 class RegionsWorkflow(Workflow):
@@ -102,8 +113,9 @@ class RegionsWorkflow(Workflow):
     def plan(self) -> Plan:
         params = self.params
         by = "set" if params.against else params.compare
-        analyses = [Use("routes"), Use("heatmaps"), *([Use("styles", by=by)] if by else [])]
-        plan = params.regions_plan(analyses, params.names, everyone=params.everyone or by in ("player", "team"))
+        analyses = [Use("routes"), Use("heatmaps"), *(_comparisons(by) if by else ())]
+        everyone = params.everyone or (by or "").lower() in ("player", "team")
+        plan = params.regions_plan(analyses, params.names, everyone=everyone)
         return replace(plan, sets={"against": params.against} if params.against else {})
 
 
@@ -113,6 +125,9 @@ class StylesWorkflow(Workflow):
     name = "styles"
 
     class Params(MovementParams):
+        compare: Annotated[str, Flag("--compare", "COLUMN")] = Field(
+            default="player", description="What to compare: player, team, recording, round or any column of a table."
+        )
         reference: list[Path] | Path | None = Field(
             default=None, description="Take the waypoints from this recording alone."
         )
@@ -125,7 +140,9 @@ class StylesWorkflow(Workflow):
     def plan(self) -> Plan:
         """Standing still is kept, since it is what a camper does. A reference counts by its followed players."""
         params = self.params
-        plan = params.regions_plan([Use("styles", aliases=params.aliases)], everyone=True, idle_seconds=0)
+        analyses = [Use("styles", by=params.compare, aliases=params.aliases)]
+        # Wherever the reference did not go, the others' play still counts.
+        plan = params.regions_plan(analyses, everyone=True, idle_seconds=0, keep_new_ground=bool(params.reference))
         return replace(plan, reference=(params.reference, params.graph(idle_seconds=0)) if params.reference else None)
 
 

@@ -5,27 +5,39 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from playfield import EVENTS, Study
+from playfield_plugins.movement.regions.falls import descents
 from playfield_plugins.movement.waypoints.stoppages import during
-from playfield_plugins.numerics.arrays import Floats, Indexes
+from playfield_plugins.numerics.arrays import Flags, Floats, Indexes
 from playfield_plugins.numerics.centres import nearest
 from playfield_plugins.numerics.graphs import Labels
 from playfield_plugins.numerics.hashing import text_keys
 from playfield_plugins.numerics.rows import positions_in
 
 _SLACK_SECONDS, _LONGEST_FALL = 0.5, 8
+_LEAST_DROP_SECONDS = 0.2  # at running speed; a death after a lesser drop stays where it was
 _VISITS_AT_A_TIME = 1 << 20
 
 
 def region_events(study: Study, labels: Labels) -> pa.Table:
-    """Each goes to the waypoint and region that the player was last at; for a fall into the void, where it began.
+    """Each goes to the waypoint and region that the player was last at; a fall is placed where it began.
 
     Where samples are far apart, an event's own position tells better.
     """
-    events, visits = study.data.table("events"), study.features.bulk["visits"]
+    visits = study.features.bulk["visits"]
+    events, visit = events_during(study, visits)
+    waypoint = np.array(visits["waypoint"].take(visit))
+    if _slack(study) > 1 and (placed := np.asarray(events["x"].is_valid()) & ~_fell(study, events)).any():
+        waypoint[placed] = nearest(positions_in(events.filter(placed)), positions_in(study.features.rows))
+    return events.append_column("region", [labels[waypoint] + 1]).append_column("waypoint", [waypoint])
+
+
+def events_during(study: Study, visits: pa.Table) -> tuple[pa.Table, Indexes]:
+    """The events within these visits, and the visit of each. A visit has recording, player, time, seconds and moved."""
+    events = study.data.table("events")
     events = EVENTS.empty_table() if events is None else events.filter(pc.field("player").is_valid())
     events = _in_play(study, events.filter(pc.field("event") != "score"))
-    survey, time = study.state.values["survey"], events["time"].to_numpy()
-    slack = max(_SLACK_SECONDS, 2 * study.state.values["seconds"] / survey["samples"])
+    slack, fell = _slack(study), _fell(study, events)
+    events, time = _where_falls_began(study, events, fell)
     visit, waited = _last_visits(events, visits, time)
     # A death that is logged at the very time of the respawn belongs to the life before.
     earlier, waited_longer = _last_visits(events, visits, np.nextafter(time, -np.inf))
@@ -33,14 +45,38 @@ def region_events(study: Study, labels: Labels) -> pa.Table:
     respawned = np.asarray(pc.equal(events["event"], "death")) & ~np.asarray(visits["moved"].take(visit))
     respawned &= waited_longer <= seconds[earlier] + slack
     visit, waited = np.where(respawned, earlier, visit), np.where(respawned, waited_longer, waited)
-
-    fell = np.asarray(pc.equal(events["cause"], "trigger_hurt").fill_null(False))
-    fell = fell | (events["z"].to_numpy() < (-np.inf if survey["floor"] is None else survey["floor"]))
     matched = waited <= seconds[visit] + np.where(fell, max(_LONGEST_FALL, slack), slack)
-    waypoint = np.array(visits["waypoint"].take(visit))
-    if slack > 1 and (placed := np.asarray(events["x"].is_valid()) & ~fell).any():
-        waypoint[placed] = nearest(positions_in(events.filter(placed)), positions_in(study.features.rows))
-    return events.append_column("region", [labels[waypoint] + 1]).append_column("waypoint", [waypoint]).filter(matched)
+    return events.filter(matched), visit[matched]
+
+
+def _slack(study: Study) -> float:
+    """How long after a sample an event may come."""
+    return float(max(_SLACK_SECONDS, 2 * study.state.values["seconds"] / study.state.values["survey"]["samples"]))
+
+
+def _floor(study: Study) -> float:
+    floor = study.state.values["survey"]["floor"]
+    return -np.inf if floor is None else float(floor)
+
+
+def _fell(study: Study, events: pa.Table) -> Flags:
+    is_hurt = np.asarray(pc.equal(events["cause"], "trigger_hurt").fill_null(False))
+    return np.asarray(is_hurt | (events["z"].to_numpy() < _floor(study)))
+
+
+def _where_falls_began(study: Study, events: pa.Table, fell: Flags) -> tuple[pa.Table, Floats]:
+    """The events with each fatal fall moved to the top of its descent, and the times at which they began."""
+    time, fell = events["time"].to_numpy(), fell & np.asarray(pc.equal(events["event"], "death"))
+    if not fell.any() or not len(tops := descents(study.data, _floor(study))):
+        return events, time
+    top, waited = _last_visits(events, tops, time)
+    places = positions_in(tops)[top]
+    is_shallow = places[:, 2] - events["z"].to_numpy() < _LEAST_DROP_SECONDS * study.state.values["survey"]["speed"]
+    moves = fell & ~is_shallow & (waited <= np.minimum(tops["seconds"].to_numpy()[top] + _slack(study), _LONGEST_FALL))
+    for axis, along in zip("xyz", places.T, strict=True):
+        column = pc.if_else(moves, pa.array(along).cast(events[axis].type), events[axis])
+        events = events.set_column(events.column_names.index(axis), axis, column)
+    return events, np.where(moves, tops["time"].to_numpy()[top], time)
 
 
 def _last_visits(events: pa.Table, visits: pa.Table, time: Floats) -> tuple[Indexes, Floats]:

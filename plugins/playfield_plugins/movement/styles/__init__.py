@@ -1,7 +1,5 @@
 """How play styles differ, between players, teams or sets of recordings."""
 
-from typing import Literal
-
 from pydantic import Field
 
 from playfield import Analysis, Names, Result, Section, Seed, Study, hookimpl
@@ -9,7 +7,7 @@ from playfield_plugins.movement.styles.report import StyleSection
 
 
 class StyleParams(Analysis.Params):
-    by: Literal["player", "team", "recording", "set"] = Field(default="player", description="What to compare.")
+    by: str = Field(default="player", description="What to compare: a column of the tracks, or set.")
     second_set: Names = Field(default=(), description="With by=set: the recordings of the second. Or use --against.")
     aliases: dict[str, str] = Field(default={}, description="Names that are one person, as {from: to}. Or use --alias.")
     seed: Seed = 0
@@ -20,7 +18,10 @@ class Styles(Analysis):
 
     name = "styles"
     needs = ("regions",)
-    method = "Each {by} was compared with the others by permuting 40-second stretches of play (Benjamini-Hochberg)."
+    method = (
+        "Each {by} was compared with the others by an F test on time shares and moves, clustered by match or, with "
+        "few matches, by stretch of time (Benjamini-Hochberg)."
+    )
     Params = StyleParams
     params: StyleParams
 

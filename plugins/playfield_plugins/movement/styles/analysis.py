@@ -1,45 +1,48 @@
 """Comparing styles: the tables and the findings."""
 
-from itertools import combinations
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pyarrow as pa
 from scipy.spatial import cKDTree
-from scipy.stats import false_discovery_control
 
-from playfield import InputError, Result, Study
+from playfield import Finding, InputError, Result, Study
 from playfield.words import counted, listed
+from playfield_plugins.movement.play import Play
 from playfield_plugins.movement.regions.layout import Layout
 from playfield_plugins.movement.styles import StyleParams, sentences
 from playfield_plugins.movement.styles.own_fits import own_fit
-from playfield_plugins.movement.styles.profiles import Profile, compare
+from playfield_plugins.movement.styles.pairs import Pair, compare_pairs
+from playfield_plugins.movement.styles.profiles import Profile, distances, profiles_on
 from playfield_plugins.movement.styles.subjects import Subject, subjects
-from playfield_plugins.numerics.arrays import random_stream
 from playfield_plugins.numerics.rows import Row
 
 _MOST_SUBJECTS, _LEAST_MINUTES = 16, 0.5
+_MOST_CLAIMS = 3
 _SPOT_SECONDS = 0.7  # a spot's radius, at running speed
 
 
 def compare_styles(study: Study, params: StyleParams) -> Result:
-    stoppages = [study.state.values["survey"].get(kind, {}) for kind in ("time_outs", "warmups")]
-    everyone = subjects(study.features.bulk["visits"], params, stoppages)
+    play, survey = Play.of(study, params.by, params.second_set), study.state.values["survey"]
+    everyone = subjects(play, params.aliases, [survey.get(kind, {}) for kind in ("time_outs", "warmups")])
     chosen = [subject for subject in everyone if subject.minutes >= _LEAST_MINUTES][:_MOST_SUBJECTS]
+    if not everyone:
+        raise InputError(f"The recordings name no {play.by}, so there is nothing to compare.")
     if not chosen:
-        raise InputError(f"No {params.by} has half a minute of play, so there is nothing to compare.")
-    regions, layout, random = study.analyses["regions"], Layout.of(study.features), random_stream(params.seed, "styles")
-    labels = np.asarray(regions.arrays["labels"])
+        raise InputError(f"No {play.by} has half a minute of play, so there is nothing to compare.")
+    regions, layout = study.analyses["regions"], Layout.of(study.features)
     names = [f"{row['name']} ({row['region']})" for row in regions.tables["regions"].to_pylist()]
-    profiles = {subject.name: Profile.of(subject, labels) for subject in chosen}
-    rows = [_summary(study, layout, subject, profiles[subject.name], random) for subject in chosen]
-    pairs = _pairs(rows, profiles, random)
-    for pair in pairs:
-        pair["sentence"] = sentences.between(pair, profiles[pair["first"]], profiles[pair["second"]], names)
-    fair = [pair for pair in pairs if not pair["partial"]]
-    for row in rows:
-        own = [(p["first"], p["second"]) for p in fair if p["differs"] and row["name"] in (p["first"], p["second"])]
-        unlike = [name for pair in own for name in pair if name != row["name"]]
-        row["sentence"] = sentences.about(row, profiles[row["name"]], names, unlike, alone=not fair)
+    profiles = profiles_on(np.asarray(regions.arrays["labels"])[play.waypoint], len(names), play, chosen)
+    rows = [_summary(study, layout, subject, profiles[subject.name], params.seed) for subject in chosen]
+    pairs = compare_pairs(play, chosen, survey["speed"])
+    claims = [_claim(pair, profiles, names) for pair in pairs]
+    descriptions = [sentences.about(row, profiles[row["name"]], names) for row in rows]
+    fair = [pair for pair in pairs if not pair.partial]
+    for row, description in zip(rows, descriptions, strict=True):
+        own = [pair.names for pair in fair if pair.differs and row["name"] in pair.names]
+        unlike = [name for names in own for name in names if name != row["name"]]
+        row["sentence"] = f"{description} {sentences.standing(unlike)}" if fair and not row["partial"] else description
+    whole_first = [text for _, text in sorted(zip(rows, descriptions, strict=True), key=lambda one: one[0]["partial"])]
 
     shares = [
         {"name": name, "region": region, "share": share}
@@ -48,21 +51,22 @@ def compare_styles(study: Study, params: StyleParams) -> Result:
     ]
     own_fits = [own_fit(study, layout, subject) for subject in chosen]
     graphs = {name: pa.concat_tables([fit[name] for fit in own_fits]) for name in own_fits[0]}
-    tables = {"styles": rows, "style_shares": shares, "style_distances": pairs}
-    warnings = [] if pairs else [f"Only one {params.by} has enough play, so nothing is compared."]
+    apart = [_distance_row(pair, claim, profiles, params.seed) for pair, claim in zip(pairs, claims, strict=True)]
+    tables = {"styles": rows, "style_shares": shares, "style_distances": apart}
+    warnings = [] if pairs else [f"Only one {play.by} has enough play, so nothing is compared."]
     if left_out := [subject.name for subject in everyone[len(chosen) :]]:
         warnings.append(f"Not compared, for having the least play: {listed(left_out)}.")
     return Result(
         tables={name: pa.Table.from_pylist(found) for name, found in tables.items() if found}
         | {"style_affinities": graphs.pop("style_affinities")},
         bulk=graphs,
-        values={"compared": params.by, "prominence": 1},
-        findings=_findings(rows, pairs, params.by),
+        values={"compared": play.by, "prominence": 1},
+        findings=[*_headline(pairs, claims, chosen, play.by), *whole_first[:6]],
         warnings=warnings,
     )
 
 
-def _summary(study: Study, layout: Layout, subject: Subject, profile: Profile, random: np.random.Generator) -> Row:
+def _summary(study: Study, layout: Layout, subject: Subject, profile: Profile, seed: int) -> Row:
     presence = np.bincount(subject.waypoint, minlength=len(layout.seconds)) / len(subject.waypoint)
     radius = _SPOT_SECONDS * study.state.values["survey"]["speed"]
     radius = np.clip(radius, *np.linalg.norm(np.ptp(layout.positions, axis=0)) * np.array([0.03, 0.08]))
@@ -76,32 +80,59 @@ def _summary(study: Study, layout: Layout, subject: Subject, profile: Profile, r
         "changes_per_minute": profile.moves.sum() / subject.minutes,
         "predictability": profile.predictability(),
         "at_one_spot": max(presence[spot].sum() for spot in spots),
-        "own_variation": profile.own_variation(random),
+        "own_variation": profile.own_variation(seed),
     }
     return row | {"manner": sentences.manner(row, profile.k)}
 
 
-def _pairs(rows: list[Row], profiles: dict[str, Profile], random: np.random.Generator) -> list[Row]:
-    pairs = []
-    for first, second in combinations(rows, 2):
-        found, by_chance, p_value = compare(profiles[first["name"]], profiles[second["name"]], random)
-        pairs.append(
-            {"first": first["name"], "second": second["name"], "distance": found, "by_chance": by_chance}
-            | {"p_value": p_value, "partial": first["partial"] or second["partial"]}
-        )
-    adjusted = false_discovery_control([pair["p_value"] for pair in pairs]) if pairs else []
-    return [pair | {"p_value": p, "differs": bool(p < 0.05)} for pair, p in zip(pairs, np.ravel(adjusted), strict=True)]
-
-
-def _findings(rows: list[Row], pairs: list[Row], by: str) -> list[str]:
-    if len(pairs) <= 1:
-        return [row["sentence"] for row in (*pairs, *rows)]
-    whole, fair = [row for row in rows if not row["partial"]], [pair for pair in pairs if not pair["partial"]]
-    differing = sum(pair["differs"] for pair in fair)
-    if not fair:
-        lead = f"Of the {counted(len(rows), by)}, too few are seen throughout for a fair comparison."
+def _claim(pair: Pair, profiles: Mapping[str, Profile], regions: Sequence[str]) -> Finding:
+    if pair.differs:
+        first, second = (profiles[name].shares for name in pair.names)
+        sentence = sentences.difference(pair, first, second, regions)
     else:
-        among = f"{counted(len(whole), by)} seen throughout" if len(whole) < len(rows) else counted(len(whole), by)
-        verdict = f"{differing} {'differs' if differing == 1 else 'differ'} by more than their own play varies"
-        lead = f"Of {counted(len(fair), 'pair')} among {among}, {verdict if differing else 'none differs detectably'}."
-    return [lead, *(row["sentence"] for row in sorted(rows, key=lambda row: row["partial"])[:6])]
+        sentence = f"{listed(pair.names)}: no detectable difference. {sentences.remedy(pair)}"
+    return Finding(sentence, "difference", pair.differs and not pair.partial, sentences.evidence(pair))
+
+
+def _distance_row(pair: Pair, claim: Finding, profiles: Mapping[str, Profile], seed: int) -> Row:
+    first, second = pair.names
+    found, by_chance = distances(profiles[first], profiles[second], seed)
+    return {
+        "first": first,
+        "second": second,
+        "distance": found,
+        "by_chance": by_chance,
+        "p_value": pair.p_value,
+        "partial": pair.partial,
+        "differs": pair.differs,
+        "sentence": str(claim),
+        "unit": pair.verdict.unit,
+        "evidence": claim.evidence,
+    }
+
+
+def _headline(pairs: Sequence[Pair], claims: Sequence[Finding], chosen: Sequence[Subject], by: str) -> list[Finding]:
+    """With several pairs: how many differ, and then the clearest of those."""
+    fair = [(pair, claim) for pair, claim in zip(pairs, claims, strict=True) if not pair.partial]
+    if len(pairs) <= 1 or len(fair) == 1:
+        return [claim for _, claim in fair] or [*claims]
+    if not fair:
+        sentence = (
+            f"Of the {counted(len(chosen), by)}, too few are seen throughout for a fair comparison. "
+            "A recording that follows each, or one made by the server, would settle it."
+        )
+        return [Finding(sentence, "difference", False, "Not tested: being seen only in part looks like a style.")]
+    fair.sort(key=lambda one: (one[0].p_value, one[0].verdict.p_value))
+    held, whole = [claim for _, claim in fair if claim.supported], sum(not subject.partial for subject in chosen)
+    among = f"Of {counted(len(fair), 'pair')} among {counted(whole, by)}{' seen throughout' * (whole < len(chosen))}"
+    clearest, its_claim = fair[0]
+    if held:
+        sentence = (
+            f"{among}, {len(held)} {'differs' if len(held) == 1 else 'differ'} by more than their own play varies."
+        )
+    else:
+        sentence = (
+            f"{among}, none differs detectably. {listed(clearest.names)} come nearest. {sentences.remedy(clearest)}"
+        )
+    evidence = f"The clearest pair is {listed(clearest.names)}. {its_claim.evidence}"
+    return [Finding(sentence, "difference", bool(held), evidence), *held[:_MOST_CLAIMS]]

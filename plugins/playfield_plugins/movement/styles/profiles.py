@@ -1,38 +1,56 @@
-"""A player on the common regions, and the distance between two."""
+"""A player's time in each part of the level and moves between the parts, stretch by stretch."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from playfield_plugins.movement.styles.subjects import TICK, Subject
+from playfield_plugins.movement.play import TICK, Play
+from playfield_plugins.movement.styles.subjects import Subject
 from playfield_plugins.movement.waypoints.motion import runs
-from playfield_plugins.numerics.arrays import Floats
-from playfield_plugins.numerics.graphs import Labels
+from playfield_plugins.numerics.arrays import Floats, Indexes, random_stream
 
-_BLOCK_SECONDS, _LEAST_BLOCKS, _MOST_BLOCKS = 40, 6, 400
+_STRETCH_SECONDS, _STRETCHES = 30, 10
 _LEAST_STAY = 1.0  # seconds; a shorter one only brushes a border
 _LEAST_EXITS = 8
-_DRAWS = 4999
+_DRAWS, _MOST_BLOCKS = 199, 400
+
+
+def _stretches(play: Play) -> Indexes:
+    """Number each recording's stretches of time, which all its players share.
+
+    A stretch is a tenth of how long a player usually stays in the recording, and at least half a minute.
+    """
+    recording, (first, last) = play.recording, play.spans(play.stint)
+    of_stint = np.zeros(len(first), int)
+    of_stint[play.stint] = recording
+    stays = np.bincount(of_stint, (last - first) ** 2) / np.bincount(of_stint, last - first).clip(TICK)
+    since = play.time - play.spans(recording)[0][recording]
+    slot = (since // np.maximum((stays + TICK) / _STRETCHES, _STRETCH_SECONDS)[recording]).astype(int)
+    return np.asarray(recording * (slot.max() + 1) + slot)
 
 
 @dataclass(frozen=True)
 class Profile:
     k: int
     blocks: Floats
-    """For each stretch of play: the ticks in each region, then the moves from each region to each."""
+    """For each stretch of play: the ticks in each part, then the moves from each part to each."""
+    stretch: Indexes
+    recording: Indexes
 
     @classmethod
-    def of(cls, subject: Subject, labels: Labels) -> "Profile":
-        k, region = int(labels.max()) + 1, labels[subject.waypoint]
-        count = int(np.clip(len(region) * TICK // _BLOCK_SECONDS, _LEAST_BLOCKS, _MOST_BLOCKS))
-        block, stay = np.arange(len(region)) * count // len(region), runs(region, subject.continues)
+    def of(cls, subject: Subject, part: Indexes, k: int, stretch: Indexes, recording: Indexes) -> "Profile":
+        """`part`, `stretch` and `recording` are those of each row of the play."""
+        part = part[subject.rows]
+        own, firsts, block = np.unique(stretch[subject.rows], return_index=True, return_inverse=True)
+        stay = runs(part, subject.continues)
         settled, walk = np.flatnonzero(np.bincount(stay)[stay] * TICK >= _LEAST_STAY), np.cumsum(~subject.continues)
         before, after = settled[:-1], settled[1:]
-        moves = (region[before] != region[after]) & (walk[before] == walk[after])
-        blocks = np.zeros((count, k + k * k))
-        np.add.at(blocks, (block, region), 1)
-        np.add.at(blocks, (block[after[moves]], k + k * region[before[moves]] + region[after[moves]]), 1)
-        return cls(k, blocks)
+        moves = (part[before] != part[after]) & (walk[before] == walk[after])
+        blocks = np.zeros((len(own), k + k * k))
+        np.add.at(blocks, (block, part), 1)
+        np.add.at(blocks, (block[after[moves]], k + k * part[before[moves]] + part[after[moves]]), 1)
+        return cls(k, blocks, own, recording[subject.rows[firsts]])
 
     @property
     def shares(self) -> Floats:
@@ -53,9 +71,15 @@ class Profile:
                 right += self.moves[source, target] / np.sum(others == others.max())
         return right / float(self.moves.sum())
 
-    def own_variation(self, random: np.random.Generator) -> float:
+    def own_variation(self, seed: int) -> float | None:
         """The usual distance between two halves of this play."""
-        return float(np.median(_split_distances(self.blocks, len(self.blocks) // 2, self.k, 199, random)))
+        return _usual_distance(self.blocks, 0.5, self.k, seed) if len(self.blocks) > 1 else None
+
+
+def profiles_on(part: Indexes, k: int, play: Play, subjects: Sequence[Subject]) -> dict[str, Profile]:
+    """`part` says which of k parts of the level each row of the play is in."""
+    stretch = _stretches(play)
+    return {subject.name: Profile.of(subject, part, k, stretch, play.recording) for subject in subjects}
 
 
 def distance(first: Floats, second: Floats, k: int) -> Floats:
@@ -67,14 +91,20 @@ def distance(first: Floats, second: Floats, k: int) -> Floats:
     )
 
 
-def compare(first: Profile, second: Profile, random: np.random.Generator) -> tuple[float, float, float]:
-    """The distance; what it would usually be for one player with this much play; and the chance of one as large."""
+def distances(first: Profile, second: Profile, seed: int) -> tuple[float, float]:
+    """The distance, and what it would usually be for one player with this much play."""
     found = float(distance(first.blocks.sum(axis=0), second.blocks.sum(axis=0), first.k))
-    by_chance = _split_distances(np.vstack([first.blocks, second.blocks]), len(first.blocks), first.k, _DRAWS, random)
-    return found, float(np.median(by_chance)), (np.sum(by_chance >= found - 1e-12) + 1) / (_DRAWS + 1)
+    both = np.vstack([first.blocks, second.blocks])
+    return found, _usual_distance(both, len(first.blocks) / len(both), first.k, seed)
 
 
-def _split_distances(blocks: Floats, size: int, k: int, draws: int, random: np.random.Generator) -> Floats:
+def _usual_distance(blocks: Floats, share: float, k: int, seed: int) -> float:
+    """Between a random `share` of the blocks and the rest. They are sorted first, so the files' order is lost."""
+    random = random_stream(seed, "styles")
     blocks = blocks[:, (np.arange(blocks.shape[1]) < k) | blocks.any(axis=0)]
-    some = random.permuted(np.tile(np.arange(len(blocks)) < size, (draws, 1)), axis=1).astype(float) @ blocks
-    return distance(some, blocks.sum(axis=0) - some, k)
+    blocks = random.permutation(blocks[np.lexsort(blocks.T)])
+    if len(blocks) > _MOST_BLOCKS:
+        blocks = np.add.reduceat(blocks, np.arange(_MOST_BLOCKS) * len(blocks) // _MOST_BLOCKS)
+    chosen = np.arange(len(blocks)) < np.clip(round(share * len(blocks)), 1, len(blocks) - 1)
+    some = random.permuted(np.tile(chosen, (_DRAWS, 1)), axis=1).astype(float) @ blocks
+    return float(np.median(distance(some, blocks.sum(axis=0) - some, k)))

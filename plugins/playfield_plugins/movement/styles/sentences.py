@@ -1,11 +1,14 @@
 """Styles in plain words."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
 
-from playfield.words import listed
+from playfield.words import counted, listed
+from playfield_plugins.movement.styles.pairs import LEVEL, Pair
 from playfield_plugins.movement.styles.profiles import Profile
+from playfield_plugins.numerics.arrays import Floats
 from playfield_plugins.numerics.rows import Row
 
 _CAMPS, _CIRCLES = 0.5, 0.85
@@ -18,7 +21,7 @@ def manner(row: Row, k: int) -> str:
     return "circles" if k > 2 and (row["predictability"] or 0) >= _CIRCLES else "roams"
 
 
-def about(row: Row, profile: Profile, names: Sequence[str], differs_from: Sequence[str], alone: bool) -> str:
+def about(row: Row, profile: Profile, names: Sequence[str]) -> str:
     home = int(profile.shares.argmax())
     where = f"{profile.shares[home]:.0%} of the time in {names[home]}"
     habit = {
@@ -29,18 +32,58 @@ def about(row: Row, profile: Profile, names: Sequence[str], differs_from: Sequen
     text = f"{habit} and {row['changes_per_minute']:.1f} changes of region a minute."
     if row["partial"]:
         return f"{row['name']} is seen only in part, so compare with care. While in sight: {text}"
-    verdict = f" Differs from {listed(differs_from, 4)}." if differs_from else " No detectable difference from others."
-    return f"{row['name']} {text}{'' if alone else verdict}"
+    return f"{row['name']} {text}"
 
 
-def between(pair: Row, first: Profile, second: Profile, names: Sequence[str]) -> str:
-    both = f"{pair['first']} and {pair['second']}"
-    size = f"distance {pair['distance']:.2f}, against {pair['by_chance']:.2f} by chance"
-    if not pair["differs"]:
-        return f"{both}: no detectable difference ({size})."
-    region = int(np.abs(first.shares - second.shares).argmax())
-    how = f"{first.shares[region]:.0%} against {second.shares[region]:.0%} of the time in {names[region]}"
-    if abs(first.shares[region] - second.shares[region]) < 0.1:
-        how = "mainly in the routes they take"
-    caveat = " Partial sight alone could cause that." if pair["partial"] else ""
-    return f"{both} differ ({size}): {how}.{caveat}"
+def standing(differs_from: Sequence[str]) -> str:
+    return f"Differs from {listed(differs_from, 4)}." if differs_from else "No detectable difference from others."
+
+
+def difference(pair: Pair, first: Floats, second: Floats, names: Sequence[str]) -> str:
+    """`first` and `second` are the shares of time in the regions."""
+    region, both = int(np.abs(first - second).argmax()), listed(pair.names)
+    how = f"{first[region]:.0%} against {second[region]:.0%} of the time in {names[region]}"
+    if abs(first[region] - second[region]) < 0.1:
+        how = "mainly in their routes and spots within the regions"
+    if pair.partial:
+        return (
+            f"{both} look different, {how}, but partial sight alone could cause that. "
+            "A recording that sees both throughout would settle it."
+        )
+    return f"{both} differ {'across their recordings' if pair.verdict.unit == 'match' else 'in this play'}: {how}."
+
+
+def remedy(pair: Pair) -> str:
+    """What would settle a difference that could not be shown."""
+    verdict = pair.verdict
+    if not verdict.is_tested:
+        return "There is too little play to test; about two minutes of each would allow it."
+    times = verdict.times_the_play(LEVEL / pair.tried)
+    if math.isinf(times) and verdict.unit == "stretch":
+        return "They are as alike as two matches of one player can be; three or more matches of each would settle it."
+    if math.isinf(times):
+        return "Even twenty times as many matches would not show one this small."
+    if verdict.unit == "match":
+        more = counted(math.ceil(min(verdict.units) * (times - 1)), "more recording")
+    else:
+        more = counted(math.ceil(pair.minutes * (times - 1)), "more minute")
+    return f"About {more} of each would settle one of this size."
+
+
+def evidence(pair: Pair) -> str:
+    verdict, (first, second) = pair.verdict, pair.verdict.units
+    units = f"{first} and {second} {'whole recordings' if verdict.unit == 'match' else 'stretches of time'}"
+    if not verdict.is_tested:
+        return f"Not tested: there are only {units}."
+    if verdict.shared:
+        setting = f"{verdict.shared} of them are shared, and were compared side by side, so the match is allowed for."
+    elif verdict.unit == "match":
+        setting = "What an opponent or a match does to them counts as their own variation."
+    else:
+        setting = "They did not play at the same time, so the opponent or the match may be a cause."
+    drift = ", with an allowance for how one player varies between matches" if verdict.drift else ""
+    adjusted = f" after allowing for {pair.tried} pairs" if pair.tried > 1 else ""
+    return (
+        f"Time shares and moves are {verdict.ratio:.1f} times as far apart (squared) as their own variation over "
+        f"{units} would put them{drift}; p = {pair.p_value:.2g}{adjusted}. {setting}"
+    )

@@ -43,9 +43,11 @@ class WaypointGraph(Featurizer["list[Tally]"]):
         return place_waypoints(data, self.params)
 
     def adapt(self, state: Result, data: Dataset) -> Result:
+        from playfield_plugins.movement.waypoints.new_ground import with_new_ground
         from playfield_plugins.movement.waypoints.placing import place_waypoints
 
-        return place_waypoints(data, self.params, np.asarray(state.arrays["waypoints"]))
+        surveyed = place_waypoints(data, self.params, np.asarray(state.arrays["waypoints"]))
+        return with_new_ground(surveyed, state, data, self.params)
 
     def tally(self, state: Result, rows: pa.Table) -> list[Tally]:
         from playfield_plugins.movement.waypoints.visits import tally_visits

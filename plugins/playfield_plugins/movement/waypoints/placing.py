@@ -8,6 +8,7 @@ import pyarrow as pa
 from playfield import Dataset, InputError, Result
 from playfield.words import counted, listed, minutes
 from playfield_plugins.movement.waypoints.motion import Motion
+from playfield_plugins.movement.waypoints.new_ground import ground_of
 from playfield_plugins.movement.waypoints.ordering import Fingerprints, ranks
 from playfield_plugins.movement.waypoints.params import WaypointParams
 from playfield_plugins.movement.waypoints.selection import KEPT, REASONS, Survey, reasons, survey
@@ -43,7 +44,7 @@ def place_waypoints(data: Dataset, params: WaypointParams, waypoints: Floats | N
         waypoints = fit_centres(points, times, params.waypoints, params.seed)
         _check_enough(len(waypoints), params.waypoints, seconds[KEPT])
     return Result(
-        arrays={"waypoints": waypoints},
+        arrays={"waypoints": waypoints, "ground": ground_of(np.concatenate(positions), waypoints, known.speed)},
         values={"survey": asdict(known), "seconds": seconds[KEPT], "order": fingerprints.order},
         warnings=_warnings(known, params),
     )

@@ -10,16 +10,17 @@ import pyarrow.compute as pc
 
 from playfield import Dataset, InputError, Study
 from playfield.words import listed
+from playfield_plugins.movement.waypoints.cubes import are_among, cubes_at
 from playfield_plugins.movement.waypoints.motion import Motion, runs
-from playfield_plugins.movement.waypoints.params import WaypointParams, span
+from playfield_plugins.movement.waypoints.params import Spans, WaypointParams, spans
 from playfield_plugins.movement.waypoints.stoppages import Stoppages, merged, stretches
 from playfield_plugins.numerics.arrays import Flags, Floats, Indexes
 
 REASONS = (
     *("kept", "other players", "warm-up", "falls into the void", "idling", "other times"),
-    *("time-outs", "play that --where excludes"),
+    *("time-outs", "play that --where excludes", "new ground"),
 )
-KEPT, OTHER_PLAYER, WARMUP, FALL, IDLE, OTHER_TIME, TIME_OUT, OTHER_VALUE = range(len(REASONS))
+KEPT, OTHER_PLAYER, WARMUP, FALL, IDLE, OTHER_TIME, TIME_OUT, OTHER_VALUE, NEW_GROUND = range(len(REASONS))
 
 _SPEED_BINS = np.logspace(-9, 9, 1801)
 _SURVIVAL_SECONDS = 3.0  # ground is somewhere that a player ran along, and lived this long after
@@ -51,6 +52,14 @@ class Survey:
     """Those that are left out."""
     where: dict[str, list[str]] = field(default_factory=dict)
     """The values to keep, as each column spells them."""
+    new_ground: list[list[int]] = field(default_factory=list)
+    """If the waypoints are a stored run's: the cubes of play that it never saw."""
+    cube_side: float = 1.0
+
+    def on_new_ground(self, positions: Floats) -> Flags:
+        if not self.new_ground:
+            return np.zeros(len(positions), bool)
+        return are_among(cubes_at(positions, self.cube_side), np.array(self.new_ground))
 
 
 def survey(data: Dataset, params: WaypointParams) -> Survey:
@@ -160,6 +169,7 @@ def reasons(motion: Motion, known: Survey, params: WaypointParams) -> Indexes:
         reason[~motion.among("player", known.players)] = OTHER_PLAYER
     elif not (params.everyone or known.teams):
         reason[motion.among("recording", known.followed_recordings) & ~motion.flag("followed")] = OTHER_PLAYER
+    reason[(reason == KEPT) & known.on_new_ground(motion.position)] = NEW_GROUND
     return reason
 
 
@@ -169,17 +179,17 @@ def has_value(rows: pa.Table, column: str, values: Sequence[str]) -> Flags:
     return np.asarray(pc.is_in(rows[column].cast(pa.string()), pa.array(values, pa.string())))
 
 
-def _within(seconds: Floats, part: str) -> Flags:
-    start, end = span(part)
-    return (seconds >= start) & (seconds < end)
+def _within(seconds: Floats, parts: Spans) -> Flags:
+    return np.asarray(np.any([(seconds >= start) & (seconds < end) for start, end in spans(parts)], axis=0))
 
 
-def kept_motion(study: Study) -> Iterator[tuple[Motion, Flags]]:
+def kept_motion(study: Study, with_new_ground: bool = False) -> Iterator[tuple[Motion, Flags]]:
     """Go through a study's tracks again, with which of their samples were used."""
     known, params = Survey(**study.state.values["survey"]), WaypointParams(**study.featurizer.params.model_dump())
     for rows in study.data.batches("tracks"):
         motion = Motion(rows)
-        yield motion, reasons(motion, known, params) == KEPT
+        reason = reasons(motion, known, params)
+        yield motion, (reason == KEPT) | (with_new_ground & (reason == NEW_GROUND))
 
 
 def _idling(motion: Motion, speed: float, longest: float) -> Flags:

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from playfield import View
 from playfield.charts import Spec, colour
+from playfield.words import counted
 from playfield_plugins.movement.regions.report.arrows import Arrow
 from playfield_plugins.movement.regions.report.camera import scene_around
 from playfield_plugins.numerics.arrays import Floats
@@ -108,7 +109,7 @@ class RegionMap:
 
     def _arrow(self, route: dict[str, Any], busiest: int) -> Arrow:
         source, target = route["source"], route["target"]
-        text = f"{self._names[source]} → {self._names[target]}<br>{route['count']:,} moves"
+        text = f"{self._names[source]} → {self._names[target]}<br>{counted(route['count'], 'move')}"
         text += f", {route['teleports']:,} by teleporter" if route["teleports"] else ""
         return Arrow(self._hubs[source], self._hubs[target], route["count"] / busiest, text)
 

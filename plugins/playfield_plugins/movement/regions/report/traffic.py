@@ -1,5 +1,6 @@
 """Region-by-region matrices."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,9 @@ def traffic_matrix(view: View) -> str:
     return cluster_matrix(view, "traffic", counts, lambda source, target: f"{counts[source, target]:,.0f}")
 
 
-def affinity_matrix(view: View, table: pa.Table, name: str = "affinities", height: int = 380) -> str:
+def affinity_matrix(
+    view: View, table: pa.Table, name: str = "affinities", height: int = 380, labels: Sequence[str] = ()
+) -> str:
     size = max(table["source"].to_pylist())
     raw, chance = as_matrix(table, "affinity", size), as_matrix(table, "probability", size)
 
@@ -28,4 +31,4 @@ def affinity_matrix(view: View, table: pa.Table, name: str = "affinities", heigh
             return f"{chance[source, target]:.1%}"
         return f"<b>{chance[source, target]:.1%}</b><br>{raw[source, target]:.{3 if raw.max() < 10 else 0}f}"
 
-    return cluster_matrix(view, name, np.sqrt(chance.clip(0)), cell, height)
+    return cluster_matrix(view, name, np.sqrt(chance.clip(0)), cell, height, labels)

@@ -6,11 +6,15 @@ import numpy as np
 import pyarrow.compute as pc
 
 from playfield import View
-from playfield.charts import axis, chart, colour, rows_by
+from playfield.charts import Spec, axis, chart, colour, rows_by
 from playfield_plugins.movement.regions.report.plans import Plan
 from playfield_plugins.movement.regions.report.traffic import affinity_matrix
+from playfield_plugins.numerics.arrays import Floats, Indexes
 
 _MOST_PAIRS = 15
+# Own clusters are not the common regions, so they get letters, shapes and greys in place of numbers and colours.
+_SHAPES = {"circle": "●", "square": "■", "diamond": "◆", "triangle-up": "▲", "cross": "✚", "x": "✖", "star": "★"}
+_GREYS = ("#11161d", "#a3acb9", "#5a6675")
 
 
 def context(view: View) -> dict[str, Any]:
@@ -23,17 +27,19 @@ def context(view: View) -> dict[str, Any]:
             for name in ("waypoints", "transitions", "affinities")
         )
         visited = places["waypoint"].to_numpy()
+        clusters = places["cluster"].to_numpy()
+        labels = [_label(cluster) for cluster in range(1, clusters.max() + 1)]
         glow = plan.glow(plan.positions[visited], places["share"].to_numpy(), top, ".1%")
         figures = {
             "Where the time goes": plan.figure("presence", [plan.backdrop(), glow], 300),
             "Own graph and clusters": plan.figure(
-                "graph", [plan.links(moves), *plan.dots(places["cluster"], visited)], 300
+                "graph", [plan.links(moves), *_own_dots(plan.positions[visited], clusters)], 300
             ),
-            "Affinities: normalised, and raw below": affinity_matrix(view, affinities, height=300),
+            "Affinities: normalised, and raw below": affinity_matrix(view, affinities, height=300, labels=labels),
         }
         own.append((row, figures))
     pairs = view.table("style_distances").to_pylist() if "style_distances" in view.tables else []
-    pairs.sort(key=lambda pair: (pair["partial"], not pair["differs"], pair["by_chance"] - pair["distance"]))
+    pairs.sort(key=lambda pair: (pair["partial"], not pair["differs"], pair["p_value"]))
     return {
         "rows": rows,
         "own": own,
@@ -41,6 +47,26 @@ def context(view: View) -> dict[str, Any]:
         "all_pairs": len(pairs),
         "shares": _shares(view, len(rows)),
     }
+
+
+def _look(cluster: int) -> tuple[str, str, str]:
+    """Its letter, shape and grey."""
+    index = cluster - 1
+    return chr(ord("a") + index % 26) * (index // 26 + 1), [*_SHAPES][index % len(_SHAPES)], _GREYS[index % len(_GREYS)]
+
+
+def _label(cluster: int) -> str:
+    letter, shape, grey = _look(cluster)
+    return f'<span style="color:{grey}">{_SHAPES[shape]}</span> {letter}'
+
+
+def _own_dots(positions: Floats, clusters: Indexes) -> list[Spec]:
+    traces = []
+    for cluster in np.unique(clusters).tolist():
+        (letter, shape, grey), (x, y, _) = _look(cluster), positions[clusters == cluster].T
+        dots = {"x": x, "y": y, "mode": "markers", "marker": {"symbol": shape, "color": grey, "size": 7}}
+        traces.append(dots | {"text": f"own cluster {letter}", "hoverinfo": "text"})
+    return traces
 
 
 def _shares(view: View, subjects: int) -> str:

@@ -1,0 +1,17 @@
+"""The report's sections on what changed."""
+
+from playfield.charts import TemplateSection
+
+
+class ChangeSection(TemplateSection):
+    """One map of where time and deaths rose or fell, and the figures by region and route."""
+
+    name, module, order = "changes", "before_and_after", 4
+    needs = ("regions", "grid_changes", "region_changes", "traffic_changes")
+
+
+class NewGroundSection(TemplateSection):
+    """The areas of play that the stored run never saw, beside its regions."""
+
+    name, module, order = "new-ground", "new_ground", 11
+    needs = ("new_areas", "new_ground", "waypoints")

@@ -1,0 +1,150 @@
+"""Before and after, new ground, spans of time and falls."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pytest
+from pyarrow import parquet
+
+import playfield
+from playfield import EVENTS, Batch
+from playfield.charts import colour
+from support.browser import PHONE, assert_all_drawn
+from support.playtests import ANNEX, analysed, held, session, study_of
+from support.studies import run_study
+from support.tracks import dataset, featurize, line, minutes_by_reason, track
+
+
+def builds(seed, each, before=None, after=None, names=("0.9", "0.10")):
+    random = np.random.default_rng(seed)
+    return [
+        session(random, f"{build} {number}", Build=build, **(own or {}))
+        for build, own in zip(names, (before, after), strict=True)
+        for number in range(each)
+    ]
+
+
+def changes(batches, seed=0):
+    return analysed(study_of(batches, seed), "changes", by="build")
+
+
+def saved(folder, batches):
+    folder.mkdir()
+    for number, batch in enumerate(batches):
+        parquet.write_table(batch.tables["tracks"], folder / f"{number}.parquet")
+    return folder
+
+
+def test_two_halves_of_one_build_show_no_change():
+    results = [changes(builds(seed, 6)) for seed in range(20)]
+    assert sum(bool(held(result)) for result in results) <= 1
+    assert any("more recordings of each would settle it" in finding for finding in results[0].findings)
+
+
+@pytest.mark.parametrize("seed", [4, 7])
+def test_shorter_playtests_are_no_change(seed):
+    random = np.random.default_rng([7, seed])
+    batches = [session(random, f"a{number}", Build=1) for number in range(5)]
+    batches += [session(random, f"b{number}", Build=2, minutes=1, deaths=2 / 3) for number in range(10)]
+    assert not held(analysed(study_of(batches, waypoints=12), "changes", by="Build"))
+
+
+def test_a_new_room_and_fewer_deaths_are_found_where_they_are_in_any_order():
+    batches = builds(0, 8, {"deaths": 7}, {"annex": 0.15, "deaths": 0.5})
+    result = changes(batches)
+    assert result.findings[0].startswith("From Build 0.9 to Build 0.10, time, traffic and deaths changed")
+    cells = [row for row in result.tables["grid_changes"].to_pylist() if row["changed"]]
+    rose = [row for row in cells if row["rate_after"] > row["rate_before"]]
+    assert min(np.hypot(row["x"] - ANNEX[0], row["y"] - ANNEX[1]) for row in rose) < 120
+    assert {row["measure"] for row in rose} == {"time"}
+    deaths = [(row["x"], row["y"]) for row in cells if row["measure"] == "deaths"]
+    assert np.mean(deaths, axis=0) == pytest.approx((1000, 1000), abs=100)
+    again = changes(batches[::-1], seed=3).tables["grid_changes"]
+    assert again["total_after"] == result.tables["grid_changes"]["total_after"]
+    assert np.mean(np.equal(again["changed"], result.tables["grid_changes"]["changed"])) > 0.98
+
+
+def test_too_few_recordings_say_how_many_more_it_takes():
+    (finding,) = changes(builds(0, 4, after={"annex": 0.5})[1:6]).findings
+    assert (finding.topic, finding.supported) == ("change", False)
+    assert "at least 1 more recording of Build 0.9 and 2 more recordings of Build 0.10" in finding
+    assert held(changes(builds(0, 4, {"mood": 0}, {"annex": 0.5, "mood": 0})))
+
+
+def test_groups_that_share_their_recordings_are_swapped_within_them():
+    random = np.random.default_rng(0)
+    batches = [
+        session(random, str(number), player=build, Build=build, annex=annex)
+        for number in range(8)
+        for build, annex in (("after", 0.3), ("before", 0))
+    ]
+    lead = changes(batches).findings[0]
+    assert lead.supported
+    assert lead.startswith("From Build before to Build after")
+    assert "in 256 ways" in lead.evidence
+
+
+def test_the_playtests_planted_changes_and_their_map(samples, registry, browser):
+    folder = samples / "cases/playtest"
+    stored, run = run_study("regions", folder, registry, report=True, compare="Build", settings={"splits": 0})
+    cells = [row for row in stored.table(run, "grid_changes").to_pylist() if row["changed"]]
+    armoury = [row for row in cells if 40 < row["x"] < 54 and 28 < row["y"] < 40]
+    assert len(armoury) > 3
+    assert all(row["rate_after"] > row["rate_before"] for row in armoury)
+    deaths = [row for row in cells if row["measure"] == "deaths"]
+    assert deaths
+    assert all(48 < row["x"] < 64 and 2 < row["y"] < 10 for row in deaths)
+    assert any("from 30 to 15 deaths" in text for text in stored.table(run, "findings")["sentence"].to_pylist())
+    with browser.open(stored.run(run).report, PHONE) as page:
+        assert_all_drawn(page)
+        shades = page.locator("[data-name=changes] > div").evaluate("plot => plot.data[0].z.flat()")
+        own = page.locator("[data-name=graph] > div").first.evaluate("plot => plot.data.map(t => t.marker?.color)")
+    assert sum(bool(shade) for shade in shades) == len(cells) - len(deaths)
+    assert 0 in shades
+    assert not set(own) & set(map(colour, range(1, 17)))
+
+
+def test_new_ground_is_reported_and_joins_no_region(tmp_path, registry):
+    def study(name, batches, **options):
+        settings = {"splits": 0} | options.pop("settings", {})
+        return run_study(
+            "regions", saved(tmp_path / name, batches), registry, waypoints=60, settings=settings, **options
+        )
+
+    batches = builds(0, 8, after={"annex": 0.15})
+    stored, first = study("first", batches[:5])
+    _, same = study("same", batches[5:8], from_run=first)
+    assert "new_areas" not in stored.tables(same)
+    _, grown = study("grown", batches[8:], from_run=first)
+    (claim,) = stored.table(grown, "findings", topic="new_ground").to_pylist()
+    area = stored.table(grown, "new_areas").to_pylist()[0]
+    assert claim["supported"]
+    assert 2400 < area["x"] < ANNEX[0]
+    assert sum(stored.table(grown, "regions")["seconds"].to_pylist()) == pytest.approx(8 * 180 - area["seconds"], abs=5)
+    _, joined = study("joined", batches[8:], from_run=first, settings={"keep_new_ground": True})
+    assert sum(stored.table(joined, "regions")["seconds"].to_pylist()) == pytest.approx(8 * 180, abs=5)
+    _, both = study("both", batches[:8], from_run=first, against=tmp_path / "grown")
+    assert stored.table(both, "region_changes", name="new ground", measure="time")["changed"].to_pylist() == [True]
+
+
+def test_a_repeated_time_adds_a_span():
+    data = dataset(track(line((0, 0, 0), (9600, 0, 0)), start=500))  # 30 seconds
+    kept = minutes_by_reason(featurize(data, waypoints=5, time=["0-6", "0:03-9", "24-"]))["kept"]
+    assert kept == pytest.approx(15 / 60, abs=0.002)
+    for mistake, message in (("9-3", "must end after it starts"), ("soon", "written like 60-300")):
+        with pytest.raises(playfield.UsageError, match=message):
+            featurize(data, time=["0-6", mistake])
+
+
+@pytest.mark.parametrize("keep_falls", [False, True])
+def test_a_fall_is_placed_where_it_began(keep_falls):
+    seconds = np.arange(0.05, 2, 0.05)[:, None]
+    walk = line((0, 0, 0), (0, 2000, 0), (2000, 2000, 0), (2000, 0, 0))
+    tracks = track(np.vstack([walk, walk[-1] + seconds * (320, 0, 0) - seconds**2 * (0, 0, 400)]))
+    deaths = [row | {"event": "death"} for row in tracks.take([20, len(tracks) - 1]).to_pylist()]
+    batch = Batch({"tracks": tracks, "events": pa.Table.from_pylist(deaths, EVENTS)})
+    study = study_of([batch], waypoints=20, keep_falls=keep_falls)
+    events = study.analyses["regions"].bulk["region_events"].select(list("xyz"))
+    np.testing.assert_allclose(np.transpose(events.columns), [walk[20], walk[-1]])
+    drawn = analysed(study, "heatmaps").bulk["heat"].filter(pc.field("deaths") > 0)
+    assert max(drawn["x"].to_pylist()) == pytest.approx(2000, abs=40)
