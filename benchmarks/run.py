@@ -6,10 +6,10 @@ from threadpoolctl import threadpool_limits
 
 import archetypes
 import comparisons
-import dead_zones
 import guild_findings
 import inputs
 import kernels
+import levels
 import logs
 import processes
 import quality
@@ -27,7 +27,7 @@ def main(names: list[str]) -> None:
             *archetypes.BENCHMARKS,
             *unreal.BENCHMARKS,
             *logs.BENCHMARKS,
-            *dead_zones.BENCHMARKS,
+            *levels.BENCHMARKS,
             *reading.BENCHMARKS,
             *processes.BENCHMARKS,
             quality.quality,

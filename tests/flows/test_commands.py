@@ -15,7 +15,7 @@ def test_example_then_again_with_everything_reused(cli, tmp_path):
     assert {result["status"] for result in results} == {"completed"}
     assert all(Path(result["report"]).is_file() for result in results)
     again = cli("example")
-    assert "reused 9 of 9 steps" in again.stdout
+    assert "reused 11 of 11 steps" in again.stdout
     assert "synthetic guilds" in again.stdout
     assert len(json.loads(cli("runs", "--json").stdout)) == 2 * len(results)
     assert sorted(path.name for path in tmp_path.iterdir()) == ["registry.db", "registry.files"]

@@ -202,16 +202,23 @@ def test_levels_are_inputs_like_any_other(unity_log, tmp_path, registry):
 
 
 def test_no_dead_zone_where_every_room_is_open_to_chance():
-    level, walks = house(), blundering(0, 20, 6)
+    walks = blundering(0, 20, 6)
     plays = [touring(seed, minutes) for seed in range(3) for minutes in (1, 6, 30)]
     plays += [walk[: len(walk) // part] for walk in walks for part in (1, 3)]
-    found = [dead_zones_in(play, level) for play in plays]
+    found = [dead_zones_in(play) for play in plays]
     assert not any(len(zones.table) for zones in found)
     assert any("too little play" in sentence for zones in found for sentence in zones.findings)
 
 
 def test_a_planted_dead_zone_is_found_once_there_is_play_enough():
     for seed in range(3):
-        short, long = (dead_zones_in(touring(seed, minutes, rooms=4), house()) for minutes in (3, 60))
+        short, long = (dead_zones_in(touring(seed, minutes, rooms=4)) for minutes in (3, 60))
         assert [finding.supported for finding in (*short.findings, *long.findings)] == [False, True]
         assert "would settle it" in short.findings[0]
+
+
+def test_play_that_never_touches_the_ground_has_no_floor(study, tmp_path):
+    time = STEP * np.arange(600)
+    csv.write_csv(pa.table({"time": time, "x": np.cos(time), "y": np.sin(time), "z": 9 * time}), tmp_path / "up.csv")
+    table, _ = study([tmp_path / "up.csv"], settings={"up": "z"})
+    assert len(table("floor_cells")) == 0

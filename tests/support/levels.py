@@ -1,5 +1,7 @@
 """A synthetic level in metres, with walls and a roof, and play on it whose truth is known."""
 
+from functools import cache
+
 import numpy as np
 import pyarrow as pa
 
@@ -82,14 +84,22 @@ def blundering(seed, minutes, walkers, rooms=5):
     return points
 
 
-def dead_zones_in(points, triangles):
-    """What the analysis finds for one track, without a study around it."""
-    rows = pa.table({"time": STEP * np.arange(len(points)), "segment": np.zeros(len(points), int)})
-    for axis, values in zip("xyz", points.T, strict=True):
-        rows = rows.append_column(axis, [values])
+def _footsteps(points):
+    columns = {"time": STEP * np.arange(len(points)), "segment": np.zeros(len(points), int)}
+    rows = pa.table(columns | dict(zip("xyz", points.T, strict=True)))
     grid = Grid.over(np.array([-6.0, -6]), np.array([62.0, 30]), SPEED)
-    steps = footsteps_of([(Motion(rows), np.ones(len(rows), bool))], grid, SPEED)
-    floor = fit_level(Dataset.of([level_batch(None, "mesh", faces=face_table(triangles))]), steps).floor
-    assert floor.origin == "geometry"
+    return footsteps_of([(Motion(rows), np.ones(len(rows), bool))], grid, SPEED)
+
+
+@cache
+def _floor():
+    """The same for all play that starts in the first room."""
+    level = Dataset.of([level_batch(None, "mesh", faces=face_table(house()))])
+    return fit_level(level, _footsteps(touring(0, 1))).floor
+
+
+def dead_zones_in(points):
+    """What the analysis finds for one track in the house, without a study around it."""
+    floor, steps = _floor(), _footsteps(points)
     seconds = steps.seconds_on(floor.cells, floor.lift)
     return find_dead_zones(floor, seconds, pa.nulls(len(seconds), pa.string()), steps)

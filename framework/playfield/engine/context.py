@@ -54,6 +54,7 @@ class Shelf:
 
     files: Sequence[ContextFile]
     warn: Callable[[str], None]
+    has_labelled: bool = False
     _labellers: dict[str, Labeller | None] = field(default_factory=dict)
 
     @property
@@ -85,6 +86,7 @@ class Shelf:
             if labeller := self.labeller(part):
                 own = pc.equal(parts, part).fill_null(False)
                 labels = pc.replace_with_mask(labels, own, labeller(rows.filter(own)))
+        self.has_labelled |= labels.null_count < len(labels)
         return with_labels(rows, self.source.labels, labels)
 
 
@@ -138,17 +140,9 @@ def with_context(
     shelves = [
         read_shelf(kind, paths, sources, Intake(intake.warn, intake.strict), read) for kind, paths in given.items()
     ]
-    unused = dict.fromkeys(shelves)
     for rows in batches:
         for shelf in shelves:
-            column = shelf.source.labels
-            before = (
-                rows[column] if column in rows.column_names else pa.chunked_array([pa.nulls(len(rows), pa.string())])
-            )
-            if shelf.source.matched_by in rows.column_names and not (rows := shelf.labelled(rows))[column].equals(
-                before
-            ):
-                unused.pop(shelf, None)
+            rows = shelf.labelled(rows) if {shelf.source.matched_by, "time"} <= {*rows.column_names} else rows
         yield rows
-    for source in (shelf.source for shelf in unused):
-        intake.warn(f"What was given as {source.gives} gave no row a new {source.labels}.")
+    for source in (shelf.source for shelf in shelves if not shelf.has_labelled):
+        intake.warn(f"What was given as {source.gives} gave no row a {source.labels}.")

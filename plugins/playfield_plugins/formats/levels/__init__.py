@@ -2,20 +2,20 @@
 
 import re
 from collections.abc import Callable, Iterator
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import pyarrow as pa
 from pydantic import BeforeValidator, Field, field_validator
 
 from playfield import Batch, ContextSource, Dataset, Recording, Result, Source, hookimpl
-from playfield.tables import TableParams, TextParams
+from playfield.tables import TableParams
 from playfield_plugins.formats.levels import overviews
 from playfield_plugins.formats.levels.tables import describe_levels
 from playfield_plugins.formats.params import MapName
 
 _IF_NAMED = 0.02  # enough to be tried on a file that the user named, and on no other
 _PICTURE_MARKS = (b"\x89PNG", b"\xff\xd8\xff", b"DDS ")
-_TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".parquet", ".json", ".jsonl")
+_TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet", ".jsonl")
 _EDGE_HEADING = re.compile(rb"(?i)\b(min[ _.]?x|x[ _.]?min|left|x[01])\b")
 
 
@@ -165,22 +165,20 @@ class Zones(ContextSource):
     name = "zones"
     takes, gives, matched_by, labels = "tracks", "zones", "map", "place"
 
-    class Params(TextParams):  # without `columns`, since --column is meant for the recordings
-        decimal: Literal[".", ","] | None = Field(default=None, description="Settles numbers such as 1,234.")
-
-    params: Params
+    Params = TableParams
+    params: TableParams
 
     def recognises(self, recording: Recording) -> float:
         """Most tables are of other kinds, so only those whose start looks right are opened."""
         name, start = recording.name.lower(), recording.head[:2000]
         if name.endswith(".geojson") or (name.endswith(".json") and b'"FeatureCollection"' in start):
             return 0.9
-        if not name.endswith(_TABLE_SUFFIXES):
+        if not name.endswith((*_TABLE_SUFFIXES, ".txt", ".json")):
             return 0.0
         from playfield_plugins.formats.levels.zones import open_boxes
 
         is_whole = _EDGE_HEADING.search(start) and open_boxes(recording, self._table_params()).confidence() > 0.5
-        return 0.5 if is_whole else _IF_NAMED
+        return 0.5 if is_whole else _IF_NAMED * name.endswith(_TABLE_SUFFIXES)
 
     def read(self, recording: Recording) -> Iterator[Batch]:
         from playfield_plugins.formats.levels.zones import read_zones
@@ -198,7 +196,8 @@ class Zones(ContextSource):
         return zone_labeller(own)
 
     def _table_params(self) -> TableParams:
-        return TableParams(**self.params.model_dump())
+        """--column is meant for the recordings."""
+        return TableParams(encoding=self.params.encoding, decimal=self.params.decimal)
 
 
 @hookimpl

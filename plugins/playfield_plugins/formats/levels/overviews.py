@@ -38,9 +38,13 @@ def overview_beside(picture: Recording) -> Recording | None:
     """That of `de_nuke_lower_radar.png` is `de_nuke.txt`."""
     if not is_picture(picture.name):
         return None
-    subject, files = _subject(picture.name), _beside(picture)
-    found = (files.get(f"{stem}.txt") for stem in (subject, subject.rpartition("_")[0]))
-    return next((file for file in found if file and is_overview(file)), None)
+    subject = _subject(picture.name)
+    for name in (f"{subject}.txt", f"{subject.rpartition('_')[0]}.txt"):
+        plain = Recording(picture.path.with_name(name))
+        file = _beside(picture).get(name) if picture.member else plain if plain.path.is_file() else None
+        if file and is_overview(file):
+            return file
+    return None
 
 
 def floors_of(overview: Recording) -> list[Floor]:
@@ -69,7 +73,9 @@ def _subject(picture_name: str) -> str:
 
 
 def _beside(recording: Recording) -> dict[str, Recording]:
-    """The files in the same folder, by their names in lower case."""
+    """The files in the same folder, on disk or in a zip archive, by their names in lower case."""
+    if recording.member and not zipfile.is_zipfile(recording.path):
+        return {}
     if recording.member:
         with zipfile.ZipFile(recording.path) as archive:
             folder = PurePosixPath(recording.member).parent

@@ -78,6 +78,7 @@ def _boxes(recording: Recording, params: TableParams, warnings: list[str]) -> It
         known = np.isfinite(edges).all(axis=1)
         usable = {
             "without a name": np.asarray(names.is_valid()),
+            "of totals": ~np.asarray(pc.is_in(pc.utf8_lower(names), pa.array(["total", "grand total", "sum"]))),
             "without four edges": known[0] & known[1:].any(axis=0),
         }
         for row in np.flatnonzero(table.keep(chunk, usable)):

@@ -39,7 +39,7 @@ def read_log(log: Log, decided: Mapping[str, Any]) -> Iterator[Batch]:
         for name, rows in _tables(log, frame, events, decided, cleanup):
             if name in waiting:
                 yield Batch({name: waiting[name]})
-            waiting[name] = rows
+            waiting[name] = with_up_axis(rows, frame.up)
     if not waiting:
         raise recording.error("holds only spectators" if log.is_counter_strike else "holds no position and no event")
     tables = {"tracks": TRACKS.empty_table(), **waiting, "columns": explained(log, frame)}
@@ -99,7 +99,7 @@ def _tables(
     tells_deaths &= not (events.has_deaths() or decided.get("deaths_are_listed"))
     for rows in sorter.pieces():
         tracks, deaths = tracks_in(log, rows, openings)
-        yield "tracks", with_up_axis(tracks, frame.up)
+        yield "tracks", tracks
         if tells_deaths:
             yield "events", events.table(deaths)
 

@@ -32,7 +32,7 @@ def analyse_floor(study: Study) -> Result:
         dead.zone_of_cell == 0
     )
     cells = {
-        **dict(zip("xyz", floor.cells.positions.astype(np.float32).T, strict=True)),
+        **dict(zip("xyz", floor.cells.positions.T, strict=True)),
         "region": pa.array(
             waypoints["region"].to_numpy()[nearest(standing, positions_in(waypoints))], pa.int32(), mask=~in_a_region
         ),

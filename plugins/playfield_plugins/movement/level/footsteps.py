@@ -34,7 +34,7 @@ class Footsteps:
     seconds: Floats
     place: pa.Array
     paths: Floats
-    """A position for each half second, one track after the other, up to a day's worth."""
+    """A position for each half second, up to a day's worth; the batches in an order that the files' does not change."""
     played: float
     """All the seconds of play, in the air too."""
     up: str
@@ -73,7 +73,16 @@ def footsteps_of(play: Iterable[tuple[Motion, Flags]], grid: Grid, speed: float)
     pool = _pooled(pools).sort_by([(name, "ascending") for name in _KEYS]).combine_chunks()
     pool = pool.filter(pa.array(pool["column"].to_numpy() >= 0))
     column, seconds, z = (pool[name].to_numpy() for name in ("column", "seconds", "z"))
-    return Footsteps(grid, column, z / seconds, seconds, pool["place"].combine_chunks(), np.vstack(paths), played, up)
+    return Footsteps(
+        grid,
+        column,
+        z / seconds,
+        seconds,
+        pool["place"].combine_chunks(),
+        np.vstack(sorted(paths, key=bytes)),
+        played,
+        up,
+    )
 
 
 def _pooled(tables: list[pa.Table]) -> pa.Table:
