@@ -1,5 +1,6 @@
 """A command works while the private server starts, and its flow takes over wherever it has got to."""
 
+import inspect
 import os
 import sys
 from itertools import count
@@ -76,6 +77,7 @@ def test_a_prefect_whose_internals_differ_starts_in_its_own_way(cli, arguments, 
     env = {"PYTHONPATH": os.pathsep.join([str(tmp_path), *sys.path])}
     cli("fair-dice", "rolls.txt", "--plugin", STUDY, env=env)
     assert playfield.Registry(arguments["registry"]).run("latest").status == "completed"
+    assert not list(Path(inspect.getfile(PrivateServer)).parent.glob("*.toml")), "the server wrote into the package"
 
 
 def test_the_private_server_wants_its_password_and_has_the_rest_of_prefects_interface():

@@ -19,6 +19,7 @@ _SETTINGS = {
     "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
     "PREFECT_SERVER_DATABASE_CONNECTION_URL": "sqlite+aiosqlite:///:memory:",
     "PREFECT_LOGGING_LEVEL": "ERROR",
+    "PREFECT_SERVER_MEMOIZE_BLOCK_AUTO_REGISTRATION": "false",  # it would write a file in the folder below
     # A folder with no profile or .env file in it, so that none of the user's settings applies.
     "PREFECT_HOME": str(Path(__file__).parent),
 }
