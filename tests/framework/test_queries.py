@@ -162,5 +162,9 @@ def test_browse(stored):
         rows = fetch(f"{url}registry/best_modularity.json?_shape=array")
         assert rows[0]["modularity"] > rows[1]["modularity"]
         get = urllib.request.build_opener(urllib.request.ProxyHandler({})).open
-        assert f'<a href="{rows[0]["report"]}">' in get(f"{url}registry/recent_runs").read().decode()
+        assert rows[0]["report"].endswith(".html#part=wrackdm17")
+        assert f'<a href="{rows[0]["report"]}">' in get(f"{url}registry/best_modularity").read().decode()
+        assert len(fetch(f"{url}registry/regions_of_a_map.json?_shape=array")) in (3, 4, 5)
+        for query in ("recent_runs", "claims_that_held", "open_questions", "runs_of_a_file"):
+            assert fetch(f"{url}registry/{query}.json")["ok"]
         assert b"Regions of wrackdm17" in get(url + rows[0]["report"][1:]).read()

@@ -12,20 +12,20 @@ class Browser:
         self._program = program
 
     @contextmanager
-    def open(self, report, size=LAPTOP):
+    def open(self, report, size=LAPTOP, part="", **context):
         """The drawn page. Leaving fails if it logged an error or asked for anything but itself."""
         problems = []
         with self._playwright() as driver:
             chromium = driver.chromium.launch(executable_path=self._program, args=_FLAGS)
-            page = chromium.new_page(viewport={"width": size[0], "height": size[1]})
+            page = chromium.new_page(viewport={"width": size[0], "height": size[1]}, **context)
             page.set_default_timeout(180_000)
             page.on("console", lambda message: message.type == "error" and problems.append(message.text))
             page.on("pageerror", lambda error: problems.append(str(error)))
             page.on("request", lambda request: request.url.startswith("http") and problems.append(request.url))
-            page.goto(report.as_uri())
+            page.goto(report.as_uri() + part)
             page.wait_for_selector("body[data-drawn^=part]")
             yield page
-        assert problems == []
+        assert problems == [], problems
 
 
 def assert_all_drawn(page):

@@ -1,6 +1,7 @@
 """`playfield browse`: the registry in Datasette, read-only and on loopback."""
 
 from typing import Annotated, Any
+from urllib.parse import quote
 
 from typer import Option
 
@@ -8,23 +9,55 @@ import playfield
 from playfield_flows.cli import terminal
 from playfield_flows.cli.options import RegistryPath
 
-_LINK = "'/reports/' || substr(report, length('reports/') + 1) AS report"
+_LINK = "'/' || report AS report"
+_LINK_TO_MAP = "'/' || report || coalesce('#part=' || map, '') AS report"
+# Each query's title, the view that it needs, and its SQL.
 _QUERIES = {
     "recent_runs": (
         "Recent runs and their reports",
+        "runs",
         f"SELECT id, flow, status, started, {_LINK} FROM runs ORDER BY started DESC",
+    ),
+    "claims_that_held": (
+        "What has been shown? Every claim that passed its test, newest first",
+        "findings",
+        f"SELECT run, flow, topic, sentence, evidence, {_LINK} FROM findings JOIN runs ON id = run "
+        "WHERE supported ORDER BY started DESC",
+    ),
+    "open_questions": (
+        "What could not be shown, and what data would settle it?",
+        "findings",
+        f"SELECT run, flow, topic, sentence, {_LINK} FROM findings JOIN runs ON id = run "
+        "WHERE NOT supported ORDER BY started DESC",
+    ),
+    "regions_of_a_map": (
+        "Where do players spend their time? The regions of each map's newest run",
+        "regions",
+        f"SELECT map, region, name, round(100 * share, 1) AS percent, {_LINK_TO_MAP} "
+        "FROM regions JOIN runs ON id = run "
+        "WHERE started = (SELECT max(started) FROM regions AS r JOIN runs ON id = r.run WHERE r.map = regions.map) "
+        "ORDER BY map, share DESC",
+    ),
+    "unused_floor": (
+        "Which floor could be reached, but was hardly used?",
+        "dead_zones",
+        f"SELECT map, place, round(area) AS area, run, {_LINK_TO_MAP} FROM dead_zones JOIN runs ON id = run "
+        "ORDER BY started DESC, area DESC",
     ),
     "best_modularity": (
         "The runs with the best modularity on each map",
-        f"SELECT map, run, value AS modularity, {_LINK} FROM metrics JOIN runs ON id = run "
+        "runs",
+        f"SELECT map, run, value AS modularity, {_LINK_TO_MAP} FROM metrics JOIN runs ON id = run "
         "WHERE name = 'modularity' ORDER BY map, value DESC",
     ),
     "runs_of_a_file": (
-        "The runs that used a file",
-        "SELECT run, name, sha256 FROM inputs WHERE name LIKE '%' || :name || '%'",
+        "Which runs used this file?",
+        "runs",
+        f"SELECT run, name, sha256, {_LINK} FROM inputs JOIN runs ON id = run WHERE name LIKE '%' || :name || '%'",
     ),
     "archetype_shares": (
         "Each archetype's share by group and window",
+        "shares",
         "SELECT * FROM shares WHERE run LIKE :run || '%'",
     ),
 }
@@ -43,12 +76,8 @@ def browse(
     except ImportError:
         raise playfield.PlayfieldError('This needs Datasette. In the clone, run: pip install ".[browse]"') from None
     _link_reports()
-    has_shares = bool(stored.sql("SELECT 1 FROM sqlite_master WHERE name = 'shares'"))
-    queries = {
-        name: {"title": title, "sql": sql}
-        for name, (title, sql) in _QUERIES.items()
-        if has_shares or "FROM shares" not in sql
-    }
+    present = {row["name"] for row in stored.sql("SELECT name FROM sqlite_master")}
+    queries = {name: {"title": title, "sql": sql} for name, (title, view, sql) in _QUERIES.items() if view in present}
     metadata = {"title": "Playfield registry", "databases": {stored.path.stem: {"queries": queries}}}
     site = Datasette([str(stored.path)], metadata=metadata, static_mounts=[("reports", str(stored.folder / "reports"))])
     try:
@@ -66,7 +95,9 @@ def _link_reports() -> None:
     from markupsafe import Markup
 
     def render_cell(value: Any, column: str) -> Markup | None:
-        is_report = column == "report" and isinstance(value, str) and value.lstrip("/").startswith("reports/")
-        return Markup('<a href="/{}">report</a>').format(value.lstrip("/")) if is_report else None
+        if column != "report" or not isinstance(value, str) or not value.lstrip("/").startswith("reports/"):
+            return None
+        path, mark, part = value.lstrip("/").partition("#part=")
+        return Markup('<a href="/{}">report</a>').format(quote(path) + mark + quote(part, safe=""))
 
     pm.register(type("ReportLinks", (), {"render_cell": staticmethod(hookimpl(render_cell))}))

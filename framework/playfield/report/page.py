@@ -1,17 +1,17 @@
 """Putting the page together from a run's findings and its sections' drawings."""
 
+import base64
+import gzip
 import json
 import logging
 import re
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 from importlib import resources
 from pathlib import Path
 from typing import Any
-
-from markupsafe import Markup
 
 from playfield.model.errors import RegistryError
 from playfield.model.findings import in_reading_order, verdict
@@ -88,11 +88,17 @@ def _own_place(registry: Queries, run: RunRecord) -> Path:
 
 
 def _write_page(path: Path, run: RunRecord, parts: Sequence[_Part]) -> None:
-    plotly = (resources.files("plotly") / "package_data" / "plotly.min.js").read_text(encoding="utf-8")
     template = templates(__package__).get_template("page.html")
-    page = template.render(run=run, parts=parts, plotly=Markup(plotly), verdict=verdict)
+    page = template.render(run=run, parts=parts, plotly=_plotly(), verdict=verdict)
     with replacing(path) as stream:
         stream.write(page.encode(errors="replace"))
+
+
+@cache
+def _plotly() -> str:
+    """Compressed, it takes two fifths of the room. The page unpacks it."""
+    script = (resources.files("plotly") / "package_data" / "plotly.min.js").read_bytes()
+    return base64.b64encode(gzip.compress(script, 4, mtime=0)).decode()
 
 
 def _parts(registry: Queries, run: RunRecord, warn: Callable[[str], None]) -> list[_Part]:

@@ -1,0 +1,54 @@
+// A figure's data and layout, adapted to a dark page or a small screen.
+const darkness = matchMedia("screen and (prefers-color-scheme: dark)");
+const touch = matchMedia("screen and (pointer: coarse), screen and (max-width: 600px)");
+const LEAST_TEXT = 11;
+
+const stored = (figure) => JSON.parse(figure.querySelector("script").textContent);
+
+function channels(colour) {
+  const hex = /^#(..)(..)(..)$/.exec(colour === "white" ? "#ffffff" : colour);
+  return hex?.slice(1).map((pair) => parseInt(pair, 16));
+}
+
+const isGrey = (rgb) => rgb && Math.max(...rgb) - Math.min(...rgb) <= 48;
+
+// Greys swap light for dark. Colours that stand for something stay, and so does white text on them.
+function darkened(value, key) {
+  if (Array.isArray(value)) return value.map((item) => darkened(item, key));
+  if (value?.constructor === Object) {
+    const keeps = (name) => /font$/.test(name) && value[name]?.color === "white";
+    return Object.fromEntries(Object.entries(value).map(([name, item]) => [name, keeps(name) ? item : darkened(item, name)]));
+  }
+  const rgb = /color/.test(key) && typeof value === "string" && channels(value);
+  if (!isGrey(rgb)) return value;
+  const light = (rgb[0] + rgb[1] + rgb[2]) / 3;
+  return `rgb(${rgb.map((channel, index) => Math.round(250 - 0.86 * light + (channel - light) / 2 + 4 * (index - 1)))})`;
+}
+
+// A picture, or a scale on which darker is more, only reads on a light ground.
+function needsLight({ data, layout }) {
+  const scales = data.flatMap((trace) => [trace.colorscale, trace.marker?.colorscale]).filter(Boolean);
+  const isShading = (scale) => !Array.isArray(scale) || scale.some(([, colour]) => !isGrey(channels(colour)));
+  return !layout.scene && (layout.images?.length > 0 || scales.some(isShading));
+}
+
+// Plotly shrinks a matrix's numbers to fit. Here they keep their size, and lose their second line or give way.
+function fitForPhone({ data, layout }, width) {
+  if (!layout.scene) layout.dragmode = false;
+  for (const trace of data) {
+    if (trace.type === "heatmap" && trace.texttemplate) {
+      trace.text = trace.text?.map((row) => row.map((cell) => String(cell).split("<br>")[0]));
+      if ((width - 60) / trace.z[0].length < 2.4 * LEAST_TEXT) trace.texttemplate = "";
+      trace.textfont = { ...trace.textfont, size: LEAST_TEXT };
+    }
+  }
+  for (const font of [...data.map((trace) => trace.textfont), ...(layout.annotations ?? []).map((note) => note.font)]) {
+    if (font?.size < LEAST_TEXT) font.size = LEAST_TEXT;
+  }
+}
+
+function styled({ data, layout }, isDark) {
+  const font = { family: getComputedStyle(document.body).fontFamily, color: "#1c2430", size: 13 };
+  const whole = { data, layout: { font, paper_bgcolor: "#ffffff", plot_bgcolor: "#ffffff", ...layout } };
+  return isDark ? darkened(whole) : whole;
+}
