@@ -19,6 +19,7 @@ from playfield_flows import flow_for, guilds, pipeline, regions
 from playfield_flows.recipes import plan_flow
 from support.browser import assert_all_drawn
 from support.census import simulated
+from support.studies import run_study
 
 MANUAL = (Path(__file__).parents[2] / "docs/plugins.md").read_text(encoding="utf-8")
 STUDY = re.search(r"(?s)Save this as `climbs.py`:\s+```python\n(.*?)```", MANUAL)[1]
@@ -230,3 +231,9 @@ def test_a_report_is_rebuilt_whole_without_the_plugins_that_drew_it(plugin, bots
 def test_a_workflow_cannot_take_a_shared_options_name(plugin):
     with pytest.raises(playfield.UsageError, match="every workflow has the option tags already"):
         installed().load_files([plugin(WHO.replace("who: str", "tags: str"))])
+
+
+def test_a_k_that_is_set_for_one_factorizer_is_not_chosen_anew(census, registry):
+    stored, run = run_study("guilds", census, registry, settings={"chnmf.k": 3, "resamples": 0})
+    fits = {step.plugin: step.parameters["k"] for step in stored.steps(run) if step.kind == "fit"}
+    assert fits["chnmf"] == 3 < fits["kmeans"]

@@ -50,6 +50,7 @@ def test_a_dark_page_works_by_keyboard_saves_whole_figures_and_prints_every_map(
         assert "Observed moves" in saved["as SVG"]
         assert len(re.findall('class="legendtext"', saved["as SVG"])) == 3
 
+        assert page.pdf().count(b"/Type /Page\n") >= 8
         page.emulate_media(media="print")
         page.wait_for_selector("body[data-drawn=parts]")
         assert page.locator("h1:visible").count() == 2

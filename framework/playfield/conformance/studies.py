@@ -8,11 +8,11 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from playfield.conformance.steps import Check, read, rebuilt, survives_storage
+from playfield.conformance.steps import Check, rebuilt, survives_storage
 from playfield.engine.performing import Performance
 from playfield.engine.planning import assign, listed_paths
 from playfield.engine.run import Run
-from playfield.engine.steps import Analyses, study_of
+from playfield.engine.steps import Analyses, dataset, study_of
 from playfield.inputs.recordings import Paths
 from playfield.model.errors import PlayfieldError, UsageError
 from playfield.model.records import findings_by_part
@@ -113,7 +113,8 @@ def workflow_checks(workflow: Workflow, trials: Trials) -> Iterator[Check]:
         return True
 
     def hides_names() -> bool:
-        run, data = trials.run(workflow, anonymise=True), read(trials.files)
+        run = trials.run(workflow, anonymise=True)
+        data = dataset(first(), [key for key, step in first().steps.items() if step.kind == "read"], {})
         assert run.pseudonyms
         table = next(step for step in run.plugins.values() if step.role == "featurizer").takes
         columns = [column for column in PERSONAL if column in next(data.batches(table)).column_names]

@@ -74,7 +74,10 @@ class Performance:
             candidates = factorize(self.run, features, [(candidate, {}) for candidate in lineup.candidates])
             choice = self._task(steps.analyse)(self.run, lineup.chooser, part, candidates or [features])
             k = self.run.result(choice).values["k"]
-            factorizers = [(factorizer.with_params(k=k), labels) for factorizer, labels in factorizers]
+            factorizers = [
+                (one if "k" in one.params.model_fields_set else one.with_params(k=k), labels)
+                for one, labels in factorizers
+            ]
         return factorize(self.run, features, factorizers)
 
     def _analyse(self, analyses: Sequence[Analysis], part: steps.Part, parents: Sequence[str]) -> None:

@@ -48,7 +48,7 @@ class Plugin(ABC):
 
     def with_params(self, **changes: Any) -> Self:
         """The same plugin with some parameters changed."""
-        return type(self)(**self.params.model_dump() | changes)
+        return type(self)(**self.params.model_dump(exclude_unset=True) | changes)
 
     def __repr__(self) -> str:
         return f"<{self.role} {self.name} {self.params}>"

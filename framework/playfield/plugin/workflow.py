@@ -39,7 +39,7 @@ class Plan:
     reference: tuple[Paths, Use] | None = None
     """Files and a featurizer to fit the state with. The study's own featurizer then only adapts it."""
     choose_k: tuple[Use, Sequence[Use]] | None = None
-    """An analysis, and the fits that it is given first. Its `values["k"]` becomes every factorizer's k."""
+    """An analysis, and the fits that it is given first. Factorizers that have no k get its `values["k"]`."""
 
 
 @dataclass(frozen=True)

@@ -56,13 +56,13 @@ function letTurn(figure, plot) {
 }
 
 // Printing cannot wait, and needs more 3-D views than may be alive at once, so each becomes a still copy.
-function freeze(plot) {
+function freeze(plot, drawn) {
   const canvas = plot.querySelector(".gl-container canvas");
   const still = plot.cloneNode(true);
   plot._fullLayout.scene._scene.glplot.redraw();
   still.querySelector(".gl-container canvas").getContext("2d").drawImage(canvas, 0, 0);
-  Plotly.purge(plot);
   plot.replaceWith(still);
+  drawn.then(() => Plotly.purge(plot));
 }
 
 function draw(figure) {
@@ -85,7 +85,7 @@ function draw(figure) {
   const modeBarButtons = [saveButtons(figure, !layout.scene), ...turning];
   const options = { responsive: !isPrinting(), displaylogo: false, scrollZoom: false, showSendToCloud: false };
   const drawn = Plotly.newPlot(plot, data, layout, { ...options, modeBarButtons });
-  if (isPrinting()) return layout.scene && freeze(plot);
+  if (isPrinting()) return layout.scene && freeze(plot, drawn);
   if (updatemenus) addSwitches(figure, plot, updatemenus);
   if (layout.scene) letTurn(figure, plot);
   return drawn;
@@ -133,7 +133,9 @@ function setPrinting(starts) {
 }
 
 addEventListener("hashchange", () => (scrollTo(0, 0), showAgain()));
-addEventListener("beforeprint", () => setPrinting(true));
-addEventListener("afterprint", () => setPrinting(false));
-matchMedia("print").onchange = (event) => setPrinting(event.matches);
-darkness.onchange = touch.onchange = showAgain;
+// The medium may change to and fro while pages are counted, so it decides only where these events do not come.
+let isInDialogue = false;
+addEventListener("beforeprint", () => setPrinting((isInDialogue = true)));
+addEventListener("afterprint", () => setPrinting((isInDialogue = false)));
+matchMedia("print").onchange = (event) => isInDialogue || setPrinting(event.matches);
+darkness.onchange = showAgain;

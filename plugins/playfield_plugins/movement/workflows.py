@@ -56,7 +56,7 @@ class MovementParams(LevelOptions):
         plan = Plan(
             sources=[Use("position-table", keep=self.kept_columns() or None)],
             featurizer=self.graph(**chosen, **selection),
-            factorizers=[_fit(method, sizes[0]) for method in methods],
+            factorizers=[_fit(method, sizes[0] if len(sizes) == 1 else None) for method in methods],
             choose_k=(Use("choose-k"), [_fit(methods[0], k) for k in sizes]) if len(sizes) > 1 else None,
             analyses=[Use("regions", names=names), *side_by_side, Use("region-trust"), *analyses],
             only=self.map,
@@ -82,7 +82,7 @@ class MovementParams(LevelOptions):
         return sorted(set(map(int, k.split(","))))
 
 
-def _fit(method: str, k: int) -> Use:
+def _fit(method: str, k: int | None) -> Use:
     return Use(method, k=k, **_FOR_WAYPOINTS.get(method, {}))
 
 

@@ -28,7 +28,7 @@
     const bars = shown.map((period) => bar(period, rows.find(([place]) => periods[place] === period)));
     const sightings = rows.reduce((sum, row) => sum + row[1], 0).toLocaleString("en");
     const span = isUntimed ? "" : `${[...new Set([shown[0], shown.at(-1)])].join(" to ")}; `;
-    const caption = element("p", "color:var(--soft)", `${span}sightings: ${sightings}`);
+    const caption = element("p", "color:var(--muted)", `${span}sightings: ${sightings}`);
     const gap = shown.length > 60 ? 0 : 2;
     return element("div", "", element("b", "", title), element("div", `display:flex;gap:${gap}px;height:110px`, ...bars), caption);
   };
