@@ -100,7 +100,7 @@ def _rows(
     walk = np.cumsum(~(motion.continues & np.roll(kept, 1)))[rows]
     continues = (np.diff(walk, prepend=-1) == 0) & (np.diff(stint, prepend=-1) == 0)
     position, ticks = motion.position[rows], (next_tick - first_tick)[rows].astype(np.intp)
-    waypoint = nearest(position, waypoints) if len(rows) else rows
+    waypoint = nearest(position, waypoints).astype(np.intp) if len(rows) else rows
     return stint, motion.time[rows], ticks, position, waypoint, continues, motion.flag("followed")[rows]
 
 
