@@ -190,3 +190,8 @@ def test_cite_gives_the_software_the_methods_and_the_data(bots, tmp_path, regist
     assert r"50\%\_\textbraceleft{}a" in shown
     assert shown.count("{") == shown.count("}")
     assert "thurau2010" not in shown
+
+
+def test_cite_credits_a_published_data_set(wow, registry):
+    stored, run = run_study("guilds", wow / "wowah-2008-01-01.csv.gz", registry, k=2, settings={"resamples": 0})
+    assert "@inproceedings{lee2011,\n  author = {Yeng-Ting Lee and Kuan-Ta Chen and " in stored.cite(run)

@@ -41,7 +41,8 @@ def test_links_lead_somewhere():
         for target, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
             path = page.parent / target if target else page
             assert path.exists(), (page.name, target)
-            assert not anchor or f"# {anchor.replace('-', ' ')}\n" in path.read_text(encoding="utf-8").lower(), anchor
+            text = path.read_text(encoding="utf-8").lower().replace("-", " ") if anchor else ""
+            assert not anchor or f"# {anchor.replace('-', ' ')}\n" in text, anchor
 
 
 def test_figures_can_be_saved_with_their_data(browser, bot_run):

@@ -35,7 +35,7 @@ class Input:
     def read(self) -> Iterator[Batch]:
         for batch in self._hidden() if self.pseudonyms else self.source.read(watched(self.recording, self.looks)):
             tables = {name: with_identities(rows) if batch.may_overlap else rows for name, rows in batch.tables.items()}
-            yield Batch(tables, [f"{self.recording.label}: {text}" for text in batch.warnings], batch.may_overlap)
+            yield replace(batch, tables=tables, warnings=[f"{self.recording.label}: {text}" for text in batch.warnings])
         if _stamp(self.recording) != self.stamp:
             raise self.recording.error("changed while it was being read; try again when it is complete")
 

@@ -129,7 +129,8 @@ def _joined(bundle: Sequence[Input], failures: dict[str, str]) -> Iterator[Batch
         return
     tables = {name: Dataset.of(batches).table(name) for name in {name for batch in batches for name in batch.tables}}
     warnings = [warning for batch in batches for warning in batch.warnings]
-    yield Batch({name: rows for name, rows in tables.items() if rows is not None}, warnings)
+    cites = [paper for batch in batches for paper in batch.cites]
+    yield Batch({name: rows for name, rows in tables.items() if rows is not None}, warnings, cites=cites)
 
 
 def _record(recording: Recording, **outcome: Any) -> InputRecord:

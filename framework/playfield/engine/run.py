@@ -134,6 +134,7 @@ class Run:
         if recipe.key in self.steps and self.steps[recipe.key].part == part:
             return recipe.key
         entry = installed().entries.get((plugin.role, plugin.name))
+        cites = [*dict.fromkeys([*plugin.cites, *stored.details.get("cites", ())])]
         self.plugins[recipe.key] = plugin
         self.steps[recipe.key] = StepRecord(
             key=recipe.key,
@@ -144,7 +145,7 @@ class Run:
             code_hash=keys.code_hash(type(plugin)),
             parameters=plugin.params.model_dump(mode="json"),
             facts=recipe.facts,
-            details={**stored.details, "method": _method(plugin), "cites": list(plugin.cites)},
+            details={**stored.details, "method": _method(plugin), "cites": cites},
             seconds=seconds or 0.0,
             made_by=self.id,
             parents=recipe.parents,

@@ -31,6 +31,8 @@ class Batch:
     warnings: Sequence[str] = ()
     may_overlap: bool = False
     """Other recordings may hold these very rows, as successive saves do. They then count once."""
+    cites: Sequence[str] = ()
+    """Papers to cite for this data, if it is recognisably from a published set."""
 
 
 class Dataset:

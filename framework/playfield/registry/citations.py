@@ -22,8 +22,8 @@ def bibtex(run: RunRecord, steps: Sequence[StepRecord], inputs: Sequence[InputRe
     entries = {"playfield": ("misc", own | {"note": _text(f"Version {run.versions.get('playfield')}")})}
     for reference in dict.fromkeys(reference for step in steps for reference in step.details.get("cites", ())):
         kind, fields = _parsed(reference)
-        surname = fields.get("author", "reference").split(" and ")[0].split()[-1]
-        key = re.sub("[^a-z0-9]", "", surname.lower() + fields.get("year", ""))
+        surname_and_year = re.search(r"(\w+)(?:,| and | \().*?(\d{4})", reference, re.ASCII)
+        key = "".join(surname_and_year.groups()).lower() if surname_and_year else "reference"
         entries[f"{key}-{len(entries)}" if key in entries else key] = kind, fields
     read = [f"{item.name} (SHA-256 {item.sha256})" for item in inputs if item.sha256]
     note = "; ".join(read[:_MOST_FILES]) + f"; and {len(read) - _MOST_FILES} more" * (len(read) > _MOST_FILES)

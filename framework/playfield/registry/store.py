@@ -55,13 +55,14 @@ class Store:
 
     def save_batches(self, batches: Iterable[Batch]) -> Stored:
         """Stream each table into one Parquet file, a row group for each batch, while the next batch is made."""
-        details: dict[str, Any] = {"type": "Result", "warnings": [], "may_overlap": False}
+        details: dict[str, Any] = {"type": "Result", "warnings": [], "may_overlap": False, "cites": []}
         drafts: dict[str, Path] = {}
         writers: dict[str, pq.ParquetWriter] = {}
 
         def write(batch: Batch) -> None:
             details["warnings"] += batch.warnings
             details["may_overlap"] |= batch.may_overlap
+            details["cites"] = [*dict.fromkeys([*details["cites"], *batch.cites])]
             for name, rows in batch.tables.items():
                 if name not in writers:
                     drafts[name] = cleanup.enter_context(self._draft())

@@ -21,7 +21,7 @@ class Provenance(Section):
         shown = view.inputs[: max(_MOST_FILES // view.parts, 20)]
         exclusions = [text for step in steps if step.kind == "features" for text in step.details.get("findings", ())]
         methods = [*_merged(step.details.get("method", "") for step in steps), *exclusions]
-        cites = list(dict.fromkeys(paper for step in steps for paper in step.details.get("cites", ())))
+        cites = list(dict.fromkeys(paper for step in view.steps for paper in step.details.get("cites", ())))
         return view.render(
             __name__,
             "provenance.html",

@@ -16,6 +16,9 @@ def _assigns(recording: Recording, start: str, rest: str) -> bool:
     return start in head and bool(re.search(rf"(?m)^[ \t]*{start}{rest} *=", head))
 
 
+from playfield_plugins.formats.census.credits import WOWAH_PAPER
+
+
 class _CensusSource(Source):
     gives = "census"
 
@@ -53,6 +56,7 @@ class WowahScan(_CensusSource):
     """The raw scans of the World of Warcraft Avatar History data set. Never tried on a real file."""
 
     name = "wowah-scan"
+    cites = (WOWAH_PAPER,)
     version = "2"
     Params = TextParams
     params: TextParams

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from playfield import CENSUS, Batch, Recording
 from playfield.tables import Chunk, Table, TableParams, Vocabulary, normal
 from playfield_plugins.formats.census import checks
+from playfield_plugins.formats.census.credits import WOWAH_PAPER
 from playfield_plugins.formats.census.realms import Realms
 from playfield_plugins.formats.census.rows import HIGHEST_STORED_LEVEL, timestamps
 
@@ -86,12 +87,20 @@ def read_census(table: Table, no_guild: Sequence[str] | None) -> Iterator[Batch]
     ]
     if not rows:
         notes.append("holds no observations.")
-    yield Batch({"census": CENSUS.empty_table()}, table.warnings() + realms.warnings() + notes)
+    yield Batch(
+        {"census": CENSUS.empty_table()},
+        table.warnings() + realms.warnings() + notes,
+        cites=[WOWAH_PAPER] * _is_wowah(table),
+    )
+
+
+def _is_wowah(table: Table) -> bool:
+    return [normal(name) for name in table.header] == _WOWAH_HEADER
 
 
 def _settle_wowah_dates(table: Table, chunk: Chunk) -> None:
     """WoWAH writes MM/DD/YY. A copy that a spreadsheet has rewritten must speak for itself."""
-    if [normal(name) for name in table.header] == _WOWAH_HEADER and not table.params.date_order:
+    if _is_wowah(table) and not table.params.date_order:
         as_published = pc.match_substring_regex(table.text(chunk.cells["time"])[:99], r"^(0\d|1[012])/\d\d/\d\d ")
         if pc.all(as_published).as_py():
             table.params = table.params.model_copy(update={"date_order": "month-first"})

@@ -13,7 +13,7 @@ class Desicom(Factorizer):
         "The matrix was factorised by DESICOM (Kiers, 1997) with k = {k}, taking the best of {starts} starts "
         "(seed {seed})."
     )
-    cites = ("Kiers (1997). DESICOM: Decomposition of Asymmetric Relationships Data into Simple Components.",)
+    cites = ("Kiers (1997), the article that introduced DESICOM.",)
     takes = "similarity"
     promises = frozenset({"labels", "non_negative"})
 
