@@ -9,14 +9,12 @@ from pydantic import Field
 
 from playfield import Batch, Names, Recording, Result, Source, hookimpl
 from playfield.tables import TableParams, TextParams, head_text
+from playfield_plugins.formats.census.credits import WOWAH_PAPER
 
 
 def _assigns(recording: Recording, start: str, rest: str) -> bool:
     head = head_text(recording)
     return start in head and bool(re.search(rf"(?m)^[ \t]*{start}{rest} *=", head))
-
-
-from playfield_plugins.formats.census.credits import WOWAH_PAPER
 
 
 class _CensusSource(Source):
