@@ -1,0 +1,34 @@
+"""Watching a recording in the report, on the level."""
+
+from pydantic import Field
+
+from playfield import Analysis, Names, Result, Section, Study, hookimpl
+from playfield_plugins.movement.playback.report import PlaybackOnTheLevel
+
+
+class Playback(Analysis):
+    """Thins out the tracks of everybody in sight, for the report to play."""
+
+    name = "playback"
+    needs = ("tracks", "floor")
+
+    class Params(Analysis.Params):
+        first: Names = Field(default=(), description="The recordings to include first: their names, or parts of them.")
+        rate: float = Field(default=8, ge=0.1, le=100, description="Samples to keep for each player and second.")
+
+    params: Params
+
+    def analyse(self, study: Study) -> Result:
+        from playfield_plugins.movement.playback.analysis import analyse_playback
+
+        return analyse_playback(study.data, self.params.first, self.params.rate)
+
+
+@hookimpl
+def playfield_analyses() -> list[type[Analysis]]:
+    return [Playback]
+
+
+@hookimpl
+def playfield_sections() -> list[type[Section]]:
+    return [PlaybackOnTheLevel]
