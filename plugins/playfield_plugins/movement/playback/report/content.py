@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from playfield import View
@@ -11,7 +12,8 @@ from playfield_plugins.movement.playback.report.packing import script_json
 from playfield_plugins.movement.playback.report.recording import recording
 
 _MOST_BYTES = 3_000_000  # for all the maps of a report
-_SCRIPT_BYTES = 25_000
+_SCRIPT_BYTES = 30_000
+_MOST_RECORDINGS = 200
 _SHORTEST_SECONDS = 10
 
 
@@ -23,9 +25,9 @@ def context(view: View) -> dict[str, Any]:
     catalogue = view.table("playback_recordings").to_pylist()
     included: dict[str, str] = {}
     cut_after = None
-    for name in (row["recording"] for row in catalogue if row["stored"]):
-        own = pc.field("recording") == name
-        tracks, events = view.table("playback_tracks").filter(own), view.table("playback_events").filter(own)
+    all_tracks, all_events = (_by_recording(view.table(name)) for name in ("playback_tracks", "playback_events"))
+    for name in [row["recording"] for row in catalogue if row["stored"]][:_MOST_RECORDINGS]:
+        tracks, events = all_tracks[name], all_events.get(name, view.table("playback_events").slice(0, 0))
         start, end = (time.as_py() for time in pc.min_max(tracks["time"]).values())
         text, seconds = script_json(recording(tracks, events, ground)), end - start
         while len(text) > room > 0 and not included and seconds > _SHORTEST_SECONDS:
@@ -45,3 +47,12 @@ def context(view: View) -> dict[str, Any]:
         "cut_after": cut_after and minutes(cut_after),
         "listed": listed,
     }
+
+
+def _by_recording(rows: pa.Table) -> dict[str, pa.Table]:
+    """Of a table that is sorted by recording."""
+    found, first = {}, 0
+    for run in pc.value_counts(rows["recording"]).to_pylist():
+        found[run["values"]] = rows.slice(first, run["counts"])
+        first += run["counts"]
+    return found

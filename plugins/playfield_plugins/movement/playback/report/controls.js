@@ -71,7 +71,9 @@ function startPlayback(root) {
     stage.draw(recording, time, Number(part.trails.value), isShown);
     const { clock, round, stoppage } = stateAt(recording, time);
     const scoreNow = ({ name, changes }) => `${name} ${changes.findLast(([when]) => when <= time)?.[1] ?? 0}`;
-    const latest = recording.events.filter((event) => event.time <= time && isShown(event)).slice(-3).reverse();
+    const past = recording.events.filter((event) => event.time <= time && isShown(event));
+    const weightiest = past.findLast((event) => event.kind !== "pickup"), latest = past.slice(-3).reverse();
+    if (weightiest && !latest.includes(weightiest)) latest[2] = weightiest; // a row of shards must not hide a death
     write(part.clock, clockAt(recording, time));
     write(part.state, [clock === null && "into the recording", round && `round ${round}`, stoppage].filter(Boolean).join(" · "));
     write(part.score, recording.scores.map(scoreNow).join(" · "));

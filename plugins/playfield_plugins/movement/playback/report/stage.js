@@ -44,9 +44,10 @@ class Stage {
       pen.beginPath();
       pen.rect(0, 0, wide * scale, high * scale);
       pen.clip();
+      pen.globalAlpha = storey.picture ? 0.6 : 1; // so that trails stand out
       if (storey.picture) pen.drawImage(storey.picture, ...storey.box.map((steps) => steps * scale));
       else this.drawFloor(pen, level.cell * scale);
-      Object.assign(pen, { fillStyle: theme.faint, font: `12px ${theme.font}` });
+      Object.assign(pen, { globalAlpha: 1, fillStyle: theme.faint, font: `12px ${theme.font}` });
       if (count > 1 && storey.name !== "default") pen.fillText(storey.name, 6, 12);
       pen.restore();
     }

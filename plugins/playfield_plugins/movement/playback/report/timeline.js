@@ -1,12 +1,24 @@
 const laneOf = (event) => ({ death: "Deaths", pickup: "Pickups" })[event.kind] ?? "Other events";
 
+// The times at which the clock shows a round figure, at least so many seconds apart, with that figure.
+function clockMarks({ states, seconds }, least) {
+  const step = [5, 15, 30, 60, 120, 300, 600, 1800].find((step) => step >= least) ?? 3600 * Math.ceil(least / 3600);
+  const hasClock = states.some((state) => state.clock !== null), marks = [];
+  states.forEach(({ time, clock, stoppage }, index) => {
+    if (stoppage === "time-out" || (hasClock && clock === null)) return;
+    const from = clock ?? time, to = from + (states[index + 1]?.time ?? seconds) - time;
+    for (let figure = step * Math.ceil(from / step); figure < to; figure += step) marks.push([time + figure - from, minutesAndSeconds(figure)]);
+  });
+  return marks;
+}
+
 // A lane for the score and for each kind of event that the recording has, over its rounds and stoppages.
 function drawTimeline(canvas, width, theme, recording, isShown) {
   const { events, scores, states, seconds } = recording, across = (time) => (width * time) / seconds;
   const lanes = ["Deaths", "Pickups", "Other events"].filter((lane) => events.some((event) => laneOf(event) === lane));
   const scoreHeight = scores.length ? 44 : 0, laneHeight = 26, axis = Math.max(scoreHeight + lanes.length * laneHeight, 26);
   const pen = sized(canvas, width, axis + 18, theme);
-  const write = (text, x, y) => Object.assign(pen, { fillStyle: theme.faint, font: `11px ${theme.font}` }).fillText(text, x, y);
+  const write = (text, x, y) => Object.assign(pen, { fillStyle: theme.faint }).fillText(text, x, y);
 
   pen.fillStyle = theme.line;
   states.forEach((state, index) => {
@@ -14,13 +26,13 @@ function drawTimeline(canvas, width, theme, recording, isShown) {
     if (state.stoppage) pen.fillRect(left, 0, right - left, axis);
   });
   const rounds = states.filter((state, index) => state.round && state.round !== states[index - 1]?.round);
-  const count = Math.ceil(width / 130), even = Array.from({ length: count }, (_, index) => (seconds * index) / count);
   const marks = rounds.length > 1
     ? rounds.map((state, index) => [state.time, index ? state.round : `Round ${state.round}`])
-    : even.map((time) => [time, stateAt(recording, time).stoppage || clockAt(recording, time)]);
+    : clockMarks(recording, (70 * seconds) / width);
   let free = 0;
+  pen.font = `11px ${theme.font}`;
   for (const [time, text] of marks) {
-    const left = across(time), isLabelled = left >= free;
+    const left = across(time), isLabelled = left >= free && left + pen.measureText(text).width + 4 < width;
     Object.assign(pen, { fillStyle: theme.line }).fillRect(left, 0, 1, axis + 18 * isLabelled);
     if (!isLabelled) continue;
     write(text, left + 4, axis + 10);
