@@ -36,7 +36,7 @@ def test_built_ins_conform(role, sample_for):
             plugin.name, ("guilds", {"k": 2, "method": "kmeans"}) if ".guilds" in plugin.__module__ else (None, {})
         )
         using = [installed().create("workflow", flow, **options)] if flow else []
-        using += [installed().create("analysis", "scores")] * (plugin.name == "scores")
+        using += [installed().create("analysis", plugin.name)] if plugin.name in ("scores", "playback") else []
         playfield.check_plugin(plugin(), sample_for(plugin), using=using)
 
 
