@@ -217,5 +217,6 @@ def test_in_a_browser(run, bots, browser, tmp_path):
         part("timeline").click()
         assert now() == pytest.approx(float(part("scrub").get_attribute("max")) / 2, rel=0.02)
         page.emulate_media(media="print")
-        assert part("stage").is_visible()
-        assert not part("play").is_visible()
+        page.wait_for_function("[...document.querySelectorAll('[data-part=stage]')].every(one => one.width === 700)")
+        assert page.locator("[data-part=stage]:visible").count() == 2
+        assert page.locator("[data-part=play]:visible").count() == 0

@@ -1,6 +1,6 @@
-// Wires up one playback, and gives the function that jumps in it. Nothing is unpacked until it is shown.
+// Wires up one playback, and gives the function that jumps in it.
 function startPlayback(root) {
-  const LEAD_SECONDS = 3, LONGEST_EMPTY_SECONDS = 3;
+  const LEAD_SECONDS = 3, LONGEST_EMPTY_SECONDS = 3, PRINTED_WIDTH = 700;
   const part = Object.fromEntries([...root.querySelectorAll("[data-part]")].map((element) => [element.dataset.part, element]));
   const names = [...part.recording.options].map((option) => option.value), stored = root.querySelectorAll(".recording");
   const hiddenPlayers = new Set();
@@ -55,10 +55,10 @@ function startPlayback(root) {
     part.feed.hidden = !recording.events.length;
   }
 
-  function layOut() {
-    const width = root.clientWidth, style = getComputedStyle(root), theme = { font: style.fontFamily };
+  function layOut(width = root.clientWidth) {
+    const style = getComputedStyle(root), theme = { font: style.fontFamily };
     if (!width || !recording) return;
-    for (const name of ["ink", "paper", "faint", "line"]) theme[name] = style.getPropertyValue(`--${name}`);
+    for (const name of ["ink", "paper", "muted", "line"]) theme[name] = style.getPropertyValue(`--${name}`);
     stage.layOut(theme, width);
     drawTimeline(part.lanes, width, theme, recording, isShown);
     chips.forEach((chip, player) => (chip.element.ariaPressed = isShown({ player })));
@@ -147,15 +147,18 @@ function startPlayback(root) {
   };
   part.timeline.onpointermove = part.timeline.onpointerup = (event) => part.timeline.hasPointerCapture(event.pointerId) && scrubTo(event);
   part.timeline.onclick = () => part.scrub.focus({ preventScroll: true });
-  for (const query of ["(prefers-color-scheme: dark)", "print"]) matchMedia(query).addEventListener("change", layOut);
+  matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => layOut());
+  matchMedia("print").addEventListener("change", ({ matches }) => layOut(matches ? PRINTED_WIDTH : root.clientWidth));
+  addEventListener("beforeprint", () => layOut(PRINTED_WIDTH));
+  addEventListener("afterprint", () => requestAnimationFrame(() => layOut()));
   let laidOutWidth = 0;
   new ResizeObserver(() => {
     if (root.clientWidth === laidOutWidth) return;
     laidOutWidth = root.clientWidth;
-    if (!laidOutWidth) pause();
-    else if (loading) requestAnimationFrame(layOut);
-    else load(0);
+    if (laidOutWidth) requestAnimationFrame(() => layOut());
+    else pause();
   }).observe(root);
+  load(0); // even if hidden, since printing shows every map and cannot wait
 
   // `when` is a time of the tracks. False if that play is not here.
   return async (name, when) => {
@@ -163,7 +166,8 @@ function startPlayback(root) {
     await load(names.indexOf(name));
     const since = when - recording.start;
     if (!(since <= recording.seconds + LEAD_SECONDS)) return false;
-    seek(Math.min(nextInSight(recording, since - LEAD_SECONDS), since));
+    time = Math.min(nextInSight(recording, since - LEAD_SECONDS), since);
+    layOut();
     root.scrollIntoView();
     part.play.focus({ preventScroll: true });
     return true;

@@ -47,7 +47,7 @@ class Stage {
       pen.globalAlpha = storey.picture ? 0.6 : 1; // so that trails stand out
       if (storey.picture) pen.drawImage(storey.picture, ...storey.box.map((steps) => steps * scale));
       else this.drawFloor(pen, level.cell * scale);
-      Object.assign(pen, { globalAlpha: 1, fillStyle: theme.faint, font: `12px ${theme.font}` });
+      Object.assign(pen, { globalAlpha: 1, fillStyle: theme.muted, font: `12px ${theme.font}` });
       if (count > 1 && storey.name !== "default") pen.fillText(storey.name, 6, 12);
       pen.restore();
     }
@@ -69,8 +69,8 @@ class Stage {
       if (isEdge(heights[at - columns])) edges.rect(left, top, side, 0.01);
     });
     shader.putImageData(pixels, 0, 0);
-    Object.assign(shader, { globalCompositeOperation: "source-in", fillStyle: theme.faint }).fillRect(0, 0, columns, rows);
-    Object.assign(pen, { imageSmoothingEnabled: false, strokeStyle: theme.faint, lineWidth: 0.6 });
+    Object.assign(shader, { globalCompositeOperation: "source-in", fillStyle: theme.muted }).fillRect(0, 0, columns, rows);
+    Object.assign(pen, { imageSmoothingEnabled: false, strokeStyle: theme.muted, lineWidth: 0.6 });
     pen.drawImage(shading, 0, 0, columns * side, rows * side);
     pen.globalAlpha = 0.55;
     pen.stroke(edges);

@@ -18,7 +18,7 @@ function drawTimeline(canvas, width, theme, recording, isShown) {
   const lanes = ["Deaths", "Pickups", "Other events"].filter((lane) => events.some((event) => laneOf(event) === lane));
   const scoreHeight = scores.length ? 44 : 0, laneHeight = 26, axis = Math.max(scoreHeight + lanes.length * laneHeight, 26);
   const pen = sized(canvas, width, axis + 18, theme);
-  const write = (text, x, y) => Object.assign(pen, { fillStyle: theme.faint }).fillText(text, x, y);
+  const write = (text, x, y) => Object.assign(pen, { fillStyle: theme.muted }).fillText(text, x, y);
 
   pen.fillStyle = theme.line;
   states.forEach((state, index) => {
