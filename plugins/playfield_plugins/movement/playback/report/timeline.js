@@ -28,7 +28,7 @@ function drawTimeline(canvas, width, theme, recording, isShown) {
   const rounds = states.filter((state, index) => state.round && state.round !== states[index - 1]?.round);
   const marks = rounds.length > 1
     ? rounds.map((state, index) => [state.time, index ? state.round : `Round ${state.round}`])
-    : clockMarks(recording, (70 * seconds) / width);
+    : clockMarks(recording, (50 * seconds) / width);
   let free = 0;
   pen.font = `11px ${theme.font}`;
   for (const [time, text] of marks) {
