@@ -7,10 +7,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from playfield import View
-from playfield.charts import Spec, chart
+from playfield.charts import Spec
+from playfield_plugins.movement.regions.report.plans import Plan, heatmap
 
-ROSE, FELL, PLAIN = "#c8501e", "#1f6fb2", "#e2e6ec"
-_SCALE = [[0, FELL], [0.4, "#a9cbe8"], [0.5, PLAIN], [0.6, "#f3c3a2"], [1, ROSE]]
+ROSE, FELL, PLAIN = "#c8501e", "#1f6fb2", "rgba(128,138,153,0.2)"
+_SCALE = [[0, FELL], [0.499, "#a9cbe8"], [0.501, "#f3c3a2"], [1, ROSE]]
 _MOST_ROUTES = 8
 
 
@@ -25,7 +26,7 @@ def context(view: View) -> dict[str, Any]:
             {
                 "before": before,
                 "after": cells["after"][0].as_py(),
-                "maps": {floor: _map(view, cells, floor, 480 if len(floors) == 1 else 380) for floor in floors},
+                "maps": {floor: _map(view, cells, floor, len(floors)) for floor in floors},
                 "is_plain": not pc.any(cells["changed"]).as_py(),
                 "regions": regions.to_pylist(),
                 "routes": routes.sort_by([("changed", "descending"), ("p_value", "ascending")])[
@@ -36,25 +37,25 @@ def context(view: View) -> dict[str, Any]:
     return {"comparisons": comparisons, "rose": ROSE, "fell": FELL, "plain": PLAIN}
 
 
-def _map(view: View, cells: pa.Table, floor: int, height: int) -> str:
-    side, corner = view.values["change_cell_side"], np.array([pc.min(cells[axis]).as_py() for axis in "xy"])
+def _map(view: View, cells: pa.Table, floor: int, floors: int) -> str:
+    """On the floor of that number, if the heatmaps found as many floors, and else on the whole level."""
+    storeys = view.table("floors").to_pylist() if "floors" in view.tables else []
+    plan = Plan(view, storeys[floor - 1] if floor <= len(storeys) == floors > 1 else None)
+    height = 600 if floors == 1 else 400
     time, deaths = (cells.filter(pc.field("measure") == measure) for measure in ("time", "deaths"))
-    top = np.abs(_rise(time)).max() or 1
+    top = 100 * np.abs(_rise(time)).max() or 1
     time, deaths = (rows.filter(pc.field("floor") == floor) for rows in (time, deaths))
-    column, row = ((np.column_stack([time["x"], time["y"]]) - corner) / side).round().astype(int).T
-    shade = np.full((row.max(initial=0) + 1, column.max(initial=0) + 1), np.nan)
-    shade[row, column] = (np.sign(_rise(time)) * (0.2 + 0.8 * np.sqrt(np.abs(_rise(time)) / top))).round(2)
-    text = np.full(shade.shape, "", object)
-    text[row, column] = [f"{one['rate_before']:.2%} → {one['rate_after']:.2%} of the time" for one in time.to_pylist()]
-    ground = {"type": "heatmap", "z": shade, "x0": corner[0], "y0": corner[1], "dx": side, "dy": side}
-    ground |= {"zmin": -1, "zmax": 1, "colorscale": _SCALE, "showscale": False, "hoverongaps": False}
-    ground |= {"text": text, "hovertemplate": "%{text}<br>x %{x:.4~g}, y %{y:.4~g}<extra></extra>"}
-    x, y = (
-        {"visible": False, "range": [pc.min(cells[axis]).as_py() - side, pc.max(cells[axis]).as_py() + side]}
-        for axis in "xy"
-    )
-    traces = [ground, _deaths(deaths), *([_numbers(view)] if len(set(cells["floor"].to_pylist())) == 1 else [])]
-    return chart(view, "changes", traces, x, y | {"scaleanchor": "x"}, height, showlegend=False)
+    points = np.where(time["changed"], 100 * _rise(time), np.nan).round(4)
+    shades = heatmap(time, points, view.values["change_cell_side"]) | {"name": "percentage points of time"}
+    shades |= {"zmin": -top, "zmax": top, "colorscale": _SCALE}
+    shades["hovertemplate"] = "%{z:+.2f} percentage points of the time<br>x %{x:.4~g}, y %{y:.4~g}<extra></extra>"
+    labels = plan.labels(height)
+    labels.avoid(np.column_stack([deaths["x"], deaths["y"]])[np.asarray(deaths["changed"], bool)], 9)
+    for region, hub in plan.hubs().items():
+        labels.region(region, hub, 12)
+    for name, at in plan.ground.names():
+        labels.name(name, at)
+    return plan.figure("changes", [shades, _deaths(deaths)], height, annotations=labels.annotations)
 
 
 def _rise(rows: pa.Table) -> Any:
@@ -73,9 +74,3 @@ def _deaths(rows: pa.Table) -> Spec:
     text = [f"deaths: {row['total_before']:.0f} → {row['total_after']:.0f}" for row in rows.to_pylist()]
     places = {axis: rows[axis].to_numpy() for axis in "xy"}
     return places | {"mode": "markers", "marker": marker, "text": text, "hoverinfo": "text"}
-
-
-def _numbers(view: View) -> Spec:
-    regions = view.table("regions").to_pydict()
-    labels = {"x": regions["x"], "y": regions["y"], "text": [f"<b>{number}</b>" for number in regions["region"]]}
-    return labels | {"mode": "text", "textfont": {"size": 15}, "textposition": "top center", "hoverinfo": "skip"}

@@ -2,20 +2,20 @@
 
 from typing import Any
 
+import numpy as np
+
 from playfield import View
-from playfield.charts import chart
+from playfield.charts import INK
 from playfield_plugins.movement.regions.report.plans import Plan
+
+_HEIGHT = 380
 
 
 def context(view: View) -> dict[str, Any]:
-    cells = view.table("new_ground").to_pydict()
-    new = {
-        "x": cells["x"],
-        "y": cells["y"],
-        "text": [f"new area {area}" for area in cells["area"]],
-        "hoverinfo": "text",
-    }
-    new |= {"mode": "markers", "marker": {"symbol": "square-open", "color": "#1c2430", "size": 8}}
-    traces = [*Plan(view).dots(view.table("waypoints")["region"]), new]
-    hidden = {"visible": False}
-    return {"map": chart(view, "new-ground", traces, hidden, hidden | {"scaleanchor": "x"}, 380, showlegend=False)}
+    cells = view.table("new_ground")
+    x, y = cells["x"].to_numpy(), cells["y"].to_numpy()
+    new = {"x": x, "y": y, "text": [f"new area {area}" for area in cells["area"].to_pylist()], "hoverinfo": "text"}
+    new |= {"mode": "markers", "marker": {"symbol": "square-open", "color": INK, "size": 8}}
+    plan = Plan(view, including=np.column_stack([x, y]))
+    floor, numbers = plan.regions(strength=0.5), plan.numbered(_HEIGHT).annotations
+    return {"map": plan.figure("new-ground", [new], _HEIGHT, floor, annotations=numbers)}

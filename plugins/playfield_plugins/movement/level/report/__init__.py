@@ -1,4 +1,4 @@
-"""The report's tables of places and dead zones."""
+"""The report's map and tables of places and dead zones."""
 
 from typing import Any
 
@@ -14,6 +14,8 @@ class PlacesAndDeadZones(Section):
     needs = ("floor_summary",)
 
     def render(self, view: View) -> str:
+        from playfield_plugins.movement.level.report.places import places_map
+
         def rows(name: str) -> list[dict[str, Any]]:
             return list(view.table(name).to_pylist()) if name in view.tables else []
 
@@ -23,6 +25,7 @@ class PlacesAndDeadZones(Section):
         return view.render(
             __name__,
             "places.html",
+            figure=places_map(view),
             places=places[:_PLACES_SHOWN],
             more=len(places[_PLACES_SHOWN:]),
             moves=rows("place_traffic")[:_MOVES_SHOWN],

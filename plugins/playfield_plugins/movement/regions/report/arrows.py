@@ -1,6 +1,6 @@
 """The shapes of traffic arrows. Each bends to its right, so that the two directions of a route lie apart."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,15 +17,25 @@ class Arrow:
     weight: float
     """From 0 to 1, as a share of the busiest route."""
     text: str
+    bend: float = 1
 
-    def curve(self, size: float, lift: float) -> Floats:
+    def around(self, labels: list[Floats], size: float) -> "Arrow":
+        """Bent as little as keeps it off other regions' labels."""
+
+        def clearance(arrow: Arrow) -> float:
+            curve = arrow.curve(size, 0)[:, :2]
+            return min([0.045 * size, *(float(np.linalg.norm(curve - at[:2], axis=1).min()) for at in labels)])
+
+        return max((replace(self, bend=bend) for bend in (1, 0.5, 1.6, 2.2, 3)), key=clearance)
+
+    def curve(self, size: float, lift: float, points: int = 25) -> Floats:
         """Points along the arrow, stopping short of both labels. `size` is that of the level."""
         way = (self.end - self.start) * [1, 1, lift > 0]
         length = max(float(np.linalg.norm(way)), 1e-6 * size)
         right = np.cross(way, _UP) + np.array([1e-6 * size, 0, 0])
-        bend = right / np.linalg.norm(right) * (0.1 * length + 0.025 * size) + _UP * lift * length
+        bend = right / np.linalg.norm(right) * self.bend * (0.1 * length + 0.025 * size) + _UP * lift * length
         margin = min(0.035 * size / length, 0.25)
-        along = np.linspace(margin, 1 - margin, 25)[:, None]
+        along = np.linspace(margin, 1 - margin, points)[:, None]
         return np.asarray(self.start + along * way + 2 * along * (1 - along) * bend)
 
     def outline(self, size: float) -> Floats:
@@ -40,8 +50,8 @@ class Arrow:
 
     def solid(self, size: float) -> tuple[Floats, NDArray[np.intp]]:
         """The corners and triangles of a tube that ends in a cone."""
-        radius, sides = size * (0.0007 + 0.0033 * self.weight), 10
-        shaft, tip = _cut_back(self.curve(size, 0.35), 0.014 * size + 3 * radius)
+        radius, sides = size * (0.0007 + 0.0033 * self.weight), 6
+        shaft, tip = _cut_back(self.curve(size, 0.35, 18), 0.014 * size + 3 * radius)
         spine = np.vstack([shaft, shaft[-1], tip])
         radii = np.array([*[radius] * len(shaft), 0.003 * size + 1.9 * radius, 0])
         heading = np.vstack([np.gradient(shaft, axis=0), *[tip - shaft[-1]] * 2])

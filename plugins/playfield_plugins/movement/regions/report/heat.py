@@ -3,53 +3,57 @@
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from playfield import View
+from playfield.charts import Spec
 from playfield.words import counted
-from playfield_plugins.movement.regions.report.plans import HEAT, Plan
-from playfield_plugins.numerics.rows import positions_in
+from playfield_plugins.movement.regions.report.plans import HEAT, Plan, heatmap
 
 _MOST_KINDS_DRAWN, _MOST_KINDS_LISTED = 6, 30
+_HEIGHT = 300
 
 
 def context(view: View) -> dict[str, Any]:
-    plan, cells, side = Plan(view), view.table("heat"), view.values["cell_side"]
-    corner = np.array([pc.min(cells[name]).as_py() for name in "xy"])
-    floors, counts = [], _counts_by_kind(view)
+    counts, floors = _counts_by_kind(view), view.table("floors").to_pylist()[::-1]
     drawn = [kind for kind in counts if kind not in ("death", "pickup")][:_MOST_KINDS_DRAWN]
-    for floor in view.table("floors").to_pylist()[::-1]:
-        own = cells.filter(pc.field("floor") == floor["floor"])
-        places = positions_in(own.append_column("z", own["x"]))
-        column, row = ((places[:, :2] - corner) / side).round().astype(int).T
-        grid = np.full((row.max(initial=0) + 1, column.max(initial=0) + 1), np.nan)
-        seconds, top = own["seconds"].to_numpy(), np.quantile(cells["seconds"].to_numpy(), 0.99)
-        grid[row, column] = np.where(seconds > 0, np.sqrt(seconds / (top or 1)).round(2), np.nan)
-        presence = {
-            "type": "heatmap",
-            "z": grid,
-            "x0": corner[0],
-            "y0": corner[1],
-            "dx": side,
-            "dy": side,
-            "zmin": 0,
-            "zmax": 1,
-        }
-        presence |= {"colorscale": HEAT, "showscale": False, "hoverinfo": "skip"}
-        figures = {f"presence, {floor['seconds'] / 60:,.1f} min": plan.figure("presence", [presence])}
-        trodden = presence | {"colorscale": [[0, "#e8ebf0"], [1, "#e8ebf0"]]}
-        for kind in ("deaths", "pickups"):
-            if most := pc.max(cells[kind]).as_py():
-                spots = plan.glow(places, own[kind].to_numpy(), most, ",d", 11)
-                figures[counted(round(floor[kind]), kind[:-1])] = plan.figure(kind, [trodden, spots])
-        for kind in drawn:
-            spread = view.table("event_heat").filter(pc.field("event") == kind)
-            if len(here := spread.filter(pc.field("floor") == floor["floor"])):
-                where, most = np.column_stack([here["x"], here["y"]]), pc.max(spread["count"]).as_py()
-                spots = plan.glow(where, here["count"].to_numpy(), most, ",d", 11)
-                figures[f"{kind}: {pc.sum(here['count']).as_py():,}"] = plan.figure("events", [trodden, spots])
-        floors.append((floor, figures))
-    return {"floors": floors, "counts": dict(list(counts.items())[:_MOST_KINDS_LISTED]), "kinds": len(counts)}
+    return {
+        "floors": [(row, _figures(view, Plan(view, row if len(floors) > 1 else None), row, drawn)) for row in floors],
+        "counts": dict(list(counts.items())[:_MOST_KINDS_LISTED]),
+        "kinds": len(counts),
+    }
+
+
+def _figures(view: View, plan: Plan, floor: Spec, other_kinds: list[str]) -> dict[str, str]:
+    """Of one floor, by caption. All floors share their scales."""
+    cells, is_here = view.table("heat"), pc.field("floor") == floor["floor"]
+    numbers, tinted = plan.numbered(_HEIGHT).annotations, plan.regions(strength=0.16)
+
+    def spots(name: str, rows: pa.Table, column: str) -> str:
+        here = rows.filter(is_here)
+        places, most = np.column_stack([here["x"], here["y"]]), pc.max(rows[column]).as_py()
+        glow = plan.glow(places, here[column].to_numpy(), most, ",d", 9)
+        return plan.figure(name, [glow], _HEIGHT, tinted, annotations=numbers)
+
+    presence = _presence(cells.filter(is_here), view.values["cell_side"], np.quantile(cells["seconds"], 0.99) or 1)
+    minutes = f"presence, {floor['seconds'] / 60:,.1f} min"
+    figures = {minutes: plan.figure("presence", [presence], _HEIGHT, plan.borders(), annotations=numbers)}
+    for kind in ("deaths", "pickups"):
+        if pc.max(cells[kind]).as_py():
+            figures[counted(round(floor[kind]), kind[:-1])] = spots(kind, cells, kind)
+    for kind in other_kinds:
+        rows = view.table("event_heat").filter(pc.field("event") == kind)
+        if total := pc.sum(rows.filter(is_here)["count"]).as_py():
+            figures[f"{kind}: {total:,}"] = spots("events", rows, "count")
+    return figures
+
+
+def _presence(cells: pa.Table, side: float, top: float) -> Spec:
+    seconds = cells["seconds"].to_numpy()
+    shades = {"zmin": 0, "zmax": top, "colorscale": [[0, "rgba(253,225,150,0.3)"], *HEAT[1:]], "name": "seconds"}
+    hover = {"hovertemplate": "%{z:,.1f} s at %{x:.4~r}, %{y:.4~r}<extra></extra>"}
+    return heatmap(cells, np.where(seconds > 0, seconds.round(2), np.nan), side) | shades | hover
 
 
 def _counts_by_kind(view: View) -> dict[str, dict[int, int]]:

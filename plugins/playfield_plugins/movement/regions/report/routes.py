@@ -9,6 +9,7 @@ from playfield.charts import INK, Spec
 from playfield_plugins.movement.regions.report.plans import Plan
 
 _ROWS_SHOWN = 8
+_HEIGHT = 460
 
 
 def context(view: View) -> dict[str, Any]:
@@ -16,14 +17,35 @@ def context(view: View) -> dict[str, Any]:
         name: view.table(name).to_pylist()[:_ROWS_SHOWN] if name in view.tables else []
         for name in ("routes", "choke_points")
     }
-    plan, labels = Plan(view), list[Spec]()
-    tag = {"font": {"color": "white", "size": 12}, "bgcolor": INK, "borderpad": 2}
-    for letter, row in zip("ABCDEFGH", found["routes"], strict=False):
-        ends = {"x": row["to_x"], "y": row["to_y"], "ax": row["x"], "ay": row["y"], "axref": "x", "ayref": "y"}
-        labels.append(tag | ends | {"text": letter, "arrowcolor": INK, "arrowhead": 2, "arrowwidth": 1.5})
-    for number, row in enumerate(found["choke_points"], 1):
-        plain = {"text": f"c{number}", "showarrow": False, "bgcolor": "white", "bordercolor": INK, "font": {"size": 12}}
-        labels.append(tag | plain | {"x": row["x"], "y": row["y"]})
-    traces = [plan.links(view.table("transitions")), *plan.dots(plan.waypoints["region"], opacity=0.6)]
+    plan = Plan(view)
     decimals = max(3 - int(np.log10(np.ptp(plan.positions, axis=0).max())), 0)
-    return found | {"decimals": decimals, "figure": plan.figure("routes", traces, 500, annotations=labels)}
+    return found | {"decimals": decimals, "figure": _figure(plan, found["routes"], found["choke_points"])}
+
+
+def _figure(plan: Plan, routes: list[Spec], choke_points: list[Spec]) -> str:
+    starts, ends, chokes = (
+        np.array([[row[f"{prefix}x"], row[f"{prefix}y"]] for row in rows]).reshape(-1, 2)
+        for rows, prefix in ((routes, ""), (routes, "to_"), (choke_points, ""))
+    )
+    labels = plan.labels(_HEIGHT)
+    labels.avoid(np.linspace(starts, ends, 30).reshape(-1, 2))
+    labels.avoid(chokes, 8)
+    for letter, start in zip("ABCDEFGH", starts, strict=False):
+        labels.tag(letter, start, {"font": {"color": "white", "size": 12}, "bgcolor": "#3a4657"})
+    for number, at in enumerate(chokes, 1):
+        look = {"font": {"color": "#111111", "size": 12}, "bgcolor": "#fdfdfd", "bordercolor": INK, "standoff": 6}
+        labels.tag(f"c{number}", at, look)
+    for region, hub in plan.hubs().items():
+        labels.region(region, hub, 11)
+    line = {"axref": "x", "ayref": "y", "text": "", "arrowcolor": INK, "arrowhead": 2, "arrowwidth": 1.8}
+    arrows = [line | {"ax": a[0], "ay": a[1], "x": b[0], "y": b[1]} for a, b in zip(starts, ends, strict=True)]
+    dots = [
+        {"x": at[:, 0], "y": at[:, 1], "mode": "markers", "name": name, "hoverinfo": "x+y"}
+        | {"marker": {"color": INK, "symbol": symbol, "size": size, "line": {"width": 2, "color": INK}}}
+        for name, at, symbol, size in (
+            ("route starts", starts, "circle", 4),
+            ("choke points", chokes, "circle-open", 12),
+        )
+    ]
+    floor = [*plan.regions(strength=0.4), *plan.details()]
+    return plan.figure("routes", dots, _HEIGHT, floor, annotations=[*arrows, *labels.annotations])

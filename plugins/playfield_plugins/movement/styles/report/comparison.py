@@ -20,7 +20,7 @@ _GREYS = ("#11161d", "#a3acb9", "#5a6675")
 def context(view: View) -> dict[str, Any]:
     plan, rows = Plan(view), view.table("styles").to_pylist()
     top = np.quantile(view.table("style_waypoints")["share"].to_numpy(), 0.995)
-    own = []
+    own, tinted = [], plan.regions(strength=0.16)
     for row in rows[: max(len(rows) // view.parts, 4)]:
         places, moves, affinities = (
             view.table(f"style_{name}").filter(pc.field("name") == row["name"])
@@ -29,9 +29,9 @@ def context(view: View) -> dict[str, Any]:
         visited = places["waypoint"].to_numpy()
         clusters = places["cluster"].to_numpy()
         labels = [_label(cluster) for cluster in range(1, clusters.max() + 1)]
-        glow = plan.glow(plan.positions[visited], places["share"].to_numpy(), top, ".1%")
+        glow = plan.glow(plan.positions[visited], places["share"].to_numpy(), top, ".1%", 10)
         figures = {
-            "Where the time goes": plan.figure("presence", [plan.backdrop(), glow], 300),
+            "Where the time goes": plan.figure("presence", [glow], 300, tinted),
             "Own graph and clusters": plan.figure(
                 "graph", [plan.links(moves), *_own_dots(plan.positions[visited], clusters)], 300
             ),
