@@ -97,10 +97,10 @@ def test_the_playtests_planted_changes_and_their_map(samples, registry, browser)
     assert any("from 30 to 15 deaths" in text for text in stored.table(run, "findings")["sentence"].to_pylist())
     with browser.open(stored.run(run).report, PHONE) as page:
         assert_all_drawn(page)
-        shades = page.locator("[data-name=changes] > div").evaluate("plot => plot.data[0].z.flat()")
+        shades = page.locator("[data-name=changes] > div").evaluate("plot => plot.data.find(t => t.z).z.flat()")
         own = page.locator("[data-name=graph] > div").first.evaluate("plot => plot.data.map(t => t.marker?.color)")
     assert sum(bool(shade) for shade in shades) == len(cells) - len(deaths)
-    assert 0 in shades
+    assert None in shades
     assert not set(own) & set(map(colour, range(1, 17)))
 
 

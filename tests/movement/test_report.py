@@ -130,11 +130,12 @@ def test_the_main_view_switches_method(browser, pictured):
     with browser.open(registry.run(run).report) as page:
         for name in ("regions-3d", "regions-top"):
             plot = page.locator(f"[data-name={name}] .js-plotly-plot")
+            switches = page.locator(f".switches:has(+ [data-name={name}])")
             shown = "plot => plot.data.filter(trace => trace.visible !== false).map(trace => trace.text).join()"
             first = plot.evaluate(shown)
             assert "→" in first
-            plot.locator(".updatemenu-button", has_text="spectral").dispatch_event("click")
+            switches.get_by_text("spectral").dispatch_event("click")
             assert "region 3" in plot.evaluate(shown)
             assert "→" not in plot.evaluate(shown)
-            plot.locator(".updatemenu-button", has_text="kmeans").dispatch_event("click")
+            switches.get_by_text("kmeans").dispatch_event("click")
             assert plot.evaluate(shown) == first

@@ -5,7 +5,7 @@ from playfield.charts import INK, Spec, rows_by
 from playfield_plugins.movement.regions.report.plans import Plan
 
 _SYMBOLS = {"item": "circle", "spawn": "square-open", "teleporter": "diamond-open", "jump pad": "triangle-up-open"}
-_HEIGHT = 600
+_HEIGHT = 560
 
 
 def places_map(view: View) -> str:

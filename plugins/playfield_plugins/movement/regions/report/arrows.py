@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from playfield_plugins.numerics.arrays import Floats
 
 _UP = np.array([0.0, 0.0, 1.0])
+HOVER = 0.025 * _UP  # of the level's size: in 3-D, arrows and numbers float clear of steps and low roofs
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,8 @@ class Arrow:
         bend = right / np.linalg.norm(right) * self.bend * (0.1 * length + 0.025 * size) + _UP * lift * length
         margin = min(0.035 * size / length, 0.25)
         along = np.linspace(margin, 1 - margin, points)[:, None]
-        return np.asarray(self.start + along * way + 2 * along * (1 - along) * bend)
+        start = self.start + HOVER * size * (lift > 0)
+        return np.asarray(start + along * way + 2 * along * (1 - along) * bend)
 
     def outline(self, size: float) -> Floats:
         """A flat polygon, as seen from above."""

@@ -16,7 +16,7 @@ def scene_around(points: Floats, shape: float) -> dict[str, Any]:
     scale = 2 / np.linalg.norm(high - low)
     box, scaled = (high - low) * scale, (points - (low + high) / 2) * scale
 
-    back = np.array([0.25, -0.75, 0.6] if box[0] >= box[1] else [0.75, 0.25, 0.6])
+    back = np.array([0.25, -0.75, 0.75] if box[0] >= box[1] else [0.75, 0.25, 0.75])
     right = np.cross([0, 0, 1], back)
     frame = np.array([axis / np.linalg.norm(axis) for axis in (right, np.cross(back, right), back)])
     seen, slopes = scaled @ frame.T, _HALF_HEIGHT * np.array([shape, 1])

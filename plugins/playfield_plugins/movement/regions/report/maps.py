@@ -11,7 +11,7 @@ from playfield.charts import INK, Spec, colour
 from playfield.words import counted
 from playfield_plugins.movement.level.report.labels import Labels, badge, caption
 from playfield_plugins.movement.level.report.slabs import slabs
-from playfield_plugins.movement.regions.report.arrows import Arrow
+from playfield_plugins.movement.regions.report.arrows import HOVER, Arrow
 from playfield_plugins.movement.regions.report.camera import scene_around
 from playfield_plugins.movement.regions.report.plans import Plan, partitions, storeys
 from playfield_plugins.numerics.arrays import Floats
@@ -70,7 +70,7 @@ class RegionMap:
 
         names = [caption(name) | _axes(at, "xyz") for name, at in self._names_in_3d()]
         labels = [
-            [*names, *(badge(region) | _axes(hub, "xyz") for region, hub in hubs.items())]
+            [*names, *(badge(region) | _axes(hub + HOVER * self._size, "xyz") for region, hub in hubs.items())]
             for hubs in (self._hubs, *map(self._plan.hubs, self._others))
         ]
         switches = [
@@ -153,8 +153,7 @@ class RegionMap:
             for method, arguments in zip(self.methods, switches, strict=True)
         ]
         place = {"type": "buttons", "direction": "right", "x": 0, "xanchor": "left", "y": 1, "yanchor": "bottom"}
-        look = {"bgcolor": "#cfd5de", "font": {"color": "#111111"}, "pad": {"l": 1, "b": 4}}
-        return {"updatemenus": [place | look | {"buttons": buttons}], "margin": {"l": 0, "r": 0, "t": 40, "b": 0}}
+        return {"updatemenus": [place | {"buttons": buttons}]}
 
     def _arrow(self, route: dict[str, Any], busiest: int) -> Arrow:
         source, target = route["source"], route["target"]

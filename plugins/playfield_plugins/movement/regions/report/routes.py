@@ -31,7 +31,7 @@ def _figure(plan: Plan, routes: list[Spec], choke_points: list[Spec]) -> str:
     labels.avoid(np.linspace(starts, ends, 30).reshape(-1, 2))
     labels.avoid(chokes, 8)
     for letter, start in zip("ABCDEFGH", starts, strict=False):
-        labels.tag(letter, start, {"font": {"color": "white", "size": 12}, "bgcolor": "#3a4657"})
+        labels.tag(letter, start, {"font": {"color": "white", "size": 12}, "bgcolor": "rgb(74,88,108)"})
     for number, at in enumerate(chokes, 1):
         look = {"font": {"color": "#111111", "size": 12}, "bgcolor": "#fdfdfd", "bordercolor": INK, "standoff": 6}
         labels.tag(f"c{number}", at, look)

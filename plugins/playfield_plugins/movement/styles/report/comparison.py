@@ -29,7 +29,7 @@ def context(view: View) -> dict[str, Any]:
         visited = places["waypoint"].to_numpy()
         clusters = places["cluster"].to_numpy()
         labels = [_label(cluster) for cluster in range(1, clusters.max() + 1)]
-        glow = plan.glow(plan.positions[visited], places["share"].to_numpy(), top, ".1%", 10)
+        glow = plan.glow(plan.positions[visited], places["share"].to_numpy(), top, ".1%", 7)
         figures = {
             "Where the time goes": plan.figure("presence", [glow], 300, tinted),
             "Own graph and clusters": plan.figure(
@@ -64,7 +64,7 @@ def _own_dots(positions: Floats, clusters: Indexes) -> list[Spec]:
     traces = []
     for cluster in np.unique(clusters).tolist():
         (letter, shape, grey), (x, y, _) = _look(cluster), positions[clusters == cluster].T
-        dots = {"x": x, "y": y, "mode": "markers", "marker": {"symbol": shape, "color": grey, "size": 7}}
+        dots = {"x": x, "y": y, "mode": "markers", "marker": {"symbol": shape, "color": grey, "size": 5.5}}
         traces.append(dots | {"text": f"own cluster {letter}", "hoverinfo": "text"})
     return traces
 
