@@ -31,4 +31,4 @@ def affinity_matrix(
             return f"{chance[source, target]:.1%}"
         return f"<b>{chance[source, target]:.1%}</b><br>{raw[source, target]:.{3 if raw.max() < 10 else 0}f}"
 
-    return cluster_matrix(view, name, np.sqrt(chance.clip(0)), cell, height, labels)
+    return cluster_matrix(view, name, chance, cell, height, labels)
