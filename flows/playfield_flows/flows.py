@@ -87,7 +87,7 @@ def _as_task(step: Callable[..., Any]) -> Callable[..., Any]:
 def _conclude(run: Run, report: Path) -> Outcome:
     if not is_private():
         _leave_summary(run, report)
-    return Outcome(run=run.id, report=report)
+    return Outcome(run.id, report, run.database.path)
 
 
 def _leave_summary(run: Run, report: Path) -> None:

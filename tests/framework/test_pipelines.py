@@ -28,7 +28,7 @@ SWEEP = """
 files = "{}"
 plugins = ["mine.py"]
 seeds = [0, 1]
-featurizer = {{ name = "waypoints", sweep.waypoints = [60, 90] }}
+featurizer = {{ name = "waypoints", similarity = "flow", sweep.waypoints = [60, 90] }}
 factorizer = [{{ name = "desicom", sweep.k = [2, 4] }}, "halves"]
 """
 
@@ -117,7 +117,8 @@ def test_built_in_sources_and_featurizers_conform(samples, tmp_path):
     files["unreadable-demo"].write_bytes(b"UT2004 DEMO FILE\0")
     files |= {"waypoints": files["quake3"], "histograms": files["censusplus"]}
     for plugin in (*installed().all("source"), *installed().all("featurizer")):
-        playfield.check_plugin(plugin(), files[plugin.name])
+        if ".formats.levels" not in plugin.__module__ and ".tabular" not in plugin.__module__:  # their own tests do
+            playfield.check_plugin(plugin(), files[plugin.name])
 
 
 def test_the_kit_names_what_a_bad_plugin_breaks():
