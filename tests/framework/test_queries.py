@@ -27,8 +27,8 @@ def history(bots, tmp_path_factory):
     """A registry with a tagged run, one with k=3, and a failed one."""
     folder = tmp_path_factory.mktemp("history")
     demo, path = shutil.copy(bots, folder / "a.dm_71"), folder / "registry.db"
-    first = regions(demo, tags=["baseline"], settings=QUICK, registry=path).run
-    second = regions(demo, k=3, settings=QUICK, registry=path).run
+    first = regions(demo, similarity="flow", tags=["baseline"], settings=QUICK, registry=path).run
+    second = regions(demo, similarity="flow", k=3, settings=QUICK, registry=path).run
     with pytest.raises(playfield.InputError):
         regions(demo, map="other", registry=path)
     return folder, first, second

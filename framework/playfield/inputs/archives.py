@@ -20,12 +20,6 @@ ARCHIVE_NAME = re.compile(r"(?i)\.(zip|tgz|tbz2?|txz|tzst|tar(\.(gz|bz2|xz|zst))
 DAMAGE = (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError)
 
 _BLOCK_BYTES, _MOST_EXPANSION = 1 << 20, 200
-_OPENERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
-    b"\x1f\x8b\x08": gzip.open,
-    **{b"BZh%d1AY" % level: bz2.open for level in range(1, 10)},
-    b"\xfd7zXZ\0": lzma.open,
-    b"(\xb5/\xfd": lambda stream: _open_zstd(stream),
-}
 
 
 class UnpackingError(Exception):
@@ -109,3 +103,11 @@ def _archive(path: Path) -> _Zip | _Tar:
 @lru_cache(maxsize=4)  # else each member would cost a reading of the whole index
 def _indexed(path: Path, *_stamp: int) -> _Zip | _Tar:
     return _Zip(path) if path.suffix.lower() == ".zip" else _Tar(path)
+
+
+_OPENERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
+    b"\x1f\x8b\x08": gzip.open,
+    **{b"BZh%d1AY" % level: bz2.open for level in range(1, 10)},
+    b"\xfd7zXZ\0": lzma.open,
+    b"(\xb5/\xfd": _open_zstd,
+}
