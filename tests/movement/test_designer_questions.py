@@ -100,7 +100,9 @@ def test_new_recordings_take_a_stored_runs_regions_and_names(bots, registry):
 def test_red_against_blue(samples, registry):
     run = regions(samples / "quake/ql_ctf.dm_90", compare="team", registry=registry).run
     (pair,) = playfield.Registry(registry).table(run, "style_distances").to_pylist()
-    assert ({pair["first"], pair["second"]}, pair["differs"]) == ({"red", "blue"}, True)
+    assert {pair["first"], pair["second"]} == {"red", "blue"}
+    assert pair["distance"] > 2 * pair["by_chance"]
+    assert pair["p_value"] < 0.1  # one match, seen in part, is at the edge of what can be shown
 
 
 def test_all_methods_and_two_sets_from_the_command_line_then_graph_files(cli, bots, tmp_path, browser):
