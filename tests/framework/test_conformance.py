@@ -14,6 +14,8 @@ HOMES = {
     "range-of-k": ("regions", {"k": "2-3"}),
     "choose-k": ("regions", {}),
     "styles": ("styles", {}),
+    **dict.fromkeys(["moments", "rotations", "item-control", "fights", "phases"], ("tactics", {})),
+    "set-ups": ("tactics", {}),
 }
 
 

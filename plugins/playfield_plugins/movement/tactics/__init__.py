@@ -44,7 +44,7 @@ class TacticsWorkflow(RegionsWorkflow):
         """All the steps of `regions`, so that either study reuses the other's."""
         regions = super().plan()
         by = "set" if self.params.against else self.params.compare
-        return replace(regions, analyses=[*regions.analyses, Use("tactics", ways_by=by)])
+        return replace(regions, analyses=[*regions.analyses, Use("tactics", ways_by=by), Use("playback")])
 
 
 @hookimpl
