@@ -45,7 +45,7 @@ def _thirds(play: Play) -> dict[str, Flags]:
 
 
 def _by_score(play: Play, scored: dict[str, Standings]) -> dict[str, Flags]:
-    margin, firsts = np.full(len(play.time), np.nan), np.flatnonzero(play.starts)
+    margin, firsts = np.full(len(play.time), np.nan), np.flatnonzero(play.starts).tolist()
     for first, end in zip(firsts, [*firsts[1:], len(margin)], strict=True):
         if play.chosen[first] and play.recording[first] in scored:
             margin[first:end] = scored[play.recording[first]].margins(play.side(first), play.time[first:end])

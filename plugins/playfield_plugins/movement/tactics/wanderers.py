@@ -172,7 +172,7 @@ class _Wanderer:
 
     def _walk(self, random: np.random.Generator) -> tuple[Indexes, Flags]:
         moves = self._moves
-        doors, firsts = np.tile(moves.door.astype(np.int32), (WANDERERS, 1)), np.tile(moves.first, (WANDERERS, 1))
+        doors, firsts = np.tile(moves.door, (WANDERERS, 1)), np.tile(moves.first, (WANDERERS, 1))
         step = (np.arange(len(moves.door)) - moves.subject.searchsorted(moves.subject)) % _LEG
         openings, opened = moves.door[moves.first], np.bincount(moves.subject[moves.first])
         offsets = np.cumsum(opened) - opened

@@ -75,7 +75,8 @@ def _difference(play: Play, runs: list[_Run], ways: list[tuple[str, ...]], rows:
     keys = np.column_stack([labels.codes[firsts] for labels in (play.group, play.recording, play.player)])
     sessions, session = np.unique(keys, axis=0, return_inverse=True)
     counts = np.zeros((len(sessions), len(ways) + 1))
-    np.add.at(counts, (session.ravel(), [ways.index(run.way) if run.way in ways else -1 for run in runs]), 1)
+    way = np.array([ways.index(run.way) if run.way in ways else -1 for run in runs])
+    np.add.at(counts.reshape(-1), session.ravel() * counts.shape[1] + way % counts.shape[1], 1)
     p_value = shuffled_p_value(counts, sessions[:, 0], seed)
     evidence = (
         f"Chi-squared of ways by group, against {_SHUFFLES} shuffles of {len(sessions)} sessions: p = {p_value:.3f}."
