@@ -8,38 +8,52 @@ from playfield.conformance import studies
 from playfield.plugin.catalog import installed
 from support.census import simulated
 
-# The workflow and options under which each plugin is at home, where the defaults of none will do.
+# The workflow and options under which each plugin is at home, where `regions` or `guilds` as they are will not do.
 HOMES = {
     "methods": ("regions", {"method": "desicom,kmeans"}),
     "range-of-k": ("regions", {"k": "2-3"}),
-    "choose-k": ("regions", {}),
     "styles": ("styles", {}),
-    **dict.fromkeys(["moments", "rotations", "item-control", "fights", "phases"], ("tactics", {})),
-    "set-ups": ("tactics", {}),
+    "changes": ("regions", {"compare": "Build"}),
+    "columns": ("regions", {"compare": "Build"}),
+    **{
+        name: ("tactics", {})
+        for name in ["tactics", "playback", "moments", "rotations", "item-control", "fights", "phases", "set-ups"]
+    },
 }
+# These need a stored run, a census of careers, or a table of their own, and are checked where those are made.
+ELSEWHERE = ("new-ground", "guild-stories")
+PLUGINS = [
+    plugin
+    for role in ("workflow", "analysis", "section")
+    for plugin in installed().all(role)
+    if plugin.name not in ELSEWHERE and ".tabular.archetypes" not in plugin.__module__
+]
 
 
 @pytest.fixture(scope="module")
-def sample_for(bots, tmp_path_factory):
+def sample_for(bots, tmp_path_factory, request):
+    def sample(plugin):
+        if plugin.name in ("changes", "columns"):
+            return sorted(request.getfixturevalue("samples").glob("cases/playtest/*/session_0[0-3]_*"))
+        if plugin.name == "set-ups":
+            return request.getfixturevalue("samples") / "counter-strike/de_nuke.parquet"
+        return folder / "a.parquet" if ".guilds" in plugin.__module__ else bots
+
     folder = tmp_path_factory.mktemp("kit")
     parquet.write_table(simulated(observations=10_000, guilds=60)[0].table("census"), folder / "a.parquet")
     with pytest.MonkeyPatch.context() as patch:  # one registry for all, so that steps are reused
         start = studies.Trials.__init__
         patch.setattr(studies.Trials, "__init__", lambda self, sample, using, _: start(self, sample, using, folder))
-        yield lambda plugin: folder / "a.parquet" if ".guilds" in plugin.__module__ else bots
+        yield sample
 
 
-@pytest.mark.parametrize("role", ["workflow", "analysis", "section"])
-def test_built_ins_conform(role, sample_for):
-    for plugin in installed().all(role):
-        if ".tabular.archetypes" in plugin.__module__:  # they need a table, so tests/tabular checks them
-            continue
-        flow, options = HOMES.get(
-            plugin.name, ("guilds", {"k": 2, "method": "kmeans"}) if ".guilds" in plugin.__module__ else (None, {})
-        )
-        using = [installed().create("workflow", flow, **options)] if flow else []
-        using += [installed().create("analysis", plugin.name)] if plugin.name in ("scores", "playback") else []
-        playfield.check_plugin(plugin(), sample_for(plugin), using=using)
+@pytest.mark.parametrize("plugin", PLUGINS, ids=lambda plugin: f"{plugin.role} {plugin.name}")
+def test_built_ins_conform(plugin, sample_for):
+    usual = ("guilds", {"k": 2, "method": "kmeans"}) if ".guilds" in plugin.__module__ else ("regions", {})
+    flow, options = HOMES.get(plugin.name, usual)
+    using = [installed().create("workflow", flow, **options)]
+    using += [installed().create("analysis", "scores")] * (plugin.name == "scores")
+    playfield.check_plugin(using[0] if plugin.role == "workflow" else plugin(), sample_for(plugin), using=using)
 
 
 def test_built_in_simulators_conform():

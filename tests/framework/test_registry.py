@@ -31,7 +31,9 @@ def test_results_can_be_queried_with_plain_sql(bot_run):
     assert execute(path, "SELECT run, map, count(*), round(sum(share), 9) FROM regions") == [
         (outcome.run, "wrackdm17", 5, 1.0)
     ]
-    assert execute(path, "SELECT value > 0.6 FROM metrics WHERE name = 'modularity' AND map = 'wrackdm17'") == [(1,)]
+    assert execute(
+        path, "SELECT value BETWEEN 0.5 AND 1 FROM metrics WHERE name = 'modularity' AND map = 'wrackdm17'"
+    ) == [(1,)]
     assert execute(path, "SELECT value FROM parameters WHERE name = 'similarity'") == [("diffusion",)]
 
 

@@ -79,7 +79,7 @@ def footsteps_of(play: Iterable[tuple[Motion, Flags]], grid: Grid, speed: float)
         z / seconds,
         seconds,
         pool["place"].combine_chunks(),
-        np.vstack(sorted(paths, key=bytes)),
+        np.vstack(sorted(paths, key=lambda path: path.tobytes())),
         played,
         up,
     )

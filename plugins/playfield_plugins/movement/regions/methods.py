@@ -62,7 +62,7 @@ def _descent(factorizer: Factorizer, matrices: Sequence[Features], seed: int) ->
     progress = [np.asarray(fit.arrays["progress"]) for fit in fits]
     longest = max(map(len, progress))
     loss, seconds = np.mean([np.pad(one, ((0, longest - len(one)), (0, 0)), "edge") for one in progress], axis=0).T
-    return pa.table({"iteration": np.arange(longest), "loss": loss, "seconds": seconds})
+    return pa.table({"iteration": np.arange(longest), "loss": loss, "run_seconds": seconds})
 
 
 def _variants(study: Study) -> Iterator[tuple[str, Factorizer]]:

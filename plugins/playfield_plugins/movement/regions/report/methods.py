@@ -35,4 +35,4 @@ def _descents(view: View) -> list[str]:
         ]
         return chart(view, f"error-by-{column}", traces, axis(title), axis("squared error, as a share"), 280)
 
-    return [against("iteration", "iteration", 1), against("seconds", "milliseconds", 1000)]
+    return [against("iteration", "iteration", 1), against("run_seconds", "milliseconds", 1000)]
