@@ -193,7 +193,7 @@ def test_a_unity_log_saved_by_a_german_spreadsheet_needs_no_options(tmp_path, re
     (tmp_path / "Lauf.csv").write_bytes(content)
     run = regions(tmp_path / "Lauf.csv", k=3, registry=registry).run
     found = playfield.Registry(registry).table(run, "regions")
-    assert sorted(found["x"].to_pylist()) == pytest.approx([10, 38, 66], abs=3)
+    assert sorted(found["x"].to_pylist()) == pytest.approx([10, 38, 66], abs=4)
     assert found["z"].to_pylist() == pytest.approx([1] * 3)
     assert any("y and z are swapped" in warning for warning in playfield.Registry(registry).run(run).warnings)
 

@@ -20,7 +20,7 @@ from support.processes import DaskCluster, fetch, wait_until
 from support.studies import run_study
 
 DICE = Path(__file__).parents[1] / "support/dice_study.py"
-QUICK = {"splits": 0, "resamples": 0}
+QUICK = {"splits": 0, "resamples": 5}
 STALLING = '''
 import os, pathlib, threading, playfield
 class Stalling(playfield.Factorizer):

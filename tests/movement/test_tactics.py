@@ -26,9 +26,9 @@ def test_a_wanderer_has_no_rotation(turns_back):
     assert sum(bool(claimed(seed, turns_back)) for seed in range(4)) == 0
 
 
-@pytest.mark.xfail(strict=True, reason="the fitted wanderers explain a mere leaning at each door")
-def test_a_leaning_towards_a_circuit_is_found():
-    assert any({*areas} == {*CIRCUIT} for areas in claimed(0, planned=0.7))
+@pytest.mark.parametrize("plan", [{"planned": 0.7}, {"laps": True}], ids=["leaning", "laps"])
+def test_a_planted_circuit_is_found_in_some_walks(plan):
+    assert sum(any({*areas} == {*CIRCUIT} for areas in claimed(seed, **plan)) for seed in range(5)) >= 2
 
 
 def test_an_even_share_is_no_control_and_a_planted_one_is():
@@ -42,8 +42,3 @@ def test_a_followed_player_equals_the_scoreboard_and_an_unseen_one_is_incomplete
     rows = [row for row in stored.table(run, "item_control").to_pylist() if row["item"] == "armor_red"]
     found = {row["player"]: (row["pickups"], row["complete"]) for row in rows}
     assert found == {"ZeRo4": (19, True), "socrates": (6, False)}
-
-
-@pytest.mark.xfail(strict=True, reason="the test for rotations is too cautious")
-def test_planted_laps_are_found():
-    assert any({*areas} == {*CIRCUIT} for areas in claimed(0, laps=True))

@@ -14,7 +14,7 @@ from playfield_plugins.numerics.arrays import Flags, Floats, Indexes
 WANDERERS, LEAST_COUNT, MOST_MOVES = 99, 3, 7
 _LEG = 400  # moves; the legs of a longer walk are simulated side by side
 _PRIOR_MOVES = 2  # what a subject's overall rate weighs beside the rate at one door
-_FIT_SWEEPS = 40
+_FIT_SWEEPS, _MOST_TURNS = 40, 0.95
 
 
 @dataclass(frozen=True)
@@ -149,7 +149,11 @@ class _Wanderer:
         last, two_way, dead_end = np.roll(moves.first, -1), self._opposite >= 0, ~choices.any(axis=1)
         turned = ~last & (np.roll(moves.door, -1) == self._opposite[moves.door])
         self._stops = np.where(dead_end & ~two_way, 1, _rates(moves.tally(last), moves.tally(np.ones(len(last)))))
-        self._turns = np.where(dead_end, 1, _rates(moves.tally(turned), moves.tally(~last) * two_way) * two_way)
+        # A door's chances are those of both its directions. Else turning back whenever one is going the wrong way
+        # round, which is what keeping to a circuit means, would pass for a habit of the wanderer's.
+        chances = moves.tally(~last) * two_way
+        chances = (chances + chances[:, self._opposite]) / 2 * two_way
+        self._turns = np.where(dead_end, 1, _rates(moves.tally(turned), chances).clip(max=_MOST_TURNS) * two_way)
         self._goes_on = (1 - self._stops) * (1 - self._turns)
         self._doors, self._firsts = self._walk(random)
         # The real moves count as one walk more, so that no door that was used is expected never.
