@@ -12,6 +12,7 @@ import pandas as pd
 import polars as pl
 import psutil
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 import playfield
@@ -119,11 +120,11 @@ def test_thousands_of_paths_wherever_paths_go(dice, rolls, configured, tmp_path,
 
 
 @pytest.mark.parametrize("kind", [pd.DataFrame, pl.DataFrame, pa.table, lambda rows: pa.table(rows).to_reader()])
-def test_a_table_reaches_the_workflow_untouched_and_the_server_only_by_name(dice, rolls, configured, kind, monkeypatch):
+def test_a_table_reaches_the_workflow_whole_and_the_server_only_by_name(dice, rolls, configured, kind, monkeypatch):
     table, workflow, got = kind({"player": ["Sarge"] * 100_000}), installed().get("workflow", "fair-dice"), []
     monkeypatch.setattr(workflow, "plan", lambda self, plan=workflow.plan: got.append(self.params.table) or plan(self))
     shown = fetch(f"{configured}/flow_runs/{stored(dice(rolls, table=table)).prefect_run}")["parameters"]
-    assert got[0] is table
+    assert pq.read_table(got[0])["player"].to_pylist() == ["Sarge"] * 100_000
     assert pa.table(table).num_rows == 100_000
     assert shown["table"] == f"<{type(table).__name__}>"
 
