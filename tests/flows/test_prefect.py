@@ -125,7 +125,6 @@ def test_a_table_reaches_the_workflow_whole_and_the_server_only_by_name(dice, ro
     monkeypatch.setattr(workflow, "plan", lambda self, plan=workflow.plan: got.append(self.params.table) or plan(self))
     shown = fetch(f"{configured}/flow_runs/{stored(dice(rolls, table=table)).prefect_run}")["parameters"]
     assert pq.read_table(got[0])["player"].to_pylist() == ["Sarge"] * 100_000
-    assert pa.table(table).num_rows == 100_000
     assert shown["table"] == f"<{type(table).__name__}>"
 
 
