@@ -119,7 +119,7 @@ def test_all_methods_give_one_agreement_and_descend_from_random_starts(study):
     )
     for method in ("desicom", "dedicom", "unconstrained dedicom"):
         rows = [row for row in table("method_descents") if row["method"] == method]
-        losses, seconds = ([row[name] for row in rows] for name in ("loss", "seconds"))
+        losses, seconds = ([row[name] for row in rows] for name in ("loss", "run_seconds"))
         assert len(rows) > 4
         assert losses[-1] < losses[1] < losses[0]
         assert seconds == sorted(seconds)
