@@ -238,3 +238,10 @@ def test_the_report_is_drawn_and_keeps_text_as_text(study, browser, tmp_path, ma
         assert page.locator(".figure").count() == 6
         assert "Nearest: <b>Ann</b>" in page.inner_text("body")
         assert page.locator("section i, section u").count() == 0
+
+
+def test_no_other_studys_section_is_tried_on_a_table(tmp_path, registry):
+    rows = np.random.default_rng(0).random((30, 3))
+    np.savetxt(tmp_path / "a.csv", rows, delimiter=",", header="a,b,c", comments="")
+    stored, run = run_study("archetypes", tmp_path / "a.csv", registry, report=True, k=2, method="kmeans")
+    assert [warning for warning in stored.run(run).warnings if "report section" in warning] == []

@@ -9,7 +9,7 @@ _MOST_LAYOUTS = 8
 class ColumnsUnderstood(Section):
     """How each column of the tables was understood, which were ignored, and the option that changes it."""
 
-    name, order, needs = "columns", 90, ("columns",)
+    name, order, needs = "columns", 90, ("columns", "tracks")
 
     def render(self, view: View) -> str:
         by_file: dict[str, list[tuple[str, ...]]] = {}
