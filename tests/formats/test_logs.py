@@ -3,6 +3,7 @@
 import gzip
 import json
 import os
+import shlex
 import subprocess
 import sys
 import warnings
@@ -15,7 +16,7 @@ import pytest
 from pyarrow import csv
 
 import playfield
-from playfield_plugins.formats.positions import sorting
+from playfield_plugins.formats.positions import PositionTable, sorting
 from playfield_plugins.formats.positions.kinds import kind_of
 from support.studies import run_study
 
@@ -101,6 +102,13 @@ def test_what_the_data_cannot_decide_is_refused_with_each_reading(samples, name,
         read(samples / "cases/tables" / name)
     assert all(f"\n  {reading}" in str(refusal.value) for reading in readings)
     assert measures(read(samples / "cases/tables" / name, **settings)[0])["seconds"] == seconds
+
+
+def test_each_reading_is_printed_as_a_command_that_works(samples, cli):
+    _, *lines = cli("inspect", samples / "cases/tables/time_ms_200hz.csv", status=1).stderr.splitlines()
+    seconds, milliseconds = (shlex.split(line, comments=True) for line in lines)
+    assert (seconds[0], seconds[-1]) == ("playfield", "time_unit=s")
+    assert "time: ms" in cli(*milliseconds[1:]).stdout
 
 
 @pytest.mark.parametrize("delay", [0, 0.03])
@@ -225,6 +233,37 @@ def test_a_file_is_read_again_when_its_set_decides_otherwise(tmp_path, registry)
         stored, run = run_study("regions", files, registry, k=2, waypoints=12)
         own = stored.table(run, "tracks").filter(pc.field("recording") == "a.csv")
         assert (np.ptp(own["z"]) > 5) == is_swapped
+
+
+def test_small_files_read_together_give_what_each_gives_alone(tmp_path, registry, monkeypatch):
+    marks = ["walk"] * 90 + ["death"] + ["walk"] * 109
+    for n in range(110):
+        save(tmp_path / f"in/{n}.csv", walk(seed=n, **({"action": marks, "player": "Ann"} if n % 2 else {})))
+    jump = walk(seed=1).set_column(1, "x", [walk(seed=1)["x"].to_numpy() + 30 * (np.arange(200) > 99)])
+    odd = {
+        "jump": [jump],
+        "ms": [walk(step=100)],
+        "gap": [walk(), {"time": [30], "x": [1.0]}],
+        "two": [walk(seed=1), walk(seed=2, time=np.arange(200) * 0.1 + 0.03)],
+    }
+    for name, tables in odd.items():
+        save(tmp_path / f"in/{name}.csv", *tables, by="time")
+
+    def outcome():
+        stored, run = run_study("regions", tmp_path / "in", registry, k=2, waypoints=12, reuse=False)
+        tracks = stored.table(run, "tracks").sort_by([("recording", "ascending"), ("time", "ascending")])
+        starts = np.diff(tracks["segment"]) * (np.diff(tracks["time"]) > 0)
+        deaths = stored.table(run, "events").sort_by("recording")
+        return tracks.drop_columns("segment"), starts.tolist(), deaths, sorted(stored.run(run).warnings)
+
+    alone, read_one = [], PositionTable.read
+    monkeypatch.setattr(PositionTable, "read", lambda self, file: alone.append(file.name) or read_one(self, file))
+    together = outcome()
+    assert sorted(alone) == ["gap.csv", "ms.csv", "two.csv"]
+    assert (sum(together[1]), len(together[2])) == (1, 55)
+    assert any("two.csv: its one player jumps back and forth" in warning for warning in together[3])
+    monkeypatch.setattr(PositionTable, "read_together", lambda *_: ())
+    assert outcome() == together
 
 
 def test_the_playtest(samples, registry):

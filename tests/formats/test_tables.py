@@ -52,6 +52,10 @@ SAME = {
     "german": text(delimiter=";", number=german).replace("\n", "\r\n").encode("cp1252"),
     "tabs in utf-16": text(delimiter="\t").encode("utf-16"),
     "bom and title": ('\ufeffsep=,\n"Session 4, export"\n\n' + text().replace("\n", "\n,,,,\n\n")),
+    "utf-16 with no mark": text().encode("utf-16-le"),
+    "accents apart in json": json.dumps([dict(zip(HEADER, row, strict=True)) for row in ROWS]).replace(
+        "\\u00eb", "e\\u0308"
+    ),
     "old mac": text().replace("\n", "\r"),
     "padded": text([" TIME ", "Player_ID", "Position.X (m)", "pos_y", " Pos Z"], delimiter=", "),
     "spare delimiter": text().replace("7.0\n", "7.0,\n"),
@@ -216,3 +220,10 @@ def test_a_column_that_numbers_the_rows_is_no_player_and_the_dead_are_no_tracks(
     tracks, said = read(tmp_path, text(["id", "t", "x", "y", "alive"], [[i, i, i, 0, int(i != 9)] for i in range(30)]))
     assert (set(tracks["player"]), tracks["segment"]) == ({"a"}, [0] * 9 + [1] * 20)
     assert "not taken for the player" in said
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_the_first_accent_may_come_late(tmp_path, encoding):
+    rows = [[n / 10, "Bo", n / 10, 1.0, 2.0] for n in range(5000)] + ROWS[:4]
+    tracks, said = read(tmp_path, text(rows=rows).encode(encoding))
+    assert (set(tracks["player"]), "Windows-1252" in said) == ({"Bo", "Zoë"}, encoding == "cp1252")

@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import re
+import shlex
 import sys
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -23,7 +24,10 @@ def show(text: object = "") -> None:
 
 
 def say(text: str) -> None:
-    print(harmless(text), file=sys.stderr)
+    """Options that stand on lines of their own, as ways to read a file, are shown as whole commands."""
+    message, *readings = re.split(r"\n  (?=--)", text)
+    command = "playfield ..." if "--anonymise" in sys.argv else shlex.join(["playfield", *sys.argv[1:]])
+    print(*map(harmless, [message, *(f"  {command} {options}" for options in readings)]), sep="\n", file=sys.stderr)
 
 
 def show_json(value: object) -> None:

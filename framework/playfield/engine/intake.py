@@ -36,8 +36,11 @@ class Input:
         for batch in self._hidden() if self.pseudonyms else self.source.read(watched(self.recording, self.looks)):
             tables = {name: with_identities(rows) if batch.may_overlap else rows for name, rows in batch.tables.items()}
             yield replace(batch, tables=tables, warnings=[f"{self.recording.label}: {text}" for text in batch.warnings])
-        if _stamp(self.recording) != self.stamp:
+        if self.has_changed():
             raise self.recording.error("changed while it was being read; try again when it is complete")
+
+    def has_changed(self) -> bool:
+        return _stamp(self.recording) != self.stamp
 
     def _hidden(self) -> Iterator[Batch]:
         assert self.pseudonyms

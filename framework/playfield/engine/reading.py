@@ -118,8 +118,8 @@ def _read_into(store: Store, bundle: Sequence[Input], reusable: Stored | None) -
 
 
 def _joined(bundle: Sequence[Input], failures: dict[str, str]) -> Iterator[Batch]:
-    batches: list[Batch] = []
-    for item in bundle:
+    batches, done = _read_together(bundle)
+    for item in (item for item in bundle if item.recording.label not in done):
         try:
             batches += list(item.read())
         except Exception as error:
@@ -131,6 +131,21 @@ def _joined(bundle: Sequence[Input], failures: dict[str, str]) -> Iterator[Batch
     warnings = [warning for batch in batches for warning in batch.warnings]
     cites = [paper for batch in batches for paper in batch.cites]
     yield Batch({name: rows for name, rows in tables.items() if rows is not None}, warnings, cites=cites)
+
+
+def _read_together(bundle: Sequence[Input]) -> tuple[list[Batch], set[str]]:
+    """What the source can read in groups, and the labels of those files. Names are hidden file by file."""
+    alike: dict[str, dict[str, Input]] = {}
+    for item in (item for item in bundle if not item.pseudonyms):
+        alike.setdefault(ascii((item.source.decided, folder_columns(item.recording))), {})[item.recording.label] = item
+    batches, done = list[Batch](), set[str]()
+    for items in alike.values():
+        source = next(iter(items.values())).source
+        for recordings, rows in source.read_together([item.recording for item in items.values()]):
+            if not any(items[recording.label].has_changed() for recording in recordings):
+                batches += rows
+                done.update(recording.label for recording in recordings)
+    return batches, done
 
 
 def _record(recording: Recording, **outcome: Any) -> InputRecord:

@@ -12,6 +12,7 @@ from charset_normalizer import from_bytes
 from playfield.inputs.recordings import HEAD_BYTES, Recording
 
 _BLOCK = 1 << 20
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 _GUESSED = "is not UTF-8, and was read as Windows-1252. If names look wrong, use --set encoding=NAME."
 
 
@@ -38,11 +39,11 @@ def is_binary(head: str) -> bool:
 def encoding_of(recording: Recording, given: str | None = None) -> tuple[str, list[str]]:
     """The whole file's encoding, whose first accent may come late; and a warning if it is a guess."""
     name = _decoded_head(recording.head, given)[1]
-    if name == "utf_8" and not given and len(recording.head) == HEAD_BYTES:
+    if name == "utf_8" and not given and len(recording.head) == HEAD_BYTES and recording.head.isascii():
         with recording.open() as stream:
             blocks = iter(lambda: stream.read(_BLOCK) + stream.readline(_BLOCK), b"")
-            names = (_encoding(block, is_cut=len(block) == 2 * _BLOCK) for block in blocks if not block.isascii())
-            name = next((other for other in names if other != name), name)
+            accented = next((block for block in blocks if not block.isascii()), b"")
+        name = _encoding(recording.head + (_whole_characters(accented) if len(accented) == 2 * _BLOCK else accented))
     return name, [_GUESSED] if name == "cp1252" and not given else []
 
 
@@ -59,14 +60,18 @@ def open_text(recording: Recording, encoding: str) -> Iterator[IO[str]]:
 
 @lru_cache(maxsize=8)  # every source asks
 def _decoded_head(head: bytes, given: str | None) -> tuple[str, str]:
-    name = given or _encoding(head, is_cut=len(head) == HEAD_BYTES)
+    name = given or _encoding(_whole_characters(head) if len(head) == HEAD_BYTES else head)
     return io.TextIOWrapper(io.BytesIO(head), name, "replace").read().lstrip("\ufeff"), name
 
 
-def _encoding(data: bytes, is_cut: bool) -> str:
-    """Unicode if it can be that. Players' names are no prose, so no text is too odd to be accepted."""
-    while is_cut and not data[-2:].isascii():  # a cut may go through a character
+def _encoding(data: bytes) -> str:
+    """All of the data must decode. Only its start, a header, must look like text: players' names often do not."""
+    found = from_bytes(data, steps=1, chunk_size=20, threshold=9, cp_isolation=_ENCODINGS, preemptive_behaviour=False)
+    return next((match.encoding for match in found), "utf_8")
+
+
+def _whole_characters(data: bytes) -> bytes:
+    """Of data that was cut off."""
+    while not data[-2:].isascii():
         data = data[:-64]
-    unmarked = ["utf_16_le", "utf_16_be"] if data[:400].count(0) > len(data[:400]) / 4 else ["utf_8"]
-    best = from_bytes(data, steps=1, chunk_size=64, threshold=9, cp_isolation=["utf_16", "utf_32", *unmarked]).best()
-    return best.encoding if best else "cp1252"
+    return data

@@ -97,6 +97,13 @@ class Source(Plugin):
     def read(self, recording: Recording) -> Iterator[Batch]:
         """The rows, in batches. Raise `recording.error(cause)` if nothing is readable."""
 
+    def read_together(self, recordings: Sequence[Recording]) -> Iterator[tuple[Sequence[Recording], Sequence[Batch]]]:
+        """A quicker way through hundreds of small files: yield groups of them, each with the rows that `read` gives.
+
+        They share `decided` and their folders' columns. Those in no group, such as any with a warning, go to `read`.
+        """
+        return iter(())
+
     def describe(self, recording: Recording) -> Result:
         """The values, tables and warnings that `playfield inspect` shows."""
         rows: Counter[str] = Counter()

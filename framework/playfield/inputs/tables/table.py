@@ -121,7 +121,7 @@ class Table:
         cells = cells if _is_text(cells) else cells.cast(pa.string())
         if (plain := _if_plain(cells)) is not None:
             return plain
-        if self._grid.delimiter and not pc.all(pc.string_is_ascii(cells)).as_py():  # typed text varies unseen
+        if self.format != "Parquet" and not pc.all(pc.string_is_ascii(cells)).as_py():  # typed text varies unseen
             cells = pc.replace_substring(pc.utf8_normalize(cells, "NFC"), "\N{NO-BREAK SPACE}", " ")
         cells = pc.utf8_trim(cells, " \t\r\n\0\N{ZERO WIDTH SPACE}\N{IDEOGRAPHIC SPACE}")
         if self._grid.delimiter and pc.any(pc.starts_with(cells, "'")).as_py():

@@ -66,6 +66,11 @@ class PositionTable(Source):
 
         yield from read_log(understand(recording, self.params), self.decided)
 
+    def read_together(self, recordings: Sequence[Recording]) -> Iterator[tuple[Sequence[Recording], Sequence[Batch]]]:
+        from playfield_plugins.formats.positions.pooling import read_pools
+
+        return read_pools(recordings, self.params, self.decided)
+
     def describe(self, recording: Recording) -> Result:
         from playfield_plugins.formats.positions.description import describe_log
         from playfield_plugins.formats.positions.reading import read_log

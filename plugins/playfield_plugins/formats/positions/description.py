@@ -15,6 +15,7 @@ from playfield_plugins.formats.positions.cells import KEPT
 from playfield_plugins.formats.positions.clocks import tick_rate
 from playfield_plugins.formats.positions.frame import Frame
 from playfield_plugins.formats.positions.log import Log
+from playfield_plugins.formats.positions.pool import files_of
 from playfield_plugins.formats.tracks import describe_tracks
 
 _MEANINGS = {
@@ -35,12 +36,13 @@ def explained(log: Log, frame: Frame) -> pa.Table:
     meanings: dict[int, list[tuple[str, str]]] = {}
     for ours, place in log.table.columns.items():
         meanings.setdefault(place, []).append(_meaning(log, frame, ours))
-    rows = []
+    rows: list[tuple[str, ...]] = []
     for place, heading in enumerate(name.strip() for name in log.table.header):
         why = f"ignored: it {log.why_ignored[place]}" if place in log.why_ignored else "ignored"
         said, options = zip(*meanings.get(place, [(why, f"--keep {shlex.quote(heading)}")]), strict=True)
         if heading:
-            rows.append((log.recording.label, heading, "; ".join(said), options[0]))
+            rows.append((heading, "; ".join(said), options[0]))
+    rows = [(file.label, *row) for file in files_of(log.recording) for row in rows]
     return pa.table(list(zip(*rows, strict=True)), ["file", "column", "read_as", "to_change"])
 
 

@@ -20,7 +20,7 @@ def events_in(log: Log, rows: pa.Table) -> pa.Table:
     """The rows that are events. A death that has a victim is the victim's, and its player is the killer."""
     is_event = log.is_event(rows)
     if len(log.moves) and (is_death := log.is_death(rows)).any() and not log.has("victim"):
-        group = groups(rows, stints.KEYS)
+        group = groups(rows, ("file", *stints.KEYS))
         order = np.argsort(group, kind="stable")
         stays_dead = is_death[order][1:] & is_death[order][:-1] & (np.diff(group[order]) == 0)
         is_event[order[1:][stays_dead]] = False  # marked on every sample until the respawn

@@ -96,8 +96,8 @@ def unit_of(log: Log, of_the_set: Mapping[str, Any]) -> Unit:
     first, *others = units = clocks.units_by_pace(pace)
     if others:
         readings = [
-            f"--set time_unit={unit.said}   (a row every {pace.step * unit.seconds:.3g} s, "
-            f"for {pace.span * unit.seconds:,.0f} s)"
+            f"--set time_unit={unit.said}  # a row every {pace.step * unit.seconds:.3g} s, "
+            f"for {pace.span * unit.seconds:,.0f} s"
             for unit in units
         ]
         raise log.choice(f"{log.time_heading!r} may be in seconds or in milliseconds", readings)

@@ -1,28 +1,36 @@
 """The columns of tracks and events that say whose a row is."""
 
+from collections.abc import Callable
 from pathlib import PurePath
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from playfield import Recording
 from playfield_plugins.formats.positions import counter_strike
 from playfield_plugins.formats.positions.cells import KEPT
 from playfield_plugins.formats.positions.log import Log
+from playfield_plugins.formats.positions.pool import files_of
 
 
 def labels_of(log: Log, rows: pa.Table) -> dict[str, Any]:
     """The table's own columns, and for those that it lacks, what its file's name suggests."""
-    recording, own = log.recording, {name: rows[name] for name in rows.column_names}
+    own = {name: rows[name] for name in rows.column_names}
+
+    def by_file(name: Callable[[Recording], str]) -> Any:
+        names = list(map(name, files_of(log.recording)))
+        return pa.array(names).take(own["file"]) if "file" in own else names[0]
+
     labels = {name: own[name] for name in ("team", "followed", "teleport", "warmup", "paused", "place") if name in own}
     labels |= {name: own[name].to_numpy() for name in ("round", "clock") if name in own}
-    player = PurePath(recording.label).stem if recording.copy == 1 else recording.label
-    labels["player"] = own["player"].fill_null(player) if "player" in own else player
+    player = by_file(lambda file: PurePath(file.label).stem if file.copy == 1 else file.label)
+    labels["player"] = pc.coalesce(own["player"], player) if "player" in own else player
     labels["map"] = own["map"].fill_null(default_map(log)) if "map" in own else default_map(log)
-    labels["recording"] = recording.label
+    labels["recording"] = file = by_file(lambda file: file.label)
     if "recording" in own:
         sessions = own["recording"].fill_null("")
-        labels["recording"] = sessions if log.is_ours else pc.binary_join_element_wise(recording.label, sessions, " ")
+        labels["recording"] = sessions if log.is_ours else pc.binary_join_element_wise(file, sessions, " ")
     return labels
 
 

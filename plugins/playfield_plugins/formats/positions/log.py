@@ -17,10 +17,11 @@ from playfield_plugins.formats.positions.cells import usable_rows
 from playfield_plugins.formats.positions.clocks import Clock
 from playfield_plugins.formats.positions.kinds import is_movement, kind_of, where_kind
 from playfield_plugins.formats.positions.paths import TRACK_KEYS, Paths, groups
+from playfield_plugins.formats.positions.pool import Pool
 from playfield_plugins.formats.positions.vocabulary import has_position, is_converted, open_table
 from playfield_plugins.numerics.arrays import Flags
 
-_SAMPLE_ROWS = 100_000
+SAMPLE_ROWS = 100_000
 
 
 class Log:
@@ -87,13 +88,14 @@ class Log:
         if self.clock is None:
             unit_given = bool(self.params.time_unit or self.has("tick"))
             self.clock = Clock(self.table, chunk.cells["time" if self.has("time") else "tick"], unit_given)
-        return usable_rows(self.table, chunk, self.clock, bool(self.every_row_is))
+        rows = usable_rows(self.table, chunk, self.clock, bool(self.every_row_is))
+        return self.recording.with_files(rows) if isinstance(self.recording, Pool) else rows
 
     @cached_property
     def sample(self) -> pa.Table:
         """The first usable rows."""
         first = self._started[0]
-        return first[0].slice(0, _SAMPLE_ROWS) if first else pa.table({"time": pa.array([], pa.float64())})
+        return first[0].slice(0, SAMPLE_ROWS) if first else pa.table({"time": pa.array([], pa.float64())})
 
     @cached_property
     def moves(self) -> pa.Table:
@@ -143,7 +145,7 @@ class Log:
 
     def choice(self, cause: str, readings: Sequence[str]) -> InputError:
         """A refusal, with the options of each reading on a line."""
-        return self.recording.error("\n  ".join([f"{cause}. Run the command again with one of:", *readings]))
+        return self.recording.error("\n  ".join([f"{cause}. Choose one reading:", *readings]))
 
     def options_for(self, columns: Mapping[str, int]) -> str:
         pairs = (f"{ours}={self.table.header[place].strip()}" for ours, place in columns.items())

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from playfield_plugins.numerics.arrays import Flags, Floats, Indexes
 
-TRACK_KEYS = ("recording", "map", "player", "segment", "round")
+TRACK_KEYS = ("file", "recording", "map", "player", "segment", "round")
 _MOST_TAKING_TURNS = 24
 _LONGEST_GAP = 5  # seconds, or ten usual steps if that is more
 
@@ -117,12 +117,17 @@ def unmarked_breaks(waited: Floats, moved: Floats, longest_step: float | None) -
     """Gaps, and steps far longer than both the usual speed and the steps around them allow. Time is in seconds."""
     if not (timed := (waited > 0) & (moved > 0)).any():
         return np.zeros(len(moved), bool)
-    usual_wait, speeds = np.median(waited[timed]), moved[timed] / waited[timed]
+    usual_wait, speeds = _middle(np.sort(waited[timed])), np.sort(moved[timed] / waited[timed])
     # Many logs write nothing while a player stands still, so a gap counts only if they end up elsewhere.
-    speed = np.median(speeds[speeds >= 0.1 * np.quantile(speeds, 0.9)])  # a camper's fidgeting is not running
+    speed = _middle(speeds[speeds >= 0.1 * speeds[len(speeds) * 9 // 10]])  # a camper's fidgeting is not running
     gap = (waited > max(_LONGEST_GAP, 10 * usual_wait)) & (moved > 3 * speed * usual_wait)
     if longest_step:
         return np.asarray(gap | (moved > longest_step))
     around = np.maximum(np.append(moved[1:], 0), np.append(0, moved[:-1]))
     allowed = speed * (0.5 + 2.5 * waited.clip(0))
     return np.asarray(gap | ((moved > allowed) & ((moved > 3 * around) | (moved > 5 * allowed))))
+
+
+def _middle(ordered: Floats) -> float:
+    """The median, at a tenth of NumPy's cost for a short track."""
+    return float(ordered[(len(ordered) - 1) // 2] + ordered[len(ordered) // 2]) / 2

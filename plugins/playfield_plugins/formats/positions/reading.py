@@ -76,7 +76,7 @@ def _tables(
     for rows in map(frame.applied, log.rows()):
         happened, samples = events_in(log, rows), samples_of(log, rows)
         if len(happened) and len(log.moves):
-            is_unnamed = _lacks_a_key(happened)
+            is_unnamed = stints.lacks_a_key(happened)
             unnamed += [happened.filter(is_unnamed)] if is_unnamed.any() else []
             happened = happened.filter(~is_unnamed)
         if len(happened):
@@ -110,8 +110,3 @@ def samples_of(log: Log, rows: pa.Table) -> pa.Table:
     log.table.rejects.add("without a finite position", rows["line"].to_numpy()[wanted & ~has_ground])
     samples = rows if (wanted & has_ground).all() else rows.filter(wanted & has_ground)
     return counter_strike.translated(samples) if log.is_counter_strike and len(samples) else samples
-
-
-def _lacks_a_key(rows: pa.Table) -> Any:
-    empty = [np.asarray(rows[name].is_null()) for name in stints.KEYS if name in rows.column_names]
-    return np.any([np.zeros(len(rows), bool), *empty], axis=0)

@@ -10,7 +10,7 @@ import pyarrow as pa
 from playfield_plugins.formats.positions.labels import labels_of
 from playfield_plugins.formats.positions.log import Log
 from playfield_plugins.formats.positions.paths import groups
-from playfield_plugins.numerics.arrays import Indexes
+from playfield_plugins.numerics.arrays import Flags, Indexes
 
 KEYS = ("recording", "player", "map")
 _SLACK_SECONDS = 10
@@ -34,6 +34,11 @@ def keys_in(rows: pa.Table) -> tuple[list[Key], Indexes, Indexes]:
     firsts = np.unique(group, return_index=True)[1]
     some = rows.select([name for name in (*KEYS, "time") if name in rows.column_names]).take(firsts).to_pylist()
     return [tuple(map(row.get, KEYS)) for row in some], firsts, group
+
+
+def lacks_a_key(rows: pa.Table) -> Flags:
+    empty = [np.asarray(rows[name].is_null()) for name in KEYS if name in rows.column_names]
+    return np.asarray(np.any([np.zeros(len(rows), bool), *empty], axis=0))
 
 
 def stints_in(log: Log, samples: pa.Table) -> list[Stint]:

@@ -25,9 +25,7 @@ def tracks_in(log: Log, rows: pa.Table, openings: match_state.Openings) -> tuple
         _refuse_shared_names(log, (moved > 0) & (paths.waited == 0) & alive[1:] & alive[:-1])
         starts[1:] |= np.diff(_flag(rows, "warmup", False))
     if not log.is_ours:
-        starts[1:] |= (
-            unmarked_breaks(paths.waited, moved, log.params.longest_step) & ~_flag(rows, "teleport", False)[1:]
-        )
+        starts[1:] |= _breaks(log, rows, paths.waited, moved) & ~_flag(rows, "teleport", False)[1:]
     starts |= ~np.roll(alive, 1)
 
     if "rounds_played" in rows.column_names and not log.has("round"):
@@ -37,6 +35,13 @@ def tracks_in(log: Log, rows: pa.Table, openings: match_state.Openings) -> tuple
     living = rows if alive.all() else rows.filter(alive)
     tracks = track_table(starts[alive], time[alive], position[alive], **labels_of(log, living))
     return with_columns(tracks, kept_of(living)), match_state.deaths(rows, position, dies, starts)
+
+
+def _breaks(log: Log, rows: pa.Table, waited: Floats, moved: Floats) -> Flags:
+    """Each file of a pool is judged by its own pace, as it would be alone."""
+    cuts = np.flatnonzero(np.diff(rows["file"])) if "file" in rows.column_names else np.zeros(0, int)
+    by_file = zip(np.split(waited, cuts), np.split(moved, cuts), strict=True)
+    return np.concatenate([unmarked_breaks(*steps, log.params.longest_step) for steps in by_file])
 
 
 def _flag(rows: pa.Table, name: str, default: bool) -> Flags:

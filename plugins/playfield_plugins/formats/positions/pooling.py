@@ -1,0 +1,78 @@
+"""Many small logs with one header, read as one table. Any that is unlike the rest is left to be read alone."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from playfield import Batch, InputError, Recording
+from playfield.tables import whole_text
+from playfield_plugins.formats.positions import PositionParams, stints
+from playfield_plugins.formats.positions.frame import frame_of
+from playfield_plugins.formats.positions.kinds import kind_in_name
+from playfield_plugins.formats.positions.log import SAMPLE_ROWS, Log
+from playfield_plugins.formats.positions.paths import TRACK_KEYS, Paths, groups
+from playfield_plugins.formats.positions.pool import Member, Pool
+from playfield_plugins.formats.positions.reading import read_log
+from playfield_plugins.formats.positions.understanding import understand
+from playfield_plugins.numerics.arrays import Flags, Floats
+
+_FEWEST_FILES = 5
+_ALIKE = 2  # a file's mean wait and step are within this factor of the usual file's
+
+
+def read_pools(
+    recordings: Sequence[Recording], params: PositionParams, decided: Mapping[str, Any]
+) -> Iterator[tuple[Sequence[Recording], Sequence[Batch]]]:
+    """A fault of any kind is left for the file's own reading to report."""
+    for pool in _pools(recordings, params):
+        with suppress(InputError):
+            log = understand(pool, params)
+            is_usual = _usual_files(log, pool, decided)
+            if is_usual.sum() < _FEWEST_FILES:
+                continue
+            if not is_usual.all():
+                pool = pool.only(is_usual)
+                log = understand(pool, params)
+            batches = list(read_log(log, decided))
+            if not any(batch.warnings for batch in batches):
+                yield [member.recording for member in pool.members], batches
+
+
+def _pools(recordings: Sequence[Recording], params: PositionParams) -> Iterator[Pool]:
+    """Each is small enough for all its rows to be checked."""
+    by_header: defaultdict[str, list[Member]] = defaultdict(list)
+    for recording in (one for one in recordings if not kind_in_name(one.name)):
+        with suppress(InputError):
+            text, warnings = whole_text(recording, params.encoding)
+            header, _, body = text.rstrip("\n").partition("\n")
+            if body and not warnings and body.count('"') % 2 == 0:
+                by_header[header].append(Member(recording, body, body.count("\n") + 1))
+    for header, members in by_header.items():
+        fitting = max(SAMPLE_ROWS // max(member.lines for member in members), 1)
+        pools = (members[start : start + fitting] for start in range(0, len(members), fitting))
+        yield from (Pool.of(header, some) for some in pools if len(some) >= _FEWEST_FILES)
+
+
+def _usual_files(log: Log, pool: Pool, decided: Mapping[str, Any]) -> Flags:
+    """Those in which each line is usable and says whose it is, time runs forwards, and play is as in the others."""
+    count = len(pool.members)
+    is_guesswork = log.notes or log.why_ignored or log.is_counter_strike or log.is_ours or log.has("height")
+    if is_guesswork or log.table.format != "delimited text" or not len(log.moves):
+        return np.zeros(count, bool)
+    paths, rows = Paths(log.moves, groups(log.moves, TRACK_KEYS), by_time=False), log.sample
+    of_step = log.moves["file"].to_numpy()[paths.order][1:][paths.same]
+
+    def total(of_steps: Floats | Flags) -> Floats:
+        return np.asarray(np.bincount(of_step, of_steps[paths.same], count), float)
+
+    named = rows["file"].to_numpy()[~stints.lacks_a_key(rows)]
+    is_usual = np.bincount(named, minlength=count) == [member.lines for member in pool.members]
+    is_usual &= total(paths.waited <= 0) == 0
+    for mean in (total(values) / total(paths.same).clip(1) for values in (paths.waited, paths.moved)):
+        is_usual &= (mean < _ALIKE * np.median(mean)) & (_ALIKE * mean > np.median(mean))
+    along_y, along_z = map(total, np.abs(np.diff(paths.position[:, 1:], axis=0)).T)
+    is_usual &= along_y < along_z if frame_of(log, decided).up == "y" else along_z < along_y
+    return np.asarray(is_usual)
