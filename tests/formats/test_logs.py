@@ -182,6 +182,12 @@ def test_a_table_of_deaths_is_no_movement(samples, tmp_path):
     assert len(read(save(tmp_path / "death_valley.csv", walk()))[0]) == 200
 
 
+def test_events_that_a_spreadsheet_dated(tmp_path):
+    rows = {"time": [45365.625, 45365.625 + 1 / 1440], "player": ["Ann", "Bo"], "event": ["Death"] * 2}
+    events, said = read(save(tmp_path / "a.csv", rows), "events")
+    assert (np.diff(events["time"]), "spreadsheet days" in said) == (pytest.approx(60), True)
+
+
 @pytest.mark.parametrize("plain", ["", "Position", "pulse"])
 def test_events_between_positions(tmp_path, plain):
     happened = {"time": [3.05, 9.05], "event": ["Jump", "PlayerDied"], "detail": ["", "lava"], "player": ["Ann"] * 2}

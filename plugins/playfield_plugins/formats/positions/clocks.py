@@ -145,6 +145,9 @@ def units_by_pace(pace: Pace) -> list[Unit]:
         return [
             Unit(1e-3, "ms", f"spans {pace.span:,.0f}, so it is taken as milliseconds. If not, use --set time_unit=s.")
         ]
+    if not pace.step and 36_526 < pace.size < 55_000 and 0 < pace.span < 60:  # within two months of this century
+        doubt = f"lies within {pace.span:.3g} of {pace.size:,.0f}, so it is taken as spreadsheet days."
+        return [Unit(86_400, "spreadsheet days", f"{doubt} If not, use --set time_unit=s.")]
     if 0 < pace.step < 5e-4:
         return [guess("s", "days or min")]
     if pace.step < 4:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
+from unicodedata import normalize
 
 from playfield import EVENTS, TRACKS, Recording
 from playfield.tables import Table, Vocabulary, normal
@@ -68,7 +69,7 @@ NAMES = {
 
 def words_in(text: str) -> list[str]:
     """`OnPlayerDeath` and `on_player_death` are both on, player and death."""
-    return re.findall(r"[^\W\d_]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text).lower())
+    return re.findall(r"[^\W\d_]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", normalize("NFKC", text)).lower())
 
 
 def _lacking(found: Collection[str]) -> list[str]:
