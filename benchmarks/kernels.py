@@ -1,5 +1,7 @@
 """The algorithms beside their peers and textbook forms, on one thread."""
 
+import warnings
+
 import numpy as np
 
 import inputs
@@ -12,7 +14,6 @@ from playfield_plugins.methods.archetypes.coefficients import coefficients_on
 from playfield_plugins.numerics.centres import fit_centres, nearest
 
 SEEDS = (0, 1, 2)
-QUOTED_MB_PER_SECOND = 48  # UberDemoTools (C++) on a machine of this kind
 
 
 def compare(work: str, ours: Measured, peer: str, theirs: Measured, quality: str) -> None:
@@ -95,13 +96,14 @@ def waypoints() -> None:
 
 
 def decoding() -> None:
-    demos = [
-        (path.read_bytes(), protocol) for path in SAMPLES.glob("quake/*") if (protocol := protocol_by_name(path.name))
-    ]
-    ours = measure(lambda _: sum(len(decode(*demo).players) for demo in demos), range(7))
-    speed = sum(len(data) for data, _ in demos) / 1e6 / ours.seconds
-    quoted = f"UberDemoTools: {QUOTED_MB_PER_SECOND} MB/s, quoted"
-    row(f"Quake decoding, {len(demos)} demos", ours, quoted, f"{speed:.0f} MB/s", f"{ours.results[0]:,} snapshots")
+    files = [path for path in sorted(SAMPLES.glob("quake/*")) if protocol_by_name(path.name)]
+    demos = [(path.read_bytes(), protocol_by_name(path.name)) for path in files]
+    alone = measure(lambda _: sum(len(decode(*demo).players) for demo in demos), range(3))
+    with warnings.catch_warnings(action="ignore"):
+        read = measure(lambda _: len(playfield.read(files)), range(3))
+    speed = sum(len(data) for data, _ in demos) / 1e6 / alone.seconds
+    beside, ratio = f"our decoder alone: {alone}, {speed:.0f} MB/s", f"{alone.seconds / read.seconds:.2f} of its speed"
+    row(f"`playfield.read`, {len(demos)} Quake demos", read, beside, ratio, f"{read.results[0]:,} samples")
 
 
 BENCHMARKS = [aa, large, coefficients, desicom, dedicom, waypoints, decoding]

@@ -65,13 +65,16 @@ def stream_table(paths: Paths, table: str | None, settings: Mapping[str, Any], i
         inputs, kinds = main, sorted({item.source.gives for item in main} - {""})
     if table is None and len(kinds) > 1:
         raise InputError(f"The files hold both {' and '.join(kinds)}; choose one with --table.")
-    wanted, known, failures = table or "".join(kinds), dict[str, pa.Table](), len(intake.failures)
+    wanted, failures = table or "".join(kinds), len(intake.failures)
+    names, empty = set[str](), list[pa.Table]()
 
     def noted(item: Input) -> Iterator[Batch]:
         try:
             # A file that fails must leave no rows behind, which matters only if others are read.
             for batch in list(item.read()) if len(inputs) > 1 else item.read():
-                known.update({name: without_rows(rows) for name, rows in batch.tables.items()})
+                names.update(batch.tables)
+                if wanted in batch.tables:  # a source may make the others only on demand
+                    empty[:] = [without_rows(batch.tables[wanted])]
                 for message in batch.warnings:
                     intake.warn(message)
                 yield batch
@@ -80,6 +83,6 @@ def stream_table(paths: Paths, table: str | None, settings: Mapping[str, Any], i
 
     yield from Dataset(partial(read_batches, noted(item)) for item in inputs).batches(wanted)
     intake.conclude(len(inputs) - len(intake.failures) + failures)
-    if wanted not in known:
-        raise UsageError(unknown("table", wanted, known))
-    yield known[wanted]
+    if not empty:
+        raise UsageError(unknown("table", wanted, names))
+    yield from empty

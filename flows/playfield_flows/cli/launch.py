@@ -21,7 +21,8 @@ from playfield_flows.cli import progress, terminal
 from playfield_flows.cli.findings import show_findings
 from playfield_flows.outcome import Outcome
 from playfield_flows.recipes import plan_flow
-from playfield_flows.server.private import private_server, stop_private_server
+from playfield_flows.server.internals import models_built_on_use
+from playfield_flows.server.private import server_if_needed, stop_private_server
 
 _GRACE_SECONDS = 1.5  # for an interrupted run to be recorded as such
 log = logging.getLogger("playfield")
@@ -35,7 +36,7 @@ def run_flow(
     signal.signal(signal.SIGTERM, _interrupt)
     assignment = plan_flow(flow, arguments)
     registry = registry_path(assignment.options.registry)
-    server = None if _seems_configured() else private_server()
+    server = server_if_needed()
     Database(registry, create=True)
     try:
         check_readable(assignment.files, assignment.sources, assignment.featurizer.takes)
@@ -57,17 +58,13 @@ def run_flow(
         if not report:
             log.info("Starting Prefect")
         os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
-        outcome = playfield_flows.flow_for(flow)(**arguments)
+        with models_built_on_use():
+            run_as_flow = playfield_flows.flow_for(flow)
+        outcome = run_as_flow(**arguments)
     summary = _summary(outcome, registry)
     if not report:
         show(summary)
     return summary
-
-
-def _seems_configured() -> bool:
-    """A guess, since only Prefect can tell. A wrong one costs no more than time."""
-    profiles = Path(os.environ.get("PREFECT_HOME") or "~/.prefect").expanduser() / "profiles.toml"
-    return bool(os.environ.get("PREFECT_API_URL")) or (profiles.is_file() and b"API_URL" in profiles.read_bytes())
 
 
 def _interrupt(number: int, _: object) -> None:

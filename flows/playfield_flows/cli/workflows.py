@@ -10,6 +10,7 @@ from typer.core import TyperGroup
 
 from playfield_flows.cli import options
 from playfield_flows.cli.studies import run_and_show
+from playfield_flows.server.private import server_if_needed
 
 if TYPE_CHECKING:
     from pydantic.fields import FieldInfo
@@ -22,6 +23,8 @@ PANEL = "Analyse"
 class CommandsAndWorkflows(TyperGroup):
     def resolve_command(self, ctx: Any, args: list[str]) -> Any:
         if args[0] not in self.commands:
+            if len(args) > 1 and {"-h", "--help"}.isdisjoint(args):
+                server_if_needed()  # it takes longest, so it starts first
             words = [part for word in args for part in (word.split("=", 1) if word[:9] == "--plugin=" else [word])]
             self._add_workflows([Path(file) for flag, file in pairwise(words) if flag == "--plugin"])
         return super().resolve_command(ctx, args)

@@ -46,7 +46,7 @@ def use_no_proxy(to: Callable[[str], bool]) -> None:
 
 
 @contextmanager
-def _models_built_on_use() -> Iterator[None]:
+def models_built_on_use() -> Iterator[None]:
     """For pydantic models defined meanwhile. A run uses few of Prefect's many hundreds."""
     from pydantic import BaseModel
 
@@ -60,12 +60,12 @@ def _models_built_on_use() -> Iterator[None]:
 async def server_app(password: str) -> tuple[Any, bool]:
     """Prefect's server, and whether it has to go through its own start-up, which migrates its database."""
     try:
-        with _models_built_on_use():
+        with models_built_on_use():
             await _create_tables()
     except Exception:
         return _whole_server(), True
     try:
-        with _models_built_on_use():
+        with models_built_on_use():
             return _LeanServer(password), False
     except Exception:
         return _whole_server(), False

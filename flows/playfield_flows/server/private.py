@@ -12,7 +12,7 @@ import tempfile
 import threading
 from pathlib import Path
 
-from playfield import PlayfieldError
+from playfield.model.errors import PlayfieldError
 
 _SETTINGS = {
     "DO_NOT_TRACK": "1",
@@ -88,6 +88,13 @@ def private_server() -> PrivateServer:
         if not _servers or _servers[-1].has_ended():
             _servers.append(PrivateServer())
         return _servers[-1]
+
+
+def server_if_needed() -> PrivateServer | None:
+    """None if the user seems to have a server. Only Prefect can tell, but a wrong guess costs no more than time."""
+    profiles = Path(os.environ.get("PREFECT_HOME") or "~/.prefect").expanduser() / "profiles.toml"
+    is_configured = os.environ.get("PREFECT_API_URL") or (profiles.is_file() and b"API_URL" in profiles.read_bytes())
+    return None if is_configured else private_server()
 
 
 def is_private_url(url: str | None) -> bool:

@@ -1,6 +1,5 @@
 """The steps that read a run's further input, and that label its recordings with it."""
 
-import time
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -19,7 +18,7 @@ from playfield.registry.store import Stored
 
 def read_context(run: Run, given: Mapping[str, Paths], sources: Sequence[Source], strict: bool) -> list[Shelf]:
     return [
-        read_shelf(kind, paths, sources, Intake(run.warn, strict, run.pseudonyms), partial(_read, run))
+        read_shelf(kind, paths, sources, Intake(run.warn, strict, run.pseudonyms, hashes_all=True), partial(_read, run))
         for kind, paths in given.items()
     ]
 
@@ -65,9 +64,8 @@ def _labelled(run: Run, read: str, shelf: Shelf) -> str:
 
 
 def _record(run: Run, recipe: Recipe, batches: Iterable[Batch], unchanged: Mapping[str, str]) -> None:
-    if stored := run.reusable(recipe):
-        run.record(recipe, stored, {}, None)
-        return
-    started = time.perf_counter()
-    stored = run.store.save_batches(batches)
-    run.record(recipe, Stored({**unchanged, **stored.files}, stored.details), {}, time.perf_counter() - started)
+    def save() -> Stored:
+        stored = run.store.save_batches(batches)
+        return Stored({**unchanged, **stored.files}, stored.details)
+
+    run.stored_step(recipe, save, {})

@@ -1,7 +1,10 @@
 """Deciding which of the given files to read, and with which source."""
 
+import os
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from copy import copy
 from dataclasses import dataclass, field, replace
 
@@ -9,7 +12,15 @@ from playfield.engine.hiding import Hider
 from playfield.engine.pseudonyms import Pseudonyms
 from playfield.inputs.advice import remedy, why_unknown
 from playfield.inputs.archives import ARCHIVE_NAME
-from playfield.inputs.recordings import Glance, Paths, Recording, find_recordings, fingerprint, folder_columns
+from playfield.inputs.recordings import (
+    Glance,
+    Paths,
+    Recording,
+    find_recordings,
+    fingerprint,
+    folder_columns,
+    plain_size,
+)
 from playfield.inputs.tables.params import TableParams
 from playfield.inputs.watched import watched
 from playfield.model.dataset import Batch, with_identities
@@ -17,6 +28,7 @@ from playfield.model.errors import InputError, PlayfieldError, explain
 from playfield.plugin.interfaces import Source
 from playfield.plugin.settings import Unusable
 
+_PACKED = -1
 _FAINT = 0.2  # a source this unsure is tried only on a file that the user named
 
 
@@ -26,16 +38,23 @@ class Input:
 
     recording: Recording
     source: Source
-    size: int
-    sha256: str
     stamp: tuple[int, int]  # the file's size and time of change before it was hashed
-    pseudonyms: Pseudonyms | None = None
+    pseudonyms: Pseudonyms | None
+    size: int  # of the content; _PACKED until it is hashed, if it is packed
+    sha256: str = ""  # empty until it is `hashed`
     looks: set[str] = field(default_factory=set, compare=False)  # what the source has asked of the file's place
+
+    def hashed(self) -> "Input":
+        if self.sha256:
+            return self
+        size, sha256 = fingerprint(self.recording)
+        return replace(self, size=size, sha256=sha256)
 
     def read(self) -> Iterator[Batch]:
         for batch in self._hidden() if self.pseudonyms else self.source.read(watched(self.recording, self.looks)):
-            tables = {name: with_identities(rows) if batch.may_overlap else rows for name, rows in batch.tables.items()}
-            yield replace(batch, tables=tables, warnings=[f"{self.recording.label}: {text}" for text in batch.warnings])
+            if batch.may_overlap:
+                batch = replace(batch, tables={name: with_identities(rows) for name, rows in batch.tables.items()})
+            yield replace(batch, warnings=[f"{self.recording.label}: {text}" for text in batch.warnings])
         if self.has_changed():
             raise self.recording.error("changed while it was being read; try again when it is complete")
 
@@ -58,6 +77,8 @@ class Intake:
     warn: Callable[[str], None]
     strict: bool = False
     pseudonyms: Pseudonyms | None = None
+    hashes_all: bool = False
+    """Else only the files that may be copies of others, or that must be unpacked to tell."""
     inputs: list[Input] = field(default_factory=list)
     failures: list[tuple[Recording, InputError]] = field(default_factory=list)
     passed_over: int = 0
@@ -66,31 +87,52 @@ class Intake:
         """Match files to sources, keeping those that give `kind`. The same content and folder columns count once."""
         first_with: dict[object, Recording] = {}
         copies: Counter[str] = Counter()
-        for recording, named in list(find_recordings(paths)):
-            if self.pseudonyms:
-                recording = replace(recording, alias=self.pseudonyms.of("Recording", recording.name))
-            try:
-                source = _source_for(glance := _glance(recording), sources, kind, named)
-                if source is None:
-                    if advice := remedy(glance):
-                        self.warn(f"{recording.label} {advice}.")
-                    self.passed_over += 1
-                    continue
-                stamp = _stamp(recording)
-                size, sha256 = fingerprint(recording)
-            except InputError as error:
-                self.fail(recording, Hider(self.pseudonyms, recording).error(error) if self.pseudonyms else error)
-                continue
-            content = (sha256, *folder_columns(recording).items())
+        for item in self._with_hashes(list(self._recognised(paths, sources, kind))):
+            recording = item.recording
+            content = (item.sha256 or item.size, *folder_columns(recording).items())
             if content in first_with:
                 self.warn(f"{recording.label} is the same as {first_with[content].label}, and counts once.")
                 continue
             copies[recording.name] += 1
             first_with[content] = replace(recording, copy=copies[recording.name])
-            self.inputs.append(Input(first_with[content], source, size, sha256, stamp, self.pseudonyms))
+            self.inputs.append(replace(item, recording=first_with[content]))
         for source in sources:
             self._survey(source)
         return self.inputs
+
+    def _recognised(self, paths: Paths, sources: Sequence[Source], kind: str | None) -> Iterator[Input]:
+        for recording, named in list(find_recordings(paths)):
+            if self.pseudonyms:
+                recording = replace(recording, alias=self.pseudonyms.of("Recording", recording.name))
+            with self._failure_noted(recording):
+                if source := _source_for(glance := _glance(recording), sources, kind, named):
+                    size = _PACKED if (plain := plain_size(recording)) is None else plain
+                    yield Input(recording, source, _stamp(recording), self.pseudonyms, size)
+                    continue
+                if advice := remedy(glance):
+                    self.warn(f"{recording.label} {advice}.")
+                self.passed_over += 1
+
+    def _with_hashes(self, items: Sequence[Input]) -> Iterator[Input]:
+        sizes = Counter(item.size for item in items)
+
+        def hashed(item: Input) -> Input:
+            return item.hashed() if self.hashes_all or _PACKED in sizes or sizes[item.size] > 1 else item
+
+        pool = ThreadPoolExecutor(min(os.cpu_count() or 1, 8))
+        try:
+            for item, job in [(item, pool.submit(hashed, item)) for item in items]:
+                with self._failure_noted(item.recording):
+                    yield job.result()
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)
+
+    @contextmanager
+    def _failure_noted(self, recording: Recording) -> Iterator[None]:
+        try:
+            yield
+        except InputError as error:
+            self.fail(recording, Hider(self.pseudonyms, recording).error(error) if self.pseudonyms else error)
 
     def _survey(self, source: Source) -> None:
         """A file for which something was decided gets a copy of the source that knows it."""
@@ -160,6 +202,8 @@ def _source_for(recording: Recording, sources: Sequence[Source], kind: str | Non
             continue
         if score > best_score or (0 < score == best_score and source.gives == kind):
             best, best_score = source, score
+        if best is not None and best_score >= 1 and kind in (None, best.gives):
+            break
     if best is not None and (kind is None or best.gives in (kind, "")):
         if isinstance(best, Unusable):
             best.refuse(recording)

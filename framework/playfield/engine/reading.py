@@ -31,7 +31,7 @@ def read(
 ) -> list[str]:
     """Read every recording of this kind, several at a time, and give the steps' keys."""
     log.info("Looking at the files")
-    intake = Intake(run.warn, strict, run.pseudonyms)
+    intake = Intake(run.warn, strict, run.pseudonyms, hashes_all=True)
     pool = ThreadPoolExecutor(min(os.cpu_count() or 1, 8))
     keys, files_read = [], 0
     try:

@@ -115,10 +115,14 @@ class Run:
 
     def step(self, recipe: Recipe, compute: Callable[[], Result], part: Mapping[str, Any]) -> str:
         """Reuse or compute a step, record it, and give its key."""
+        return self.stored_step(recipe, lambda: self.store.save(compute()), part)
+
+    def stored_step(self, recipe: Recipe, save: Callable[[], Stored], part: Mapping[str, Any]) -> str:
+        """The same, for a step that stores its own result."""
         if stored := self.reusable(recipe):
             return self.record(recipe, stored, part, seconds=None)
         started = time.perf_counter()
-        stored = self.store.save(compute())
+        stored = save()
         return self.record(recipe, stored, part, time.perf_counter() - started)
 
     def reusable(self, recipe: Recipe) -> Stored | None:

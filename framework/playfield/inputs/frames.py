@@ -1,7 +1,7 @@
 """Tables in memory as inputs. Each is saved as Parquet, and from there on is a file like any other."""
 
 import hashlib
-import os
+import secrets
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -30,7 +30,7 @@ def _saved(frame: Any, folder: Path) -> Path:
     path = folder / hashlib.sha256(data).hexdigest()[:32] / "table.parquet"
     if not path.exists():
         path.parent.mkdir(parents=True, exist_ok=True)
-        draft = path.with_name(f".{os.getpid()}")
+        draft = path.with_name(f".{secrets.token_hex(8)}")
         draft.write_bytes(data)
         draft.replace(path)
     return path

@@ -62,9 +62,8 @@ class Recording:
         """The whole content, or an error if it is longer than `limit`."""
         content = bytearray()
         with self.open() as stream:
-            is_plain = isinstance(stream, io.BufferedReader) and not self.member
-            size = self.path.stat().st_size if is_plain else 0
-            if is_plain and size <= limit:
+            size = _plain_size(self, stream) or 0
+            if 0 < size <= limit:
                 return stream.read()
             while size <= limit and (block := stream.read(_BLOCK_BYTES)):
                 size += len(block)
@@ -93,6 +92,16 @@ def folder_columns(recording: Recording) -> dict[str, str | None]:
     folders = [*recording.path.parts[:-1], *(recording.member or "").split("/")[:-1]]
     pairs = (folder.encode(errors="replace").decode().split("=", 1) for folder in folders if "=" in folder[1:])
     return {unquote(name): None if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value) for name, value in pairs}
+
+
+def plain_size(recording: Recording) -> int | None:
+    """The content's size, or None if it takes unpacking to tell."""
+    with recording.open() as stream:
+        return _plain_size(recording, stream)
+
+
+def _plain_size(recording: Recording, stream: IO[bytes]) -> int | None:
+    return recording.path.stat().st_size if isinstance(stream, io.BufferedReader) and not recording.member else None
 
 
 def fingerprint(recording: Recording) -> tuple[int, str]:

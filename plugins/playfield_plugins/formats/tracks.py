@@ -43,8 +43,22 @@ def _table(base: pa.Schema, more: list[pa.Field], time: Floats, position: Floats
         if isinstance(values, str | int | float | None):
             columns[field.name] = pa.repeat(pa.scalar(values, field.type), len(time))
         elif isinstance(values, np.ndarray):
-            columns[field.name] = pa.array(values, from_pandas=True).cast(field.type)
+            columns[field.name] = _column(values).cast(field.type)
     return pa.table(columns, schema=schema)
+
+
+def _column(values: NDArray[Any]) -> pa.Array:
+    """With NaN as null. NumPy packs bits many times as fast as Arrow."""
+    if values.dtype == bool:
+        return pa.Array.from_buffers(pa.bool_(), len(values), [None, _bits(values)])
+    if values.dtype == np.float64:
+        is_known, data = ~np.isnan(values), pa.py_buffer(np.ascontiguousarray(values))
+        return pa.Array.from_buffers(pa.float64(), len(values), [None if is_known.all() else _bits(is_known), data])
+    return pa.array(values, from_pandas=True)
+
+
+def _bits(flags: NDArray[np.bool_]) -> pa.Buffer:
+    return pa.py_buffer(np.packbits(flags, bitorder="little"))
 
 
 def breaks(time: Floats, position: Floats, longest_step: float | Floats, longest_gap: float) -> NDArray[np.bool_]:

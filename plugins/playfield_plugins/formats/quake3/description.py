@@ -24,7 +24,7 @@ def describe_demo(recording: Recording) -> Result:
 
 
 def _map_row(read: ReadLevel) -> dict[str, Any]:
-    times, events = read.level.time, read.batch.tables["events"]["event"].to_pylist()
+    times, events = read.level.time, read["events"]["event"].to_pylist()
     return {
         "map": read.level.map,
         "mod": read.level.mod,
@@ -40,7 +40,7 @@ def _map_row(read: ReadLevel) -> dict[str, Any]:
 def _match_facts(levels: list[ReadLevel]) -> dict[str, Any]:
     """Those of several matches are listed in order."""
     facts: dict[str, Any] = {"game_type": "; ".join(dict.fromkeys(read.level.game.type.name for read in levels))}
-    matches = [(read, *pair) for read in levels for pair in zip(read.state.matches, read.scores, strict=True)]
+    matches = [(read, *pair) for read in levels for pair in zip(read.state.matches, read.scores(), strict=True)]
     if not matches:
         return facts
     time_outs = [time_out for read, match, _ in matches for time_out in _time_outs(read, match)]

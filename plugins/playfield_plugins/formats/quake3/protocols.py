@@ -75,8 +75,8 @@ def candidates_by_content(head: bytes) -> list[Protocol]:
     """
     if not 0 < int.from_bytes(head[4:8], "little") <= 32768:
         return []
-    plain, decoded = head[8:4096], _huffman_decoded(head[8:4096])
-    if _GAMESTATE.match(decoded, 4):
+    plain = head[8:4096]
+    if any(_GAMESTATE.match(_huffman_decoded(start), 4) for start in (plain[:64], plain)):  # the first is quick
         return [PROTOCOLS[number] for number in (68, 73, 90, 91)]
     return [PROTOCOLS[number] for number, start in ((43, 0), (48, 4)) if _GAMESTATE.match(plain, start)]
 

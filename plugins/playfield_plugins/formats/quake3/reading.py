@@ -1,8 +1,7 @@
 """Reading a demo file: choosing its protocol, and saying what is wrong or doubtful in it."""
 
 import re
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 import pyarrow as pa
@@ -13,7 +12,7 @@ from playfield_plugins.formats.quake3.decoder import Demo, TooLargeError, decode
 from playfield_plugins.formats.quake3.event_rows import events_of
 from playfield_plugins.formats.quake3.events import deaths
 from playfield_plugins.formats.quake3.levels import Level, levels, server_info
-from playfield_plugins.formats.quake3.matches import MatchState, match_state
+from playfield_plugins.formats.quake3.matches import match_state
 from playfield_plugins.formats.quake3.protocols import (
     EXTENSIONS,
     PROTOCOLS,
@@ -25,14 +24,41 @@ from playfield_plugins.formats.quake3.samples import Samples, positions, samples
 from playfield_plugins.formats.quake3.scores import Scores, scores_of
 from playfield_plugins.formats.quake3.tracks import tracks_of
 
+_TABLES = ("tracks", "events")
 _SOUND_OFFSET = 150  # units between victims and their obituaries; a sound file has a few
 
 
-class ReadLevel(NamedTuple):
-    level: Level
-    state: MatchState
-    scores: list[Scores]  # of each match
-    batch: Batch
+class ReadLevel(Mapping[str, pa.Table]):
+    """A level's tables. Each is made when it is first asked for, since the events take as long as the tracks."""
+
+    def __init__(self, level: Level, recording: str) -> None:
+        self.level, self.state = level, match_state(level)
+        self._samples, self._recording = samples_of(level), recording
+        self._made: dict[str, pa.Table] = {}  # Python 3.11's cached_property would let only one thread work at a time
+
+    def scores(self) -> list[Scores]:
+        """Of each match."""
+        return [scores_of(self.level, match) for match in self.state.matches]
+
+    @property
+    def batch(self) -> Batch:
+        return Batch(self, _shift_warnings(self.level, self._samples) + _mod_warnings(self))
+
+    def __getitem__(self, name: str) -> pa.Table:
+        if name == "tracks" and name not in self._made:
+            self._made[name] = tracks_of(self.level, self.state, self._samples, self._recording)
+        if name == "events" and name not in self._made:
+            self._made[name] = events_of(self.level, self.state, self._samples, self.scores(), self._recording)
+        return self._made[name]
+
+    def __contains__(self, name: object) -> bool:
+        return name in _TABLES
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(_TABLES)
+
+    def __len__(self) -> int:
+        return len(_TABLES)
 
 
 def open_demo(recording: Recording) -> tuple[Demo, list[str]]:
@@ -65,13 +91,7 @@ def open_demo(recording: Recording) -> tuple[Demo, list[str]]:
 
 
 def read_levels(demo: Demo, recording: str) -> Iterator[ReadLevel]:
-    for level in levels(demo):
-        samples, state = samples_of(level), match_state(level)
-        scores = [scores_of(level, match) for match in state.matches]
-        events = events_of(level, state, samples, scores, recording)
-        tables = {"tracks": tracks_of(level, state, samples, recording), "events": events}
-        warnings = _shift_warnings(level, samples) + _mod_warnings(level, events)
-        yield ReadLevel(level, state, scores, Batch(tables, warnings))
+    return (ReadLevel(level, recording) for level in levels(demo))
 
 
 def _decoded(recording: Recording, data: bytes, protocol: Protocol) -> Demo:
@@ -126,8 +146,9 @@ def _ending_warnings(demo: Demo, size: int) -> list[str]:
     return warnings
 
 
-def _mod_warnings(level: Level, events: pa.Table) -> list[str]:
-    if level.game.family != "other" or events["item"].null_count == len(events):
+def _mod_warnings(read: ReadLevel) -> list[str]:
+    level = read.level
+    if level.game.family != "other" or read["events"]["item"].null_count == len(read["events"]):
         return []
     return [
         f"is of the unknown mod {level.mod!r}. Items and causes of death got Quake III's names, which may be wrong."

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -79,29 +80,28 @@ def _key(clients: Ints, snapshots: Ints) -> NDArray[np.int64]:
 
 
 def samples_of(level: Level) -> Samples:
-    states = followed_states(level.players)
-    in_play = np.flatnonzero((states <= DEAD) & (level.players["client"] < wire.CLIENTS))
-    own = level.players.take(in_play)  # far quicker on records than indexing
-    followed_client = np.full(len(states), -1)
-    followed_client[in_play] = own["client"]
+    players, entities, states = level.players, level.entities, followed_states(level.players)
+    followed_client = np.where((states <= DEAD) & (players["client"] < wire.CLIENTS), players["client"], -1)
+    own, seen = np.flatnonzero(followed_client >= 0), np.flatnonzero(is_player(entities))
+    seen_in, seen_client = entities["snapshot"][seen], entities["number"][seen]
+    is_other = (seen_client != followed_client[seen_in]) & (states != INTERMISSION)[seen_in]
+    others = seen[is_other]
 
-    snapshot = level.entities["snapshot"]
-    is_other = is_player(level.entities) & (level.entities["number"] != followed_client[snapshot])
-    others = level.entities.compress(is_other & (states[snapshot] != INTERMISSION))
-    their_positions = positions(others)
-    shifted = level.shifted[others["snapshot"]]
-    their_positions[shifted] += _OSP_SHIFT - np.outer(others["number"][shifted], _OSP_SHIFT_PER_CLIENT)
+    client = np.concatenate([followed_client[own], seen_client[is_other]])
+    snapshot = np.concatenate([own.astype(np.int32), seen_in[is_other]])
+    order = np.argsort(snapshot, kind="stable")  # two sorted runs, and then bytes: both take linear time
+    order = order[np.argsort(client.astype(np.uint8)[order], kind="stable")]
+    client, snapshot, followed = client[order], snapshot[order], order < len(own)
 
-    client = np.concatenate([own["client"], others["number"]])
-    snapshot = np.concatenate([in_play.astype(np.int32), others["snapshot"]])
-    order = np.argsort(_key(client, snapshot), kind="stable")
-    position = np.concatenate([positions(own), their_positions]).take(order, axis=0)
-    alive = np.concatenate([states[in_play] == ALIVE, others["flags"] & _DEAD_FLAG == 0])
-    return Samples(
-        client=client[order],
-        snapshot=snapshot[order],
-        position=position,
-        followed=order < len(own),
-        alive=alive[order] & np.isfinite(position[:, 0] + position[:, 1] + position[:, 2]),
-        teleport_bit=np.concatenate([own["flags"], others["flags"]])[order] & _TELEPORT_FLAG != 0,
-    )
+    def field(name: str) -> NDArray[Any]:
+        return np.concatenate([players[name][own], entities[name][others]])[order]
+
+    with np.errstate(invalid="ignore"):  # damage can leave signalling NaNs
+        position = np.array([field(axis) for axis in "xyz"], np.float64).T
+    if level.shifted.any():
+        shifted = level.shifted[snapshot] & ~followed
+        position[shifted] += _OSP_SHIFT - np.outer(client[shifted], _OSP_SHIFT_PER_CLIENT)
+    flags = field("flags")
+    alive = np.where(followed, (states == ALIVE)[snapshot], flags & _DEAD_FLAG == 0)
+    is_finite = np.isfinite(position[:, 0] + position[:, 1] + position[:, 2])
+    return Samples(client, snapshot, position, followed, alive & is_finite, flags & _TELEPORT_FLAG != 0)

@@ -27,7 +27,7 @@ def tracks_of(level: Level, state: MatchState, samples: Samples, recording: str)
     return track_table(
         ~continues[alive],
         level.time[snapshot] / 1000,
-        samples.position.take(alive, axis=0),
+        samples.position.T.take(alive, axis=1).T,
         recording=recording,
         map=level.map,
         player=pa.array(level.roster.names).take(entries),
