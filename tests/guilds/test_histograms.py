@@ -11,6 +11,8 @@ from hypothesis import given, strategies
 import playfield
 from playfield import Batch, Dataset, Featurizer
 from playfield.plugin.catalog import installed
+from playfield.registry.store import Store
+from playfield.registry.tables import dataset_of
 from playfield_plugins.guilds.model import GuildModel
 from playfield_plugins.numerics.hashing import text_keys
 from support.census import census, sightings, simulated, study_of
@@ -121,3 +123,32 @@ def test_many_shuffled_cells_are_counted_as_a_plain_counter_does():
             (int(names[row]), column + 1): features.matrix[row, column] for row, column in np.argwhere(features.matrix)
         }
         assert found == Counter(zip(guild.tolist(), level.tolist(), strict=True))
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_two_files_that_spell_a_realm_differently_have_one_realm(order):
+    files = [
+        sightings("Owls", [10, 20], realm="ArgentDawn") + sightings("Cats", [30], realm="ArgentDawn"),
+        sightings("Owls", [40], realm="Argent Dawn") + sightings("Owls", [50], realm="Argent Dusk"),
+    ]
+    features = playfield.featurizer("histograms", min_size=1).fit_transform(census(*files[::order]))
+    guilds = features.bulk["guilds"].select(["realm", "guild", "observations"]).to_pylist()
+    assert {tuple(row.values()) for row in guilds} == {
+        ("Argent Dawn", "Owls", 3),
+        ("Argent Dawn", "Cats", 1),
+        ("Argent Dusk", "Owls", 1),
+    }
+    assert "Took the realm 'ArgentDawn' as 'Argent Dawn'." in features.warnings
+
+
+def test_a_stored_census_gives_the_same_histograms_as_codes_and_as_text(tmp_path, monkeypatch):
+    store, featurizer = Store(tmp_path), playfield.featurizer("histograms", **PAPER)
+    rows = simulated(observations=20_000, guilds=100)[0].table("census")
+    reads = [store.save_batches([Batch({"census": part})]) for part in (rows[:19_000], rows[19_000:])]
+    monkeypatch.setattr("playfield.registry.parquet._MANY_ROWS", 10_000)
+    data = dataset_of(store, reads)
+    assert [pa.types.is_dictionary(some["guild"].type) for some in data.batches("census", ["guild"])] == [True, False]
+    assert data.table("census", ["guild"]) == rows.select(["guild"])
+    coded, plain = featurizer.fit_transform(data), featurizer.fit_transform(rows)
+    assert coded.bulk["guilds"].sort_by("first_seen") == plain.bulk["guilds"].sort_by("first_seen")
+    assert sorted(coded.matrix.tolist()) == sorted(plain.matrix.tolist())

@@ -4,15 +4,17 @@ import sys
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import nullcontext
+from functools import partial
 from itertools import chain
 from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.compute as pc
-from pyarrow import csv, parquet
+from pyarrow import csv
 
 from playfield.model.errors import UsageError
 from playfield.model.schemas import CENSUS
+from playfield.registry.parquet import parquet_writer
 from playfield.registry.saving import replacing
 from playfield_flows.cli import progress, terminal
 
@@ -35,7 +37,8 @@ def write_table(batches: Iterable[pa.Table], path: Path | None) -> int:
     first, rows = next(remaining), 0
     with replacing(path) if path else nullcontext(sys.stdout.buffer) as stream:
         is_parquet = path is not None and path.suffix.lower() == ".parquet"
-        with (parquet.ParquetWriter if is_parquet else csv.CSVWriter)(stream, first.schema) as writer:
+        start = partial(parquet_writer, statistics=True) if is_parquet else csv.CSVWriter
+        with start(stream, first.schema) as writer:
             for batch in _gathered(chain([first], remaining), first.schema):
                 writer.write_table(batch if is_parquet else _without_formulas(batch))
                 rows += len(batch)

@@ -69,6 +69,8 @@ class Dataset:
     def table(self, name: str, columns: Sequence[str] | None = None) -> pa.Table | None:
         """The whole table in memory, or None if it has no rows."""
         batches = list(self.batches(name, columns))
+        if any(rows.schema != batches[0].schema for rows in batches):
+            batches = list(map(_uncoded, batches))
         return pa.concat_tables(batches, promote_options="permissive") if batches else None
 
     def distinct(self, table: str, column: str) -> list[str]:
@@ -117,6 +119,13 @@ def _unseen(rows: pa.Table, seen: set[int]) -> pa.Table:
     rows = rows.filter(pa.array([identity not in seen for identity in identities], pa.bool_()))
     seen.update(identities)
     return rows.drop_columns(_IDENTITY)
+
+
+def _uncoded(rows: pa.Table) -> pa.Table:
+    for index, column in enumerate(rows.schema):
+        if pa.types.is_dictionary(column.type):
+            rows = rows.set_column(index, column.name, rows[index].cast(column.type.value_type))
+    return rows
 
 
 def _selected(rows: pa.Table, columns: Sequence[str] | None) -> pa.Table:

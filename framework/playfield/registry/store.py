@@ -5,10 +5,9 @@ import hashlib
 import os
 import secrets
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from itertools import chain, pairwise
 from pathlib import Path
 from typing import Any
 
@@ -16,11 +15,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from playfield.inputs.ahead import one_ahead
 from playfield.model.dataset import Batch
 from playfield.model.errors import InputError, RegistryError
 from playfield.model.results import Result
-from playfield.model.schemas import REPETITIVE
 from playfield.registry.packing import packed, unpacked
+from playfield.registry.parquet import left_coded, parquet_writer
 
 _MAPPED_BYTES = 1 << 26  # larger arrays are read only where they are used
 _WRITERS = 4  # hashing, compressing and waiting for the disk all leave the interpreter free
@@ -66,12 +66,12 @@ class Store:
             for name, rows in batch.tables.items():
                 if name not in writers:
                     drafts[name] = cleanup.enter_context(self._draft())
-                    writers[name] = closing.enter_context(_parquet_writer(drafts[name], rows.schema))
+                    writers[name] = closing.enter_context(parquet_writer(drafts[name], rows.schema))
                 writers[name].write_table(rows, row_group_size=max(len(rows), 1))
 
         with ExitStack() as cleanup:
             with ExitStack() as closing, ThreadPoolExecutor(1) as writer:
-                list(_results(writer.submit(write, batch) for batch in batches))
+                list(one_ahead(writer.submit(write, batch) for batch in batches))
             files = {f"bulk/{name}": self._keep(draft, ".parquet") for name, draft in drafts.items()}
         return Stored(files, details)
 
@@ -98,15 +98,15 @@ class Store:
         """A read's batches, each fetched while the one before is being used."""
         if not (path := self._table_path(stored, table)):
             return
-        repetitive = REPETITIVE if "in_place" in stored.details else None
         layout = pq.read_metadata(path)
+        coded = left_coded(layout) if columns or "in_place" in stored.details else None
 
         def fetch(number: int) -> pa.Table:
-            with pq.ParquetFile(path, metadata=layout, read_dictionary=repetitive) as parquet:
+            with pq.ParquetFile(path, metadata=layout, read_dictionary=coded) as parquet:
                 return parquet.read_row_group(number, columns)
 
         with ThreadPoolExecutor(2) as fetchers:
-            yield from _results(fetchers.submit(fetch, number) for number in only or range(layout.num_row_groups))
+            yield from one_ahead(fetchers.submit(fetch, number) for number in only or range(layout.num_row_groups))
         self._table_path(stored, table)  # it may have changed meanwhile
 
     def count_batches(self, stored: Stored, table: str) -> int:
@@ -131,7 +131,7 @@ class Store:
     def _save_item(self, item: Any) -> str:
         with self._draft() as draft:
             if isinstance(item, pa.Table):
-                with _parquet_writer(draft, item.schema) as writer:
+                with parquet_writer(draft, item.schema) as writer:
                     writer.write_table(item)
                 return self._keep(draft, ".parquet")
             with draft.open("wb") as stream:
@@ -169,18 +169,6 @@ class Store:
                     raise
             self._verified.add(file)
         return file
-
-
-def _results(jobs: Iterable[Future[Any]]) -> Iterator[Any]:
-    """Each job's result, waited for only once the next job has been started."""
-    for job, _next in pairwise(chain(jobs, [None])):
-        assert job is not None
-        yield job.result()
-
-
-def _parquet_writer(path: Path, schema: pa.Schema) -> pq.ParquetWriter:
-    labels = [column.name for column in schema if not pa.types.is_floating(column.type)]
-    return pq.ParquetWriter(path, schema, use_dictionary=labels, write_statistics=False)
 
 
 def _hash(path: Path) -> str:

@@ -4,6 +4,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from typing import Any
 
@@ -13,6 +14,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 from pyarrow import csv as arrow_csv
 
+from playfield.inputs.ahead import one_ahead
 from playfield.inputs.recordings import HEAD_BYTES, Recording
 from playfield.inputs.tables.grid import COMPLETE, HEADER_WITHIN, Chunk, Grid, HeaderScore, Rejects, is_number
 from playfield.inputs.text import encoding_of, head_text, open_text
@@ -37,7 +39,7 @@ class Delimited(Grid):
         self._below, self._score = below, score
         if self._has_row_names(header):
             self.header = ["", *self.header]
-        self._whole: _Parsed | None = None
+        self._whole: list[_Parsed] = []
 
     def chunks(self, columns: Mapping[str, int], rejects: Rejects) -> Iterator[Chunk]:
         self.warnings = self._encoding[1]
@@ -55,16 +57,19 @@ class Delimited(Grid):
 
     def _parsed(self, places: Sequence[int]) -> Iterator[_Parsed]:
         """A small file is parsed once, however often its columns are asked for."""
-        if self._whole:
-            yield self._whole
+        if len(self._recording.head) < HEAD_BYTES:
+            self._whole = self._whole or [self._parse(*block, range(len(self.header))) for block in self._numbered()]
+            yield from self._whole
             return
-        line, is_small = self._above + 2, len(self._recording.head) < HEAD_BYTES
+        with ThreadPoolExecutor(1) as parser:
+            yield from one_ahead(parser.submit(self._parse, *block, places) for block in self._numbered())
+
+    def _numbered(self) -> Iterator[tuple[bytes, range]]:
+        """Each block in UTF-8, with the numbers of its lines."""
+        line = self._above + 2
         for text in self._blocks(self._encoding[0]):
             data = self._tidied(text).encode()
-            span = range(line, line := line + _count(data, "\n"))
-            parsed = self._parse(data, span, range(len(self.header)) if is_small else places)
-            self._whole = parsed if is_small else None
-            yield parsed
+            yield data, range(line, line := line + _count(data, "\n"))
 
     @cached_property
     def _encoding(self) -> tuple[str, list[str]]:

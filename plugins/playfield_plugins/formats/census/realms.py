@@ -1,11 +1,10 @@
-"""One realm under several spellings, such as `Argent Dawn`, `ArgentDawn` and `argent-dawn`."""
-
-import re
+"""One spelling for each realm of a file."""
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from playfield.words import listed
+from playfield_plugins.numerics.spellings import bare, fullest_first, respelt
 
 
 class Realms:
@@ -17,14 +16,10 @@ class Realms:
 
     def unified(self, realms: pa.Array) -> pa.Array:
         names = pc.unique(realms).drop_null().to_pylist()
-        for name in sorted({*names} - {*self._replaced, *self._chosen.values()}, key=lambda name: (-len(name), name)):
-            key = re.sub(r"(?<!\d)[ '\u2019_-]|[ '\u2019_-](?!\d)", "", name.casefold())
-            if self._chosen.setdefault(key, name) != name:
-                self._replaced[name] = self._chosen[key]
-        if self._replaced.keys().isdisjoint(names):
-            return realms
-        spellings = pa.array([self._replaced.get(name, name) for name in names], pa.string())
-        return spellings.take(pc.index_in(realms, pa.array(names, pa.string())))
+        for name in fullest_first({*names} - {*self._replaced, *self._chosen.values()}):
+            if (chosen := self._chosen.setdefault(bare(name), name)) != name:
+                self._replaced[name] = chosen
+        return realms if self._replaced.keys().isdisjoint(names) else respelt(realms, self._replaced)
 
     def warnings(self) -> list[str]:
         pairs = [f"{other!r} as {chosen!r}" for other, chosen in self._replaced.items()]

@@ -38,6 +38,7 @@ class GuildCounts:
         self.by_faction = np.zeros((0, 1), np.uint32)  # sightings without a faction, then under each of `factions`
         self.sample = [np.zeros((0, 4), np.int32)]  # guild, character, slice and bin of some characters' sightings
         self.kinds: set[str] = set()
+        self.realms: set[str] = set()  # in every spelling
         self._pages: list[NDArray[np.uint32]] = []  # in pages, so that growing never copies
 
     def add(self, seen: Sightings) -> Self:
@@ -52,6 +53,7 @@ class GuildCounts:
         columns = np.array([*self._faction_columns(seen.factions), 0])
         _count_factions(guild, seen.faction, columns, self.by_faction)
         self.kinds.update(seen.kinds)
+        self.realms.update(seen.realms)
         return self
 
     def absorb(self, other: "GuildCounts") -> Self:
@@ -71,6 +73,7 @@ class GuildCounts:
         columns = np.array([0, *self._faction_columns(other.factions)])
         self.by_faction[np.ix_(guild, columns)] += other.by_faction[: len(guild)]
         self.kinds |= other.kinds
+        self.realms |= other.realms
         return self
 
     def counts(self) -> Any:

@@ -5,7 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from playfield import Features, InputError, Result
-from playfield.words import counted
+from playfield.words import counted, listed
 from playfield_plugins.guilds.histograms.cells import Cells, row_sums, scaled
 from playfield_plugins.guilds.histograms.counting import GuildCounts
 from playfield_plugins.guilds.histograms.grouping import choose_grouping, groups_of
@@ -13,6 +13,7 @@ from playfield_plugins.guilds.histograms.members import Members
 from playfield_plugins.guilds.histograms.params import HistogramParams
 from playfield_plugins.guilds.histograms.sightings import NO_TIME
 from playfield_plugins.guilds.histograms.survey import bin_table
+from playfield_plugins.numerics.spellings import bare, fullest_first, respelt
 
 _MOST_DOUBLE_CELLS = 1 << 24  # a larger matrix is kept in single precision
 _FEW_SIGHTINGS = 3  # of the average character; with more, saves were frequent
@@ -34,8 +35,12 @@ def guild_features(state: Result, tally: GuildCounts, params: HistogramParams) -
         )
     first, last = tally.span[:total].T
     guilds = pa.concat_tables(tally.names).select(["guild", "region", "realm"]).combine_chunks()
+    replaced = _other_spellings(tally.realms)
+    guilds = guilds.set_column(2, "realm", respelt(guilds["realm"], replaced))
     guilds = guilds.append_column("faction", _usual_factions(tally))
     grouping, warnings = choose_grouping(guilds.filter(analysed), params.compare)
+    if replaced:
+        warnings.append(f"Took the realm {listed([f'{old!r} as {new!r}' for old, new in replaced.items()], 8)}.")
     for name, column in {
         "group": groups_of(guilds, grouping),
         "observations": pa.array(sightings),
@@ -67,6 +72,13 @@ def guild_features(state: Result, tally: GuildCounts, params: HistogramParams) -
         findings=[_what_was_used(state, guilds, params.min_size, "synthetic" in tally.kinds)],
         warnings=warnings,
     )
+
+
+def _other_spellings(realms: set[str]) -> dict[str, str]:
+    """Where files spell a realm in different ways, each with the fullest."""
+    chosen: dict[str, str] = {}
+    pairs = ((name, chosen.setdefault(bare(name), name)) for name in fullest_first(realms))
+    return {name: fullest for name, fullest in pairs if name != fullest}
 
 
 def _usual_factions(tally: GuildCounts) -> pa.Array:

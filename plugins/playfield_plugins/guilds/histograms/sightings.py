@@ -14,6 +14,7 @@ from playfield_plugins.guilds.histograms.timeline import Timeline
 from playfield_plugins.numerics.compiled import kernel
 from playfield_plugins.numerics.hashing import text_keys
 from playfield_plugins.numerics.numbering import Keys
+from playfield_plugins.numerics.spellings import bare
 
 NO_TIME = np.iinfo(np.int64).max
 _MOST_FACTIONS = 16
@@ -33,6 +34,7 @@ class Sightings(NamedTuple):
     faction: NDArray[np.int32]  # a place in `factions`, or one past them
     factions: list[str]
     kinds: list[str]
+    realms: list[str]
 
 
 class Encoder:
@@ -51,7 +53,13 @@ class Encoder:
 
     def __call__(self, rows: pa.Table) -> Sightings:
         level, time = rows["level"].to_numpy(), _filled(rows["time"].cast(pa.int64()), NO_TIME)
-        used = np.flatnonzero(np.asarray(pc.is_valid(rows["guild"])) & (level < len(self._bin_of)))
+        used = np.flatnonzero(_is_filled(rows["guild"]) & (level < len(self._bin_of)))
+        realms = _coded(rows["realm"])
+        spellings = realms.dictionary.to_pylist()
+        same_realms = pa.DictionaryArray.from_arrays(
+            realms.indices, pa.array(map(bare, spellings), pa.string()), safe=False
+        )
+        identity = [same_realms if name == "realm" else rows[name] for name in self._identity]
         time, (piece, bins) = time.take(used), np.empty((2, len(used)), np.int32)
         _place(time, level.take(used), self._cuts, self._bin_of, piece, bins)
         factions = _coded(rows["faction"])
@@ -60,7 +68,7 @@ class Encoder:
         return Sightings(
             rows,
             used,
-            guild=text_keys(*rows.select(self._identity).columns).take(used),
+            guild=text_keys(*identity).take(used),
             time=time,
             slice=piece,
             bin=bins,
@@ -69,7 +77,15 @@ class Encoder:
             faction=np.minimum(_filled(factions.indices, len(names)).take(used), len(names), dtype=np.int32),
             factions=names,
             kinds=_coded(rows["observed_as"]).dictionary.to_pylist() if "observed_as" in rows.column_names else [],
+            realms=spellings,
         )
+
+
+def _is_filled(column: Any) -> NDArray[np.bool_]:
+    """NumPy unpacks bits many times as fast as Arrow."""
+    flags = pc.is_valid(column).combine_chunks()
+    bits = np.frombuffer(flags.buffers()[1], np.uint8)
+    return np.unpackbits(bits, count=flags.offset + len(flags), bitorder="little")[flags.offset :].view(bool)
 
 
 def _people(rows: pa.Table) -> NDArray[np.int32]:

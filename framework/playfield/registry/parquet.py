@@ -1,0 +1,34 @@
+"""How tables are laid out in Parquet, so that a large census is quick to write and to count."""
+
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from playfield.model.schemas import CENSUS, REPETITIVE
+
+_MANY_ROWS = 1_000_000
+_CODED_BYTES = 8  # for each row, dictionary included; plain text takes 4 and its letters
+
+
+def parquet_writer(where: Any, schema: pa.Schema, statistics: bool = False) -> pq.ParquetWriter:
+    coded = [column.name for column in schema if not pa.types.is_floating(column.type)]
+    if not schema.equals(CENSUS):
+        return pq.ParquetWriter(where, schema, use_dictionary=coded, write_statistics=statistics)
+    return pq.ParquetWriter(
+        where,
+        schema,
+        use_dictionary=[name for name in coded if name not in ("time", "character")],
+        dictionary_pagesize_limit=1 << 24,
+        column_encoding={"time": "DELTA_BINARY_PACKED"},
+        write_statistics=statistics,
+    )
+
+
+def left_coded(layout: pq.FileMetaData) -> list[str] | None:
+    """The columns of a large census that are quicker to use as dictionary codes than as text."""
+    if layout.num_rows < _MANY_ROWS or layout.schema.names != CENSUS.names:
+        return None
+    place = CENSUS.names.index("guild")
+    size = sum(layout.row_group(group).column(place).total_uncompressed_size for group in range(layout.num_row_groups))
+    return [*REPETITIVE, "guild"] if size < _CODED_BYTES * layout.num_rows else REPETITIVE
