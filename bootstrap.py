@@ -18,6 +18,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 PROGRAMS = VENV / ("Scripts" if os.name == "nt" else "bin")
+ON_TWO_CORES = ["-n", "2", "--dist", "loadgroup", "--no-loadscope-reorder"]
 LINTERS = (["ruff", "check", "."], ["ruff", "format", "--check", "."], ["mypy"], ["lint-imports"])
 
 
@@ -47,7 +48,7 @@ def main(arguments: list[str]) -> None:
         sys.exit("Playfield needs Python 3.11 or later.")
     if arguments[:1] == ["test"]:
         install("test")
-        run([str(PROGRAMS / "python"), "-m", "pytest", "-n", "2", "--dist", "loadfile", *arguments[1:]], ROOT)
+        run([str(PROGRAMS / "python"), "-m", "pytest", *ON_TWO_CORES, *arguments[1:]], ROOT)
     elif arguments == ["lint"]:
         install("lint")
         for program, *options in LINTERS:

@@ -19,6 +19,16 @@ def pytest_addoption(parser):
     parser.addoption("--no-skips", action="store_true", help="Count a skipped test as failed.")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """A file's tests share a worker, as do all files that need Prefect's slow server. Short files come last."""
+    served = {item.path for item in items if "prefect_server" in item.fixturenames}
+    for item in items:
+        group = "served" if item.path in served else f"{item.path.parent.name}-{item.path.stem}"
+        item.add_marker(pytest.mark.xdist_group(group))
+    items.sort(key=lambda item: (item.path not in served, item.path.parent.name in ("formats", "methods", "numerics")))
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(item):
     report = yield
@@ -53,6 +63,12 @@ def bots():
 @pytest.fixture
 def registry(tmp_path):
     return tmp_path / "registry.db"
+
+
+@pytest.fixture
+def undrawn(monkeypatch):
+    """Reports get their findings but no sections, which is quicker."""
+    monkeypatch.setattr("playfield.report.page.drawings", lambda *_: iter(()))
 
 
 @pytest.fixture(scope="session")

@@ -10,14 +10,14 @@ import playfield
 from support.demos import SyntheticDemo
 
 
-def test_example_then_again_with_everything_reused(cli, tmp_path):
+def test_example_then_again_with_everything_reused(cli, command, tmp_path):
     results = json.loads(cli("example", "--json").stdout)
     assert {result["status"] for result in results} == {"completed"}
     assert all(Path(result["report"]).is_file() for result in results)
-    again = cli("example")
-    assert "reused 11 of 11 steps" in again.stdout
-    assert "synthetic guilds" in again.stdout
-    assert len(json.loads(cli("runs", "--json").stdout)) == 2 * len(results)
+    again = command("example")
+    assert all(f"reused {result['steps']} of {result['steps']} steps" in again for result in results)
+    assert "synthetic guilds" in again
+    assert len(json.loads(command("runs", "--json"))) == 2 * len(results)
     assert sorted(path.name for path in tmp_path.iterdir()) == ["registry.db", "registry.files"]
 
 
@@ -40,9 +40,9 @@ def test_help_files_and_queries_never_import_prefect(cli, bots, bot_run):
         assert "prefect" not in imported
 
 
-def test_convert_drops_nothing(cli, bots, tmp_path):
-    cli("convert", bots, "-o", "tracks.parquet")
-    cli("convert", bots, "-o", "deep/tracks.csv")
+def test_convert_drops_nothing(command, bots, tmp_path):
+    command("convert", bots, "-o", "tracks.parquet")
+    command("convert", bots, "-o", "deep/tracks.csv")
     assert parquet.read_table(tmp_path / "tracks.parquet") == playfield.read(bots)
     assert csv.read_csv(tmp_path / "deep/tracks.csv").to_pydict() == playfield.read(bots).to_pydict()
 
@@ -71,8 +71,8 @@ def test_convert_joins_files_whose_columns_differ(command, tmp_path):
         ("features", "waypoint 0 249"),
     ],
 )
-def test_export(cli, bot_run, tmp_path, table, columns):
-    cli("export", bot_run[0].run, table, "-o", "out.csv", "--registry", bot_run[1])
+def test_export(command, bot_run, tmp_path, table, columns):
+    command("export", bot_run[0].run, table, "-o", "out.csv", "--registry", bot_run[1])
     assert {"map", *columns.split()} <= set(csv.read_csv(tmp_path / "out.csv").column_names)
 
 
@@ -99,10 +99,10 @@ def test_errors_are_one_line(cli, tmp_path, arguments, status, message):
         assert message in playfield.Registry(tmp_path / "registry.db").run("latest").error
 
 
-def test_names_cannot_steer_the_terminal(cli, tmp_path):
+def test_names_cannot_steer_the_terminal(command, tmp_path):
     demo = SyntheticDemo(["\x1b[2J[bold]é"])
     demo.snapshot((0, 0, 0))
-    assert r"\x1b[2J[bold]é" in cli("inspect", demo.save(tmp_path / "a.dm_68")).stdout
+    assert r"\x1b[2J[bold]é" in command("inspect", demo.save(tmp_path / "a.dm_68"))
 
 
 def test_csv_on_standard_output_is_utf_8_under_any_code_page(cli, bot_run):

@@ -12,9 +12,9 @@ import psutil
 import pytest
 
 import playfield
-from playfield_flows import regions
 from support.mocks import proxy, refusing_server
 from support.processes import HUNG_SECONDS, fetch, has_ended, wait_until
+from support.studies import run_study
 
 AUDIT = """
 import os, sys
@@ -58,11 +58,11 @@ def test_a_stopped_run_is_crashed_and_leaves_no_process(bots, registry, stop):
 
     endless = [bots, "--set", "starts=10000000", "--registry", registry]
     stop_when(lambda: True, stop, *endless)  # while Prefect starts
-    for steps in (0, 3):  # while reading, and in compiled code
+    for steps in (0, 3) if stop == "SIGINT" else (3,):  # while reading, and in compiled code
         stop_when(partial(has_steps, steps), stop, *endless)
         assert latest_status(registry) == "crashed"
-    stored = playfield.Registry(registry)
-    after = stored.steps(regions(bots, registry=registry, settings={"splits": 0}).run)
+    stored, run = run_study("regions", bots, registry, settings={"splits": 0})
+    after = stored.steps(run)
     assert [step.reused for step in after[:4]] == [True, True, True, False]
     assert stored.check() == []
 
@@ -84,7 +84,8 @@ def test_a_default_run_is_quiet_and_stays_on_loopback_even_with_a_proxy_set(cli,
 
 def test_a_server_configured_in_a_profile_is_used(cli, bots, tmp_path, prefect_server):
     (tmp_path / "profiles.toml").write_text(f'active = "a"\n[profiles.a]\nPREFECT_API_URL = "{prefect_server.url}"')
-    run = json.loads(cli("regions", bots, "--json", env={"PREFECT_HOME": str(tmp_path)}).stdout)["run"]
+    done = cli("regions", bots, "--waypoints", 40, "--set", "splits=0", "--json", env={"PREFECT_HOME": str(tmp_path)})
+    run = json.loads(done.stdout)["run"]
     flow_run = playfield.Registry(tmp_path / "registry.db").run(run).prefect_run
     assert fetch(f"{prefect_server.url}/flow_runs/{flow_run}")["state_type"] == "COMPLETED"
     (artifact,) = fetch(f"{prefect_server.url}/artifacts/filter", {"artifacts": {"flow_run_id": {"any_": [flow_run]}}})

@@ -118,7 +118,7 @@ def test_analyses_wait_for_what_they_need(plugin):
     assert [analysis.name for analysis in lineup.analyses][-2:] == ["routes", "needy"]
 
 
-def test_a_need_that_was_not_declared_is_explained_and_the_kit_finds_it(plugin, bots, registry):
+def test_a_need_that_was_not_declared_is_explained_and_the_kit_finds_it(plugin, bots, registry, undrawn):
     options = {"analysis": "needy", "plugins": [plugin(NEEDY.format(()))], "settings": QUICK, "registry": registry}
     with pytest.raises(playfield.UsageError, match="^The analysis routes has not run.*`needs`"):
         flow_for("styles")(bots, **options)
@@ -137,7 +137,7 @@ class Scaled(playfield.Source):
 """
 
 
-def test_a_source_is_in_nobodys_way(plugin, census, registry, tmp_path):
+def test_a_source_is_in_nobodys_way(plugin, census, registry, tmp_path, undrawn):
     options = {"plugins": [plugin(SOURCES)], "k": 3, "registry": registry}
     guilds(census, preset="paper", settings={"resamples": 0, "scale": "log"}, **options)
     (tmp_path / "a.log").write_text("scaled")
@@ -164,7 +164,7 @@ class Projected(playfield.Factorizer):
 """
 
 
-def test_a_factorizers_own_fit_is_stored_loaded_and_handed_back(plugin, census, registry):
+def test_a_factorizers_own_fit_is_stored_loaded_and_handed_back(plugin, census, registry, undrawn):
     options = {"method": "projected", "k": 3, "plugins": [plugin(OWN_FIT)], "settings": {"resamples": 0}}
     first = guilds(census, registry=registry, **options).run
     again = guilds(census, from_run=first, registry=registry, **options).run

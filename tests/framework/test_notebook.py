@@ -17,6 +17,7 @@ from sklearn.utils.estimator_checks import check_estimator
 
 import playfield
 from playfield.plugin.catalog import installed
+from support.processes import HUNG_SECONDS
 from support.studies import run_study
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -114,6 +115,6 @@ def test_the_notebooks_run_and_are_stored_without_outputs(name, tmp_path):
     notebook = nbformat.read(DOCS / f"{name}.ipynb", 4)
     cells = [cell for cell in notebook.cells if cell.cell_type == "code"]
     assert not any(cell.outputs or cell.execution_count for cell in cells)
-    NotebookClient(notebook, timeout=600, resources={"metadata": {"path": tmp_path}}).execute()
+    NotebookClient(notebook, timeout=HUNG_SECONDS, resources={"metadata": {"path": tmp_path}}).execute()
     kinds = {kind for cell in cells for output in cell.outputs for kind in output.get("data", ())}
     assert {"text/html", "application/vnd.plotly.v1+json"} <= kinds

@@ -10,14 +10,20 @@ from contextlib import closing
 import pytest
 
 import playfield
+import playfield_flows
 from playfield.engine import steps
 from playfield.engine.reading import read
 from playfield.engine.run import Run
 from playfield.plugin import keys
 from playfield.plugin.catalog import installed
 from playfield.registry.store import Store
-from playfield_flows import regions
 from support.toy_plugin import Dice, Faces
+
+pytestmark = pytest.mark.usefixtures("undrawn")
+
+
+def regions(file, **options):
+    return playfield_flows.regions(file, waypoints=40, **options)
 
 
 def computed(registry, outcome):
@@ -60,7 +66,7 @@ def test_a_run_is_recorded_whole(bot_run, bots):
 
 
 def test_a_failure_is_recorded_and_its_finished_steps_are_kept(bots, registry):
-    with pytest.raises(playfield.InputError, match="k=300 is more than the 250 waypoints"):
+    with pytest.raises(playfield.InputError, match="k=300 is more than the 40 waypoints"):
         regions(bots, k=300, registry=registry)
     failed = playfield.Registry(registry).run("latest")
     assert failed.status == "failed"

@@ -19,6 +19,7 @@ from support.census import simulated
 from support.processes import DaskCluster, fetch, wait_until
 from support.studies import run_study
 
+pytestmark = pytest.mark.usefixtures("undrawn")
 DICE = Path(__file__).parents[1] / "support/dice_study.py"
 QUICK = {"splits": 0, "resamples": 5}
 STALLING = '''
@@ -100,7 +101,7 @@ def test_demos_and_sweep_points_also_when_a_worker_is_killed(cluster, scheduler,
     mark = tmp_path / "stalled"
     (tmp_path / "mine.py").write_text(STALLING.format(mark=str(mark), main=os.getpid()))
     recipe = {"files": [str(bots.parent)], "plugins": [str(tmp_path / "mine.py")], "seeds": [0, 1, 2]}
-    recipe |= {"featurizer": "waypoints", "factorizer": "stalling"}
+    recipe |= {"featurizer": {"name": "waypoints", "waypoints": 40}, "factorizer": "stalling"}
     workers = {str(worker.pid): worker for worker in cluster.workers(2)}
     with ThreadPoolExecutor() as pool:
         running = pool.submit(pipeline, recipe, dask=scheduler, registry=registry)

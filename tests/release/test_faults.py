@@ -5,14 +5,13 @@ import shutil
 import sqlite3
 import subprocess
 import sys
-from contextlib import ExitStack
 
 import pytest
 
 import playfield
 from playfield.registry.database import Database
 from playfield_flows import regions
-from support.processes import started
+from support.processes import HUNG_SECONDS
 
 # Runs the flow's steps in forked copies of one process, and signals each at a later moment inside a write.
 KILLER = """
@@ -62,7 +61,7 @@ def stored(bot_run, tmp_path):
 @pytest.mark.parametrize("stop", ["SIGKILL", "SIGINT"])
 def test_kills_inside_writes_lose_nothing(bots, bot_run, stored, tmp_path, stop):
     other, before = bots.with_name("oa_wrackdm17_bots2.dm_71"), stored.table(bot_run[0].run, "regions")
-    subprocess.run([sys.executable, "-c", KILLER, other, stop], cwd=tmp_path, check=True, timeout=300)
+    subprocess.run([sys.executable, "-c", KILLER, other, stop], cwd=tmp_path, check=True, timeout=HUNG_SECONDS)
     last, *killed, _ = stored.runs()
     assert len(killed) > 10
     assert ({run.status for run in killed}, last.status) == ({"crashed"}, "completed")
@@ -70,12 +69,33 @@ def test_kills_inside_writes_lose_nothing(bots, bot_run, stored, tmp_path, stop)
     assert stored.table(bot_run[0].run, "regions") == before
 
 
-def test_eight_flows_at_once_on_a_fresh_registry(bots, registry):
-    command = ["-m", "playfield_flows.cli", "regions", bots, "--registry", registry, "--set", "splits=0", "--k"]
-    with ExitStack() as stack:
-        pipes = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}
-        processes = [stack.enter_context(started(*command, 3 + n % 2, **pipes)) for n in range(8)]
-        assert [process.wait(400) and process.stderr.read() for process in processes] == [0] * 8
+CROWD = """
+import multiprocessing, pathlib, sys
+from support.studies import run_study
+
+def work(registry, k=3):
+    run_study("regions", sys.argv[1], pathlib.Path(registry), k=k, waypoints=30, settings={"splits": 0})
+
+def work_with_the_others(k):
+    together.wait()
+    work("registry.db", k)
+
+work("warm.db")
+forking = multiprocessing.get_context("fork")
+together = forking.Barrier(8)
+crowd = [forking.Process(target=work_with_the_others, args=[3 + n % 2]) for n in range(8)]
+for step in ("start", "join"):
+    for process in crowd:
+        getattr(process, step)()
+assert [process.exitcode for process in crowd] == [0] * 8
+"""
+
+
+@posix_only
+def test_eight_runs_at_once_on_a_fresh_registry(bots, registry):
+    env = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+    other = bots.with_name("oa_wrackdm17_bots2.dm_71")
+    subprocess.run([sys.executable, "-c", CROWD, other], cwd=registry.parent, env=env, check=True, timeout=HUNG_SECONDS)
     assert [run.status for run in playfield.Registry(registry).runs()] == ["completed"] * 8
     assert playfield.Registry(registry).check() == []
 

@@ -18,7 +18,7 @@ PAGES = [
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_examples(page, bots, tmp_path, command, monkeypatch):
+def test_examples(page, bots, tmp_path, command, monkeypatch, request):
     shutil.copy(bots, "duel.dm_68")
     monkeypatch.syspath_prepend(tmp_path)
     text = page.read_text(encoding="utf-8")
@@ -32,6 +32,7 @@ def test_examples(page, bots, tmp_path, command, monkeypatch):
                 assert program == "playfield" or arguments[0] == "bootstrap.py", f"nothing runs `{program}` here"
                 if program == "playfield":
                     command(*arguments)
+    request.getfixturevalue("undrawn")
     for line in re.findall(r"\| `playfield ((?:regions|styles) duel[^`]*)` \|", text):
         assert "Report" in command(*shlex.split(line), "--set", "splits=1")
 
