@@ -16,7 +16,7 @@ def stored_graph(stored, run):
     return counts, labels
 
 
-@pytest.mark.parametrize(("similarity", "least_modularity"), [("flow", 0.70), ("diffusion", 0.68)])
+@pytest.mark.parametrize(("similarity", "least_modularity"), [("flow", 0.70), ("diffusion", 0.70)])
 def test_a_real_duel_gives_five_connected_regions(samples, registry, similarity, least_modularity):
     run = regions(samples / "quake/cpma_proq3dm6.dm_68", similarity=similarity, registry=registry).run
     stored = playfield.Registry(registry)

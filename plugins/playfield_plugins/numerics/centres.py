@@ -21,10 +21,10 @@ _POOLED_ITERATIONS, _FULL_ITERATIONS = 40, 4
 _NEIGHBOURS = 24
 
 
-def fit_centres(points: Floats, weights: Floats, count: int, seed: int, trials: int = 3) -> Floats:
+def fit_centres(points: Floats, weights: Floats, count: int, seed: int, trials: int = 3, rough: bool = False) -> Floats:
     """`count` centres for weighted points of shape (n, 3); fewer if there are fewer distinct points.
 
-    Each first guess is the best of `trials`.
+    Each first guess is the best of `trials`. A `rough` fit makes only the last few iterations.
     """
     random = np.random.default_rng(seed)
     sample = points
@@ -35,7 +35,7 @@ def fit_centres(points: Floats, weights: Floats, count: int, seed: int, trials: 
     centres, spread = _seed(np.ascontiguousarray(sample.T), draws)
     if len(centres) < count:  # the sample missed the rarer places
         centres, spread = _seed(np.ascontiguousarray(points.T), draws)
-    if spread > 0:
+    if spread > 0 and not rough:
         _iterate(*_pool(points, weights, _CUBE_SIDE * spread), centres, _POOLED_ITERATIONS)
     _iterate(points, weights, centres, _FULL_ITERATIONS)
     return centres

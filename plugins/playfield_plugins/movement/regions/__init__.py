@@ -26,7 +26,7 @@ class Regions(Analysis):
 
 class _Resampling(Analysis):
     class Params(Analysis.Params):
-        splits: int = Field(default=3, ge=0, description="How many times to split the play in two at random.")
+        splits: int = Field(default=2, ge=0, description="How many times to split the play in two at random.")
         seed: Seed = 0
 
     params: Params
@@ -36,11 +36,11 @@ class RegionTrust(_Resampling):
     """Whether the regions recur in independent fits, their cores, and whether the level divides at their borders."""
 
     name = "region-trust"
-    version = "2"
+    version = "3"
     needs = ("regions",)
     method = (
-        "Agreement is the mean adjusted Rand index between the regions and fits to halves of the play, each with "
-        "its own waypoints and seed, over {splits} random splits."
+        "Agreement is the mean adjusted Rand index between the regions and fits with waypoints and seeds of their "
+        "own: for each of {splits} random splits, one to each half of the play and one to all of it."
     )
 
     def analyse(self, study: Study) -> Result:
@@ -53,11 +53,11 @@ class ChooseK(_Resampling):
     """Weighs fits with different numbers of regions, and numbers their regions alike."""
 
     name = "choose-k"
-    version = "2"
+    version = "3"
     needs = ("waypoints", "labels")
     method = (
         "k was chosen, among those that repeat, by held-out modularity, less twice the share of crossing moves, "
-        "times the agreement between halves which {splits} random splits gave."
+        "times the agreement of independent fits which {splits} random splits gave."
     )
 
     def analyse(self, study: Study) -> Result:
@@ -70,7 +70,7 @@ class Methods(_Resampling):
     """Sets several factorizers side by side: their regions, error and run time."""
 
     name = "methods"
-    version = "2"
+    version = "3"
     needs = ("regions",)
 
     def analyse(self, study: Study) -> Result:

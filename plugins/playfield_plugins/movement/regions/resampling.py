@@ -1,4 +1,4 @@
-"""Fitting regions again on halves of the play, and comparing partitions."""
+"""Fitting regions again from scratch, and comparing partitions."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -10,41 +10,43 @@ from scipy.optimize import linear_sum_assignment
 
 from playfield import Factorizer, Features
 from playfield_plugins.movement.regions.layout import Layout
-from playfield_plugins.movement.waypoints.similarities import similarity
+from playfield_plugins.movement.waypoints.similarities import Similarities
 from playfield_plugins.movement.waypoints.ticks import TICK, Ticks
 from playfield_plugins.numerics.arrays import Flags, Floats, Indexes, random_stream
-from playfield_plugins.numerics.centres import fit_centres, nearest
+from playfield_plugins.numerics.centres import nearest
 from playfield_plugins.numerics.graphs import Graph, Labels, between_clusters, modularity
 from playfield_plugins.numerics.rows import positions_in
 
 _BLOCK_SECONDS = 30  # play is split in blocks, since one move depends on the last
-_POINTS_PER_WAYPOINT = 10  # are enough to place them
+_MOST_STARTS = 6  # more change a fit far less than other play does
 _LEAST_RECORDINGS = 4  # from so many on, if they are of like length, each goes whole into one half
 
 
 @dataclass(frozen=True)
-class Half:
-    """Half of the play, as a study of nothing else would see it: with waypoints of its own."""
+class Refit:
+    """Half of the play or all of it, as another study would see it: with waypoints and a seed of its own."""
 
     features: Features
     layout: Layout
     unseen: Graph
-    """The other half's moves between these waypoints."""
+    """The moves between these waypoints of the play that was left out."""
     of_ticks: Labels
     """The nearest of these waypoints to each tick of all the play."""
     seed: int
 
     def regions(self, factorizer: Factorizer) -> Labels:
-        own = factorizer.with_params(seed=self.seed, k=min(factorizer.params.k, len(self.layout.seconds)))
-        return self.layout.regions(own.fit(self.features))[0]
+        changes = {"seed": self.seed, "k": min(factorizer.params.k, len(self.layout.seconds))}
+        if starts := getattr(factorizer.params, "starts", None):
+            changes["starts"] = min(starts, _MOST_STARTS)
+        return self.layout.regions(factorizer.with_params(**changes).fit(self.features))[0]
 
 
 @dataclass(frozen=True)
 class Repeats:
-    """What independent fits found. The figures are means over all of them."""
+    """What independent fits found. The figures are means."""
 
     agreement: float
-    """With the regions of all the play. Two halves agree less with each other than two whole matches do."""
+    """With the study's regions. Halves stand for other matches, and all the play for other seeds."""
     held_out_modularity: float
     crossings: float
     """The share of the unseen moves that cross a border."""
@@ -53,47 +55,46 @@ class Repeats:
 
 
 class Resampler:
-    """Fits to halves of the play, each with its own waypoints and seed."""
+    """For each split, three independent fits: to each half, and to all the play under another seed."""
 
     def __init__(self, features: Features, splits: int, seed: int) -> None:
-        self._features, self.ticks = features, Ticks.of(features.bulk["ticks"])
+        self._size, self._kind = len(features.rows), features.values["similarity"]
+        self.ticks = Ticks.of(features.bulk["ticks"])
         self.waypoint = nearest(self.ticks.position, positions_in(features.rows))
         """Of each tick."""
-        random = random_stream(seed, "halves")
-        pairs = [
-            (self._half(first, int(random.integers(2**31))), self._half(~first, int(random.integers(2**31))))
-            for first in _splits(features.bulk["ticks"], splits, random)
-        ]
-        self.halves = [half for one, other in pairs if one and other for half in (one, other)]
+        self.halves, self._wholes = list[Refit](), list[Refit]()
+        self._random, of_all = random_stream(seed, "halves"), Similarities(self._kind, self.ticks)
+        for first in _splits(features.bulk["ticks"], splits, self._random):
+            one, other, whole = self._refit(first), self._refit(~first), self._refit(np.ones_like(first), of_all)
+            if one and other and whole:
+                self.halves += [one, other]
+                self._wholes.append(whole)
 
-    def repeats(self, factorizer: Factorizer, whole: Labels) -> Repeats | None:
-        """`whole` is each waypoint's region in the fit to all the play. None if the play could not be split."""
+    def repeats(self, factorizer: Factorizer, labels: Labels) -> Repeats | None:
+        """`labels` are the study's own regions of its waypoints. None if the play could not be split."""
         if not self.halves:
             return None
-        fits = [(half, half.regions(factorizer)) for half in self.halves]
-        regions, each = [labels[half.of_ticks] for half, labels in fits], np.ones(len(self.ticks))
-        agreed = [agreement(whole[self.waypoint], own, each) for own in regions]
-        held_out = [modularity(half.unseen, labels) for half, labels in fits]
-        inside = [between_clusters(half.unseen, labels).trace() / (half.unseen.sum() or 1) for half, labels in fits]
+        fits = [(refit, refit.regions(factorizer)) for refit in (*self.halves, *self._wholes)]
+        regions, each = [found[refit.of_ticks] for refit, found in fits], np.ones(len(self.ticks))
+        agreed = [agreement(labels[self.waypoint], own, each) for own in regions]
+        unseen = [(half.unseen, found) for half, found in fits[: len(self.halves)]]
+        held_out = [modularity(moves, found) for moves, found in unseen]
+        inside = [between_clusters(moves, found).trace() / (moves.sum() or 1) for moves, found in unseen]
         return Repeats(float(np.mean(agreed)), float(np.mean(held_out)), 1 - float(np.mean(inside)), regions)
 
-    def _half(self, chosen: Flags, seed: int) -> Half | None:
-        own, other = self.ticks.only(chosen), self.ticks.only(~chosen)
-        wanted = len(self._features.rows)
-        some = np.ascontiguousarray(own.position[:: max(len(own) // (_POINTS_PER_WAYPOINT * wanted), 1)])
-        positions = fit_centres(some, np.ones(len(some)), wanted, seed, trials=1)
+    def _refit(self, chosen: Flags, similarities: Similarities | None = None) -> Refit | None:
+        own, other, seed = self.ticks.only(chosen), self.ticks.only(~chosen), int(self._random.integers(2**31))
+        positions = own.centres(self._size, seed, rough=True)
         size, waypoint = len(positions), nearest(self.ticks.position, positions)
-        counts, seconds = (
-            own.moves(waypoint[chosen], size),
-            TICK * np.bincount(waypoint[chosen], minlength=size).astype(float),
-        )
+        counts = own.moves(waypoint[chosen], size)
         if not counts.nnz:
             return None
+        seconds = TICK * np.bincount(waypoint[chosen], minlength=size).astype(float)
         rows = pa.table({"waypoint": np.arange(size), **dict(zip("xyz", positions.T, strict=True)), "seconds": seconds})
-        matrix = similarity(self._features.values["similarity"], counts, positions, own)
+        matrix = (similarities or Similarities(self._kind, own, once=True)).between(positions, counts)
         features = Features(matrix=matrix, rows=rows, columns=rows.select(["waypoint"]))
         layout = Layout(positions, seconds, counts, teleports=counts * 0)
-        return Half(features, layout, other.moves(waypoint[~chosen], size), waypoint, seed)
+        return Refit(features, layout, other.moves(waypoint[~chosen], size), waypoint, seed)
 
 
 def halves_on_common_waypoints(features: Features, seed: int) -> tuple[Features, Features] | None:
@@ -106,7 +107,7 @@ def halves_on_common_waypoints(features: Features, seed: int) -> tuple[Features,
         counts = own.moves(nearest(own.position, positions), len(positions))
         if not counts.nnz:
             return None
-        matrix = similarity(features.values["similarity"], counts, positions, own)
+        matrix = Similarities(features.values["similarity"], own).between(positions, counts)
         halves.append(replace(features, matrix=matrix, arrays={"graph": counts}))
     return halves[0], halves[1]
 

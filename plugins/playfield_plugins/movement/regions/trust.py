@@ -37,9 +37,10 @@ def assess(study: Study, splits: int, seed: int) -> Result:
     core = certainty == 1
     tables["certainty"] = pa.table({"waypoint": np.arange(len(labels)), "certainty": certainty, "core": core})
     in_cores = layout.seconds[core].sum() / layout.seconds.sum()
+    # A stored run's regions were fitted to other play, so no seed would bring these fits closer to them.
+    expected = "" if study.earlier else "; expect about 0.1 more from another seed, and 0.1 less from another match"
     findings.append(
-        f"Fresh fits to halves of the play agree with these regions to {repeats.agreement:.2f} (1 is identical), "
-        "which is about what another match would give. "
+        f"Independent fits agree with these regions to {repeats.agreement:.2f} (1 is identical){expected}. "
         f"{in_cores:.0%} of the time is spent in cores that all {len(repeats.regions)} fits agree on; "
         "the rest is contested ground."
     )

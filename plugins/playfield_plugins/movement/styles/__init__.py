@@ -17,6 +17,7 @@ class Styles(Analysis):
     """Each player's own graph and fit, and all players on common regions, set against their own variation."""
 
     name = "styles"
+    version = "2"
     needs = ("regions",)
     method = (
         "Each {by} was compared with the others by an F test on time shares and moves, clustered by match or, with "

@@ -10,7 +10,7 @@ from playfield_plugins.movement.regions.affinities import affinities, reach
 from playfield_plugins.movement.regions.layout import Layout
 from playfield_plugins.movement.regions.resampling import renamed_like
 from playfield_plugins.movement.styles.subjects import Subject
-from playfield_plugins.movement.waypoints.similarities import similarity
+from playfield_plugins.movement.waypoints.similarities import Similarities
 from playfield_plugins.numerics.rows import labelled
 
 
@@ -20,7 +20,7 @@ def own_fit(study: Study, layout: Layout, subject: Subject) -> dict[str, pa.Tabl
     counts = subject.moves(len(layout.seconds))[visited][:, visited]
     labels = np.zeros(len(visited), int)
     if counts.nnz:
-        matrix = similarity(study.features.values["similarity"], counts, layout.positions[visited])
+        matrix = Similarities(study.features.values["similarity"]).between(layout.positions[visited], counts)
         rows = study.features.rows.take(visited)
         factorizer = study.factorizer.with_params(k=min(study.factorizer.params.k, len(visited)))
         fit = factorizer.fit(replace(study.features, matrix=matrix, rows=rows, columns=rows))

@@ -8,7 +8,7 @@ from playfield.words import counted, listed, minutes
 from playfield_plugins.movement.waypoints.ordering import in_order
 from playfield_plugins.movement.waypoints.params import WaypointParams
 from playfield_plugins.movement.waypoints.selection import KEPT, OTHER_PLAYER, REASONS, TIME_OUT
-from playfield_plugins.movement.waypoints.similarities import similarity
+from playfield_plugins.movement.waypoints.similarities import Similarities
 from playfield_plugins.movement.waypoints.ticks import Ticks
 from playfield_plugins.movement.waypoints.visits import Tally
 from playfield_plugins.numerics.arrays import Floats
@@ -36,7 +36,7 @@ def graph_features(state: Result, tallies: list[Tally], params: WaypointParams) 
     players = visits.group_by(["recording", "player"], use_threads=False).aggregate([("seconds", "sum")])
     players = players.rename_columns({"seconds_sum": "seconds"}).sort_by([("seconds", "descending")])
     return Features(
-        matrix=similarity(params.similarity, counts, positions, Ticks.of(ticks)),
+        matrix=Similarities(params.similarity, Ticks.of(ticks)).between(positions, counts),
         rows=waypoints,
         columns=waypoints.select(["waypoint"]),
         tables={"transitions": transitions, "players": players, "selection": _selection(seconds)},

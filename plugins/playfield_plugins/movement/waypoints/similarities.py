@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.spatial import cKDTree
 
-from playfield_plugins.movement.waypoints.diffusion import diffusion, diffusion_between
+from playfield_plugins.movement.waypoints.diffusion import Diffusion, diffusion_of_moves
 from playfield_plugins.movement.waypoints.params import Similarity
 from playfield_plugins.movement.waypoints.ticks import Ticks
 from playfield_plugins.numerics.arrays import Floats, Matrix
@@ -17,17 +17,24 @@ _THROUGH_A_WALL = 0.05
 _FEW_MOVES = 4
 
 
-def similarity(kind: Similarity, counts: Graph, positions: Floats, ticks: Ticks | None = None) -> Matrix:
-    """Without `ticks`, diffusion takes each move to lead from one waypoint's very position to the other's."""
-    if kind == "temporal":
-        return counts
-    if kind == "spatial":
-        return spatial(counts, positions)
-    if kind == "flow" or len(positions) > MOST_FOR_DIFFUSION:
-        return flow(counts, positions)
-    if ticks is None or not ticks.moved.any():
-        return diffusion_between(positions, counts, positions, counts)
-    return diffusion(positions, counts, ticks)
+class Similarities:
+    """One kind of similarity of one play, for any waypoints."""
+
+    def __init__(self, kind: Similarity, ticks: Ticks | None = None, once: bool = False) -> None:
+        self._kind, self._ticks, self._once = kind, ticks, once
+        self._diffusion: Diffusion | None = None
+
+    def between(self, positions: Floats, counts: Graph) -> Matrix:
+        if self._kind == "temporal":
+            return counts
+        if self._kind == "spatial":
+            return spatial(counts, positions)
+        if self._kind == "flow" or len(positions) > MOST_FOR_DIFFUSION:
+            return flow(counts, positions)
+        if self._ticks is None or not self._ticks.moved.any():
+            return diffusion_of_moves(counts, positions)
+        self._diffusion = self._diffusion or Diffusion.of(self._ticks, positions, self._once)
+        return self._diffusion.between(positions)
 
 
 def flow(counts: Graph, positions: Floats) -> Graph:

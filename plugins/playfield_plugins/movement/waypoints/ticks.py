@@ -7,11 +7,13 @@ import pyarrow as pa
 
 from playfield_plugins.movement.waypoints.motion import Motion
 from playfield_plugins.numerics.arrays import Flags, Floats, Indexes
+from playfield_plugins.numerics.centres import fit_centres
 from playfield_plugins.numerics.graphs import Graph, Labels, graph_of
 from playfield_plugins.numerics.rows import positions_in
 
 TICK = 0.2  # seconds
 _MOST_SECONDS = 6 * 3600  # of longer play, evenly spread minutes are taken
+_TICKS_PER_CENTRE = 10  # are enough to place it
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,11 @@ class Ticks:
 
     def only(self, chosen: Flags) -> "Ticks":
         return Ticks(self.position[chosen], (self.moved & np.roll(chosen, 1))[chosen])
+
+    def centres(self, count: int, seed: int, rough: bool = False) -> Floats:
+        """By a quick k-means. There are fewer if the ticks have fewer distinct positions."""
+        some = np.ascontiguousarray(self.position[:: max(len(self) // (_TICKS_PER_CENTRE * count), 1)])
+        return fit_centres(some, np.ones(len(some)), count, seed, trials=1, rough=rough)
 
     def departures(self, lag: int) -> Indexes:
         """The ticks from which the same walk goes on for `lag` more."""
