@@ -28,7 +28,7 @@ SWEEP = """
 files = "{}"
 plugins = ["mine.py"]
 seeds = [0, 1]
-featurizer = {{ name = "waypoints", similarity = "flow", sweep.waypoints = [60, 90] }}
+featurizer = {{ name = "waypoints", sweep.waypoints = [60, 90] }}
 factorizer = [{{ name = "desicom", sweep.k = [2, 4] }}, "halves"]
 """
 

@@ -27,8 +27,8 @@ def history(bots, tmp_path_factory):
     """A registry with a tagged run, one with k=3, and a failed one."""
     folder = tmp_path_factory.mktemp("history")
     demo, path = shutil.copy(bots, folder / "a.dm_71"), folder / "registry.db"
-    first = regions(demo, similarity="flow", tags=["baseline"], settings=QUICK, registry=path).run
-    second = regions(demo, similarity="flow", k=3, settings=QUICK, registry=path).run
+    first = regions(demo, tags=["baseline"], settings=QUICK, registry=path).run
+    second = regions(demo, k=3, settings=QUICK, registry=path).run
     with pytest.raises(playfield.InputError):
         regions(demo, map="other", registry=path)
     return folder, first, second
@@ -47,7 +47,7 @@ def stored(history, tmp_path):
         ("--flow guilds", []),
         ("--map WrackDM17 --limit 1", [2]),
         ("--param k=3", [2]),
-        ("--param starts>=20 --param similarity=flow --param k!=3", [1]),
+        ("--param starts>=20 --param similarity=diffusion --param k!=3", [1]),
         ("--metric modularity>0.65", [1]),
         ("--tag baseline --since 2020-01-01", [1]),
         ("--until 2020-01-01", []),

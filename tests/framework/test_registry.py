@@ -32,7 +32,7 @@ def test_results_can_be_queried_with_plain_sql(bot_run):
         (outcome.run, "wrackdm17", 5, 1.0)
     ]
     assert execute(
-        path, "SELECT value BETWEEN 0.5 AND 1 FROM metrics WHERE name = 'modularity' AND map = 'wrackdm17'"
+        path, "SELECT value BETWEEN 0.6 AND 1 FROM metrics WHERE name = 'modularity' AND map = 'wrackdm17'"
     ) == [(1,)]
     assert execute(path, "SELECT value FROM parameters WHERE name = 'similarity'") == [("diffusion",)]
 

@@ -10,16 +10,18 @@ from pyarrow import parquet
 from sklearn.metrics import adjusted_rand_score
 
 import playfield
-from playfield_flows import regions
 from playfield_plugins.movement.regions.heatmaps import floor_cuts
 from support.browser import PHONE, assert_all_drawn
+from support.studies import run_study
 from support.tracks import dataset, featurize, line, minutes_by_reason, rooms, stacked_floors, track
+
+QUICK = {"settings": {"splits": 0}}
 
 
 def run_on(tracks, registry, **options):
     parquet.write_table(tracks, registry.with_name("synthetic.parquet"))
-    outcome = regions(registry.with_name("synthetic.parquet"), registry=registry, **options)
-    return lambda name: playfield.Registry(registry).table(outcome.run, name)
+    stored, run = run_study("regions", registry.with_name("synthetic.parquet"), registry, **options)
+    return lambda name: stored.table(run, name)
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -38,7 +40,7 @@ def test_stacked_floors_that_kmeans_mixes_are_kept_apart(seed):
 
 
 def test_auto_finds_the_planted_rooms_and_their_doors(registry):
-    table = run_on(rooms(4), registry, k="auto", waypoints=100, settings={"splits": 3})
+    table = run_on(rooms(4), registry, k="auto", waypoints=100, report=True)
     assert len(table("regions")) == 4
     assert table("k_evidence")["k"].to_pylist() == list(range(2, 11))
     by_k = {k: table("k_regions").filter(pc.field("k") == k)["region"].to_numpy() for k in (4, 5)}
@@ -62,7 +64,7 @@ def test_a_planted_jump_pad_drop_and_teleporter(registry):
         ]
     )
     table = run_on(
-        track(np.tile(lap, (8, 1)), teleport=np.arange(8 * len(lap)) % len(lap) == 0), registry, waypoints=40
+        track(np.tile(lap, (8, 1)), teleport=np.arange(8 * len(lap)) % len(lap) == 0), registry, waypoints=40, **QUICK
     )
     found = {row["kind"]: (row["count"], round(row["x"], -2)) for row in table("routes").to_pylist()}
     assert found == {"jump pad": (8, 1000), "drop": (8, 2200), "teleporter": (7, 2400)}
@@ -89,32 +91,33 @@ def test_filters_by_team_and_time():
 
 
 def test_new_recordings_take_a_stored_runs_regions_and_names(bots, registry):
-    first = regions(bots, k=4, names={2: "Atrium"}, registry=registry).run
-    later = regions(bots.with_name("oa_wrackdm17_bots2.dm_71"), from_run=first, registry=registry).run
-    stored = playfield.Registry(registry)
+    stored, first = run_study("regions", bots, registry, k=4, names={2: "Atrium"}, **QUICK)
+    _, later = run_study("regions", bots.with_name("oa_wrackdm17_bots2.dm_71"), registry, from_run=first)
     assert stored.table(later, "waypoints").drop("seconds") == stored.table(first, "waypoints").drop("seconds")
     assert stored.table(later, "regions")["name"][1].as_py() == "Atrium"
     assert stored.table(later, "players")["player"].to_pylist() == ["Liz"]
 
 
 def test_red_against_blue(samples, registry):
-    run = regions(samples / "quake/ql_ctf.dm_90", compare="team", registry=registry).run
-    (pair,) = playfield.Registry(registry).table(run, "style_distances").to_pylist()
+    stored, run = run_study("regions", samples / "quake/ql_ctf.dm_90", registry, compare="team", **QUICK)
+    (pair,) = stored.table(run, "style_distances").to_pylist()
     assert {pair["first"], pair["second"]} == {"red", "blue"}
     assert pair["distance"] > 2 * pair["by_chance"]
     assert pair["p_value"] < 0.1  # one match, seen in part, is at the edge of what can be shown
 
 
-def test_all_methods_and_two_sets_from_the_command_line_then_graph_files(cli, bots, tmp_path, browser):
+def test_all_methods_and_two_sets_from_the_command_line_then_graph_files(command, bots, tmp_path, browser):
     other = bots.with_name("oa_wrackdm17_bots2.dm_71")
-    found = json.loads(cli("regions", bots, "--against", other, "--method", "all", "--k", 3, "--json").stdout)
+    found = json.loads(
+        command("regions", bots, "--against", other, "--method", "all", "--k", 3, "--set", "splits=1", "--json")
+    )
     stored = playfield.Registry(tmp_path / "registry.db")
     assert len(stored.table("latest", "methods")) == 5
     assert stored.table("latest", "styles")["name"].to_pylist() == ["second set", "first set"]
     with browser.open(tmp_path / found["report"], PHONE) as page:
         assert_all_drawn(page)
-    cli("export", "latest", "waypoints", "-o", "a.graphml")
-    cli("export", "latest", "waypoints", "-o", "a.obj")
+    command("export", "latest", "waypoints", "-o", "a.graphml")
+    command("export", "latest", "waypoints", "-o", "a.obj")
     graph, waypoints = ElementTree.parse(tmp_path / "a.graphml"), stored.table("latest", "waypoints")
     assert [float(x.text) for x in graph.findall(".//*[@key='node_x']")] == waypoints["x"].to_pylist()
     kinds = [row.split()[0] for row in (tmp_path / "a.obj").read_text().splitlines()]

@@ -6,8 +6,8 @@ import pytest
 
 import playfield
 from playfield import Batch, Dataset
-from playfield_flows import regions
 from playfield_plugins.movement.waypoints.stoppages import during
+from support.studies import run_study
 from support.tracks import dataset, featurize, line, minutes_by_reason, track
 
 LAP = line((0, 0, 0), (1600, 0, 0), (1600, 1600, 0), (0, 1600, 0), (0, 0, 0))  # 20 seconds
@@ -52,11 +52,9 @@ def test_a_free_camera_that_follows_for_a_moment_shows_everyone(samples):
 
 def test_a_real_match_by_its_clock(samples, registry):
     path = samples / "matches/quake/cpma_2v2_timeout.dm_68"
-    outcome = regions(path, clock="7:00-9:00", waypoints=40, registry=registry)
-    run = outcome.run
-    stored = playfield.Registry(registry)
+    stored, run = run_study("regions", path, registry, clock="7:00-9:00", waypoints=40, settings={"splits": 0})
     minutes = {row["reason"]: row["minutes"] for row in stored.table(run, "selection").to_pylist()}
     assert (minutes["kept"], minutes["time-outs"]) == (pytest.approx(2, abs=0.05), pytest.approx(0.6, abs=0.01))
-    assert "of the 82 recorded" in outcome.report.read_text(encoding="utf-8")
+    assert "of the 82 recorded" in " ".join(stored.table(run, "findings")["sentence"].to_pylist())
     clocks = stored.table(run, "region_events")["clock"].to_pylist()
     assert 420 <= min(clocks) < max(clocks) <= 540.5

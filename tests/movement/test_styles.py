@@ -6,10 +6,11 @@ import pytest
 from pyarrow import parquet
 
 import playfield
-from playfield_flows import styles
 from support.browser import assert_all_drawn
+from support.studies import run_study
 from support.tracks import line, track, wander
 
+QUICK = {"settings": {"splits": 0}}
 RING = [(100, 100, 0), (1900, 100, 0), (1900, 1900, 0), (100, 1900, 0)]
 
 
@@ -25,10 +26,10 @@ def play(kind, seed, step=0.05, minutes=8):
 
 def styles_of(tmp_path, tracks, **options):
     parquet.write_table(pa.concat_tables(tracks), tmp_path / "synthetic.parquet")
-    run = styles(
-        tmp_path / "synthetic.parquet", waypoints=120, registry=tmp_path / "r.db", settings={"splits": 0}, **options
-    ).run
-    return lambda name: playfield.Registry(tmp_path / "r.db").table(run, name).to_pylist()
+    stored, run = run_study(
+        "styles", tmp_path / "synthetic.parquet", tmp_path / "r.db", waypoints=120, **QUICK, **options
+    )
+    return lambda name: stored.table(run, name).to_pylist()
 
 
 def test_planted_styles_are_told_apart_whatever_the_length_and_tick_rate(tmp_path):
@@ -68,14 +69,13 @@ def test_a_slot_number_is_local_to_a_recording_and_an_account_number_is_not(tmp_
 
 def test_three_duels_on_a_references_waypoints(samples, bots, registry, browser):
     duels = sorted((samples / "quake").glob("*_proq3dm6.dm_6?"))
-    outcome = styles(duels, reference=duels[1], registry=registry)
-    stored = playfield.Registry(registry)
-    rows = stored.table(outcome.run, "styles").to_pylist()
+    stored, run = run_study("styles", duels, registry, report=True, reference=duels[1], **QUICK)
+    rows = stored.table(run, "styles").to_pylist()
     assert {row["name"] for row in rows if not row["partial"]} == {"ZeRo4", "magic/Nike", "territory.ruICooller"}
-    alone = styles(duels[0], reference=duels[1], registry=registry).run
-    assert stored.table(alone, "waypoints")["x"] == stored.table(outcome.run, "waypoints")["x"]
+    _, alone = run_study("styles", duels[0], registry, reference=duels[1], **QUICK)
+    assert stored.table(alone, "waypoints")["x"] == stored.table(run, "waypoints")["x"]
     with pytest.raises(playfield.InputError, match="reference is of another map: wrackdm17"):
-        styles(duels[0], reference=bots, registry=registry)
-    with browser.open(outcome.report) as page:
+        run_study("styles", duels[0], registry, reference=bots)
+    with browser.open(stored.run(run).report) as page:
         assert_all_drawn(page)
         assert "seen only in part" in page.inner_text("article")
