@@ -4,6 +4,8 @@ import base64
 import io
 import json
 import struct
+import subprocess
+import sys
 import zipfile
 from collections import Counter
 
@@ -176,7 +178,8 @@ def test_meshes_are_read_where_the_scene_puts_them(files):
         ({"buffers": [{"uri": "../other.bin"}]}, "outside its own folder"),
         ({"buffers": [{"uri": "gone.bin"}]}, "needs the file gone.bin"),
         ({"extensionsRequired": ["KHR_draco_mesh_compression"]}, "without compression"),
-        ({"accessors": [{"count": 10**10, "type": "VEC3", "componentType": 5126}]}, "over 2,000,000 triangles"),
+        ({"meshes": {"box": {}}, "buffers": {"box": {"uri": "box.bin"}}}, "is of glTF 1"),
+        ({"meshes": [{"primitives": [{"mode": 6}]}]}, "has fans of triangles"),
     ],
 )
 def test_a_gltf_that_cannot_be_read_is_refused(change, complaint, files):
@@ -199,11 +202,67 @@ def test_pictures_are_placed_by_bounds_or_by_an_overview(files):
     with pytest.raises(playfield.UsageError, match="four numbers"):
         playfield.read(files / "plan.png", bounds="1,2,3")
     (files / "de_nuke_lower_radar.png").unlink()
-    with pytest.raises(InputError, match="called de_nuke_lower.png or"):
+    with pytest.warns(playfield.PlayfieldWarning, match="no de_nuke_lower.png beside it"):
+        assert playfield.read(files / "de_nuke.txt", "level_pictures")["from_z"].to_pylist() == [None]
+    (files / "de_nuke_radar.png").unlink()
+    with pytest.raises(InputError, match="called de_nuke.png or"):
         playfield.read(files / "de_nuke.txt")
+
+
+READ_UNDER_A_CAP = """
+import resource, sys
+resource.setrlimit(resource.RLIMIT_DATA, (1 << 30, 1 << 30))
+resource.setrlimit(resource.RLIMIT_CPU, (30, 30))
+import playfield
+for path in sys.argv[1:]:
+    try:
+        print(len(playfield.read(path, **({"bounds": "0,1,0,1"} if path.endswith(".png") else {}))))
+    except playfield.InputError as error:
+        print(error)
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs limits on memory")
+def test_what_is_past_a_limit_is_refused_under_a_cap_on_memory_and_time(files):
+    def written(name, text):
+        (files / name).write_text(text)
+        return name
+
+    def zeros(name, head, size):
+        with (files / name).open("wb") as stream:
+            stream.write(head)
+            stream.truncate(size)
+        return name
+
+    def gltf(name, **change):
+        return written(name, json.dumps(json.loads((files / "model.gltf").read_text()) | change))
+
     Image.new("1", (9000, 9000)).save(files / "huge.png")
-    with pytest.raises(InputError, match="over 67 million pixels"):
-        playfield.read(files / "huge.png", bounds="0,1,0,1")
+    with zipfile.ZipFile(files / "many.pk3", "w") as archive:
+        for number in range(1001):
+            archive.writestr(f"maps/{number}.bsp", "")
+    corners, boxes = "v 0 0 0\nv 1 0 0\nv 0 1 0\n", "name,x0,x1,y0,y1\n"
+    floors = "".join(f'"f{number}" {{ }}' for number in range(17))
+    outcomes = {
+        "huge.png": "over 67 million pixels",
+        "many.pk3": "over 1,000 maps",
+        zeros("long.bsp", b"IBSP", 2 << 30): "256 MB",
+        zeros("long.glb", b"glTF", 2 << 30): "256 MB",
+        written("long.geojson", (files / "zones.geojson").read_text().ljust(17 << 20)): "16 MB",
+        written("deep.geojson", "[\n" * 1_000_000): "not valid JSON",
+        written("many.obj", corners + "f 1 2 3\n" * 2_000_001): "over 2,000,000 triangles",
+        written("fan.obj", corners + "f" + " 1 2 3" * 10_000_000): "over 2,000,000 triangles",
+        gltf("many.gltf", accessors=[{"count": 10**10, "type": "VEC3", "componentType": 5126}]): "over 2,000,000",
+        written("de_nuke.txt", OVERVIEW.replace('"lower"', f'{floors} "lower"')): "over 16 floors",
+        written("many.csv", boxes + "A,0,1,0,1\n" * 1_000_000): "over 10,000 zones",
+        written("most.csv", boxes + "A,0,1,0,1\n" * 10_000): "10000",
+    }
+    done = subprocess.run(
+        [sys.executable, "-c", READ_UNDER_A_CAP, *outcomes], cwd=files, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stderr
+    for (name, outcome), said in zip(outcomes.items(), done.stdout.splitlines(), strict=True):
+        assert outcome in said, name
 
 
 def test_the_smallest_zone_names_a_place(files):

@@ -150,7 +150,7 @@ class OverviewLevel(_Level):
 
     def also_reads(self, recording: Recording) -> list[Recording]:
         overview = overviews.overview_beside(recording) or recording
-        files = [overview, *(floor.picture for floor in overviews.floors_of(overview))]
+        files = [overview, *(floor.picture for floor in overviews.floors_of(overview) if floor.picture)]
         return [file for file in files if (file.path, file.member) != (recording.path, recording.member)]
 
     def read(self, recording: Recording) -> Iterator[Batch]:

@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 from pathlib import PurePosixPath
 from typing import Any
 from urllib.parse import unquote
@@ -14,6 +15,8 @@ from playfield_plugins.numerics.arrays import Floats
 from playfield_plugins.numerics.triangles import in_axes
 
 _MOST_BYTES = 1 << 28
+_FAN = 6  # a mode of drawing that trimesh passes over without a word
+_POLYGON = re.compile(rb"\nf(?:[ \t]++\S++){4}.*")
 _COMPRESSIONS = {"KHR_draco_mesh_compression", "EXT_meshopt_compression", "KHR_meshopt_compression"}
 
 
@@ -21,8 +24,8 @@ def read_mesh(recording: Recording, map_name: str | None, axes: str, scale: floa
     kind, content = _kind(recording), recording.read_bytes(_MOST_BYTES)
     try:
         if kind != "obj":
-            _check_gltf(recording, _gltf_header(kind, content))
-        elif content.count(b"\nf") > MOST_TRIANGLES:
+            _check_gltf(recording, _gltf_header(recording, content))
+        elif _obj_triangles(content) > MOST_TRIANGLES:
             raise _too_large(recording)
         triangles = _triangles(recording, kind, content)
     except (InputError, MemoryError):
@@ -41,7 +44,7 @@ def buffers_beside(recording: Recording) -> dict[str, Recording]:
     if _kind(recording) != "gltf":
         return {}
     try:
-        buffers = _gltf_header("gltf", recording.read_bytes(_MOST_BYTES)).get("buffers", [])
+        buffers = _gltf_header(recording, recording.read_bytes(_MOST_BYTES)).get("buffers", [])
         addresses = [buffer["uri"] for buffer in buffers if not buffer["uri"].startswith("data:")]
     except InputError:
         raise
@@ -66,11 +69,27 @@ def _kind(recording: Recording) -> str:
     return "glb" if recording.head.startswith(b"glTF") else suffix
 
 
-def _gltf_header(kind: str, content: bytes) -> Any:
-    return json.loads(content[20 : 20 + int.from_bytes(content[12:16], "little")] if kind == "glb" else content)
+def _obj_triangles(content: bytes) -> int:
+    """Without parsing it, and only up to just past the limit. A face of n corners has n - 2."""
+    count = content.count(b"\nf")
+    for face in _POLYGON.finditer(content) if count <= MOST_TRIANGLES else ():
+        count += len(face[0].split(maxsplit=MOST_TRIANGLES + 4)) - 4
+        if count > MOST_TRIANGLES:
+            break
+    return count
+
+
+def _gltf_header(recording: Recording, content: bytes) -> Any:
+    is_binary = _kind(recording) == "glb"
+    header = json.loads(content[20 : 20 + int.from_bytes(content[12:16], "little")] if is_binary else content)
+    if isinstance(header.get("meshes"), dict):
+        raise recording.error("is of glTF 1, which is not read. Export it as glTF 2")
+    return header
 
 
 def _check_gltf(recording: Recording, header: Any) -> None:
+    if any(part.get("mode") == _FAN for mesh in header.get("meshes", ()) for part in mesh["primitives"]):
+        raise recording.error("has fans of triangles, which are not read. Export it with plain triangles")
     if packed := _COMPRESSIONS.intersection(header.get("extensionsRequired", ())):
         raise recording.error(f"is compressed with {min(packed)}. Export it without compression")
     if sum(abs(accessor["count"]) for accessor in header.get("accessors", ())) > 20 * MOST_TRIANGLES:

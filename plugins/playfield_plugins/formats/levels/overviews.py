@@ -20,7 +20,7 @@ _MOST_FLOORS = 16
 @dataclass(frozen=True)
 class Floor:
     name: str
-    picture: Recording
+    picture: Recording | None
     bounds: tuple[float, float, float, float]
     from_z: float | None
     to_z: float | None
@@ -48,6 +48,7 @@ def overview_beside(picture: Recording) -> Recording | None:
 
 
 def floors_of(overview: Recording) -> list[Floor]:
+    """Only the default floor must have a picture: some maps name a floor for which the game has none."""
     keys, map_name = _settings(overview), PurePosixPath(overview.name).stem.lower()
     left, top, scale = (_number(overview, keys, name) for name in ("pos_x", "pos_y", "scale"))
     if left is None or top is None or scale is None or scale <= 0:
@@ -61,10 +62,10 @@ def floors_of(overview: Recording) -> list[Floor]:
     bounds, floors = (left, left + _PIXELS * scale, top - _PIXELS * scale, top), []
     for name, section in sections.items():
         subject = map_name if name == "default" else f"{map_name}_{name}"
-        if subject not in pictures:
+        if subject not in pictures and (name == "default" or "default" not in sections):
             raise overview.error(f"needs a picture beside it, called {subject}.png or {subject}_radar.png")
         heights = [_number(overview, section, key) for key in ("altitudemin", "altitudemax")]
-        floors.append(Floor(name, pictures[subject], bounds, heights[0], heights[1]))
+        floors.append(Floor(name, pictures.get(subject), bounds, heights[0], heights[1]))
     return floors
 
 

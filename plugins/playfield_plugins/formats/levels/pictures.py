@@ -32,12 +32,18 @@ def read_picture(recording: Recording, map_name: str | None, bounds: tuple[float
 
 
 def read_overview(overview: Recording) -> Batch:
+    floors, map_name = floors_of(overview), PurePath(overview.name).stem
     rows = [
         {"floor": floor.name, "from_z": floor.from_z, "to_z": floor.to_z, **_placed(floor.picture, floor.bounds)}
-        for floor in floors_of(overview)
+        for floor in floors
+        if floor.picture
     ]
+    missing = [f"{map_name}_{floor.name}.png" for floor in floors if not floor.picture]
+    if missing:
+        rows = [row | {"from_z": None, "to_z": None} for row in rows if row["floor"] == "default"]
+    notes = [f"There is no {name} beside it, so the main picture serves for every floor." for name in missing]
     pictures = pa.Table.from_pylist(rows, _PICTURES)
-    return level_batch(PurePath(overview.name).stem, "Counter-Strike overview", pictures=pictures)
+    return level_batch(map_name, "Counter-Strike overview", warnings=notes, pictures=pictures)
 
 
 def opened(recording: Recording) -> Image.Image:
