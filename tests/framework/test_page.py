@@ -11,24 +11,26 @@ from support.browser import PHONE, assert_all_drawn
 from support.demos import SyntheticDemo
 from support.studies import run_study
 
+MARKUP = "</script><b id=x>&amp;"
 COLOURS_IN_CANVAS = """canvas => new Set(new Uint32Array(
     canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height).data.buffer)).size"""
 
 
 @pytest.fixture(scope="module")
 def report(tmp_path_factory):
-    """Of two synthetic maps."""
-    folder, demo = tmp_path_factory.mktemp("page"), SyntheticDemo(["Ann"], map="first")
+    """Of two synthetic maps. The first and its player have markup for a name."""
+    folder, demo = tmp_path_factory.mktemp("page"), SyntheticDemo([MARKUP], map=MARKUP)
     for next_map in ("second & last", "empty"):
         for angle in np.linspace(0, 40, 400):
             demo.snapshot((300 * np.cos(angle), 300 * np.sin(angle), 0))
-        demo.gamestate(["Ann"], next_map)
+        demo.gamestate([MARKUP], next_map)
     stored, run = run_study("regions", demo.save(folder / "a.dm_68"), folder / "r.db", waypoints=20, k=3, report=True)
     return stored.run(run).report
 
 
 def test_a_dark_page_works_by_keyboard_saves_whole_figures_and_prints_every_map(browser, report):
     assert report.stat().st_size < 3e6
+    assert str(report.parents[2]) not in report.read_text(encoding="utf-8")
     with browser.open(report, part="#part=second%20%26%20last", color_scheme="dark") as page:
         assert page.locator("h1:visible").inner_text() == "Regions of second & last"
         view, traffic = (page.locator(f"[data-name={name}]:visible") for name in ("regions-3d", "traffic"))
@@ -60,8 +62,14 @@ def test_a_dark_page_works_by_keyboard_saves_whole_figures_and_prints_every_map(
         assert page.evaluate("[...document.querySelectorAll('.main-svg')].every(svg => svg.clientWidth <= 700)")
 
 
-def test_on_a_phone_the_page_scrolls_past_figures_and_text_can_be_read(browser, report):
+def test_on_a_phone_each_map_has_its_page_which_scrolls_past_figures_and_can_be_read(browser, report):
     with browser.open(report, PHONE, has_touch=True, is_mobile=True) as page:
+        assert page.locator("#x").count() == 0
+        assert page.locator("h1:visible").inner_text() == f"Regions of {MARKUP}"
+        assert f"play by {MARKUP}" in page.locator(".findings:visible").inner_text()
+        page.get_by_role("link", name="second").tap()
+        page.wait_for_selector("body[data-drawn=part-2]")
+        assert_all_drawn(page)
         view = page.locator("[data-name=regions-3d]:visible")
         view.scroll_into_view_if_needed()
         under_the_finger = """view => {

@@ -15,6 +15,8 @@ import playfield
 from playfield.engine.performing import Performance
 from playfield.engine.run import Run
 from playfield_flows.recipes import plan_flow
+from playfield_plugins.movement.level.report.ground import Ground
+from playfield_plugins.movement.level.report.outlines import walls
 from playfield_plugins.numerics.rows import positions_in
 from support.levels import STEP, as_obj, blundering, dead_zones_in, house, touring
 from support.studies import run_study
@@ -97,6 +99,14 @@ def test_a_mesh_in_the_logs_axes_shows_the_unused_room_alone(study, unity_log, t
     assert zone["area"] == pytest.approx(120, rel=0.05)
     assert summary["area"] == pytest.approx(736, rel=0.03)  # no roof, ledge, sealed room or ground outside
     assert summary["lift"] == pytest.approx(0.9, abs=0.01)
+
+
+def test_a_thin_wall_is_stored_and_drawn(study, unity_log, tmp_path):
+    screen = [[(48, 20, 0), (48, 24, 0), (48, 24, 4)], [(48, 20, 0), (48, 24, 4), (48, 20, 4)]]
+    (tmp_path / "house.obj").write_text(as_obj(np.vstack([house(), screen])[:, :, [0, 2, 1]]))
+    table, _ = study([unity_log], level=tmp_path / "house.obj")
+    drawn = walls(Ground(table("floor_summary")["side"][0].as_py(), 0, table("floor_cells")))
+    assert np.sort(drawn, axis=0) == pytest.approx(np.array([(48, 20), (48, 24)]), abs=0.3)
 
 
 @pytest.mark.parametrize(

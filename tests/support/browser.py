@@ -3,7 +3,10 @@
 from contextlib import contextmanager
 
 LAPTOP, PHONE = (1366, 768), (390, 844)
-_FLAGS = ["--disable-background-networking", "--disable-component-update", "--enable-unsafe-swiftshader"]
+_FLAGS = ["--disable-background-networking", "--disable-component-update"]
+# Only WebGL goes through the emulated graphics card, which is slow.
+_WITH_WEBGL = ["--enable-unsafe-swiftshader", "--disable-gpu-compositing"]
+_WITHOUT_WEBGL = ["--disable-gpu", "--disable-software-rasterizer"]
 
 
 class Browser:
@@ -12,11 +15,16 @@ class Browser:
         self._program = program
 
     @contextmanager
-    def open(self, report, size=LAPTOP, part="", **context):
+    def launched(self, webgl=True):
+        with self._playwright() as driver:
+            flags = _FLAGS + (_WITH_WEBGL if webgl else _WITHOUT_WEBGL)
+            yield driver.chromium.launch(executable_path=self._program, args=flags)
+
+    @contextmanager
+    def open(self, report, size=LAPTOP, part="", webgl=True, **context):
         """The drawn page. Leaving fails if it logged an error or asked for anything but itself."""
         problems = []
-        with self._playwright() as driver:
-            chromium = driver.chromium.launch(executable_path=self._program, args=_FLAGS)
+        with self.launched(webgl) as chromium:
             page = chromium.new_page(viewport={"width": size[0], "height": size[1]}, **context)
             page.set_default_timeout(180_000)
             page.on("console", lambda message: message.type == "error" and problems.append(message.text))

@@ -7,9 +7,10 @@ import logging
 import re
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cache, partial
-from importlib import resources
+from importlib.metadata import distribution
 from pathlib import Path
 from typing import Any
 
@@ -37,10 +38,17 @@ class _Part:
     warnings: Sequence[str]
     drawings: Sequence[Drawing]
 
+    @property
+    def cover(self) -> Drawing | None:
+        """The picture that stands beside the findings: the first that offers itself."""
+        return next((drawing for drawing in self.drawings if drawing.text.startswith('<div class="cover">')), None)
+
 
 def first_report(registry: Queries, run: RunRecord, warn: Callable[[str], None]) -> Path:
     """Draw a run that is ending, store the drawings, and write its page in the registry's folder."""
-    parts, path = _parts(registry, run, warn), _own_place(registry, run)
+    with ThreadPoolExecutor(1) as meanwhile:
+        meanwhile.submit(_plotly)
+        parts, path = _parts(registry, run, warn), _own_place(registry, run)
     save_drawings(drawings_file(registry.folder, run.id), {part.title: part.drawings for part in parts})
     _write_page(path, run, parts)
     return path
@@ -97,7 +105,7 @@ def _write_page(path: Path, run: RunRecord, parts: Sequence[_Part]) -> None:
 @cache
 def _plotly() -> str:
     """Compressed, it takes two fifths of the room. The page unpacks it."""
-    script = (resources.files("plotly") / "package_data" / "plotly.min.js").read_bytes()
+    script = Path(str(distribution("plotly").locate_file("plotly/package_data/plotly.min.js"))).read_bytes()
     return base64.b64encode(gzip.compress(script, 4, mtime=0)).decode()
 
 

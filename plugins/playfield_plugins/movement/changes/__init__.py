@@ -3,7 +3,7 @@
 from pydantic import Field
 
 from playfield import Analysis, Result, Section, Study, hookimpl
-from playfield_plugins.movement.changes.report import ChangeSection, NewGroundSection
+from playfield_plugins.movement.changes.report import ChangeMap, ChangeSection, NewGroundSection
 
 
 class Changes(Analysis):
@@ -34,4 +34,4 @@ def playfield_analyses() -> list[type[Analysis]]:
 
 @hookimpl
 def playfield_sections() -> list[type[Section]]:
-    return [ChangeSection, NewGroundSection]
+    return [ChangeMap, ChangeSection, NewGroundSection]

@@ -136,6 +136,14 @@ class Floor:
     lift: float = 0.0
     """How far a standing player's position is above a cell's height."""
 
+    def walls(self, axis: int) -> Flags:
+        """The cells that a wall parts from the next along x (0) or y (1)."""
+        first, second = self.cells.steps(axis)
+        is_parted = np.zeros(len(self.cells), bool)
+        if len(first):
+            is_parted[first] = self.links[first, second] == 0
+        return is_parted
+
 
 def grown(flags: Flags, links: Graph, steps: int, within: Flags | bool = True) -> Flags:
     for _ in range(steps):

@@ -40,6 +40,8 @@ def analyse_floor(study: Study) -> Result:
         "seconds": seconds.astype(np.float32),
         "reachable": floor.reachable,
         "dead_zone": pa.array(dead.zone_of_cell, pa.int32(), mask=dead.zone_of_cell == 0),
+        "wall_x": floor.walls(0),
+        "wall_y": floor.walls(1),
     }
     small = {name: rows for name, rows in fitted.tables.items() if name == "markers"}
     return Result(

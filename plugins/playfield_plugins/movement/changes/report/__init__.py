@@ -3,8 +3,15 @@
 from playfield.charts import TemplateSection
 
 
+class ChangeMap(TemplateSection):
+    """One map of where time and deaths rose or fell."""
+
+    name, module, order = "change-map", "change_map", 1
+    needs = ("regions", "grid_changes")
+
+
 class ChangeSection(TemplateSection):
-    """One map of where time and deaths rose or fell, and the figures by region and route."""
+    """What rose or fell, by region and route."""
 
     name, module, order = "changes", "before_and_after", 4
     needs = ("regions", "grid_changes", "region_changes", "traffic_changes")

@@ -6,9 +6,8 @@ import numpy as np
 
 from playfield import View
 from playfield.charts import INK
+from playfield_plugins.movement.level.report.frames import HALF
 from playfield_plugins.movement.regions.report.plans import Plan
-
-_HEIGHT = 380
 
 
 def context(view: View) -> dict[str, Any]:
@@ -17,5 +16,5 @@ def context(view: View) -> dict[str, Any]:
     new = {"x": x, "y": y, "text": [f"new area {area}" for area in cells["area"].to_pylist()], "hoverinfo": "text"}
     new |= {"mode": "markers", "marker": {"symbol": "square-open", "color": INK, "size": 8}}
     plan = Plan(view, including=np.column_stack([x, y]))
-    floor, numbers = plan.regions(strength=0.5), plan.numbered(_HEIGHT).annotations
-    return {"map": plan.figure("new-ground", [new], _HEIGHT, floor, annotations=numbers)}
+    floor, numbers = plan.regions(strength=0.5), plan.numbered(HALF).annotations
+    return {"map": plan.figure("new-ground", [new], HALF, floor, annotations=numbers)}

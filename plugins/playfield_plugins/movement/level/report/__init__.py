@@ -4,7 +4,7 @@ from typing import Any
 
 from playfield import Section, View
 
-_MOVES_SHOWN, _PLACES_SHOWN = 10, 40
+_MOVES_SHOWN, _PLACES_SHOWN = 10, 20
 
 
 class PlacesAndDeadZones(Section):
@@ -25,10 +25,10 @@ class PlacesAndDeadZones(Section):
         return view.render(
             __name__,
             "places.html",
-            figure=places_map(view),
             places=places[:_PLACES_SHOWN],
             more=len(places[_PLACES_SHOWN:]),
             moves=rows("place_traffic")[:_MOVES_SHOWN],
             dead_zones=dead_zones,
             decimals=0 if rows("floor_summary")[0]["side"] >= 1 else 1,
+            **places_map(view),
         )

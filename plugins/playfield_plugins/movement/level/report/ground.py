@@ -3,11 +3,12 @@
 from collections import Counter
 from dataclasses import dataclass, replace
 from functools import cached_property
-from statistics import mode
-from typing import Any
+from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
 from playfield import View
@@ -17,6 +18,13 @@ from playfield_plugins.numerics.rows import positions_in
 
 _CELLS_ACROSS = 80  # of a floor that is made from trails
 _LEAST_NAMED = 0.004  # of the floor; a name on less would point at nothing
+_of_views: WeakKeyDictionary[View, "Ground"] = WeakKeyDictionary()
+
+
+class Name(NamedTuple):
+    text: str
+    at: Floats
+    is_dead_zone: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,13 +33,14 @@ class Ground:
     lift: float
     cells: pa.Table
     """Rows of `floor_cells`."""
+    origin: str = "tracks"
 
     @classmethod
     def of(cls, view: View) -> "Ground":
-        if "floor_cells" not in view.tables or not len(view.table("floor_cells")):
-            return _along_trails(view)
-        summary = view.table("floor_summary").to_pylist()[0]
-        return cls(summary["side"], summary["lift"], view.table("floor_cells"))
+        """The same one for all sections, so that what is traced from it is traced once."""
+        if view not in _of_views:
+            _of_views[view] = _as_stored(view) or _along_trails(view)
+        return _of_views[view]
 
     def __len__(self) -> int:
         return len(self.cells)
@@ -45,6 +54,11 @@ class Ground:
     def squares(self) -> Indexes:
         """Each cell's lowest x and y, in sides."""
         return np.floor(self.positions[:, :2] / self.side).astype(np.intp)
+
+    @cached_property
+    def places(self) -> NDArray[np.str_]:
+        """Empty where nothing names a cell."""
+        return np.array(self.cells["place"].fill_null("").to_pylist(), str)
 
     def numbers(self, column: str) -> Indexes:
         """Each cell's `region` or `dead_zone`, or 0."""
@@ -64,7 +78,7 @@ class Ground:
     def from_above(self) -> "Ground":
         """The highest cell of each square."""
         highest_first = np.argsort(-self.positions[:, 2], kind="stable")
-        return self.only(highest_first[np.unique(self.squares[highest_first], axis=0, return_index=True)[1]])
+        return self.only(highest_first[np.unique(self.squares[highest_first] @ [1 << 32, 1], return_index=True)[1]])
 
     def coarser(self) -> "Ground":
         """With cells of twice the side."""
@@ -72,25 +86,25 @@ class Ground:
         kept = self.only(np.unique(layer, return_index=True)[1])
         x, y = ((kept.squares // 2 + 0.5) * 2 * self.side).T
         cells = kept.cells.drop_columns(["x", "y"]).append_column("x", [x]).append_column("y", [y])
-        return Ground(2 * self.side, self.lift, cells)
+        return replace(self, side=2 * self.side, cells=cells)
 
     def middle(self, members: Flags) -> Floats:
         """The member that is nearest their mean."""
         own = self.positions[members]
         return np.asarray(own[np.linalg.norm((own - own.mean(axis=0))[:, :2], axis=1).argmin()])
 
-    def names(self) -> list[tuple[str, Floats]]:
+    def names(self) -> list[Name]:
         """What to call each dead zone and each other place, and where: dead zones first, then the largest."""
-        zones, places = self.numbers("dead_zone"), np.array(self.cells["place"].fill_null("").to_pylist(), str)
+        zones, places = self.numbers("dead_zone"), self.places
         named, told = [], {""}
         for zone in np.unique(zones[zones > 0]).tolist():
-            place = mode(places[zones == zone].tolist())
-            named.append((f"{place}\ndead zone {zone}".strip(), self.middle(zones == zone)))
+            place = Counter(places[zones == zone].tolist()).most_common(1)[0][0]
+            named.append(Name(f"{place}\ndead zone {zone}".strip(), self.middle(zones == zone), is_dead_zone=True))
             if np.mean(zones[places == place] > 0) > 0.5:
                 told.add(place)
         for place, size in Counter(places[zones == 0].tolist()).most_common():
             if place not in told and size >= _LEAST_NAMED * len(self):
-                named.append((place, self.middle((places == place) & (zones == 0))))
+                named.append(Name(place, self.middle((places == place) & (zones == 0))))
         return named
 
 
@@ -110,6 +124,13 @@ def runs(kinds: Indexes, along: Indexes) -> tuple[Indexes, Indexes]:
     order = np.lexsort((along, *kinds.T))
     breaks = np.diff(kinds[order], axis=0).any(axis=1) | (np.diff(along[order]) != 1)
     return order[np.append(True, breaks)[: len(order)]], order[np.append(breaks, True)[: len(order)]]
+
+
+def _as_stored(view: View) -> Ground | None:
+    if "floor_cells" not in view.tables:
+        return None
+    summary = view.table("floor_summary").to_pylist()[0]
+    return Ground(summary["side"], summary["lift"], view.table("floor_cells"), summary["origin"])
 
 
 def _along_trails(view: View) -> Ground:

@@ -1,13 +1,19 @@
-"""Labels that keep clear of each other and of what is drawn."""
+"""Labels that keep clear of each other and of what is drawn, however small the figure is shown."""
+
+from collections.abc import Sequence
 
 import numpy as np
 
 from playfield import View
 from playfield.charts import INK, Spec, colour
+from playfield_plugins.movement.level.report.frames import Frame, Size
+from playfield_plugins.movement.level.report.ground import Name
 from playfield_plugins.numerics.arrays import Floats
 
 _WAYS = np.array([(0, 1), (0, -1), (1, 0), (-1, 0), (0.7, 0.7), (-0.7, 0.7), (0.7, -0.7), (-0.7, -0.7)])
-_SHIFTS = np.vstack([(0, 0), *(_WAYS * pixels for pixels in (14, 24, 36, 50))])
+_SHIFTS = np.vstack([(0, 0), *(_WAYS * pixels for pixels in (14, 24, 36, 50, 66, 84))])
+_NEAR, _BESIDE = _SHIFTS[: 1 + 3 * len(_WAYS)], _SHIFTS[1 + len(_WAYS) :]
+_ZOOMS = (1, 2, 4)
 
 
 def badge(region: int, size: int = 16) -> Spec:
@@ -30,44 +36,64 @@ def caption(name: str) -> Spec:
 
 
 class Labels:
-    """The annotations of one figure, placed in the order in which they are added."""
+    """The annotations of one figure, placed in the order in which they are added.
 
-    def __init__(self, pixel: float, low: Floats, high: Floats) -> None:
-        """`pixel` is one pixel's length in the level; `low` and `high` are the corners of the frame."""
+    Numbers and tags are placed for a phone, so they lie apart on any screen. A name gets `fromScale`, the pixels
+    to a unit of the level from which it has room; the page shows it from there on, as on a street map.
+    """
+
+    def __init__(self, frame: Frame, size: Size) -> None:
         self.annotations: list[Spec] = []
-        self._pixel, self._low, self._high = pixel, low / pixel, high / pixel
-        self._taken = np.empty((0, 4))  # the middle and half the size of each box, in pixels
+        self._frame, self._pixel, self._phone_pixel = frame, frame.pixel(size), frame.phone_pixel(size)
+        self._middles = np.empty((0, 2))  # of the boxes that are taken, in the level's units
+        self._halves = np.empty((0, 2))  # of their sizes, in pixels
 
     def avoid(self, points: Floats, radius: float = 4) -> None:
-        boxes = np.column_stack([points[:, :2] / self._pixel, np.full((len(points), 2), radius)])
-        self._taken = np.vstack([self._taken, boxes])
+        self._take(points[:, :2], np.full((len(points), 2), radius))
 
     def region(self, region: int, at: Floats, size: int = 16, **more: str) -> None:
-        self._put(badge(region, size) | more, self._room(at, np.full(2, 0.85 * size))[0])
-
-    def name(self, name: str, at: Floats) -> None:
-        """Left out if there is no room near by."""
-        lines = name.split("\n")
-        half = np.array([3.4 * max(map(len, lines)) + 2, 8 * len(lines)])
-        box, is_clear = self._room(at, half, _SHIFTS[: 1 + 3 * len(_WAYS)])
-        if is_clear:
-            self._put(caption(name), box)
+        half = np.array([0.35 * size * len(str(region)) + 0.65 * size, size])
+        self._put(badge(region, size) | more, self._room(at, half, self._phone_pixel, _SHIFTS), half)
 
     def tag(self, text: str, at: Floats, look: Spec) -> None:
         """Beside the point, with a line to it."""
-        box, _ = self._room(at, np.array([4.0 * len(text) + 7, 11]), _SHIFTS[1 + len(_WAYS) :])
-        self._taken = np.vstack([self._taken, box])
-        right, up = box[:2] - at[:2] / self._pixel
-        line = {"x": at[0], "y": at[1], "ax": right, "ay": -up, "arrowhead": 0, "arrowwidth": 1, "arrowcolor": INK}
-        self.annotations.append(line | {"text": text, "borderpad": 2} | look)
+        half = np.array([4.0 * len(text) + 5, 11])
+        middle = self._room(at, half, self._phone_pixel, _BESIDE)
+        self._take(middle, half)
+        ends = {"x": at[0], "y": at[1], "ax": middle[0], "ay": middle[1], "axref": "x", "ayref": "y"}
+        line = {"arrowhead": 0, "arrowwidth": 1, "arrowcolor": INK}
+        self.annotations.append(ends | line | {"text": text, "borderpad": 2} | look)
 
-    def _room(self, at: Floats, half: Floats, shifts: Floats = _SHIFTS) -> tuple[Floats, bool]:
-        """The nearest box that covers nothing, or else the one that covers least."""
-        middles = (at[:2] / self._pixel + shifts).clip(self._low + half, self._high - half)
-        overlaps = half + self._taken[:, 2:] - np.abs(middles[:, None] - self._taken[:, :2])
-        covered = overlaps.clip(0).prod(axis=2).sum(axis=1)
-        return np.append(middles[covered.argmin()], half), bool(covered.min() == 0)
+    def names(self, names: Sequence[Name]) -> None:
+        """Those without room near by wait for the reader to zoom in."""
+        for zoom in _ZOOMS:
+            names = [name for name in names if not self._name(name, self._pixel / zoom)]
 
-    def _put(self, label: Spec, box: Floats) -> None:
-        self._taken = np.vstack([self._taken, box])
-        self.annotations.append(label | {"x": box[0] * self._pixel, "y": box[1] * self._pixel})
+    def _name(self, name: Name, pixel: float) -> bool:
+        """Whether it found room."""
+        lines = name.text.split("\n")
+        half = np.array([3.6 * max(map(len, lines)) + 2, 8.5 * len(lines)])
+        middle = self._room(name.at, half, pixel, _NEAR)
+        with np.errstate(divide="ignore"):
+            clear_from = ((half + self._halves) / np.abs(middle - self._middles)).min(axis=1).max(initial=0)
+        if clear_from * pixel > 1:
+            return False
+        inside_from = (half / np.minimum(middle - self._frame.low, self._frame.high - middle)).max()
+        from_scale = 0.97 * max(clear_from, inside_from)
+        shown = {"fromScale": float(f"{from_scale:.3g}"), "visible": bool(from_scale * self._pixel <= 1)}
+        self._put(caption(name.text) | shown, middle, half)
+        return True
+
+    def _room(self, at: Floats, half: Floats, pixel: float, shifts: Floats) -> Floats:
+        """The middle of the nearest box that covers nothing, or else of the one that covers least."""
+        middles = (at[:2] + shifts * pixel).clip(self._frame.low + half * pixel, self._frame.high - half * pixel)
+        overlaps = half + self._halves - np.abs(middles[:, None] - self._middles) / pixel
+        covered = overlaps.clip(0).prod(axis=2) @ self._halves.prod(axis=1)  # rather a line than another label
+        return np.asarray(middles[covered.argmin()])
+
+    def _put(self, label: Spec, middle: Floats, half: Floats) -> None:
+        self._take(middle, half)
+        self.annotations.append(label | {"x": middle[0], "y": middle[1]})
+
+    def _take(self, middles: Floats, halves: Floats) -> None:
+        self._middles, self._halves = np.vstack([self._middles, middles]), np.vstack([self._halves, halves])

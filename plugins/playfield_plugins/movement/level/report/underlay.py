@@ -4,12 +4,11 @@ import base64
 import io
 from functools import lru_cache
 
-from PIL import Image, ImageOps
-
 from playfield import View
 from playfield.charts import Spec
-from playfield_plugins.movement.level.pictures import Sheet
 from playfield_plugins.movement.level.report.ground import Ground
+
+_MOST_PIXELS = 1024
 
 
 def pictures_of(view: View) -> list[Spec]:
@@ -19,11 +18,12 @@ def pictures_of(view: View) -> list[Spec]:
     return list(view.table("pictures").to_pylist())
 
 
-def underlay(pictures: list[Spec], ground: Ground, pixels: int) -> list[Spec]:
-    """Plotly's `images`: the picture that shows most of this floor, if there is one."""
+def underlay(pictures: list[Spec], ground: Ground, width: int) -> list[Spec]:
+    """Plotly's `images`: the picture that shows most of this floor, if there is one, for a figure of this width."""
     if not pictures:
         return []
     picture = max(pictures, key=lambda row: ground.within(row["from_z"], row["to_z"]).sum())
+    pixels = min(round(1.5 * width), _MOST_PIXELS)
     place = {"x": picture["left"], "y": picture["top"], "xref": "x", "yref": "y", "sizing": "stretch"}
     size = {"sizex": picture["right"] - picture["left"], "sizey": picture["top"] - picture["bottom"]}
     return [place | size | {"source": _muted(tuple(picture.items()), pixels), "layer": "below", "opacity": 0.6}]
@@ -32,6 +32,10 @@ def underlay(pictures: list[Spec], ground: Ground, pixels: int) -> list[Spec]:
 @lru_cache(maxsize=8)
 def _muted(row: tuple[tuple[str, object], ...], pixels: int) -> str:
     """Grey, so that colour means only data; without its background; and no larger than the figure needs."""
+    from PIL import Image, ImageOps
+
+    from playfield_plugins.movement.level.pictures import Sheet
+
     picture: Spec = dict(row)
     image = Image.open(io.BytesIO(base64.b64decode(picture["image"].partition(",")[2]))).convert("LA")
     image.thumbnail((pixels, pixels))

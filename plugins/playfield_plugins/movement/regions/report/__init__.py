@@ -4,11 +4,25 @@ from playfield import Section
 from playfield.charts import TemplateSection
 
 
+class RegionOverview(TemplateSection):
+    """The level from above, coloured by region, with arrows for the traffic."""
+
+    name, module, order = "region-overview", "overview", 2
+    needs = ("regions", "waypoints", "traffic", "trails")
+
+
 class RegionMaps(TemplateSection):
-    """The level in 3-D and from above, coloured by region, with arrows for the traffic."""
+    """The level in 3-D, coloured by region, with arrows for the traffic."""
 
     name, module, order = "region-maps", "maps", 10
     needs = ("regions", "waypoints", "traffic", "trails")
+
+
+class RegionFloors(TemplateSection):
+    """The regions on each storey, where floor lies over floor."""
+
+    name, module, order = "region-floors", "floors", 10
+    needs = ("regions", "waypoints", "trails")
 
 
 class RangeOfK(TemplateSection):
@@ -28,14 +42,14 @@ class MethodsSideBySide(TemplateSection):
 class RegionTraffic(TemplateSection):
     """The observed moves between regions beside the affinities."""
 
-    name, module, order = "region-traffic", "traffic", 20
+    name, module, order = "region-traffic", "traffic", 34
     needs = ("regions", "traffic", "affinities")
 
 
 class RegionTime(TemplateSection):
     """The time spent in each region, and whose play that was."""
 
-    name, module, order = "region-time", "time", 30
+    name, module, order = "region-time", "time", 20
     needs = ("regions", "selection", "players")
 
 
@@ -49,19 +63,21 @@ class RegionTrust(TemplateSection):
 class RoutesAndChokePoints(TemplateSection):
     """Drops, jump pads, teleporters and choke points."""
 
-    name, module, order = "routes", "routes", 40
+    name, module, order = "routes", "routes", 33
     needs = ("regions", "floors")
 
 
 class FloorHeatmaps(TemplateSection):
     """Presence, deaths and pickups, floor by floor."""
 
-    name, module, order = "heatmaps", "heat", 45
-    needs = ("regions", "heat")
+    name, module, order = "heatmaps", "heat", 30
+    needs = ("regions", "heat", "floors", "region_events")
 
 
 SECTIONS: list[type[Section]] = [
+    RegionOverview,
     RegionMaps,
+    RegionFloors,
     RangeOfK,
     MethodsSideBySide,
     RegionTraffic,

@@ -1,13 +1,17 @@
 """The shapes of traffic arrows. Each bends to its right, so that the two directions of a route lie apart."""
 
 from dataclasses import dataclass, replace
+from itertools import product
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.spatial.distance import cdist
 
 from playfield_plugins.numerics.arrays import Floats
 
 _UP = np.array([0.0, 0.0, 1.0])
+_BENDS, _SHORTENINGS = (1, 0.4, 1.7, 2.5, 3.4), (1, 1.7, 2.5)  # the most wanted first
+_POINTS = 40
 HOVER = 0.025 * _UP  # of the level's size: in 3-D, arrows and numbers float clear of steps and low roofs
 
 
@@ -19,34 +23,28 @@ class Arrow:
     """From 0 to 1, as a share of the busiest route."""
     text: str
     bend: float = 1
-
-    def around(self, labels: list[Floats], size: float) -> "Arrow":
-        """Bent as little as keeps it off other regions' labels."""
-
-        def clearance(arrow: Arrow) -> float:
-            curve = arrow.curve(size, 0)[:, :2]
-            return min([0.045 * size, *(float(np.linalg.norm(curve - at[:2], axis=1).min()) for at in labels)])
-
-        return max((replace(self, bend=bend) for bend in (1, 0.5, 1.6, 2.2, 3)), key=clearance)
+    short: float = 1
+    """How far before the label it ends, as a multiple of the usual."""
 
     def curve(self, size: float, lift: float, points: int = 25) -> Floats:
-        """Points along the arrow, stopping short of both labels. `size` is that of the level."""
+        """Points along the arrow, stopping short of both labels. `size` is that of the figure, in the level's units."""
         way = (self.end - self.start) * [1, 1, lift > 0]
         length = max(float(np.linalg.norm(way)), 1e-6 * size)
-        right = np.cross(way, _UP) + np.array([1e-6 * size, 0, 0])
-        bend = right / np.linalg.norm(right) * self.bend * (0.1 * length + 0.025 * size) + _UP * lift * length
-        margin = min(0.035 * size / length, 0.25)
-        along = np.linspace(margin, 1 - margin, points)[:, None]
-        start = self.start + HOVER * size * (lift > 0)
+        right = np.array([way[1] + 1e-6 * size, -way[0], 0])
+        right /= np.linalg.norm(right)
+        bend = right * self.bend * (0.1 * length + 0.015 * size) + _UP * lift * length
+        first, last = (min(0.04 * size * times / length, 0.3) for times in (1, self.short))
+        along = np.linspace(first, 1 - last, points)[:, None]
+        start = self.start + 0.007 * size * right + HOVER * size * (lift > 0)
         return np.asarray(start + along * way + 2 * along * (1 - along) * bend)
 
     def outline(self, size: float) -> Floats:
         """A flat polygon, as seen from above."""
-        half_width = size * (0.001 + 0.0055 * self.weight)
+        half_width = size * (0.0013 + 0.0045 * self.weight)
         shaft, tip = _cut_back(self.curve(size, 0)[:, :2], 0.014 * size + 2.2 * half_width)
         heading = np.gradient(shaft, axis=0)
         aside = heading[:, ::-1] * [1, -1] / np.linalg.norm(heading, axis=1, keepdims=True).clip(1e-12)
-        barb = aside[-1] * (0.005 * size + 1.6 * half_width)
+        barb = aside[-1] * (0.005 * size + 1.4 * half_width)
         right, left = shaft + aside * half_width, shaft - aside * half_width
         return np.vstack([right, shaft[-1] + barb, tip, shaft[-1] - barb, left[::-1], right[0]])
 
@@ -67,6 +65,26 @@ class Arrow:
         beside = here - here % sides + (here + 1) % sides
         halves = [(here, beside, here + sides), (beside, beside + sides, here + sides)]
         return corners, np.hstack(halves).T
+
+
+def kept_apart(arrows: list[Arrow], labels: Floats, size: float) -> list[Arrow]:
+    """Each in turn bent and shortened as little as keeps it off the labels and the arrows before it, seen from above.
+
+    Shafts may have to cross, so it is the heads that count most.
+    """
+    taken, weights, placed = np.empty((0, 2)), np.empty(0), []
+    for arrow in arrows:
+        choices = [replace(arrow, bend=bend, short=short) for short, bend in product(_SHORTENINGS, _BENDS)]
+        curves = np.array([choice.curve(size, 0, _POINTS)[:, :2] for choice in choices])
+        lengths = np.linalg.norm(curves - curves[:, -1:], axis=2) / size
+        own = np.where(lengths < 0.025, 4.0, 1.0) * lengths[:, :1]
+        to_arrows, to_labels = (cdist(curves.reshape(-1, 2), other) / size for other in (taken, labels[:, :2]))
+        crowding = (0.022 - to_arrows).clip(0) @ weights + (0.036 - to_labels).clip(0).sum(axis=1) * 10
+        costs = (crowding.reshape(own.shape) * own).sum(axis=1)
+        best = (costs + 1e-4 * np.arange(len(choices))).argmin()
+        taken, weights = np.vstack([taken, curves[best]]), np.append(weights, own[best])
+        placed.append(choices[best])
+    return placed
 
 
 def _cut_back(curve: Floats, head: float) -> tuple[Floats, Floats]:

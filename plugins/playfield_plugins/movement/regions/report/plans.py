@@ -1,158 +1,154 @@
 """The level from above: what every flat figure of movement is drawn on."""
 
 from collections.abc import Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
+from markupsafe import Markup
 from scipy.spatial import KDTree
 
 from playfield import View
 from playfield.charts import INK, Spec, chart, colour, rows_by
+from playfield_plugins.movement.level.report.frames import SMALL, Frame, Size
 from playfield_plugins.movement.level.report.ground import Ground
 from playfield_plugins.movement.level.report.labels import Labels
-from playfield_plugins.movement.level.report.outlines import areas, ledges
+from playfield_plugins.movement.level.report.outlines import areas, ledges, rim, walls
+from playfield_plugins.movement.level.report.still import still
+from playfield_plugins.movement.level.report.storeys import WHOLE_LEVEL, Storey, storeys_of
 from playfield_plugins.movement.level.report.underlay import pictures_of, underlay
+from playfield_plugins.movement.regions.report.marks import CLEAR, EDGE, area, line, translucent
 from playfield_plugins.numerics.arrays import Floats, Indexes
 from playfield_plugins.numerics.rows import positions_in
 
-# The stops crowd towards 0, so that small values show while the data stay in their own units.
-HEAT = [[0, "#fdf3d0"], [0.12, "#f6b24a"], [0.5, "#c9402b"], [1, "#5c1040"]]
-_EDGE = "rgba(110,120,135,0.85)"
-_MOST_LINKS = 1200
-_TALLEST = 900
-_LARGE, _PAGE_WIDTH = 600, 1030  # pixels: a figure of this height has the page's width to itself
+_PLAN = Markup('<div class="plan" style="--shape:{:.3f};--tallest:{}px">{}{}</div>')
+_GREY, _SHEET = "#808a99", "#ffffff"
+_MOST_SPOTS_TRIED = 300  # for a region's hub
 
 
 class Plan:
     """All plans of one level have the same frame."""
 
-    def __init__(self, view: View, storey: Mapping[str, Any] | None = None, including: Floats | None = None) -> None:
-        """`storey` has the `from_z` and `to_z` of the floor to show. `including` has more x and y to frame."""
-        self._view, self.waypoints = view, view.table("waypoints")
-        self.positions, self.level = positions_in(self.waypoints), Ground.of(view)
-        self._is_storey, self._pictures = storey is not None, pictures_of(view)
-        shown = self.level.only(self.level.within(storey["from_z"], storey["to_z"])) if storey else self.level
-        self.ground = shown.from_above()
+    def __init__(self, view: View, storey: Storey = WHOLE_LEVEL, including: Floats | None = None) -> None:
+        """`including` has more x and y to frame."""
+        self._view, self._storey, self._pictures = view, storey, pictures_of(view)
+        self.positions, self.level = positions_in(view.table("waypoints")), Ground.of(view)
+        self.ground = _from_above(self.level, storey)
         extent = np.vstack([self.positions, self.level.positions])[:, :2]
         extent = extent if including is None else np.vstack([extent, including])
-        margin = 0.03 * np.ptp(extent, axis=0).max() + self.level.side
-        self._low, self._high = extent.min(axis=0) - margin, extent.max(axis=0) + margin
+        margin = 0.02 * np.ptp(extent, axis=0).max() + self.level.side
+        self.frame = Frame(extent.min(axis=0) - margin, extent.max(axis=0) + margin)
+
+    def storeys(self) -> list[Storey]:
+        return storeys_of(self.level, self._pictures)
 
     def figure(
-        self, name: str, traces: Sequence[Spec], height: int = 280, floor: Sequence[Spec] | None = None, **layout: Any
-    ) -> str:
-        """The traces on the floor, which is bare unless given. A wide level takes less height, a long one more."""
-        x, y = ({"visible": False, "range": [self._low[i], self._high[i]]} for i in (0, 1))
-        images = underlay(self._pictures, self.ground, 1024 if height >= _LARGE else 400)
+        self,
+        name: str,
+        traces: Sequence[Spec],
+        size: Size,
+        floor: Sequence[Spec] | None = None,
+        *,
+        with_still: bool = False,
+        **layout: Any,
+    ) -> Markup:
+        """The traces on the floor, which is bare unless given."""
+        x, y = ({"visible": False, "range": [self.frame.low[i], self.frame.high[i]]} for i in (0, 1))
+        images = underlay(self._pictures, self.ground, size.width)
         layout = {"showlegend": False, "margin": dict.fromkeys("lrtb", 0), "images": images} | layout
-        needed = round((self._high - self._low)[1] / self._pixel(height))
-        drawn = [*self._other_storeys, *(self.bare if floor is None else floor), *traces]
-        return chart(self._view, name, drawn, x, y | {"scaleanchor": "x"}, max(needed, height // 2), **layout)
+        drawn = [*(self.bare() if floor is None else floor), *self._other_storeys, *traces]
+        height = round(min(size.height, size.width / self.frame.shape))
+        figure = chart(self._view, name, drawn, x, y | {"scaleanchor": "x"}, height, **layout)
+        at_once = still(drawn, layout, self.frame, size) if with_still else ""
+        return _PLAN.format(self.frame.shape, size.height, Markup(figure), at_once)
 
-    @cached_property
-    def bare(self) -> list[Spec]:
+    def bare(self, strength: float = 0.16) -> list[Spec]:
         """The floor in grey."""
-        return [self._grey(rings) for rings in areas(self.ground, np.zeros(len(self.ground), np.intp)).values()]
+        regions = self.ground.numbers("region")
+        return [self._grey(rim(self.ground, regions), strength), *self._rim(regions)]
 
-    def regions(self, labels: Any = None, strength: Any = 0.72, names: Mapping[int, str] | None = None) -> list[Spec]:
+    def regions(self, labels: Any = None, strength: Any = 0.62, names: Mapping[int, str] | None = None) -> list[Spec]:
         """The floor in the colours of the regions, or of other labels. Those and `strength` may be per waypoint."""
-        regions = self._regions_of_cells(labels)
         strengths, shade = np.unique(np.broadcast_to(strength, len(self.positions)), return_inverse=True)
         shades = self.ground.spread(self.positions, shade) if len(strengths) > 1 else 0
-        traces = []
-        for key, rings in areas(self.ground, regions * len(strengths) + shades).items():
-            region, opacity = key // len(strengths), strengths[key % len(strengths)] * (0.65 if self._pictures else 1)
+        keys, traces = self._regions_of_cells(labels) * len(strengths) + shades, []
+        for key, rings in areas(self.ground, keys).items():
+            region, opacity = key // len(strengths), strengths[key % len(strengths)] * (0.75 if self._pictures else 1)
             text = (names or {}).get(region, f"region {region}")
-            filled = _area(rings, _translucent(colour(region), opacity), colour(region))
+            filled = area(rings, translucent(colour(region), opacity), colour(region), 0.5)
             traces.append(filled | {"name": text, "text": text, "hoverinfo": "text"} if region else self._grey(rings))
-        return traces
+        return [*traces, *self._rim(keys)]
 
-    def borders(self) -> list[Spec]:
-        """The regions as outlines, to lie over other colours."""
-        rings = areas(self.ground, self.ground.numbers("region"))
-        return [_area(rings[region], "rgba(0,0,0,0)", colour(region) if region else _EDGE) for region in rings]
+    def stencil(self) -> list[Spec]:
+        """The bare floor, with all around it painted over, so that a heatmap ends where the floor does."""
+        if self._pictures and self.level.origin != "picture":  # the picture shows more than floor
+            return self.bare(0.06)
+        reach = self.frame.high - self.frame.low
+        (left, bottom), (right, top) = self.frame.low - reach, self.frame.high + reach
+        clockwise = [(left, bottom), (left, top), (right, top), (right, bottom), (left, bottom), (np.nan, np.nan)]
+        around = np.vstack([clockwise, rim(self.ground, self.ground.numbers("region"))])
+        return [area(around, _SHEET, CLEAR) | {"name": "off the floor"}, *self.bare(0.08)]
 
     def details(self) -> list[Spec]:
-        """Ledges, unless a picture shows them, and the outlines of dead zones."""
-        zones = areas(self.ground, self.ground.numbers("dead_zone").clip(max=1))
-        dead = [_line(zones[1], INK, 1.5, "dot") | {"name": "dead zones"}] if 1 in zones else []
-        return dead if self._pictures else [_line(ledges(self.ground), INK, 1) | {"opacity": 0.45}, *dead]
+        """Walls, and ledges unless a picture shows them; and the outlines of dead zones."""
+        traces: list[Spec] = [line(walls(self.ground), INK, 1.3) | {"name": "walls", "opacity": 0.8}]
+        if not self._pictures:
+            traces.append(line(ledges(self.ground), INK, 0.9) | {"name": "ledges", "opacity": 0.4})
+        if (is_dead := self.ground.numbers("dead_zone") > 0).any():
+            traces.append(line(areas(self.ground, is_dead.astype(np.intp))[1], INK, 2, "dot") | {"name": "dead zones"})
+        return [trace for trace in traces if len(trace["x"])]
 
-    def labels(self, height: int) -> Labels:
-        """For a figure of this height."""
-        return Labels(self._pixel(height), self._low, self._high)
+    def labels(self, size: Size) -> Labels:
+        return Labels(self.frame, size)
 
-    def numbered(self, height: int, labels: Any = None, size: int = 11) -> Labels:
+    def numbered(self, size: Size, labels: Any = None, font: int = 11) -> Labels:
         """Labels that begin with the regions' numbers."""
-        placed = self.labels(height)
+        placed = self.labels(size)
         for region, hub in self.hubs(labels).items():
-            placed.region(region, hub, size)
+            placed.region(region, hub, font)
         return placed
 
     def hubs(self, labels: Any = None) -> dict[int, Floats]:
         """A spot well inside each region that can be seen, near its middle and away from the other hubs."""
-        regions, spots = self._regions_of_cells(labels), self.ground.positions
+        regions, width = self._regions_of_cells(labels), (self.frame.high - self.frame.low).max()
         present, counts = np.unique(regions[regions > 0], return_counts=True)
-        apart = 0.45 * (self._high - self._low).max() / max(len(present), 1) ** 0.5
-        reach = max(3.1 * self.ground.side, 0.03 * (self._high - self._low).max())
+        if self._storey != WHOLE_LEVEL:
+            present = present[counts >= 0.02 * counts.sum()]
+        apart, reach = 0.5 * width / max(len(present), 1) ** 0.5, max(3.1 * self.ground.side, 0.03 * width)
         hubs: dict[int, Floats] = {}
-        for region in present[counts >= 0.01 * counts.sum()].tolist() if self._is_storey else present.tolist():
-            own = spots[regions == region]
-            around = KDTree(own[:, :2]).query_ball_point(own[:, :2], reach, return_length=True)
-            cost = np.linalg.norm((own - own.mean(axis=0))[:, :2], axis=1) - apart * around / around.max()
+        for region in present.tolist():
+            own = self.ground.positions[regions == region]
+            spots = own[:: len(own) // _MOST_SPOTS_TRIED + 1]
+            around = KDTree(own[:, :2]).query_ball_point(spots[:, :2], reach, return_length=True)
+            cost = np.linalg.norm((spots - own.mean(axis=0))[:, :2], axis=1) - apart * around / around.max()
             for hub in hubs.values():
-                cost += 3 * (apart - np.linalg.norm((own - hub)[:, :2], axis=1)).clip(0)
-            hubs[region] = own[cost.argmin()]
+                cost += 3 * (apart - np.linalg.norm((spots - hub)[:, :2], axis=1)).clip(0)
+            hubs[region] = spots[cost.argmin()]
         return hubs
-
-    def links(self, moves: pa.Table) -> Spec:
-        """The busiest moves on foot as faint lines."""
-        moves = moves.sort_by([("count", "descending")]).slice(0, _MOST_LINKS // self._view.parts + 100)
-        if "teleports" in moves.column_names:
-            moves = moves.filter(moves["teleports"].to_numpy() == 0)
-        ends = [self.positions[moves[end].to_numpy()] for end in ("source", "target")]
-        steps = np.stack([*ends, np.full_like(ends[0], np.nan)], axis=1).reshape(-1, 3)
-        return _line(steps, "rgba(110,120,135,0.4)", 1)
-
-    def glow(self, places: Floats, values: Floats, top: float, unit: str, size: float = 13) -> Spec:
-        """Dots that are larger and darker for larger values, the largest on top."""
-        order = np.argsort(values)[np.sum(values <= 0) :]
-        marker = {"color": values[order], "cmin": 0.0, "cmax": float(top), "colorscale": HEAT}
-        marker |= {"size": size * (0.45 + np.sqrt(values[order] / top).clip(max=1)), "opacity": 1}
-        marker["line"] = {"width": 0.5, "color": _EDGE}
-        dots = {"x": places[order, 0], "y": places[order, 1], "mode": "markers", "marker": marker}
-        return dots | {"hovertemplate": f"%{{marker.color:{unit}}}<extra></extra>"}
 
     def _regions_of_cells(self, labels: Any) -> Indexes:
         return self.ground.numbers("region") if labels is None else self.ground.spread(self.positions, labels)
 
-    def _pixel(self, height: int) -> float:
-        width = _PAGE_WIDTH if height >= _LARGE else 1.1 * height
-        across, along = self._high - self._low
-        stretched = min(height * np.clip(along / across / 1.2, 1, 1.6), _TALLEST)
-        return float(max(across / width, along / stretched))
+    def _grey(self, rings: Floats, strength: float = 0.2) -> Spec:
+        return area(rings, translucent(_GREY, strength / 2 if self._pictures else strength), CLEAR) | {"name": "floor"}
 
-    def _grey(self, rings: Floats) -> Spec:
-        return _area(rings, f"rgba(128,138,153,{0.08 if self._pictures else 0.2})", _EDGE) | {"name": "floor"}
+    def _rim(self, labels: Indexes) -> list[Spec]:
+        """Faint over a picture, which has edges of its own."""
+        stroke, width = (EDGE, 0.8) if self._pictures else (INK, 1.3)
+        return [line(rim(self.ground, labels), stroke, width) | {"name": "edge of the floor", "opacity": 0.8}]
 
     @cached_property
     def _other_storeys(self) -> list[Spec]:
         """The whole level, faintly, to show where a storey lies in it."""
-        if not self._is_storey or self._pictures:
+        if self._storey == WHOLE_LEVEL:
             return []
-        whole = self.level.from_above()
-        outline = areas(whole, np.zeros(len(whole), np.intp))[0]
-        return [_area(outline, "rgba(128,138,153,0.09)", "rgba(0,0,0,0)") | {"name": "all floors"}]
+        whole = _from_above(self.level, WHOLE_LEVEL)
+        return [area(rim(whole, whole.numbers("region")), translucent(_GREY, 0.1), CLEAR) | {"name": "all floors"}]
 
 
-def storeys(view: View) -> list[Spec]:
-    """From the top: those of the level's pictures, or else those found in the play. None if there is only one."""
-    found = pictures_of(view)
-    if len(found) < 2:
-        found = view.table("floors").to_pylist() if "floors" in view.tables else []
-    return sorted(found, key=lambda row: -np.inf if row["to_z"] is None else -row["to_z"]) if len(found) > 1 else []
+@lru_cache(8)
+def _from_above(level: Ground, storey: Storey) -> Ground:
+    return level.only(storey.holds(level.positions[:, 2])).from_above()
 
 
 def partitions(view: View, table: str, column: str) -> dict[Any, list[int]]:
@@ -164,31 +160,6 @@ def side_by_side(view: View, table: str, column: str) -> dict[Any, str]:
     """A small plan for each of those partitions."""
     plan = Plan(view)
     return {
-        name: plan.figure(f"{column}-{name}", [], 250, plan.regions(labels))
+        name: plan.figure(f"{column}-{name}", [], SMALL, plan.regions(labels))
         for name, labels in partitions(view, table, column).items()
     }
-
-
-def heatmap(cells: pa.Table, values: Floats, side: float) -> Spec:
-    """From a value for each square, whose centres are the table's `x` and `y`."""
-    centres = np.column_stack([cells["x"], cells["y"]])
-    corner = centres.min(axis=0) if len(centres) else np.zeros(2)
-    column, row = ((centres - corner) / side).round().astype(int).T
-    grid = np.full((row.max(initial=0) + 1, column.max(initial=0) + 1), np.nan)
-    grid[row, column] = values
-    place = {"x0": corner[0], "y0": corner[1], "dx": side, "dy": side}
-    return {"type": "heatmap", "z": grid, "showscale": False, "hoverongaps": False} | place
-
-
-def _line(points: Floats, stroke: str, width: float, dash: str = "solid") -> Spec:
-    line = {"color": stroke, "width": width, "dash": dash, "simplify": False}
-    return {"type": "scatter", "mode": "lines", "x": points[:, 0], "y": points[:, 1], "line": line, "hoverinfo": "skip"}
-
-
-def _area(rings: Floats, fill: str, stroke: str) -> Spec:
-    return _line(rings, stroke, 1) | {"fill": "toself", "fillcolor": fill, "hoveron": "fills"}
-
-
-def _translucent(hexadecimal: str, opacity: float) -> str:
-    red, green, blue = bytes.fromhex(hexadecimal[1:])
-    return f"rgba({red},{green},{blue},{opacity:.2f})"

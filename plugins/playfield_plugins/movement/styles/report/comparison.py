@@ -3,15 +3,18 @@
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from playfield import View
 from playfield.charts import Spec, axis, chart, colour, rows_by
+from playfield_plugins.movement.level.report.frames import THIRD
+from playfield_plugins.movement.regions.report.marks import glow, line
 from playfield_plugins.movement.regions.report.plans import Plan
 from playfield_plugins.movement.regions.report.traffic import affinity_matrix
 from playfield_plugins.numerics.arrays import Floats, Indexes
 
-_MOST_PAIRS = 15
+_MOST_PAIRS, _MOST_LINKS = 15, 1200
 # Own clusters are not the common regions, so they get letters, shapes and greys in place of numbers and colours.
 _SHAPES = {"circle": "●", "square": "■", "diamond": "◆", "triangle-up": "▲", "cross": "✚", "x": "✖", "star": "★"}
 _GREYS = ("#11161d", "#a3acb9", "#5a6675")
@@ -29,13 +32,12 @@ def context(view: View) -> dict[str, Any]:
         visited = places["waypoint"].to_numpy()
         clusters = places["cluster"].to_numpy()
         labels = [_label(cluster) for cluster in range(1, clusters.max() + 1)]
-        glow = plan.glow(plan.positions[visited], places["share"].to_numpy(), top, ".1%", 7)
+        time = glow(plan.positions[visited], places["share"].to_numpy(), top, "share of time", ".1%", 7)
+        graph = [_links(view, plan.positions, moves), *_own_dots(plan.positions[visited], clusters)]
         figures = {
-            "Where the time goes": plan.figure("presence", [glow], 300, tinted),
-            "Own graph and clusters": plan.figure(
-                "graph", [plan.links(moves), *_own_dots(plan.positions[visited], clusters)], 300
-            ),
-            "Affinities: normalised, and raw below": affinity_matrix(view, affinities, height=300, labels=labels),
+            "Where the time goes": plan.figure("presence", [time], THIRD, tinted),
+            "Own graph and clusters": plan.figure("graph", graph, THIRD),
+            "Affinities of the own clusters": affinity_matrix(view, affinities, height=300, labels=labels),
         }
         own.append((row, figures))
     pairs = view.table("style_distances").to_pylist() if "style_distances" in view.tables else []
@@ -58,6 +60,16 @@ def _look(cluster: int) -> tuple[str, str, str]:
 def _label(cluster: int) -> str:
     letter, shape, grey = _look(cluster)
     return f'<span style="color:{grey}">{_SHAPES[shape]}</span> {letter}'
+
+
+def _links(view: View, positions: Floats, moves: pa.Table) -> Spec:
+    """The busiest moves on foot as faint lines."""
+    moves = moves.sort_by([("count", "descending")]).slice(0, _MOST_LINKS // view.parts + 100)
+    if "teleports" in moves.column_names:
+        moves = moves.filter(moves["teleports"].to_numpy() == 0)
+    ends = [positions[moves[end].to_numpy()] for end in ("source", "target")]
+    steps = np.stack([*ends, np.full_like(ends[0], np.nan)], axis=1).reshape(-1, 3)
+    return line(steps, "rgba(110,120,135,0.4)", 1)
 
 
 def _own_dots(positions: Floats, clusters: Indexes) -> list[Spec]:
