@@ -10,7 +10,7 @@ from scipy.spatial.distance import cdist
 from playfield_plugins.numerics.arrays import Floats
 
 _UP = np.array([0.0, 0.0, 1.0])
-_BENDS, _SHORTENINGS = (1, 0.4, 1.7, 2.5, 3.4), (1, 1.7, 2.5)  # the most wanted first
+_BENDS, _SHORTENINGS = (1, 0.4, 1.7, 2.5, 3.4), (1, 1.5, 2)  # the most wanted first
 _POINTS = 40
 HOVER = 0.025 * _UP  # of the level's size: in 3-D, arrows and numbers float clear of steps and low roofs
 
