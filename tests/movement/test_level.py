@@ -3,6 +3,7 @@
 import json
 import shutil
 import zipfile
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -126,21 +127,23 @@ def test_a_mesh_in_other_axes_or_units_gets_advice_that_works(axes, scale, advic
     assert len(table("dead_zones")) == 1
 
 
-@pytest.mark.parametrize(
-    ("builds", "dead"), [("build1", ["Armoury", "Chapel"]), ("build*", ["Chapel"]), ("build2", ["Chapel"])]
-)
-def test_the_playtests_dead_zones(builds, dead, study, samples, tmp_path):
+def test_the_playtests_dead_zones_also_where_a_later_build_takes_the_regions_of_the_first(samples, tmp_path, registry):
     folder = samples / "cases/playtest"
     (tmp_path / "zones.csv").write_text(ZONES)
-    files = sorted(folder.glob(f"{builds}/*positions*"))
-    table, _ = study(files, level=folder / "minimap.png", bounds=BOUNDS, zones=tmp_path / "zones.csv")
-    zones, shares = table("dead_zones"), {row["place"]: row["share"] for row in table("places").to_pylist()}
-    assert sorted(zones["place"].to_pylist()) == dead
-    assert zones["area"].to_pylist() == pytest.approx([14 * 12] * len(dead), rel=0.05)
-    assert sum(claim["supported"] for claim in claims(table)) == len(dead)
-    assert shares["Chapel"] == 0
-    if builds == "build2":
-        assert shares["Armoury"] == pytest.approx(0.08, abs=0.01)
+    options = {"level": folder / "minimap.png", "bounds": BOUNDS, "zones": tmp_path / "zones.csv"}
+    first, second = (sorted(folder.glob(f"build{build}/*positions*")) for build in "12")
+    stored, before = run_study("regions", first, registry, **options, **QUICK)
+    _, after = run_study("regions", second, registry, from_run=before, settings={"splits": 0}, **options)
+    _, both = run_study("styles", first + second, registry, compare="Build", **options, **QUICK)
+    for run, dead in ((before, ["Armoury", "Chapel"]), (after, ["Chapel"]), (both, ["Chapel"])):
+        zones = stored.table(run, "dead_zones")
+        assert sorted(zones["place"].to_pylist()) == dead
+        assert zones["area"].to_pylist() == pytest.approx([14 * 12] * len(dead), rel=0.05)
+        assert sum(claim["supported"] for claim in claims(partial(stored.table, run))) == len(dead)
+    shares = {row["place"]: row["share"] for row in stored.table(after, "places").to_pylist()}
+    assert (shares["Chapel"], shares["Armoury"]) == (0, pytest.approx(0.08, abs=0.01))
+    armoury = stored.table(after, "floor_cells").filter(pc.field("place") == "Armoury")
+    assert armoury["region"].null_count == len(armoury) > 0
 
 
 @pytest.mark.parametrize(

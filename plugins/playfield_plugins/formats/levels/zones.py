@@ -55,7 +55,7 @@ def read_zones(recording: Recording, params: TableParams) -> Batch:
         if len(zones) > _MOST_ZONES:
             raise recording.error(f"has over {_MOST_ZONES:,} zones, the limit")
     if not zones:
-        raise recording.error(" ".join(["holds no zone.", *warnings]).removesuffix("."))
+        raise recording.error("; ".join(note.removesuffix(".") for note in ["holds no zone", *warnings]))
     return Batch({"zones": pa.Table.from_pylist(zones, _ZONES)}, warnings)
 
 
@@ -79,7 +79,7 @@ def _boxes(recording: Recording, params: TableParams, warnings: list[str]) -> It
         usable = {
             "without a name": np.asarray(names.is_valid()),
             "of totals": ~np.asarray(pc.is_in(pc.utf8_lower(names), pa.array(["total", "grand total", "sum"]))),
-            "without four edges": known[0] & known[1:].any(axis=0),
+            "whose edges are not all plain numbers": known[0] & known[1:].any(axis=0),
         }
         for row in np.flatnonzero(table.keep(chunk, usable)):
             (left, right), (near, far), *heights = np.sort(edges[known[:, row], :, row]).tolist()

@@ -21,6 +21,7 @@ class Places(Analysis):
     """Time, deaths and traffic by named place."""
 
     name = "places"
+    version = "2"
     needs = ("regions",)
 
     def analyse(self, study: Study) -> Result:

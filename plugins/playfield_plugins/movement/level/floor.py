@@ -11,6 +11,7 @@ from playfield_plugins.movement.level.dead_zones import DeadZones, find_dead_zon
 from playfield_plugins.movement.level.fitting import Fitted, fit_level, ground_extent
 from playfield_plugins.movement.level.footsteps import Footsteps, footsteps_of, seen_motion, walked_floor
 from playfield_plugins.movement.level.places import known_places, places_of
+from playfield_plugins.movement.waypoints.selection import Survey
 from playfield_plugins.numerics.arrays import Floats
 from playfield_plugins.numerics.centres import nearest
 from playfield_plugins.numerics.rows import positions_in, up_axis, with_up_axis
@@ -20,17 +21,18 @@ _PLACE_REACH = 4
 
 
 def analyse_floor(study: Study) -> Result:
-    waypoints, speed = study.analyses["regions"].tables["waypoints"], study.state.values["survey"]["speed"]
-    steps = footsteps_of(seen_motion(study), _grid(study, positions_in(waypoints), speed), speed)
+    waypoints, known = study.analyses["regions"].tables["waypoints"], Survey(**study.state.values["survey"])
+    played = np.vstack([positions_in(rows) for rows in (waypoints, study.state.bulk.get("new_ground")) if rows])
+    steps = footsteps_of(seen_motion(study), _grid(study, played, known.speed), known.speed)
     fitted = fit_level(study.context.data, steps) if len(steps.column) else Fitted(walked_floor(steps))
     floor, seconds = fitted.floor, steps.seconds_on(fitted.floor.cells, fitted.floor.lift)
     standing = floor.cells.positions + np.array([0, 0, floor.lift])
     places = _places(study, standing, steps)
     is_tested = floor.origin != "tracks" and not fitted.problem
     dead = find_dead_zones(floor, seconds, places, steps) if is_tested else DeadZones(np.zeros(len(seconds), np.intp))
-    in_a_region = grown((seconds > 0) | (floor.origin == "tracks"), floor.links, _REGION_REACH) & (
-        dead.zone_of_cell == 0
-    )
+    is_near_play = grown((seconds > 0) | (floor.origin == "tracks"), floor.links, _REGION_REACH)
+    is_new = grown(known.on_new_ground(standing), floor.links, _REGION_REACH, within=seconds == 0)
+    in_a_region = is_near_play & ~is_new & (dead.zone_of_cell == 0)
     cells = {
         **dict(zip("xyz", floor.cells.positions.T, strict=True)),
         "region": pa.array(

@@ -48,9 +48,9 @@ class Footsteps:
 
 
 def seen_motion(study: Study) -> Iterator[tuple[Motion, Flags]]:
-    """The analysed play. Unless the user chose a part, other players in sight count too: they show floor in use."""
+    """The analysed play and any new ground. Unless the user chose a part, other players in sight count too."""
     is_all = not any(study.featurizer.params.model_dump(include={"player", "team", "time", "clock", "where"}).values())
-    for motion, kept in kept_motion(study):
+    for motion, kept in kept_motion(study, with_new_ground=True):
         in_sight = ~(motion.flag("followed") | motion.flag("warmup") | motion.flag("paused"))
         yield motion, kept | (in_sight & is_all)
 

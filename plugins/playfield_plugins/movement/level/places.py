@@ -45,7 +45,7 @@ def analyse_places(study: Study) -> Result:
     if not has_places(study):
         missed = "No sample lies in any of the zones. They must be in the log's own axes and units."
         return Result(warnings=[missed] if study.context.data.table("zones") else [])
-    visits = pa.concat_tables(_visits(motion, kept) for motion, kept in kept_motion(study))
+    visits = pa.concat_tables(_visits(motion, kept) for motion, kept in kept_motion(study, with_new_ground=True))
     places, traffic = _places(study, visits), _traffic(visits)
     busiest = [f"{row['place']} ({row['share']:.0%})" for row in places.to_pylist() if row["place"] and row["seconds"]]
     return Result(
@@ -82,11 +82,12 @@ def _places(study: Study, visits: pa.Table) -> pa.Table:
     seconds = np.bincount(place, visits["seconds"], len(names))
     events = study.analyses["regions"].bulk["region_events"]
     deaths = np.bincount(place[_last_visits(visits, events.filter(pc.field("event") == "death"))], minlength=len(names))
+    are_unknown = not len(events) or "new_ground" in study.state.bulk  # the events there are not counted
     table = {
         "place": names,
         "seconds": seconds,
         "share": seconds / (seconds.sum() or 1),
-        "deaths": pa.array(deaths, mask=np.full(len(names), not len(events))),
+        "deaths": pa.array(deaths, mask=np.full(len(names), are_unknown)),
         "visits": np.bincount(place, minlength=len(names)),
     }
     return pa.table(table).sort_by([("seconds", "descending"), ("place", "ascending")])

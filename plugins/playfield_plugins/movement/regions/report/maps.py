@@ -86,7 +86,7 @@ def _labels(level: Ground, hubs: dict[int, Floats], size: float) -> list[Spec]:
 def _looks(regions: list[int], titles: dict[int, str]) -> dict[str, list[str]]:
     return {
         "color": [colour(region) if region else _BARE_FLOOR for region in regions],
-        "text": [titles.get(region, f"region {region}") if region else "hardly used" for region in regions],
+        "text": [titles.get(region, f"region {region}") if region else "in no region" for region in regions],
     }
 
 

@@ -33,6 +33,8 @@ def _descents(view: View) -> list[str]:
             | {"line": {"color": INK, "dash": dash}}
             for (method, own), dash in zip(methods.items(), cycle(("solid", "dash", "dot")))
         ]
-        return chart(view, f"error-by-{column}", traces, axis(title), axis("squared error, as a share"), 280, showlegend=True)
+        return chart(
+            view, f"error-by-{column}", traces, axis(title), axis("squared error, as a share"), 280, showlegend=True
+        )
 
     return [against("iteration", "iteration", 1), against("run_seconds", "milliseconds", 1000)]
