@@ -12,6 +12,7 @@ from playfield_plugins.numerics.arrays import Floats
 _UP = np.array([0.0, 0.0, 1.0])
 _BENDS, _SHORTENINGS = (1, 0.4, 1.7, 2.5, 3.4), (1, 1.5, 2)  # the most wanted first
 _POINTS = 40
+_HEAD, _GAP, _LABEL_GAP = 0.025, 0.02, 0.036  # of the figure's size
 HOVER = 0.025 * _UP  # of the level's size: in 3-D, arrows and numbers float clear of steps and low roofs
 
 
@@ -68,23 +69,25 @@ class Arrow:
 
 
 def kept_apart(arrows: list[Arrow], labels: Floats, size: float) -> list[Arrow]:
-    """Each in turn bent and shortened as little as keeps it off the labels and the arrows before it, seen from above.
+    """Each in turn bent and shortened as little as keeps it off the labels and the other arrows, seen from above.
 
-    Shafts may have to cross, so it is the heads that count most.
+    Shafts may have to cross, so it is the heads that count most. A second round lets the first arrows give way too.
     """
-    taken, weights, placed = np.empty((0, 2)), np.empty(0), []
-    for arrow in arrows:
-        choices = [replace(arrow, bend=bend, short=short) for short, bend in product(_SHORTENINGS, _BENDS)]
-        curves = np.array([choice.curve(size, 0, _POINTS)[:, :2] for choice in choices])
-        lengths = np.linalg.norm(curves - curves[:, -1:], axis=2) / size
-        own = np.where(lengths < 0.025, 4.0, 1.0) * lengths[:, :1]
-        to_arrows, to_labels = (cdist(curves.reshape(-1, 2), other) / size for other in (taken, labels[:, :2]))
-        crowding = (0.022 - to_arrows).clip(0) @ weights + (0.036 - to_labels).clip(0).sum(axis=1) * 10
-        costs = (crowding.reshape(own.shape) * own).sum(axis=1)
-        best = (costs + 1e-4 * np.arange(len(choices))).argmin()
-        taken, weights = np.vstack([taken, curves[best]]), np.append(weights, own[best])
-        placed.append(choices[best])
-    return placed
+    choices = [
+        [replace(one, bend=bend, short=short) for short, bend in product(_SHORTENINGS, _BENDS)] for one in arrows
+    ]
+    curves = [np.array([choice.curve(size, 0, _POINTS)[:, :2] for choice in own]) / size for own in choices]
+    to_go = [np.linalg.norm(own - own[:, -1:], axis=2) for own in curves]
+    weights = [np.where(left < _HEAD, 8.0, 1.0) * left[:, :1] for left in to_go]
+    chosen: dict[int, int] = {}
+    for arrow in 2 * [*range(len(arrows))]:
+        points = curves[arrow].reshape(-1, 2)
+        crowding = 20 * (_LABEL_GAP - cdist(points, labels[:, :2] / size)).clip(0).sum(axis=1)
+        for other in chosen.keys() - {arrow}:
+            crowding += (_GAP - cdist(points, curves[other][chosen[other]])).clip(0) @ weights[other][chosen[other]]
+        costs = (crowding.reshape(weights[arrow].shape) * weights[arrow]).sum(axis=1)
+        chosen[arrow] = int((costs + 1e-4 * np.arange(len(costs))).argmin())
+    return [own[chosen[arrow]] for arrow, own in enumerate(choices)]
 
 
 def _cut_back(curve: Floats, head: float) -> tuple[Floats, Floats]:
