@@ -15,6 +15,7 @@ import processes
 import quality
 import reading
 import region_claims
+import tactics
 import unreal
 from harness import row
 
@@ -34,6 +35,7 @@ def main(names: list[str]) -> None:
             *region_claims.BENCHMARKS,
             guild_findings.guild_findings,
             comparisons.comparisons,
+            *tactics.BENCHMARKS,
         )
     }
     if unknown := set(names) - set(known):

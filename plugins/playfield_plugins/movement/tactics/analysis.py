@@ -17,7 +17,7 @@ def analyse_tactics(study: Study, areas: str, ways_by: str | None, seed: int) ->
         rotations(play, seed),
         usual_ways(play, seed),
         item_control(play),
-        setups(play),
+        setups(play, seed),
         fights(play),
         phases(play),
         moments(play),

@@ -6,6 +6,7 @@ import numpy as np
 
 from playfield import Result
 from playfield_plugins.movement.tactics.play import NO_TEAM, REAL, TEXT, WHOLE, Play, table_of, team_name
+from playfield_plugins.movement.tactics.strongholds import strongholds
 from playfield_plugins.numerics.centres import nearest
 from playfield_plugins.numerics.rows import Row
 
@@ -25,12 +26,13 @@ def fights(play: Play) -> Result:
     results = [row for area, own in by_area.items() for row in _results(area, own)]
     areas = sorted((_summary(area, own, results) for area, own in by_area.items()), key=lambda row: -row["deaths"])
     findings = [
-        f"Of everybody's {len(deaths):,} deaths, most were in {row['region']} ({row['deaths']:,})"
+        f"No {play.area_kind} saw more deaths than {row['region']}: {row['deaths']:,} of everybody's {len(deaths):,}"
         + (f"; {unplaced:,} happened out of sight." if unplaced else ".")
         for row in areas[:1]
     ]
     if not any(death["killer"] for death in deaths):
-        findings.append("Who wins fights, and from where, is left out: no death names another player as its killer.")
+        findings.append("Who killed whom, and from where, is left out: no death names another player as its killer.")
+    findings += strongholds(deaths)
     each = {"recording": TEXT, "time": REAL, "clock": REAL, "player": TEXT, "killer": TEXT, "cause": TEXT}
     each |= {"region": TEXT, "killer_region": TEXT}
     each |= dict.fromkeys(("x", "y", "z", "killer_x", "killer_y", "killer_z"), REAL)

@@ -23,9 +23,11 @@ _MAJOR = {
 }
 _QUAKES_MINOR = ("weapon_", "ammo_", "health_", "armor_", "flag_")
 _MOST_OTHER_ITEMS = 8
-_UNSEEN_SECONDS, _DYING_SECONDS = 1.0, 8.0
+_UNSEEN_SECONDS, _DYING_SECONDS, _DEAD_SECONDS = 1.0, 8.0, 15.0
 _SAME_SPOT, _LEAST_GAPS = 0.6, 4  # seconds of running; gaps between pickups that a respawn time rests on
-_LEVEL = 0.04
+_TIMERS = {"health_mega": 35, "quad_damage": 120, "battle_suit": 120} | {item: 25 for item in _MAJOR if "armor" in item}
+_LATEST_SECONDS, _LEAST_PROMPT = 5, 3
+_LEVEL = 0.02
 
 
 def item_control(play: Play) -> Result:
@@ -42,15 +44,15 @@ def item_control(play: Play) -> Result:
     by_item = defaultdict(list)
     for pickup in pickups:
         by_item[pickup["recording"], pickup["item"]].append(pickup)
-    for (recording, item), own in by_item.items():
-        if item in _MAJOR:  # others may not come back on a timer at all
-            _add_waits(own, _SAME_SPOT * play.speed, all(complete[recording].values()))
+    for (recording, _), own in by_item.items():
+        _add_waits(own, _SAME_SPOT * play.speed, all(complete[recording].values()))
+    rows = _totals(pickups, items, complete)
     totals = {"player": TEXT, "item": TEXT, "name": TEXT, "pickups": WHOLE, "complete": FLAG, "wait": REAL}
     each = {"recording": TEXT, "time": REAL, "clock": REAL, "player": TEXT, "item": TEXT, "respawn": REAL, "wait": REAL}
     return Result(
-        tables={"item_control": table_of(_totals(pickups, items, complete), **totals)},
+        tables={"item_control": table_of(rows, **totals)},
         bulk={"item_pickups": table_of(pickups, **each)},
-        findings=_findings(play, pickups, complete),
+        findings=[*_findings(play, pickups, complete), *_leaders(rows)],
     )
 
 
@@ -61,7 +63,7 @@ def _major_items(counts: Counter[str]) -> dict[str, str]:
 
 
 def _always_in_sight(play: Play) -> dict[str, dict[str, bool]]:
-    """By recording and player: followed throughout, or missing from the tracks only after their own deaths."""
+    """By recording and player: followed throughout, or missing from the tracks only while dead."""
     deaths, complete = play.events_of("death"), defaultdict[str, dict[str, bool]](dict)
     for recording, tracks in play.tracks.items():
         samples = play.samples_of(recording)
@@ -73,20 +75,18 @@ def _always_in_sight(play: Play) -> dict[str, dict[str, bool]]:
             died = [death["time"] for death in deaths.get(recording, ()) if death["player"] == player]
             time, starts = play.time[own], play.starts[own]
             lost = [play.time[samples].min(), *time[np.roll(starts, -1)]]
-            unseen = sum(
-                end - start - sum(seconds_stopped(spans, recording, start, end) for spans in play.stoppages)
-                for start, end in zip(lost, [*time[starts], play.time[samples].max()], strict=True)
-                if not any(-_UNSEEN_SECONDS <= death - start <= _DYING_SECONDS for death in died)
-            )
+            unseen = 0.0
+            for start, end in zip(lost, [*time[starts], play.time[samples].max()], strict=True):
+                away = end - start - sum(seconds_stopped(spans, recording, start, end) for spans in play.stoppages)
+                has_died = any(-_UNSEEN_SECONDS <= death - start <= _DYING_SECONDS for death in died)
+                if not (has_died and (away <= _DEAD_SECONDS or play.round_stage)):
+                    unseen += away
             complete[recording][player] = bool(unseen <= _UNSEEN_SECONDS)
     return complete
 
 
 def _add_waits(pickups: list[Row], reach: float, all_seen: bool) -> None:
-    """Of one item in one recording. It is taken to come back after the shortest gap at any one spot.
-
-    A gap of twice that could hide a pickup by somebody out of sight.
-    """
+    """Of one item in one recording. A gap of twice its time to come back could hide a pickup by somebody unseen."""
     spots: list[list[Row]] = []
     for pickup in (pickup for pickup in pickups if pickup["x"] is not None):
         near = (spot for spot in spots if np.linalg.norm([spot[0][axis] - pickup[axis] for axis in "xyz"]) <= reach)
@@ -96,11 +96,23 @@ def _add_waits(pickups: list[Row], reach: float, all_seen: bool) -> None:
             spot.append(pickup)
     by = "clock" if all(pickup["clock"] is not None for pickup in pickups) else "time"
     gaps = [(later, later[by] - earlier[by]) for spot in spots for earlier, later in pairwise(spot)]
-    if len(gaps) < _LEAST_GAPS:
+    if (respawn := _respawn(pickups[0]["item"], sorted(gap for _, gap in gaps))) is None:
         return
-    respawn = float(int(min(gap for _, gap in gaps) + 0.1))
     for pickup, gap in gaps:
         pickup |= {"respawn": respawn, "wait": max(gap - respawn, 0) if all_seen or gap < 2 * respawn else None}
+
+
+def _respawn(item: str, gaps: list[float]) -> float | None:
+    """Quake's usual time, if the shortest gap bears it out; else that gap, if several others are hardly longer.
+
+    Servers change the times, and some items are on no timer at all.
+    """
+    if len(gaps) < _LEAST_GAPS:
+        return None
+    if item in _TIMERS and -0.5 <= gaps[0] - _TIMERS[item] <= _LATEST_SECONDS:
+        return _TIMERS[item]
+    is_timed = gaps[0] >= _LATEST_SECONDS and gaps[max(_LEAST_PROMPT, len(gaps) // 5) - 1] - gaps[0] <= 1
+    return float(int(gaps[0] + 0.1)) if is_timed else None
 
 
 def _totals(pickups: list[Row], items: dict[str, str], complete: dict[str, dict[str, bool]]) -> list[Row]:
@@ -116,6 +128,13 @@ def _totals(pickups: list[Row], items: dict[str, str], complete: dict[str, dict[
             counts = {"pickups": len(taken[player, item]), "wait": float(np.median(waits)) if waits else None}
             rows.append({"player": player, "item": item, "name": name, "complete": always[player]} | counts)
     return rows
+
+
+def _leaders(totals: list[Row]) -> list[str]:
+    """Of the first major item, and only of those whose counts are complete."""
+    own = [row for row in totals if row["item"] == totals[0]["item"] and row["complete"] and row["pickups"]]
+    counts = [f"{row['pickups']:,} by {row['player']}" for row in sorted(own, key=lambda row: -row["pickups"])]
+    return [f"Pickups of the {own[0]['name']}, among players always in sight: {listed(counts, 4)}."] if own else []
 
 
 def _findings(play: Play, pickups: list[Row], complete: dict[str, dict[str, bool]]) -> list[Finding]:
@@ -141,9 +160,9 @@ def _findings(play: Play, pickups: list[Row], complete: dict[str, dict[str, bool
     claims = []
     for (side, name), own in contests.items():
         won, chances = (np.array(values) for values in zip(*own, strict=True))
-        if controls(won, chances, len(contests)):
+        if (p_value := _p_value(won, chances) * len(contests)) <= _LEVEL:
             sentence = f"The {name} was controlled by {side}, with {won.sum()} of {len(won)} pickups."
-            evidence = f"{against}: {chances.sum():.1f} expected, p = {_p_value(won, chances) * len(contests):.2g}."
+            evidence = f"{against}: {chances.sum():.1f} expected, p = {p_value:.2g}."
             claims.append(Finding(sentence, "item_control", True, evidence))
     sentence = "Nobody took clearly more than an even share of a major item. More matches between them would settle it."
     return claims or [Finding(sentence, "item_control", False, f"{against}.")]
@@ -157,10 +176,6 @@ def _sides_present(play: Play, pickup: Row) -> dict[str, str]:
         for player, own in play.tracks[pickup["recording"]].items()
         if player == pickup["player"] or play.time[own.start] <= time <= play.time[own.stop - 1]
     }
-
-
-def controls(won: Flags, chances: Floats, tried: int) -> bool:
-    return _p_value(won, chances) * tried <= _LEVEL
 
 
 def _p_value(won: Flags, chances: Floats) -> float:

@@ -11,7 +11,7 @@ from playfield_plugins.movement.tactics.play import NO_TEAM, REAL, TEXT, WHOLE, 
 from playfield_plugins.movement.tactics.scores import Standings, standings
 from playfield_plugins.numerics.rows import Row
 
-_MOST_EACH = 20  # for one recording
+_MOST_EACH, _MOST_CAPTURES = 20, 14  # for one recording
 _STREAK, _COLLAPSE, _COLLAPSE_SECONDS = 4, 3, 8
 _DEEDS = {"capture": "captures the flag", "plant": "plants the bomb", "defuse": "defuses the bomb"}
 
@@ -20,15 +20,20 @@ def moments(play: Play) -> Result:
     deaths, deeds, scored, rows = play.events_of("death"), play.events_of(*_DEEDS), standings(play), list[Row]()
     for recording in play.tracks:
         own, began = deaths.get(recording, []), play.time[play.samples_of(recording)].min()
+        captures, plants, defuses = (
+            [_deed(event) for event in deeds.get(recording, ()) if event["event"] == kind] for kind in _DEEDS
+        )
         kinds = [
-            *([_deed(event) for event in deeds.get(recording, ()) if event["event"] == kind] for kind in _DEEDS),
+            plants,
+            defuses,
             [lead for lead in _leads(scored[recording]) if lead["time"] > began][::-1] if recording in scored else [],
             _streaks(own),
             _collapses(own),
             _first_kill(own),
         ]
-        # Each kind gives its best in turn, so that a common kind cannot crowd out a rare one.
-        best = [moment for turn in zip_longest(*kinds) for moment in turn if moment][:_MOST_EACH]
+        # Captures decide a match. Other kinds give their best in turn, so that a common one crowds out no rare one.
+        in_turn = [moment for turn in zip_longest(*kinds) for moment in turn if moment]
+        best = [*captures[-_MOST_CAPTURES:], *in_turn][:_MOST_EACH]
         rows += sorted(best, key=lambda moment: moment["time"])
     table = table_of(rows, recording=TEXT, time=REAL, clock=REAL, round=WHOLE, kind=TEXT, sentence=TEXT)
     nothing = "No moments are listed: they need kills, scores, captures or plants."

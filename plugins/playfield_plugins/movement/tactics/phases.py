@@ -1,4 +1,4 @@
-"""Where the time goes in each phase of a match. These are descriptions, and claim nothing."""
+"""Where the time goes in each phase of a match."""
 
 from collections.abc import Iterator
 
@@ -8,6 +8,7 @@ from playfield import Result
 from playfield.words import listed
 from playfield_plugins.movement.tactics.play import NO_TEAM, REAL, TEXT, Labels, Play, table_of, team_name
 from playfield_plugins.movement.tactics.scores import Standings, standings
+from playfield_plugins.movement.tactics.shifts import Contrast, shifts
 from playfield_plugins.numerics.arrays import Flags
 from playfield_plugins.numerics.rows import Row
 
@@ -31,7 +32,21 @@ def phases(play: Play) -> Result:
         where = f" of {listed(unscored, 3)}" if scored else ""
         notes.append(f"Being ahead or behind, and changes of lead, are left out{where}: {why}.")
     table = table_of(rows, player=TEXT, kind=TEXT, phase=TEXT, region=TEXT, share=REAL, seconds=REAL)
-    return Result(tables={"phases": table}, findings=notes)
+    # In round games players change sides, which would pass for a change of phase.
+    subjects = [(teams, in_a_team), (play.player, ~in_a_team | (not play.round_stage))]
+    return Result(tables={"phases": table}, findings=[*shifts(play, subjects, _contrasts(found)), *notes])
+
+
+def _contrasts(found: dict[str, Flags]) -> list[Contrast]:
+    contrasts = [
+        Contrast("In the last third of the match", found["end"], "in the first", found["opening"]),
+        Contrast("When behind", found["behind"], "when ahead", found["ahead"]),
+    ]
+    if (after := found.get("after a death")) is not None:
+        contrasts.append(
+            Contrast(f"In the {_AFTER_DEATH_SECONDS} s after coming back to life", after, "otherwise", ~after)
+        )
+    return contrasts
 
 
 def _thirds(play: Play) -> dict[str, Flags]:

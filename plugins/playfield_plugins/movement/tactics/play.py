@@ -99,12 +99,12 @@ class Play:
 
     @cached_property
     def arrivals(self) -> tuple[Indexes, Indexes]:
-        """The samples at which the chosen players enter an area, and the number of the path that each lies on.
+        """The samples at which anybody enters an area, and the number of the path that each lies on.
 
         Ground without a name is passed through, and a brief step over a border and back is no move.
         """
         path, area = np.cumsum(self.starts), self.area.codes
-        samples = np.flatnonzero(self.chosen & (np.array(self.area.names) != NO_PLACE)[area])
+        samples = np.flatnonzero((np.array(self.area.names) != NO_PLACE)[area])
         samples = samples[np.diff(path[samples] * len(self.area.names) + area[samples], prepend=-1) != 0]
         paths, areas, times = (values[samples].tolist() for values in (path, area, self.time))
         kept: list[int] = []

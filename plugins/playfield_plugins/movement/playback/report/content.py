@@ -7,7 +7,7 @@ import pyarrow.compute as pc
 
 from playfield import View
 from playfield.words import listed, minutes
-from playfield_plugins.movement.playback.report.ground import Ground
+from playfield_plugins.movement.playback.report.backdrop import Backdrop
 from playfield_plugins.movement.playback.report.packing import script_json
 from playfield_plugins.movement.playback.report.recording import recording
 
@@ -19,8 +19,8 @@ _SHORTEST_SECONDS = 10
 
 def context(view: View) -> dict[str, Any]:
     room = _MOST_BYTES // view.parts - _SCRIPT_BYTES
-    ground = Ground(view)
-    level = script_json(ground.drawing(room_for_pictures=room // 2))
+    backdrop = Backdrop(view)
+    level = script_json(backdrop.drawing(room_for_pictures=room // 2))
     room -= len(level)
     catalogue = view.table("playback_recordings").to_pylist()
     included: dict[str, str] = {}
@@ -29,11 +29,11 @@ def context(view: View) -> dict[str, Any]:
     for name in [row["recording"] for row in catalogue if row["stored"]][:_MOST_RECORDINGS]:
         tracks, events = all_tracks[name], all_events.get(name, view.table("playback_events").slice(0, 0))
         start, end = (time.as_py() for time in pc.min_max(tracks["time"]).values())
-        text, seconds = script_json(recording(tracks, events, ground)), end - start
+        text, seconds = script_json(recording(tracks, events, backdrop)), end - start
         while len(text) > room > 0 and not included and seconds > _SHORTEST_SECONDS:
             cut_after = seconds = seconds * 0.9 * room / len(text)
             early = pc.field("time") <= start + seconds
-            text = script_json(recording(tracks.filter(early), events.filter(early), ground))
+            text = script_json(recording(tracks.filter(early), events.filter(early), backdrop))
         if len(text) > room:
             break
         included[name] = text

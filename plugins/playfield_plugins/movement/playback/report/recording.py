@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from playfield.charts import colour
-from playfield_plugins.movement.playback.report.ground import Ground
+from playfield_plugins.movement.playback.report.backdrop import Backdrop
 from playfield_plugins.movement.playback.report.packing import TICKS_PER_SECOND, packed
 from playfield_plugins.numerics.rows import positions_in
 
@@ -16,7 +16,7 @@ _TEAM_COLOURS = {"blue": colour(1), "ct": colour(1), "t": colour(2), "red": colo
 _CLOCK_READINGS = 4  # a second
 
 
-def recording(tracks: pa.Table, events: pa.Table, ground: Ground) -> dict[str, Any]:
+def recording(tracks: pa.Table, events: pa.Table, backdrop: Backdrop) -> dict[str, Any]:
     time, moved = tracks["time"].to_numpy(), np.asarray(tracks["moved"])
     start, firsts = time.min(), np.flatnonzero(~moved)
     ticks = np.rint((time - start) * TICKS_PER_SECOND)
@@ -32,7 +32,7 @@ def recording(tracks: pa.Table, events: pa.Table, ground: Ground) -> dict[str, A
 
     starts, lengths = (ticks[firsts] / TICKS_PER_SECOND).tolist(), np.diff(firsts, append=len(time)).tolist()
     happened, scores = [], dict[str, dict[str, Any]]()
-    for row, spot in zip(events.to_pylist(), ground.spots(events), strict=True):
+    for row, spot in zip(events.to_pylist(), backdrop.spots(events), strict=True):
         when, whose = round(row["time"] - start, 3), row["player"] or row["team"]
         if row["event"] != "score":
             happened.append([when, row["event"], numbers.get(row["player"]), colour_of(row), _sentence(row), spot])
@@ -46,7 +46,7 @@ def recording(tracks: pa.Table, events: pa.Table, ground: Ground) -> dict[str, A
             [numbers[row["player"]], colour_of(row), when, length]
             for row, when, length in zip(walkers, starts, lengths, strict=True)
         ],
-        "samples": packed([waits, *ground.steps(positions_in(tracks)).T]),
+        "samples": packed([waits, *backdrop.steps(positions_in(tracks)).T]),
         "ticks": TICKS_PER_SECOND,
         "states": _states(tracks),
         "events": happened,

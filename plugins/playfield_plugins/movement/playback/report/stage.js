@@ -46,7 +46,7 @@ class Stage {
       pen.clip();
       pen.globalAlpha = storey.picture ? 0.6 : 1; // so that trails stand out
       if (storey.picture) pen.drawImage(storey.picture, ...storey.box.map((steps) => steps * scale));
-      else this.drawFloor(pen, level.cell * scale);
+      else this.drawFloor(pen, scale);
       Object.assign(pen, { globalAlpha: 1, fillStyle: theme.muted, font: `12px ${theme.font}` });
       if (count > 1 && storey.name !== "default") pen.fillText(storey.name, 6, 12);
       pen.restore();
@@ -55,25 +55,24 @@ class Stage {
     for (const [region, spot] of level.regions) if (spot) pen.fillText(region, ...this.place(spot));
   }
 
-  drawFloor(pen, side) {
-    const { heights, theme } = this, { columns, rows, cell } = this.level;
+  // Higher floor is shaded more strongly.
+  drawFloor(pen, scale) {
+    const { heights, theme } = this, { columns, rows, cell } = this.level, outline = new Path2D(this.level.outline);
     const sorted = heights.filter(Boolean).sort(), low = sorted[Math.floor(sorted.length * 0.02)];
     const span = Math.max(sorted[Math.floor(sorted.length * 0.98)] - low, 4 * cell);
     const shading = Object.assign(document.createElement("canvas"), { width: columns, height: rows });
-    const shader = shading.getContext("2d"), pixels = shader.createImageData(columns, rows), edges = new Path2D();
-    heights.forEach((height, at) => {
-      if (height) pixels.data[4 * at + 3] = 22 + 62 * Math.min(Math.max((height - low) / span, 0), 1);
-      const left = (at % columns) * side, top = Math.floor(at / columns) * side;
-      const isEdge = (other = 0) => !height !== !other || Math.abs(height - other) > 3 * cell;
-      if (isEdge(heights[at - 1])) edges.rect(left, top, 0.01, side);
-      if (isEdge(heights[at - columns])) edges.rect(left, top, side, 0.01);
-    });
+    const shader = shading.getContext("2d"), pixels = shader.createImageData(columns, rows);
+    heights.forEach((height, at) => (pixels.data[4 * at + 3] = 62 * Math.min(Math.max((height - low) / span, 0), 1)));
     shader.putImageData(pixels, 0, 0);
     Object.assign(shader, { globalCompositeOperation: "source-in", fillStyle: theme.muted }).fillRect(0, 0, columns, rows);
-    Object.assign(pen, { imageSmoothingEnabled: false, strokeStyle: theme.muted, lineWidth: 0.6 });
-    pen.drawImage(shading, 0, 0, columns * side, rows * side);
-    pen.globalAlpha = 0.55;
-    pen.stroke(edges);
+    pen.save();
+    pen.scale(scale, scale);
+    Object.assign(pen, { globalAlpha: 0.1, fillStyle: theme.muted }).fill(outline);
+    Object.assign(pen, { globalAlpha: 0.7, strokeStyle: theme.muted, lineWidth: 1 / scale }).stroke(outline);
+    pen.stroke(new Path2D(this.level.ledges));
+    pen.clip(outline);
+    Object.assign(pen, { globalAlpha: 1 }).drawImage(shading, 0, 0, columns * cell, rows * cell);
+    pen.restore();
   }
 
   storeyAt(z) {

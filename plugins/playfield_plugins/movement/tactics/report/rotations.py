@@ -1,30 +1,43 @@
 """Each rotation along the way that one real occurrence took."""
 
 from itertools import groupby
+from textwrap import fill
 from typing import Any
 
 import numpy as np
 
 from playfield import View
 from playfield.charts import INK, Spec, colour, rows_by
-from playfield_plugins.movement.tactics.report.ground import Ground
+from playfield_plugins.movement.level.report.frames import THIRD
+from playfield_plugins.movement.level.report.ground import Name
+from playfield_plugins.movement.regions.report.plans import Plan
+from playfield_plugins.movement.tactics.play import NO_PLACE
 
 _MOST_DRAWN, _MOST_LISTED = 6, 30
+_LONGEST_LINE = 16  # of a label
 
 
 def context(view: View) -> dict[str, Any]:
-    ground, paths = Ground(view), rows_by(view.table("rotation_paths"), "rotation")
+    plan, paths = Plan(view), rows_by(view.table("rotation_paths"), "rotation")
     rows = view.table("rotations").to_pylist()
     unlike: dict[str, dict[str, Any]] = {}
     for row in rows:
-        if row["rotation"] in paths and (row["supported"] or not rows[0]["supported"]):
+        if row["rotation"] in paths:
             unlike.setdefault(row["sequence"], row)
-    drawn = [
-        (row, ground.figure(f"rotation-{row['rotation']}", _traces(view, paths[row["rotation"]], row["supported"])))
-        for row in list(unlike.values())[:_MOST_DRAWN]
-    ]
+    drawn = [(row, _figure(view, plan, row, paths[row["rotation"]])) for row in list(unlike.values())[:_MOST_DRAWN]]
     ways = view.table("ways").to_pylist() if "ways" in view.tables else []
     return {"drawn": drawn, "listed": rows[:_MOST_LISTED], "ways": ways, "area_kind": view.values["area_kind"]}
+
+
+def _figure(view: View, plan: Plan, row: dict[str, Any], path: dict[str, list[Any]]) -> str:
+    """Each area is named where the way passes through it."""
+    points, areas = np.column_stack([path["x"], path["y"]]), np.array(path["region"])
+    labels = plan.labels(THIRD)
+    labels.avoid(points, 1)
+    passed = {area: points[areas == area] for area in dict.fromkeys(path["region"]) if area != NO_PLACE}
+    labels.names([Name(fill(area, _LONGEST_LINE), own[len(own) // 2]) for area, own in passed.items()])
+    traces = _traces(view, path, row["supported"])
+    return plan.figure(f"rotation-{row['rotation']}", traces, THIRD, annotations=labels.annotations)
 
 
 def _traces(view: View, path: dict[str, list[Any]], supported: bool) -> list[Spec]:

@@ -6,7 +6,8 @@ import pyarrow.compute as pc
 
 from playfield import View
 from playfield.charts import colour
-from playfield_plugins.movement.tactics.report.ground import Ground
+from playfield_plugins.movement.level.report.frames import THIRD
+from playfield_plugins.movement.regions.report.plans import Plan
 
 _MOST_ROUNDS, _MOST_DOTS = 30, 500
 
@@ -14,7 +15,7 @@ _MOST_ROUNDS, _MOST_DOTS = 30, 500
 def context(view: View) -> dict[str, Any]:
     if "setups" not in view.tables:
         return {"sides": {}}
-    ground, sides = Ground(view), dict[str, list[Any]]()
+    plan, sides = Plan(view), dict[str, list[Any]]()
     for setup in view.table("setups").to_pylist():
         is_own = (pc.field("team") == setup["team"]) & (pc.field("setup") == setup["setup"])
         stood = view.table("setup_positions").filter(is_own).slice(0, _MOST_DOTS).to_pydict()
@@ -23,6 +24,6 @@ def context(view: View) -> dict[str, Any]:
         dots = {"x": stood["x"], "y": stood["y"], "mode": "markers", "text": labels, "hoverinfo": "text"}
         dots["marker"] = {"color": colour(len(sides)), "size": 9, "opacity": 0.7}
         rounds = view.table("setup_rounds").filter(is_own).slice(0, _MOST_ROUNDS).to_pylist()
-        own.append((setup, ground.figure(f"set-up-{len(sides)}-{setup['setup']}", [dots], 260), rounds))
+        own.append((setup, plan.figure(f"set-up-{len(sides)}-{setup['setup']}", [dots], THIRD), rounds))
     several = len(pc.unique(view.table("setup_rounds")["recording"])) > 1
     return {"sides": sides, "several": several, "window": view.table("setups").to_pylist()[0]}

@@ -1,4 +1,4 @@
-"""The level as playback draws it: its pictures, or else the height of its topmost floor."""
+"""The level as playback draws it: the pictures or the floor of the other figures, in the page's own axes."""
 
 from typing import Any
 
@@ -6,6 +6,9 @@ import numpy as np
 import pyarrow as pa
 
 from playfield import View
+from playfield_plugins.movement.level.report.ground import Ground
+from playfield_plugins.movement.level.report.outlines import ledges, rim
+from playfield_plugins.movement.level.report.underlay import pictures_of
 from playfield_plugins.movement.playback.report.packing import STEPS_PER_CELL, packed
 from playfield_plugins.numerics.arrays import Floats
 from playfield_plugins.numerics.rows import positions_in
@@ -14,14 +17,12 @@ _MARGIN = 3  # cells
 _STRAY_SHARE = 0.005  # of samples may lie outside the picture, on each side
 
 
-class Ground:
+class Backdrop:
     """It also sets the page's axes: steps to the right, down and up from a corner of the grid of cells."""
 
     def __init__(self, view: View) -> None:
-        self._view = view
-        self._summary = view.table("floor_summary").to_pylist()[0]
-        side = self._summary["side"]
-        self._cells = positions_in(view.table("floor_cells")) + np.array([0, 0, self._summary["lift"]])
+        self._view, self._floor = view, Ground.of(view).from_above()
+        side, self._cells = self._floor.side, self._floor.positions
         played = np.quantile(positions_in(view.table("playback_tracks")), [_STRAY_SHARE, 1 - _STRAY_SHARE], axis=0)
         if len(self._cells):  # play that was not analysed may be far from the floor
             reach = np.ptp(self._cells, axis=0).max()
@@ -50,8 +51,15 @@ class Ground:
             "cell": STEPS_PER_CELL,
             "pictures": pictures,
             "heights": None if pictures else packed(self._heights()),
+            "outline": "" if pictures else self._path(rim(self._floor, self._floor.numbers("region"))),
+            "ledges": "" if pictures else self._path(ledges(self._floor)),
             "regions": [*zip(regions["region"].to_pylist(), self.spots(regions), strict=True)],
         }
+
+    def _path(self, lines: Floats) -> str:
+        """In SVG's notation, from points among which NaN parts one line from the next."""
+        points = ((lines - self._corner[:2]) * self._scale[:2]).tolist()
+        return "M" * bool(points) + "".join("M" if np.isnan(x) else f"{x:.0f} {y:.0f} " for x, y in points)
 
     def _heights(self) -> Floats:
         """0 where there is no floor."""
@@ -61,10 +69,8 @@ class Ground:
         return heights
 
     def _pictures(self) -> list[dict[str, Any]]:
-        if "pictures" not in self._view.tables or not self._summary["fits"]:
-            return []
         found = []
-        for row in self._view.table("pictures").to_pylist():
+        for row in pictures_of(self._view):
             corners = [[row["left"], row["top"], row["from_z"]], [row["right"], row["bottom"], row["to_z"]]]
             first, last = self.steps(np.array(corners, float))
             low, high = np.nan_to_num(first[2], nan=-1e9), np.nan_to_num(last[2], nan=1e9)
