@@ -44,9 +44,10 @@ function switched(figure) {
 // As the reader has it now, with their choice of method and their view, but always on white.
 function saveImage(figure, plot, format) {
   const { data, layout } = styled(switched(figure), false);
-  const size = { width: Math.max(figure.clientWidth, 720), height: Math.max(figure.clientHeight, 420) + 150 };
-  const isMain = !(figure.dataset.switch > 0); // the page's legend names the main method's regions only
-  const legend = isMain ? legendOf(figure, !layout.scene) : [];
+  const size = { width: Math.max(figure.clientWidth, 720), height: Math.max(figure.clientHeight, 420) + 190 };
+  // The page's legend is of no use for another method's regions, or on a plan that does not mark the regions.
+  const isUnlike = figure.dataset.switch > 0 || (figure.closest(".plan") && !layout.annotations?.length);
+  const legend = isUnlike ? [] : legendOf(figure, !layout.scene);
   data.forEach((trace, index) => plot.data[index].visible === "legendonly" && (trace.visible = false));
   if (layout.scene) layout.scene.camera = plot.layout.scene.camera;
   if (figure.closest(".plan")) for (const axis of ["xaxis", "yaxis"]) layout[axis].range = [...plot.layout[axis].range];

@@ -10,7 +10,7 @@ from scipy.spatial.distance import cdist
 from playfield_plugins.numerics.arrays import Floats
 
 _UP = np.array([0.0, 0.0, 1.0])
-_BENDS, _SHORTENINGS = (1, 0.4, 1.7, 2.5, 3.4), (1, 1.5, 2)  # the most wanted first
+_BENDS, _SHORTENINGS = (1, 0.4, 1.7, 2.5, 3.4), (1, 1.5, 2)
 _POINTS = 40
 _HEAD, _GAP, _LABEL_GAP = 0.025, 0.02, 0.036  # of the figure's size
 HOVER = 0.025 * _UP  # of the level's size: in 3-D, arrows and numbers float clear of steps and low roofs
@@ -79,6 +79,7 @@ def kept_apart(arrows: list[Arrow], labels: Floats, size: float) -> list[Arrow]:
     curves = [np.array([choice.curve(size, 0, _POINTS)[:, :2] for choice in own]) / size for own in choices]
     to_go = [np.linalg.norm(own - own[:, -1:], axis=2) for own in curves]
     weights = [np.where(left < _HEAD, 8.0, 1.0) * left[:, :1] for left in to_go]
+    awkwardness = np.array([0.03 * abs(bend - 1) + 0.05 * short for short, bend in product(_SHORTENINGS, _BENDS)])
     chosen: dict[int, int] = {}
     for arrow in 2 * [*range(len(arrows))]:
         points = curves[arrow].reshape(-1, 2)
@@ -86,7 +87,7 @@ def kept_apart(arrows: list[Arrow], labels: Floats, size: float) -> list[Arrow]:
         for other in chosen.keys() - {arrow}:
             crowding += (_GAP - cdist(points, curves[other][chosen[other]])).clip(0) @ weights[other][chosen[other]]
         costs = (crowding.reshape(weights[arrow].shape) * weights[arrow]).sum(axis=1)
-        chosen[arrow] = int((costs + 1e-4 * np.arange(len(costs))).argmin())
+        chosen[arrow] = int((costs + awkwardness).argmin())
     return [own[chosen[arrow]] for arrow, own in enumerate(choices)]
 
 

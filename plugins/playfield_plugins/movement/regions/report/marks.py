@@ -14,6 +14,7 @@ HEAT = [
     [0.55, "rgba(226,76,40,0.95)"],
     [1, "rgba(176,14,80,1)"],
 ]
+_DOTS = [[0, HEAT[2][1]], [0.45, HEAT[3][1]], HEAT[4]]
 EDGE, CLEAR = "rgba(110,120,135,0.85)", "rgba(0,0,0,0)"
 
 
@@ -29,7 +30,7 @@ def area(rings: Floats, fill: str, stroke: str, width: float = 1) -> Spec:
 def glow(places: Floats, values: Floats, top: float, unit: str, form: str, size: float) -> Spec:
     """Dots that are larger and redder for larger values, the largest on top. `form` is a d3 number format."""
     order = np.argsort(values)[np.sum(values <= 0) :]
-    marker = {"color": values[order], "cmin": -0.2 * top, "cmax": float(top), "colorscale": HEAT, "opacity": 1}
+    marker = {"color": values[order], "cmin": 0.0, "cmax": float(top), "colorscale": _DOTS, "opacity": 1}
     marker |= {"size": size * (0.45 + np.sqrt(values[order] / top).clip(max=1)), "line": {"width": 0.5, "color": EDGE}}
     dots = {"x": places[order, 0], "y": places[order, 1], "mode": "markers", "marker": marker | _scale(unit)}
     return dots | {"name": unit, "hovertemplate": f"{unit}: %{{marker.color:{form}}}<extra></extra>"}
