@@ -30,11 +30,11 @@ def census(tenths: int = 10, suffix: str = "parquet") -> Path:
 
 
 @cache
-def guild_counts() -> np.ndarray:
-    """The synthetic census as 1.4 million guilds by 80 levels."""
-    if not (path := SCRATCH / "counts.npy").exists():
+def guild_counts(tenths: int = 10) -> np.ndarray:
+    """The synthetic census as 1.4 million guilds by 80 levels, or some tenths of them."""
+    if not (path := SCRATCH / f"counts-{tenths}.npy").exists():
         options = ["--preset", "paper", "--registry", SCRATCH / "counts.db"]
-        subprocess.run([*PLAYFIELD, "guilds", census(), *options], check=True, stdout=subprocess.DEVNULL)
+        subprocess.run([*PLAYFIELD, "guilds", census(tenths), *options], check=True, stdout=subprocess.DEVNULL)
         (step,) = (s for s in playfield.Registry(SCRATCH / "counts.db").steps("latest") if s.kind == "features")
         next(SCRATCH.glob(f"counts.files/results/*/{step.files['matrix']}")).replace(path)
     return np.load(path).astype(float)

@@ -1,5 +1,6 @@
 """The algorithms beside their peers and textbook forms, on one thread."""
 
+import time
 import warnings
 
 import numpy as np
@@ -32,17 +33,19 @@ def some_guilds(count: int) -> np.ndarray:
 def aa() -> None:
     import spams
 
-    for name, rows in (("counts", some_guilds(10_000)), ("log counts", np.log1p(some_guilds(10_000)))):
+    counts = inputs.guild_counts(1)[np.random.default_rng(99).permutation(len(inputs.guild_counts(1)))[:10_000]]
+    for name, rows in (("counts", counts), ("log counts", np.log1p(counts))):
         matrix = rows / np.linalg.norm(rows, axis=1).max()  # SPAMS has absolute tolerances, and stalls on large values
-
-        def peer(_: int, matrix: np.ndarray = matrix) -> float:
-            with silenced():
-                basis, mix, _ = spams.archetypalAnalysis(matrix.T, p=8, returnAB=True, numThreads=1)
-            return np.linalg.norm(matrix.T - basis @ mix.toarray()) / np.linalg.norm(matrix)
-
-        theirs = measure(peer, SEEDS, False)
-        compare(f"`aa`, 10,000 by 80 {name}", fitted("aa", matrix, 0.5, k=8), "SPAMS", theirs, "error")
-        compare("The same, `tolerance=0.001`", fitted("aa", matrix, 0.5, k=8, tolerance=1e-3), "SPAMS", theirs, "error")
+        started = time.process_time()
+        with silenced():  # it takes no seed
+            basis, mix, _ = spams.archetypalAnalysis(matrix.T, p=8, returnAB=True, numThreads=1)
+        seconds = time.process_time() - started
+        theirs = Measured(seconds, 0, [np.linalg.norm(matrix.T - basis @ mix.toarray()) / np.linalg.norm(matrix)])
+        playfield.factorizer("aa", k=8).fit(matrix)  # loads the compiled code
+        started = time.process_time()
+        errors = [playfield.factorizer("aa", k=8, seed=seed).fit(matrix).loss ** 0.5 for seed in range(10)]
+        ours = Measured((time.process_time() - started) / len(errors), 0, errors)
+        compare(f"`aa`, 10,000 by 80 {name}", ours, "SPAMS", theirs, f"error at most {max(errors):.4g}, on average")
 
 
 def large() -> None:

@@ -74,6 +74,28 @@ def test_coefficients_are_optimal_even_for_dependent_archetypes(seed, k, width, 
     np.testing.assert_allclose(errors, [nnls(basis.T, row)[1] for row in rows], atol=1e-6)
 
 
+@pytest.mark.parametrize("seed", [57, 749, 1021])
+def test_rounding_errors_inside_a_flat_hull_bring_in_no_corner(seed):
+    random = np.random.default_rng(seed)
+    width = random.integers(3, 8)
+    k = random.integers(width, 14)
+    rows = random.multinomial(random.integers(10, 100, 300), random.dirichlet(np.full(width, 0.7), 300)).astype(float)
+    rows /= rows.sum(axis=1, keepdims=True)
+    mix = coefficients_on(rows[:k], rows, True)
+    slopes = (mix @ rows[:k] - rows) @ rows[:k].T
+    assert (np.sum(mix * slopes, axis=1) - slopes.min(axis=1)).max() < 1e-9
+
+
+def test_chnmf_finds_the_few_corners_among_very_many_rows():
+    random = np.random.default_rng(0)
+    matrix = random.dirichlet(np.full(4, 5), 70_000) + random.normal(0, 0.01, (70_000, 4))
+    matrix[[7, 33_000, 50_001, 69_999]] = np.eye(4)
+    found = fit("chnmf", matrix.astype(np.float32), 4)
+    assert sorted(found.exemplars) == [7, 33_000, 50_001, 69_999]
+    residuals = matrix - found.coefficients @ found.basis
+    assert found.loss == pytest.approx(np.sum(residuals**2) / np.sum(matrix**2), rel=1e-4)
+
+
 def test_candidates_are_the_corners_that_qhull_finds():
     points = np.random.default_rng(0).standard_t(3, (30_000, 2)).round(1)
     found = points[hull_candidates(points, 10)[0]]

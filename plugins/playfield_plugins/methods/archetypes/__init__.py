@@ -25,7 +25,11 @@ class _Iterative(_BasisModel):
             default=4, ge=1, description="How many starts to try; up to six times as many on small data."
         )
         max_iterations: int = Field(default=300, ge=1, description="The most iterations.")
-        tolerance: float = Field(default=1e-4, ge=0, description="Stop when the loss falls by a smaller share.")
+        tolerance: float | None = Field(
+            default=None,
+            ge=0,
+            description="Stop when the loss falls by a smaller share; else 0.0001, rising to 0.001 at 10,000 rows.",
+        )
 
     params: Params
 
@@ -34,6 +38,7 @@ class ConvexHullNmf(_BasisModel):
     """Convex-hull NMF: the archetypes are real rows, chosen among the corners of the data's hull."""
 
     name = "chnmf"
+    version = "2"
     method = (
         "Convex-hull NMF chose k = {k} rows as archetypes ({selection} selection, at most {max_dimensions} "
         "principal axes, seed {seed}), with exact coefficients on the simplex."
@@ -44,6 +49,9 @@ class ConvexHullNmf(_BasisModel):
             default="fitted", description="fitted: the corners that fit all rows best. published: the paper's steps."
         )
         max_dimensions: int = Field(default=10, ge=2, le=100, description="The most principal axes to take hulls in.")
+        starts: int = Field(
+            default=8, ge=1, description="How many starts to try; up to three times as many on small data."
+        )
 
     params: Params
 
@@ -57,6 +65,7 @@ class ArchetypalAnalysis(_Iterative):
     """Archetypal analysis: the archetypes are mixtures of rows, and every row is a mixture of archetypes."""
 
     name = "aa"
+    version = "2"
     cites = ("Adele Cutler and Leo Breiman (1994). Archetypal Analysis. Technometrics 36(4), 338-347.",)
     method = "Archetypal analysis found k = {k} archetypes ({starts} or more starts, seed {seed})."
 
@@ -70,6 +79,7 @@ class ConvexNmf(_Iterative):
     """Convex NMF: the basis rows are mixtures of rows, and the coefficients are merely non-negative."""
 
     name = "cnmf"
+    version = "2"
     method = "Convex NMF found k = {k} components ({starts} or more starts, seed {seed})."
     promises = frozenset({"non_negative"})
 
@@ -83,6 +93,7 @@ class Nmf(_BasisModel):
     """Non-negative matrix factorisation: the basis rows are parts that add up, not typical rows."""
 
     name = "nmf"
+    version = "2"
     method = "NMF found k = {k} components (seed {seed})."
     promises = frozenset({"non_negative"})
 

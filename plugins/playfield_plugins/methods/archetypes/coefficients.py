@@ -6,7 +6,10 @@ import numpy as np
 
 from playfield import Factorization, InputError
 from playfield_plugins.methods.archetypes.simplex import solve, solver_for
-from playfield_plugins.numerics.arrays import Floats, Matrix, blocks, products_with, relative_loss, squared_lengths
+from playfield_plugins.numerics.arrays import Floats, Matrix, blocks, products_with, squared_lengths
+from playfield_plugins.numerics.threads import map_ahead
+
+_ROWS_FOR_A_THREAD, _BLOCK_ROWS = 1 << 15, 1024
 
 
 def coefficients_on(basis: Floats, matrix: Matrix, on_simplex: bool, start: Floats | None = None) -> Floats:
@@ -49,9 +52,29 @@ def require_non_negative(matrix: Matrix, method: str) -> None:
 
 def completed(matrix: Matrix, basis: Floats, method: str, on_simplex: bool, **fields: Any) -> Factorization:
     """The fit that a basis gives. `fields` hold at least `iterations` and `converged`."""
-    coefficients = coefficients_on(basis, matrix, on_simplex)
+    coefficients, loss = _coefficients_and_loss(matrix, basis, on_simplex)
     warnings = [] if fields["converged"] else [f"{method} had not converged; raise max_iterations to go on."]
     if (used := int(np.sum(np.ones(len(coefficients)) @ coefficients > 0))) < len(basis):
         warnings.append(f"{method} needs only {used} of the {len(basis)} components asked for; the others are unused.")
-    loss = relative_loss(matrix, coefficients, basis)
     return Factorization(basis=basis, coefficients=coefficients, loss=loss, warnings=warnings, **fields)
+
+
+def _coefficients_and_loss(matrix: Matrix, basis: Floats, on_simplex: bool) -> tuple[Floats, float]:
+    coefficients, is_large = np.empty((len(matrix), len(basis))), len(matrix) > _ROWS_FOR_A_THREAD
+    is_single = is_large and matrix.dtype == np.float32 and 1e-12 < np.abs(basis).max() < 1e12  # squares must fit
+    precision: Any = np.float32 if is_single else np.float64
+
+    def squares(first: int) -> Floats:
+        """Of the residuals and of the rows themselves."""
+        part, mix = (own[first : first + _ROWS_FOR_A_THREAD] for own in (matrix, coefficients))
+        mix[:], sums = coefficients_on(basis, part, on_simplex), np.zeros(2)
+        for start in range(0, len(part), _BLOCK_ROWS):
+            block = np.asarray(part[start : start + _BLOCK_ROWS], precision)
+            residuals = mix[start : start + _BLOCK_ROWS].astype(precision) @ basis.astype(precision)
+            residuals -= block
+            sums += np.vdot(residuals, residuals), np.vdot(block, block)
+        return sums
+
+    firsts = range(0, len(matrix), _ROWS_FOR_A_THREAD)
+    error, total = np.sum(list(map_ahead(squares, firsts)) if is_large else [squares(0)], axis=0)
+    return coefficients, float(error / total) if total else 0.0

@@ -26,8 +26,9 @@ from playfield_plugins.numerics.arrays import (
 )
 
 SAMPLE_ROWS, _TRIAL_ROWS = 10_000, 1500
-_TRIAL_ITERATIONS = 12
+_TRIAL_ITERATIONS = 8
 _SMALL_DATA_FACTOR = 6  # starts cost little on few rows, so up to this many times as many are tried
+_TOLERANCE = 1e-4
 _PROPOSALS = 4  # new rows for each basis row in an iteration
 
 
@@ -50,9 +51,9 @@ class Problem:
         self.rows, self.weights, self.on_simplex = rows, weights, on_simplex
         self.pool = np.require(pool, requirements=["C", "W"])  # one layout, so one compilation
         self._total = float(weights @ squared_lengths(rows))
-        self._origin = pool.mean(axis=0)
-        centred = pool - self._origin
-        self._rough_pool = np.ascontiguousarray(centred.T / (np.abs(centred).max() or 1), np.float32)
+        self._rough_pool, reach = np.empty(pool.shape[::-1], np.float32), 2 * max(pool.max(), -pool.min()) or 1
+        for some, block in blocks(pool):
+            self._rough_pool[:, some] = ((block - pool[0]) / reach).T
         self._stretches = list(pairwise(np.unique(np.linspace(0, len(pool), _PROPOSALS + 1).astype(int))))
 
     def start(self, k: int, random: np.random.Generator) -> Basis:
@@ -108,7 +109,9 @@ class Problem:
         return np.column_stack([scores[:, a:b].argmax(axis=1) + a for a, b in self._stretches])
 
     def _pool_misfit(self, basis: Floats) -> Floats:
-        return squared_lengths(coefficients_on(basis, self.pool, self.on_simplex) @ basis - self.pool)
+        residuals = coefficients_on(basis, self.pool, self.on_simplex) @ basis
+        residuals -= self.pool
+        return squared_lengths(residuals)
 
 
 def best_basis(
@@ -121,18 +124,23 @@ def best_basis(
     on_simplex: bool = True,
     starts: int = 4,
     max_iterations: int = 300,
-    tolerance: float = 1e-4,
+    tolerance: float | None = None,
 ) -> Basis:
-    """Try the starts on some of the rows, then finish the best on all."""
+    """Try the starts on some of the rows, then finish the best on all.
+
+    With many rows, the last tenths of a percent take most of the time, so by default they are given up.
+    """
+    final = _TOLERANCE * max(len(rows) / 1000, 1) if tolerance is None else tolerance
+    tolerance = _TOLERANCE if tolerance is None else tolerance
     some, their_weights = sample_rows(rows, weights, _TRIAL_ROWS, random)
     in_pool = some if pool is rows else np.arange(len(pool))
     trial = Problem(rows[some], their_weights, pool[in_pool], on_simplex)
     trials = (trial.improve(trial.start(k, random), _TRIAL_ITERATIONS, tolerance) for _ in range(starts))
     best = min(trials, key=lambda basis: basis.loss)
     if len(some) < len(rows):
-        best = trial.improve(best, max_iterations, 3 * tolerance)
+        best = trial.improve(best, max_iterations, max(3 * tolerance, final))
     best = replace(best, members=in_pool[best.members])
-    return Problem(rows, weights, pool, on_simplex).improve(best, max_iterations, tolerance)
+    return Problem(rows, weights, pool, on_simplex).improve(best, max_iterations, final)
 
 
 def fit_convex(

@@ -13,7 +13,9 @@ from numpy.typing import NDArray
 from playfield_plugins.numerics.arrays import Floats, Indexes
 from playfield_plugins.numerics.compiled import helper, kernel
 
-_MOST_REMEMBERED = 10  # corners, for 2¹⁰ supports
+_MOST_REMEMBERED = 12  # corners, for 2¹² supports
+_ROUNDING = 1e-10  # a slope this small beside its terms is none: inside a hull, all are rounding errors
+_FLAT = 1e-12  # a corner's squared distance from the others' span, beside its squared length
 
 
 class Solver(NamedTuple):
@@ -41,7 +43,7 @@ def _invert(gram: Floats, support: NDArray[np.int64], count: int, inverse: Float
             one, other = support[i + 1], support[j + 1]
             inverse[i, j] = gram[one, other] - gram[one, first] - gram[first, other] + gram[first, first]
     for pivot in range(size):
-        if inverse[pivot, pivot] <= 1e-13 * (gram[support[pivot + 1], support[pivot + 1]] + gram[first, first]):
+        if inverse[pivot, pivot] <= _FLAT * (gram[support[pivot + 1], support[pivot + 1]] + gram[first, first]):
             return -1
         scale = 1 / inverse[pivot, pivot]
         inverse[pivot, pivot] = 1
@@ -119,9 +121,9 @@ def solve(solver: Solver, products: Floats, weights: Floats, warm: bool) -> None
             level = -b[support[0]]  # the gradient, which is the same throughout the support
             for i in range(count):
                 level += w[support[i]] * gram[support[0], support[i]]
-            entering, steepest = -1, level - 1e-13 * (abs(level) + abs(b[support[0]]))
+            entering, steepest = -1, level - _ROUNDING * (abs(level) + abs(b[support[0]]))
             for corner in range(size):
-                slope = -b[corner]
+                slope = _ROUNDING * abs(b[corner]) - b[corner]
                 for i in range(count):
                     slope += w[support[i]] * gram[corner, support[i]]
                 if (slope < steepest) & (w[corner] == 0):
