@@ -134,10 +134,11 @@ def test_p_values_of_large_groups_are_uniform_by_chance():
 def test_only_measures_are_features(study, tmp_path, matrix):
     others = {"nick": NAMES, "accountId": np.arange(200) * 7, "n": np.arange(200), "season": [3] * 200}
     others |= {"level": matrix[:, 0] ** 2, "time": matrix[:, 1] ** 2, "class": ["mage", "monk"] * 100}
+    others["joined"] = 45_361 + np.arange(200) % 30
     path = written(tmp_path / "a.csv", matrix[:, :2], **others)
     found = study(path, k=3)
     assert found.bins == ["level", "time", "m0", "m1"]
-    assert "accountId and n (identifiers); class (not numbers); season (constant)" in found.text
+    assert "accountId and n (identifiers); class (not numbers); season (constant); joined (dates)" in found.text
     assert found.table("coefficients")["nick"].to_pylist() == NAMES
     assert study(path, k=2, columns="M1, n").bins == ["m1", "n"]
 
@@ -162,6 +163,20 @@ def test_the_way_a_table_is_saved_changes_nothing(study, tmp_path, matrix):
     pq.write_table(pyarrow.csv.read_csv(tmp_path / "a.csv"), tmp_path / "c.parquet")
     for name in ("b.txt", "c.parquet"):
         assert study(tmp_path / name, k=3).archetypes == pytest.approx(clean.archetypes)
+
+
+def test_a_large_table_loses_no_digit_that_matters(study, tmp_path, matrix, monkeypatch):
+    columns = {"key": 2**60 + np.arange(200) * 4096, "when": 1.7e9 + matrix[:, 0], "huge": 1e60 * matrix[:, 1]}
+    cells = matrix.astype(str)
+    cells[150, 2], cells[170, 3] = "NA", "1e90"
+    whole = study(written(tmp_path / "a.csv", cells, **columns), k=3)
+    for name, value in (("_MANY_CELLS", 100), ("_BATCH_ROWS", 64)):
+        monkeypatch.setattr(f"playfield_plugins.tabular.archetypes.reading.{name}", value)
+    found = study(written(tmp_path / "b.csv", cells, **columns), k=3)
+    assert found.bins == whole.bins == ["when", "huge", "m0", "m1", "m2", "m3", "m4"]
+    assert "1 missing value in m2" in found.text
+    assert "1 outlier in m3" in found.text
+    assert (np.abs(found.archetypes - whole.archetypes) / np.ptp(whole.archetypes, axis=0)).max() < 1e-3
 
 
 def test_the_order_of_files_changes_nothing(study, tmp_path, matrix):

@@ -11,13 +11,13 @@ from scipy.optimize import isotonic_regression
 from scipy.special import ndtri
 from scipy.stats import rankdata
 
-from playfield_plugins.numerics.arrays import Floats, squared_lengths
-from playfield_plugins.numerics.clustering import cluster
+from playfield_plugins.numerics.arrays import Floats, Matrix, squared_lengths
 
 CLOUDS = 39
 _MARGIN = 1.2  # in odds. No real cloud follows the null exactly, and enough rows would show the least departure
 _FEW_VALUES = 12
-_STARTS = 3
+_STARTS, _MOST_ITERATIONS = 4, 20
+_SEEDING_TRIES = 3
 
 
 class Separation(NamedTuple):
@@ -48,9 +48,36 @@ def separation(rows: Floats, k: int, random: np.random.Generator) -> Separation:
 
 
 def _between(rows: Floats, k: int, random: np.random.Generator) -> float:
-    centres, labels, *_ = cluster(rows, None, k, _STARTS, random)
-    total = squared_lengths(rows - rows.mean(axis=0)).sum()
-    return float(1 - squared_lengths(rows - centres[labels]).sum() / total) if total else 0.0
+    """By k-means, with all starts at once. For so many small fits, scikit-learn's takes several times as long."""
+    rows = rows - rows.mean(axis=0)
+    if not (total := squared_lengths(rows).sum()):
+        return 0.0
+    unit = (rows / total**0.5).astype(np.float32)
+    centres, explained = np.array([_seeds(unit, k, random) for _ in range(_STARTS)]), np.zeros(_STARTS)
+    for _ in range(_MOST_ITERATIONS):
+        nearness = (centres.reshape(_STARTS * k, -1) @ unit.T).reshape(_STARTS, k, -1)
+        nearness -= (centres**2).sum(axis=2, keepdims=True) / 2
+        members = (nearness.argmax(axis=1)[:, None] == np.arange(k)[:, None]).astype(np.float32)
+        sizes = members.sum(axis=2, keepdims=True)
+        centres = (members.reshape(_STARTS * k, -1) @ unit).reshape(centres.shape) / sizes.clip(1)
+        before, explained = explained, (sizes * centres**2).sum(axis=(1, 2))
+        if (explained <= before * (1 + 1e-4)).all():
+            break
+    return min(float(explained.max()), 1.0)
+
+
+def _seeds(rows: Matrix, k: int, random: np.random.Generator) -> Matrix:
+    """Greedy k-means++: each is the best of a few rows, drawn by their squared distance from those before."""
+    lengths, chosen, nearest = squared_lengths(rows), [], np.full(len(rows), np.inf)
+    tried = random.integers(len(rows), size=1)
+    for _ in range(k):
+        distances = np.minimum(lengths + lengths[tried, None] - 2 * rows[tried] @ rows.T, nearest).clip(0)
+        best = distances.sum(axis=1).argmin()
+        chosen.append(tried[best])
+        nearest = distances[best]
+        so_far = nearest.cumsum()
+        tried = np.searchsorted(so_far, random.random(_SEEDING_TRIES) * so_far[-1])
+    return rows[chosen]
 
 
 def _with_one_peak(ordered: Floats) -> Floats:

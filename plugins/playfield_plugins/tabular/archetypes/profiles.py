@@ -5,10 +5,11 @@ import pyarrow as pa
 
 from playfield import Result, Study
 from playfield.words import counted, listed
-from playfield_plugins.numerics.arrays import Floats, blocks, random_stream, squared_lengths
+from playfield_plugins.numerics.arrays import Floats, random_stream, squared_lengths
 from playfield_plugins.tabular.archetypes.model import TableModel
 
 _NEAREST, _ON_THE_PLANE = 5, 3000
+_BLOCK = 1024  # rows
 _NOTABLE = 0.5  # standard deviations from the mean
 
 
@@ -72,15 +73,15 @@ def _figure(value: float) -> str:
 def _distances_and_error(model: TableModel, points: Floats) -> tuple[Floats, float]:
     """Each row's squared distance from each point, and the share of the variation that the fit leaves."""
     matrix, centre = model.study.features.matrix, points.mean(axis=0)
-    distances, sums = np.empty((len(points), matrix.shape[0])), np.zeros(matrix.shape[1])
-    around, squares, total = points - centre, 0.0, 0.0
-    for rows, block in blocks(matrix):
-        total += float(np.vdot(block, block))
-        block = block - centre
+    distances, sums = np.empty((len(points), len(matrix))), np.zeros(matrix.shape[1])
+    around, squares = points - centre, 0.0
+    for first in range(0, len(matrix), _BLOCK):
+        block = matrix[first : first + _BLOCK] - centre
         lengths = squared_lengths(block)
-        distances[:, rows] = lengths + squared_lengths(around)[:, None] - 2 * around @ block.T
+        distances[:, first : first + _BLOCK] = lengths + squared_lengths(around)[:, None] - 2 * around @ block.T
         sums, squares = sums + np.ones(len(block)) @ block, squares + lengths.sum()
-    return distances, float(model.study.fit.loss * total / ((squares - sums @ sums / matrix.shape[0]) or 1))
+    total = squares + 2 * sums @ centre + len(matrix) * centre @ centre
+    return distances, float(model.study.fit.loss * total / ((squares - sums @ sums / len(matrix)) or 1))
 
 
 def _nearest(model: TableModel, distances: Floats) -> pa.Table:

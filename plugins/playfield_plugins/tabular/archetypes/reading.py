@@ -10,12 +10,15 @@ import pyarrow.compute as pc
 from playfield import Batch, Recording
 from playfield.tables import Chunk, Table, Vocabulary, normal
 from playfield.words import counted, listed
-from playfield_plugins.numerics.arrays import Floats
+from playfield_plugins.numerics.arrays import Floats, Matrix
 from playfield_plugins.tabular.archetypes.layout import GROUP, GUILD, ID, MEASURE, ROWS, Layout
 from playfield_plugins.tabular.archetypes.source import AnyTable
 
 MOST_COLUMNS = 2000
 _SAMPLE_CELLS = 300
+_BATCH_ROWS = 1 << 16
+_MANY_CELLS = 1 << 19  # in a file's first batch
+_LARGEST_SINGLE = float(np.finfo(np.float32).max)
 _MISSING = ("", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "null", "NULL", "None", "\\N", "-", "?", ".")
 _NUMBER = re.compile(r"[-+]?[\d.,]*\d([eE][-+]?\d+)?")
 _UNIT_SIGN = r"^\s*([-+]?)[$€£¥]\s*|[\s\x{a0}]*[%$€£¥]\s*$"
@@ -41,6 +44,8 @@ class Reader:
         if params.columns:
             raise recording.error("--column is for other studies. Choose columns with --columns A,B, --id or --compare")
         self._recording, self._unread = recording, dict[str, tuple[int, str]]()
+        self._with_gaps = set[int]()
+        self._single: set[str] | None = None
         self._table = table = Table(recording, _AnyHeadings({}, lambda found: [] if found else ["numbers"]), params)
         self._header = [heading.strip() for heading in table.header]
         samples = self._samples()
@@ -79,7 +84,7 @@ class Reader:
             found = f"only {self._table.heading(next(iter(self.measures)))!r}" if self.measures else "none"
             raise self._recording.error(f"archetypes need two columns of numbers, but it has {found}. {self._has()}")
         count = 0
-        for chunk in self._table.chunks():
+        for chunk in (piece for whole in self._table.chunks() for piece in _pieces(whole)):
             rows = self._rows(chunk, count)
             count += len(rows)
             yield Batch({ROWS: self._layout.on(rows)})
@@ -95,17 +100,32 @@ class Reader:
         is_total = np.zeros(len(chunk.lines), bool)
         if ID in labels:
             is_total[-2:] = np.asarray(pc.is_in(pc.utf8_lower(labels[ID][-2:]), _TOTALS))
-        is_empty = np.logical_and.reduce([np.isnan(column) for column in values.values()])
+        is_empty = np.ones(len(chunk.lines), bool)
+        for column in values.values():
+            is_empty &= is_empty.any() and np.isnan(column)
         kept = self._table.keep(chunk, {"with no number at all": ~is_empty, "of totals": ~is_total})
-        rows = pa.table({"recording": pa.repeat(self._recording.label, len(kept))} | labels | values)
+        rows = pa.table({"recording": pa.repeat(self._recording.label, len(kept))} | labels | self._compact(values))
         rows = rows if kept.all() else rows.filter(kept)
         return rows.add_column(1, "row", [np.arange(len(rows)) + before + 1])
 
+    def _compact(self, values: dict[str, Floats]) -> dict[str, Matrix]:
+        """A large table is stored in single precision where that loses nothing, which is several times as fast."""
+        if self._single is None:
+            is_large = sum(map(len, values.values())) >= _MANY_CELLS
+            self._single = {name for name, own in values.items() if is_large and _needs_few_digits(own)}
+        single = {
+            name: values[name].clip(-_LARGEST_SINGLE, _LARGEST_SINGLE).astype(np.float32) for name in self._single
+        }
+        return values | single
+
     def _numbers(self, name: str, chunk: Chunk) -> Floats:
-        cells = _without_missing(chunk.cells[name])
+        """Looking for the words for a gap takes long, and so does stumbling on them."""
+        place = self.measures[name]
+        cells = _without_missing(chunk.cells[name]) if place in self._with_gaps else chunk.cells[name]
         values = self._table.numbers(cells)
-        if (odd := ~np.isfinite(values)).sum() == cells.null_count:
+        if np.count_nonzero(odd := ~np.isfinite(values)) == cells.null_count:
             return values
+        self._with_gaps.add(place)
         values = np.where(odd, np.nan, values)
         if cells.type == pa.string():
             odd &= np.asarray(cells.is_valid())
@@ -131,7 +151,9 @@ class Reader:
         first = next(self._table.peek({str(place): place for place in range(len(self._header))}), None)
         if first is None or not len(first.lines):
             raise self._recording.error("has no rows below its header")
-        filled = {int(place): _without_missing(cells).drop_null() for place, cells in first.cells.items()}
+        some = {int(place): cells[:_BATCH_ROWS] for place, cells in first.cells.items()}
+        filled = {place: _without_missing(cells).drop_null() for place, cells in some.items()}
+        self._with_gaps = {place for place, cells in filled.items() if len(cells) < len(some[place])}
         return {place: cells[:: len(cells) // _SAMPLE_CELLS + 1] for place, cells in filled.items()}
 
     def _holds_numbers(self, cells: pa.Array) -> bool:
@@ -158,6 +180,18 @@ class Reader:
 
     def _has(self) -> str:
         return f"Its columns are {listed([repr(heading[:40]) for heading in self._header if heading], 30)}"
+
+
+def _pieces(chunk: Chunk) -> Iterator[Chunk]:
+    for start in range(0, len(chunk.lines), _BATCH_ROWS):
+        rows = slice(start, start + _BATCH_ROWS)
+        yield Chunk({name: cells[rows] for name, cells in chunk.cells.items()}, chunk.lines[rows])
+
+
+def _needs_few_digits(values: Floats) -> bool:
+    """Unlike long identifiers, and values that vary little beside their size."""
+    filled = values[np.isfinite(values)]
+    return bool(len(filled) and 1e-9 < np.abs(filled).max() < 1e7 and np.abs(filled).max() < 1e3 * filled.std())
 
 
 def _is_word(cell: str) -> bool:

@@ -1,6 +1,8 @@
 """Which measures are of use, and putting them on one scale."""
 
+import re
 from collections.abc import Sequence
+from itertools import accumulate, pairwise, starmap
 from math import ceil
 from typing import NamedTuple
 
@@ -10,7 +12,7 @@ import pyarrow.compute as pc
 
 from playfield import Features, InputError, Result
 from playfield.words import counted, listed
-from playfield_plugins.numerics.arrays import Floats
+from playfield_plugins.numerics.arrays import Flags, Floats, Indexes, Matrix
 from playfield_plugins.numerics.threads import map_ahead
 from playfield_plugins.tabular.archetypes.layout import GROUP, GUILD, ID, MEASURE, Layout
 
@@ -21,6 +23,8 @@ _SURVEYED = 50_000  # values, for a column's median and tails
 _TAIL, _REACH = 0.01, 3  # an outlier lies this many times the range of the middle 98% beyond it
 _LARGEST = 1e150  # squares must stay finite
 _IDENTIFIERS = "identifiers"
+_DATE_WORD = re.compile(r"(?i)date|timestamp|joined|created|registered|(first|last).?(seen|login|played)|[_ ]at$")
+_DATES_AS_NUMBERS = ((29_000, 55_000), (3e8, 2.6e9), (3e11, 2.6e12))  # 1980 to 2050: in a spreadsheet, in s, in ms
 
 
 class Scale(NamedTuple):
@@ -49,10 +53,12 @@ def survey(batches: list[pa.Table], scale: str, clips: bool) -> Result:
     own = {name.removeprefix(MEASURE) for name in batches[0].column_names}
     known = {heading.casefold() for heading in own}
 
+    batch_names = list(map(_by_heading, batches))
+
     def examined(heading: str) -> Scale | str:
-        values = _column(batches, heading)
+        values = np.concatenate([_values(*own, heading) for own in zip(batches, batch_names, strict=True)])
         filled = values[~np.isnan(values)] if np.isnan(values.sum()) else values
-        return _why_unfit(filled, count, layout.chosen) or _scale_of(heading, filled, scale, clips)
+        return _why_unfit(heading, filled, count, layout.chosen) or _scale_of(heading, filled, scale, clips)
 
     wanted = [heading for heading in headings if heading in own or heading.casefold() not in known]
     scales, unused = [], {_IDENTIFIERS: list(layout.identifiers), "not numbers": layout.texts}
@@ -76,20 +82,15 @@ def scaled(state: Result, batches: list[pa.Table]) -> Features:
     if lacking := [repr(one.bin) for one in scales if (MEASURE + one.bin).casefold() not in present]:
         raise InputError(f"The stored run's archetypes need {listed(lacking)} among this table's columns of numbers.")
     matrix = np.empty((count, len(scales)), np.float64 if count * len(scales) <= _MOST_DOUBLE_CELLS else np.float32)
-    complete, (gaps, outliers), start = np.ones(count, bool), np.zeros((2, len(scales)), int), 0
-    for rows in (batch.slice(first, _BLOCK) for batch in batches for first in range(0, len(batch), _BLOCK)):
-        block, span = np.empty((len(scales), len(rows)), matrix.dtype), slice(start, start + len(rows))
-        names = _by_heading(rows)
-        for index, one in enumerate(scales):
-            values = _values(rows, names, one.bin)
-            if (missing := np.isnan(values)).any():
-                values, gaps[index] = np.where(missing, one.median, values), gaps[index] + missing.sum()
-                complete[span] &= ~missing
-            if (wild := (values < one.low) | (values > one.high)).any():
-                values = np.where(wild, values.clip(one.least, one.greatest), values)
-                outliers[index] += wild.sum()
-            block[index] = (values - one.origin) / one.unit
-        matrix[span], start = block.T, span.stop
+    complete = np.ones(count, bool)
+    pieces = [batch.slice(first, _BLOCK) for batch in batches for first in range(0, len(batch), _BLOCK)]
+    spans = starmap(slice, pairwise(accumulate(map(len, pieces), initial=0)))
+
+    def filled_in(piece: tuple[pa.Table, slice]) -> Indexes:
+        rows, span = piece
+        return _scale_into(matrix[span], complete[span], rows, scales)
+
+    gaps, outliers = np.sum(list(map_ahead(filled_in, zip(pieces, spans, strict=True))), axis=0)
     return Features(
         matrix=matrix,
         rows=_labels(batches),
@@ -99,6 +100,25 @@ def scaled(state: Result, batches: list[pa.Table]) -> Features:
         metrics={"rows": count, "missing_values": int(gaps.sum()), "outliers": int(outliers.sum())},
         findings=[_what_was_done(scales, state.values["scale"], count, gaps.tolist(), outliers.tolist())],
     )
+
+
+def _scale_into(matrix: Matrix, complete: Flags, rows: pa.Table, scales: list[Scale]) -> Indexes:
+    """Gives the number of gaps in each column, and that of outliers."""
+    block, names, changed = (
+        np.empty(matrix.shape[::-1], matrix.dtype),
+        _by_heading(rows),
+        np.zeros((2, len(scales)), int),
+    )
+    for index, one in enumerate(scales):
+        values = _values(rows, names, one.bin)
+        if not one.low <= values.min() <= values.max() <= one.high:  # as with a gap, too
+            missing, wild = np.isnan(values), (values < one.low) | (values > one.high)
+            values = np.where(missing, one.median, np.where(wild, values.clip(one.least, one.greatest), values))
+            complete &= ~missing
+            changed[:, index] = missing.sum(), wild.sum()
+        np.divide(values - one.origin, one.unit, out=block[index])
+    matrix[:] = block.T
+    return changed
 
 
 def _in_order(batches: list[pa.Table]) -> list[pa.Table]:
@@ -113,14 +133,10 @@ def _by_heading(rows: pa.Table) -> dict[str, str]:
 
 def _values(rows: pa.Table, names: dict[str, str], heading: str) -> Floats:
     name = names.get(MEASURE + heading) or names.get((MEASURE + heading).casefold())
-    return np.asarray(rows[name].to_numpy()) if name else np.full(len(rows), np.nan)
+    return np.asarray(rows[name].to_numpy(), float) if name else np.full(len(rows), np.nan)
 
 
-def _column(batches: list[pa.Table], heading: str) -> Floats:
-    return np.concatenate([_values(rows, _by_heading(rows), heading) for rows in batches])
-
-
-def _why_unfit(filled: Floats, count: int, chosen: bool) -> str | None:
+def _why_unfit(heading: str, filled: Floats, count: int, chosen: bool) -> str | None:
     if len(filled) < (1 if chosen else count / 2):
         return "mostly empty"
     least, greatest = filled.min(), filled.max()
@@ -128,6 +144,8 @@ def _why_unfit(filled: Floats, count: int, chosen: bool) -> str | None:
         return f"values beyond {_LARGEST:g}"
     if greatest - least <= 1e-15 * abs(greatest):
         return "constant"
+    if not chosen and _DATE_WORD.search(heading) and any(a < least and greatest < b for a, b in _DATES_AS_NUMBERS):
+        return "dates"
     is_serial = greatest - least == len(filled) - 1 and len(filled) >= 10
     if not chosen and (is_serial or least > 1e14) and (filled % 1 == 0).all() and len(np.unique(filled)) == len(filled):
         return _IDENTIFIERS

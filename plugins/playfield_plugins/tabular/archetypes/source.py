@@ -20,6 +20,7 @@ class AnyTable(Source):
     """
 
     name = "any-table"
+    version = "2"
     gives = ROWS
 
     class Params(TableParams):

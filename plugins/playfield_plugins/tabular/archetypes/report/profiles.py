@@ -9,15 +9,15 @@ from playfield.charts import Spec, against_k, axis, chart, colour, rows_by
 from playfield_plugins.tabular.archetypes.profiles import corners
 
 _MOST_BARS, _MOST_LISTED = 16, 200
+_LEAST_REACH = 3  # standard deviations
 
 
 def context(view: View) -> dict[str, Any]:
     profiles, columns = rows_by(view.table("archetypes"), "archetype"), view.table("columns").to_pylist()
     scores = np.array([own["deviations"] for own in profiles.values()])
     shown = np.sort(np.argsort(-np.abs(scores).max(axis=0), kind="stable")[:_MOST_BARS])
-    reach = 1.05 * max(np.abs(scores).max(), 1)
     return {
-        "figures": {number: _profile(view, number, own, shown, reach) for number, own in profiles.items()},
+        "figures": {number: _profile(view, number, own, shown) for number, own in profiles.items()},
         "profiles": profiles,
         "columns": columns[:_MOST_LISTED],
         "hidden": len(columns) - len(shown),
@@ -29,7 +29,8 @@ def context(view: View) -> dict[str, Any]:
     }
 
 
-def _profile(view: View, number: int, own: dict[str, list[Any]], shown: Any, reach: float) -> str:
+def _profile(view: View, number: int, own: dict[str, list[Any]], shown: Any) -> str:
+    reach = 1.05 * max(_LEAST_REACH, *map(abs, own["deviations"]))
     names = [own["bin"][index] for index in shown]
     bars = {
         "type": "bar",
