@@ -105,7 +105,7 @@ def stories() -> None:
         named += sum(one["story"] is not None for one in told)
         right += sum(one["story"] == own[one["archetype"] - 1] for one in told)
 
-        rows, bands = data.table("census"), simulated(observations=150_000, seed=seed)[0]
+        rows, bands = data.table("census"), simulated(observations=100_000, seed=seed)[0]
         rows = rows.set_column(0, "time", rows["time"].take(np.random.default_rng(seed).permutation(len(rows))))
         nulls = study_of(Dataset.of([Batch({"census": rows})]), **PAPER), study_of(bands, **PAPER), study_of(bands)
         for name, null in zip(claims, nulls, strict=True):

@@ -33,7 +33,7 @@ def main(names: list[str]) -> None:
             *processes.BENCHMARKS,
             quality.quality,
             *region_claims.BENCHMARKS,
-            guild_findings.guild_findings,
+            *guild_findings.BENCHMARKS,
             comparisons.comparisons,
             *tactics.BENCHMARKS,
         )

@@ -20,6 +20,11 @@ def read(*paths):
         return playfield.read(paths)
 
 
+@pytest.fixture(scope="module")
+def wrath(wow):
+    return read(wow / WRATH)
+
+
 def over_time(study):
     """The supported topics and the warnings."""
     results = [analysis(name, study) for name in ("evolution", "life-cycles")]
@@ -30,7 +35,7 @@ def over_time(study):
 
 @pytest.mark.parametrize(("topic", "null"), [(topic, null) for topic in NULLS for null in NULLS[topic]])
 def test_a_claim_is_not_made_on_its_null(topic, null):
-    (finding,) = claims(topic, NULLS[topic][null](0), "kmeans")
+    (finding,) = claims(topic, NULLS[topic][null](1), "kmeans")
     assert not finding.supported
     assert "would settle it" in finding
 
@@ -43,6 +48,13 @@ def test_a_planted_claim_is_made(topic):
     assert expected.get(topic, "") in finding
 
 
+def test_a_difference_is_still_found_where_scanning_fades_unevenly():
+    rows = NULLS["difference"]["one realm's scanning fades sooner after a launch"](0)
+    higher = np.minimum(rows["level"].to_numpy() + 4 * (np.array(rows["realm"].to_pylist()) == "B"), 59)
+    (finding,) = claims("difference", rows.set_column(rows.column_names.index("level"), "level", [higher]), "kmeans")
+    assert finding.supported
+
+
 def test_each_law_of_growth_is_told_from_the_other_and_from_a_steady_trickle():
     def growth(founded):
         return claims("growth", world(0, founded=founded, seen=20), "kmeans")[0]
@@ -52,12 +64,11 @@ def test_each_law_of_growth_is_told_from_the_other_and_from_a_steady_trickle():
     assert not growth(lambda share: (2 * share - 1).clip(0)).supported
 
 
-def test_the_wrath_census_shows_no_change_shuffled_or_not(wow):
-    rows = read(wow / WRATH)
-    supported, warned = over_time(study_of(data_of(rows)))
+def test_the_wrath_census_shows_no_change_shuffled_or_not(wrath):
+    supported, warned = over_time(study_of(data_of(wrath)))
     assert not supported
     assert "scanned at different times" in warned
-    unmarked = rows.set_column(rows.column_names.index("observed_as"), "observed_as", pa.nulls(len(rows), pa.string()))
+    unmarked = wrath.set_column(wrath.column_names.index("observed_as"), "observed_as", pa.nulls(len(wrath), "string"))
     assert over_time(study_of(data_of(shuffled(unmarked, "time", 0))))[0] == set()
 
 
@@ -139,4 +150,13 @@ def test_the_default_k_is_lowered_for_few_guilds_and_a_given_one_is_obeyed(wow, 
 def test_auto_finds_the_planted_number_of_kinds():
     study = study_of(data_of(world(0, strays=0.1)), "kmeans")
     assert analysis("guild-k", study).values["k"] == 8
-    assert analysis("guild-k", study, auto=True, factorizer="aa", resamples=5).values["k"] == 3
+    for method in ("aa", "chnmf"):
+        assert analysis("guild-k", study, auto=True, factorizer=method, resamples=5).values["k"] == 3
+
+
+def test_chnmf_does_not_hang_on_the_seed(wrath):
+    features = study_of(data_of(wrath), "kmeans", 1).features
+    for realm in ("Atiesh", "Maladath"):
+        matrix = features.matrix[np.array(features.rows["realm"].to_pylist()) == realm]
+        losses = [playfield.factorizer("chnmf", k=8, seed=seed).fit(matrix).loss for seed in range(5)]
+        assert max(losses) == pytest.approx(min(losses))

@@ -1,6 +1,7 @@
 """The simulator of careers, and archetypes named by their stories."""
 
 import hashlib
+from dataclasses import replace
 
 import numpy as np
 import pyarrow.compute as pc
@@ -8,11 +9,12 @@ import pyarrow.parquet as pq
 import pytest
 
 import playfield
-from playfield import Batch, Dataset
+from playfield import Dataset
 from playfield.plugin.catalog import installed
 from playfield_plugins.guilds.simulator.careers import CAREERS
 from support.browser import assert_all_drawn
 from support.census import analysis, simulated, study_of
+from support.guild_cases import data_of, shuffled
 from support.studies import run_study
 
 PAPER = {"scale": "counts", "band": 1, "min_size": 1}
@@ -56,10 +58,20 @@ def test_the_papers_method_recovers_the_careers(careers):
     assert np.abs(told.tables["cap_rises"]["date"].to_numpy() - RISES).max() < np.timedelta64(10, "D")
 
 
+@pytest.mark.parametrize("is_shuffled", [False, True])
+def test_the_caps_of_many_guilds_are_dated_without_the_rows(is_shuffled, monkeypatch):
+    monkeypatch.setattr("playfield_plugins.guilds.stories.dates._MANY_GUILDS", 10_000)
+    rows = simulated(observations=200_000, guilds=20_000)[0].table("census")
+    study = study_of(data_of(shuffled(rows, "time", 0) if is_shuffled else rows), "kmeans", 2, min_size=1)
+    told = analysis("life-stories", replace(study, data=None))
+    if is_shuffled:
+        assert not told.tables
+    else:
+        assert np.abs(told.tables["cap_rises"]["date"].to_numpy() - RISES).max() < np.timedelta64(14, "D")
+
+
 def test_shuffled_times_tell_no_story(careers):
-    rows = careers.table("census")
-    shuffled = rows.set_column(0, "time", rows["time"].take(np.random.default_rng(0).permutation(len(rows))))
-    told = analysis("life-stories", study_of(Dataset.of([Batch({"census": shuffled})]), **PAPER))
+    told = analysis("life-stories", study_of(data_of(shuffled(careers.table("census"), "time", 0)), **PAPER))
     assert not told.findings[0].supported
     assert not told.tables
 

@@ -9,10 +9,11 @@ from pyarrow import csv, parquet
 from scipy.stats import CensoredData, ecdf
 
 import playfield
-from playfield_flows import guilds
+from playfield_plugins.guilds.model import GuildModel
 from playfield_plugins.guilds.survival import kaplan_meier
 from support.browser import LAPTOP, PHONE, assert_all_drawn
 from support.census import analysis, census, sightings, simulated, study_of
+from support.studies import run_study
 
 QUICK = {"resamples": 3}
 WRATH = "censusplusclassic-wrath-us-2022-09-13.zip"
@@ -58,6 +59,15 @@ def test_the_simulators_claims_are_made_and_its_even_scanning_draws_no_warning(p
     assert not any("scann" in warning.lower() for warning in results[1].warnings)
 
 
+def test_a_period_has_the_coefficients_of_its_own_sightings(planted):
+    model = GuildModel(planted[0])
+    for slices in (model.timeline.periods["2007 Q1"], model.timeline.windows["2y"]):
+        guilds, seen, mix = model.during(slices)
+        counts = model.cells.histograms(guilds, slices)
+        np.testing.assert_array_equal(seen, counts.sum(axis=1))
+        np.testing.assert_allclose(mix, model.apply(counts), atol=1e-9)
+
+
 def differs(**params):
     study = study_of(simulated(observations=40_000, guilds=1000, **params)[0], method="kmeans", k=5)
     return analysis("group-differences", study).tables["comparisons"].to_pylist()[0]
@@ -89,24 +99,22 @@ def test_an_absence_is_no_disbanding_and_the_living_are_censored():
 
 @pytest.mark.parametrize(("files", "size"), [([WRATH], LAPTOP), (TURTLE, PHONE)])
 def test_real_censuses_give_a_report_with_fair_warnings(wow, registry, browser, files, size):
-    outcome = guilds([wow / file for file in files], settings=QUICK, registry=registry)
-    stored = playfield.Registry(registry)
-    totals = stored.table(outcome.run, "shares").group_by(["group", "window"]).aggregate([("share", "sum")])
+    stored, run = run_study("guilds", [wow / file for file in files], registry, report=True, settings=QUICK)
+    totals = stored.table(run, "shares").group_by(["group", "window"]).aggregate([("share", "sum")])
     np.testing.assert_allclose(totals["share_sum"], 1)
-    assert set(stored.table(outcome.run, "kinds")["guild"].to_pylist()) < set(
-        stored.table(outcome.run, "guilds")["guild"].to_pylist()
-    )
-    warnings = " ".join(stored.run(outcome.run).warnings)
+    assert set(stored.table(run, "kinds")["guild"].to_pylist()) < set(stored.table(run, "guilds")["guild"].to_pylist())
+    warnings = " ".join(stored.run(run).warnings)
     assert "last sighting" in warnings
     assert ("confounded" in warnings) == (files == [WRATH])
     assert "section" not in warnings
-    with browser.open(outcome.report, size) as page:
+    with browser.open(stored.report(run), size) as page:
         assert_all_drawn(page)
 
 
 def test_the_papers_raw_counts_are_dominated_by_size(wow, registry):
-    run = guilds(wow / WRATH, preset="paper", guild="nephilim", settings=QUICK, registry=registry).run
-    stored = playfield.Registry(registry)
+    stored, run = run_study(
+        "guilds", wow / WRATH, registry, preset="paper", guild="nephilim", settings={"resamples": 0}
+    )
     assert len(stored.table(run, "features")) == 1025
     assert any("that is guild size" in warning for warning in stored.run(run).warnings)
     assert set(stored.table(run, "featured_guilds")["guild"].to_pylist()) == {"Nephilim"}
@@ -116,17 +124,16 @@ def test_the_papers_raw_counts_are_dominated_by_size(wow, registry):
 @pytest.mark.parametrize("method", ["aa", "nmf", "kmeans"])
 def test_data_without_times_and_methods_without_shares(wow, registry, method):
     settings = {"columns": {"level": "lvl_end"}, "resamples": 0}
-    run = guilds(wow / "wowah-2008-per-character.csv.gz", method=method, settings=settings, registry=registry).run
-    stored = playfield.Registry(registry)
+    file = wow / "wowah-2008-per-character.csv.gz"
+    stored, run = run_study("guilds", file, registry, report=True, method=method, settings=settings)
     assert stored.table(run, "coefficients")["window"].to_pylist() == ["all"] * 86
     assert ("shares" in stored.tables(run)) == ("plane" in stored.tables(run)) == (method != "nmf")
     assert stored.run(run).warnings == []
 
 
 def test_stored_archetypes_apply_to_later_data(wow, registry):
-    first = guilds(wow / TURTLE[0], k=4, settings=QUICK, registry=registry).run
-    later = guilds(wow / TURTLE[1], from_run=first, settings=QUICK, registry=registry).run
-    stored = playfield.Registry(registry)
+    _, first = run_study("guilds", wow / TURTLE[0], registry, k=4, settings=QUICK)
+    stored, later = run_study("guilds", wow / TURTLE[1], registry, from_run=first, settings=QUICK)
     assert stored.table(later, "archetypes") == stored.table(first, "archetypes")
     assert stored.table(later, "shares") != stored.table(first, "shares")
 

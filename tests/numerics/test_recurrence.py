@@ -7,10 +7,6 @@ import playfield
 from playfield_plugins.numerics.recurrence import largest_recurring_k, matched, recurrence
 
 
-def fit(rows, k):
-    return playfield.factorizer("chnmf", k=k).fit(rows).basis
-
-
 def mixtures(kinds):
     random = np.random.default_rng(kinds)
     return random.dirichlet(np.full(kinds, 0.2), 200) @ np.eye(kinds, 10) + random.normal(0, 0.03, (200, 10))
@@ -25,7 +21,8 @@ def test_rows_are_paired_whatever_their_order_and_twins_are_no_kind():
 
 @pytest.mark.parametrize("kinds", [3, 5])
 def test_the_planted_number_of_kinds_is_chosen(kinds):
-    rows = mixtures(kinds)
-    assert largest_recurring_k(rows, fit, range(2, 8), 10, seed=0) == kinds
-    assert largest_recurring_k(rows, fit, [kinds + 3], 10, seed=0) is None
-    assert recurrence(rows, fit(rows, kinds), fit, 5, seed=0).recurs.tolist() == [1] * kinds
+    rows, method = mixtures(kinds), playfield.factorizer("chnmf", k=kinds)
+    assert largest_recurring_k(rows, method, range(2, 8), 10, seed=0) == kinds
+    assert largest_recurring_k(rows, method, [kinds + 3], 10, seed=0) is None
+    fit = method.fit(rows)
+    assert recurrence(rows, fit.basis, fit.coefficients, method, 5, seed=0).recurs.tolist() == [1] * kinds

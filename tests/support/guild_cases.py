@@ -58,10 +58,14 @@ def data_of(rows):
     return Dataset.of([Batch({"census": rows})])
 
 
+def findings_of(name, study):
+    found = analysis(name, study, **({"resamples": 5} if name == "archetype-trust" else {})).findings
+    return [finding for finding in found if hasattr(finding, "topic")]
+
+
 def claims(topic, rows, method="chnmf", k=3):
-    settings = {"resamples": 5} if topic == "archetype" else {}
-    found = analysis(ANALYSIS_OF[topic], study_of(data_of(rows), method, k), **settings).findings
-    return [finding for finding in found if getattr(finding, "topic", None) == topic]
+    found = findings_of(ANALYSIS_OF[topic], study_of(data_of(rows), method, k))
+    return [finding for finding in found if finding.topic == topic]
 
 
 def _rising(time, realm):
@@ -82,6 +86,18 @@ def _one_realm_collapsing(time, realm):
 
 def _times_shuffled(seed):
     return shuffled(world(seed, drift=0.8, lives=(60, 200, 500), seen=3), "time", seed)
+
+
+def _launch(seed):
+    """Levels climb through six weeks, and one realm's scanning fades sooner. A stray row makes the periods long."""
+    random, count = np.random.default_rng(seed), 40_000
+    guild, time = random.integers(600, size=count), random.random(count)
+    levels = (1 + 59 * random.beta(1 + 3 * time, 3)).astype(int)
+    kept = random.random(count) < np.where(guild % 2, 1 - 0.8 * time, 0.6)
+    time[0], kept[0] = 12, True
+    known = {"time": np.datetime64("2020-01-01", "ms") + (time * 42 * 86_400_000).astype(np.int64), "level": levels}
+    known |= {"realm": np.array(["A", "B"])[guild % 2], "guild": guild, "character": np.arange(count)}
+    return pa.table({name: known.get(name, pa.nulls(count)) for name in CENSUS.names}).filter(kept).cast(CENSUS)
 
 
 _LASTING = {"lives": (np.inf,) * 3, "founded": np.zeros_like}
@@ -108,6 +124,7 @@ NULLS = {
     "difference": {
         "one realm scanned a third as much": partial(world, effort=lambda time, realm: 1 - realm * 2 / 3),
         "like realms scanned in turn during a trend": partial(world, drift=0.8, effort=_in_turn),
+        "one realm's scanning fades sooner after a launch": _launch,
     },
     "archetype": {"members drawn at random, and seen often": partial(world, strays=1, seen=20)},
 }

@@ -22,6 +22,7 @@ class GuildK(Analysis):
     """How many archetypes to fit: the usual eight, fewer for few guilds, or as many as recur."""
 
     name = "guild-k"
+    version = "2"
     needs = ("histograms",)
 
     class Params(_Seeded.Params):
@@ -57,6 +58,7 @@ class ArchetypeTrust(_Seeded):
     """How well each archetype recurs when guilds are resampled, and the error for other values of k."""
 
     name = "archetype-trust"
+    version = "2"
     method = "Stability was assessed by refitting on {resamples} bootstrap samples of the guilds."
 
     class Params(_Seeded.Params):
@@ -74,6 +76,7 @@ class Evolution(_Seeded):
     """Applies the archetypes to each window and group: coefficients, shares, the plane, and growth."""
 
     name = "evolution"
+    version = "2"
     method = (
         "Any trend was tested within realm and faction, at equal effort, by swapping guilds' early and late sightings."
     )
@@ -88,6 +91,7 @@ class GroupDifferences(_Seeded):
     """Whether groups differ at equal scanning effort, and how well one's archetypes serve another."""
 
     name = "group-differences"
+    version = "2"
     method = (
         "Any groups were compared after thinning sightings to equal effort, with bootstrap intervals and a "
         "permutation test."
@@ -103,6 +107,7 @@ class LifeCycles(_Seeded):
     """How guilds move between archetypes from period to period, and how long each kind survives."""
 
     name = "life-cycles"
+    version = "2"
     method = "Any survival curves are Kaplan-Meier estimates, with guilds that were alive at the end censored."
 
     class Params(_Seeded.Params):

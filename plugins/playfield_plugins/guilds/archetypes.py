@@ -6,18 +6,17 @@ import pyarrow as pa
 from playfield import Result, Study
 from playfield.words import counted, listed
 from playfield_plugins.guilds.model import GuildModel
-from playfield_plugins.numerics.arrays import Floats, blocks, squared_lengths
+from playfield_plugins.numerics.arrays import Floats, squared_lengths
 
-_EXAMPLES = 4
+_EXAMPLES, _MOST_MEASURED = 4, 5000
 _DOMINANT_SHARE = 0.6
 _NEARLY_EMPTY = 0.1  # of the largest archetype's sightings
 
 
 def describe_archetypes(study: Study) -> Result:
     model, fit = GuildModel(study), study.fit
-    coefficients = np.asarray(fit.coefficients)[:, model.order]
-    leaders = np.bincount(coefficients.argmax(axis=1), minlength=len(model.basis))
-    shares = coefficients.mean(axis=0) if model.sums_to_one else None
+    leaders = np.bincount(model.leading, minlength=len(model.basis))
+    shares = _column_sums(model.coefficients) / leaders.sum() if model.sums_to_one else None
     descriptions = _descriptions(model, model.basis)
     exemplars = pa.nulls(len(leaders), pa.string())
     if fit.exemplars is not None:
@@ -33,13 +32,13 @@ def describe_archetypes(study: Study) -> Result:
     tables = {
         "kinds": pa.table(kinds),
         "archetypes": model.histogram_table("archetype", model.basis),
-        "examples": _examples(model, coefficients),
+        "examples": _examples(model),
     }
     for factorizer, other in study.fits[1:]:
         if factorizer.name == "kmeans":
             order = model.used_in_order(other)
             centroids = model.histogram_table("centroid", np.asarray(other.basis)[order])
-            sizes = np.asarray(other.coefficients).sum(axis=0)[order].astype(np.int64)
+            sizes = _column_sums(np.asarray(other.coefficients))[order].astype(np.int64)
             tables["centroids"] = centroids.append_column("guilds", [sizes.repeat(len(model.bins))])
     return Result(
         tables=tables,
@@ -48,6 +47,11 @@ def describe_archetypes(study: Study) -> Result:
         findings=_findings(model, descriptions, leaders / leaders.sum() if shares is None else shares),
         warnings=[] if shares is None else _size_warnings(model, shares),
     )
+
+
+def _column_sums(tall: Floats) -> Floats:
+    """Several times as fast as `sum(axis=0)`."""
+    return np.ones(len(tall)) @ tall
 
 
 def _descriptions(model: GuildModel, basis: Floats) -> list[str]:
@@ -75,24 +79,19 @@ def _levels(model: GuildModel, shares: Floats) -> str:
     return ", ".join(parts) + ("" if covered >= 0.6 else ", the rest spread widely")
 
 
-def _examples(model: GuildModel, coefficients: Floats) -> pa.Table:
+def _examples(model: GuildModel) -> pa.Table:
     """The guilds nearest each archetype. Which one is the very nearest is largely chance, so several are given."""
-    lengths, sightings = squared_lengths(model.basis), model.guilds["observations"].to_numpy()[model.analysed]
-    distances = np.vstack(
-        [
-            squared_lengths(block)[:, None] + lengths - 2 * block @ model.basis.T
-            for _, block in blocks(model.study.features.matrix)
-        ]
-    )
-    leading, rows, archetypes = coefficients.argmax(axis=1), [], []
-    for index in range(len(model.basis)):
-        own = np.flatnonzero(leading == index)
-        own = own[np.argpartition(distances[own, index], 200)[:200]] if len(own) > 200 else own
-        nearest = own[np.lexsort((-sightings[own], distances[own, index].round(9)))][:_EXAMPLES]
+    sightings, rows, archetypes = model.guilds["observations"].to_numpy()[model.analysed], [], []
+    for index, archetype in enumerate(model.basis):
+        own = np.flatnonzero(model.leading == index)
+        if len(own) > _MOST_MEASURED:  # the nearest have a coefficient close to 1
+            own = own[np.argpartition(np.abs(model.coefficients[own, index] - 1), _MOST_MEASURED)[:_MOST_MEASURED]]
+        distances = squared_lengths(model.study.features.matrix[own] - archetype)
+        nearest = own[np.lexsort((-sightings[own], distances.round(9)))][:_EXAMPLES]
         rows += nearest.tolist()
         archetypes += [index] * len(nearest)
     table = model.guilds.select(["guild", "region", "realm", "observations"]).take(model.analysed[rows])
-    table = table.append_column("coefficient", [coefficients[rows, archetypes]])
+    table = table.append_column("coefficient", [model.coefficients[rows, archetypes]])
     return table.add_column(0, "archetype", [np.array(archetypes) + 1])
 
 
@@ -107,7 +106,7 @@ def _findings(model: GuildModel, descriptions: list[str], shares: Floats) -> lis
     ]
     if others:
         following = "; then ".join(f"{i + 1} ({descriptions[i]}), {shares[i]:.0%}" for i in others[:2])
-        found.append(f"Next comes {following}.")
+        found.append(f"The next most common archetype is {following}.")
     return [
         *found,
         f"The archetypes {source} reproduce the guilds' histograms with an error of {study.fit.loss**0.5:.1%}.",

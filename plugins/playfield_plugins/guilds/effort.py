@@ -23,14 +23,12 @@ def seasons(start: int | None, cuts: list[int]) -> Indexes:
     return np.append((np.array([start or 0, *cuts]) - (start or 0)) // _SEASON, -1)
 
 
-def at_equal_effort(
-    cells: Cells, season_of: Indexes, first: Any, second: Any, random: np.random.Generator
-) -> tuple[Cells, list[float]]:
-    """`first` and `second` say which guilds are in each group. Also gives the share of sightings each keeps."""
+def at_equal_effort(cells: Cells, season_of: Indexes, first: Any, second: Any, random: np.random.Generator) -> Cells:
+    """`first` and `second` say which guilds are in each group."""
     sightings, season = row_sums(cells.counts), season_of[cells.slice]
     sides, keep = (first[cells.guild], second[cells.guild]), np.zeros(len(sightings))
     for current in np.unique(season_of):
-        rows = [np.flatnonzero(side & (season == current)) for side in sides]
+        rows = [np.flatnonzero(side & (season == current) & (sightings > 0)) for side in sides]
         if all(map(len, rows)):  # a season in which one group was not scanned is dropped for both
             totals = (np.bincount(cells.guild[own], sightings[own]).astype(np.int64) for own in rows)
             some = [random.permutation(seen[seen > 0])[:_MOST_GUILDS] for seen in totals]
@@ -41,9 +39,8 @@ def at_equal_effort(
     chances = np.repeat(chances, np.diff(counts.indptr))
     thinned = counts.data.copy()
     thinned[chances < 1] = random.binomial(counts.data[chances < 1], chances[chances < 1])
-    kept = [float(keep[side] @ sightings[side] / max(sightings[side].sum(), 1)) for side in sides]
     counts = sparse.csr_array((thinned, counts.indices, counts.indptr), counts.shape)
-    return Cells(counts, cells.guild[used], cells.slice[used], cells.guilds), kept
+    return Cells(counts, cells.guild[used], cells.slice[used], cells.guilds)
 
 
 def thinned_alike(first: Any, second: Any, random: np.random.Generator) -> list[Any]:

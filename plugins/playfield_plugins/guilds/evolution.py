@@ -56,9 +56,10 @@ def corners(k: int) -> Floats:
 
 def _plane(model: GuildModel, window: str, guilds: Indexes, mix: Floats) -> Iterator[pa.Table]:
     """Each guild at the weighted mean of the corners; or, for many guilds, how many lie in each cell of a grid."""
+    everywhere = mix @ corners(mix.shape[1])
     for group, members in model.groups.items():
-        own = members[guilds]
-        places, names, counts = mix[own] @ corners(mix.shape[1]), pa.nulls(0, pa.string()), np.ones(own.sum(), np.int64)
+        own = np.flatnonzero(members[guilds])
+        places, names, counts = everywhere.take(own, 0), pa.nulls(0, pa.string()), np.ones(len(own), np.int64)
         if len(model.analysed) > _MOST_POINTS:
             cells = ((places + 1) / 2 * PLANE_CELLS).astype(int).clip(0, PLANE_CELLS - 1)
             counts = np.bincount(cells[:, 0] * PLANE_CELLS + cells[:, 1])

@@ -13,12 +13,13 @@ from playfield_plugins.guilds.histograms.cells import row_sums
 from playfield_plugins.guilds.histograms.grouping import GROUPINGS
 from playfield_plugins.guilds.inference import LEVEL, difference
 from playfield_plugins.guilds.model import GuildModel
-from playfield_plugins.numerics.arrays import random_stream, relative_loss
-from playfield_plugins.numerics.recurrence import MOST_ROWS, matched
+from playfield_plugins.guilds.timing import at_equal_times, weekly_counts
+from playfield_plugins.numerics.arrays import Indexes, random_stream, relative_loss
+from playfield_plugins.numerics.recurrence import MOST_ROWS, matched, refit
 from playfield_plugins.numerics.rows import Row, labelled
 
 _MOST_COMPARED, _LEAST_GUILDS, _MANY_REALMS = 4, 5, 8
-_MOST_GUILDS = 200_000  # in a comparison; more would not narrow an interval that anyone reads
+_MOST_GUILDS = 60_000  # in a comparison; more would not narrow an interval that anyone reads
 
 
 def compare_groups(study: Study, seed: int) -> Result:
@@ -29,9 +30,10 @@ def compare_groups(study: Study, seed: int) -> Result:
         return Result()
     tables, pairs = _fitted_alone(model, names, random), list(combinations(names, 2))
     findings, warnings, rows = [], list[str](), defaultdict(list)
+    weekly = weekly_counts(model, names) if model.sums_to_one else None
     for pair in pairs:
         warnings += _confounders(model, pair)
-        if model.sums_to_one and (found := _compared(model, pair, len(pairs), random)):
+        if model.sums_to_one and (found := _compared(model, pair, len(pairs), weekly, random)):
             rows["comparisons"].append(found[0])
             rows["differences"] += found[1]
             findings.append(_finding(*found))
@@ -49,11 +51,12 @@ def _fitted_alone(model: GuildModel, names: list[str], random: np.random.Generat
     """Each group's own archetypes, matched with the common ones and applied to every group."""
     matrix, samples = model.study.features.matrix, {}
     for name in names:
-        rows = random.permutation(np.flatnonzero(model.groups[name][model.analysed]))[: 4 * MOST_ROWS]
-        samples[name] = np.asarray(matrix[np.sort(rows)], np.float64)
+        some = random.permutation(np.flatnonzero(model.groups[name][model.analysed]))[: 4 * MOST_ROWS]
+        samples[name] = np.asarray(matrix[np.sort(some)], np.float64)
     own, transfer = [], list[Row]()
     for name in names:
-        fit = model.refit(samples[name], k=len(model.basis))
+        method, k, rows = model.study.factorizer, len(model.basis), samples[name]
+        fit = refit(method, rows, k) if len(rows) > MOST_ROWS else method.with_params(k=k).fit(rows)
         basis = np.asarray(fit.basis)
         partner, distance = matched(model.basis, basis)
         table = labelled(model.histogram_table("archetype", basis[partner]), group=name)
@@ -70,16 +73,19 @@ def _fitted_alone(model: GuildModel, names: list[str], random: np.random.Generat
 
 
 def _compared(
-    model: GuildModel, pair: tuple[str, str], tests: int, random: np.random.Generator
+    model: GuildModel, pair: tuple[str, str], tests: int, weekly: dict[str, Indexes] | None, random: np.random.Generator
 ) -> tuple[Row, list[Row]] | None:
     """Guilds qualify by their sightings after thinning, since who has ten characters depends on effort too."""
     some = np.flatnonzero(random.random(len(model.guilds)) < _MOST_GUILDS / len(model.guilds))
     sides = [model.groups[name][some] for name in pair]
     season_of = seasons(model.study.state.values["start"], model.timeline.cuts)
-    cells, kept = at_equal_effort(model.cells.of(some), season_of, sides[0], sides[1], random)
-    mixes, guilds = [], []
+    cells = model.cells.of(some)
+    cells = at_equal_times(model, cells, sides, [weekly[name] for name in pair], random) if weekly else cells
+    cells = at_equal_effort(cells, season_of, sides[0], sides[1], random)
+    mixes, guilds, kept = [], [], []
     for side in sides:
         counts = cells.histograms(np.flatnonzero(side))
+        kept.append(counts.sum() / max(model.guilds["observations"].to_numpy()[some[side]].sum(), 1))
         enough = np.flatnonzero(row_sums(counts) >= model.min_size)
         mixes.append(model.apply(counts[enough]))
         guilds.append(some[side][enough])

@@ -1,17 +1,20 @@
 """How many archetypes the data carries."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from playfield import Factorizer, Result, Study
 from playfield_plugins.guilds.histograms.cells import as_sparse, scaled
 from playfield_plugins.guilds.histograms.members import Members
-from playfield_plugins.numerics.arrays import random_stream, relative_loss
-from playfield_plugins.numerics.recurrence import Fitter, largest_recurring_k
+from playfield_plugins.numerics.arrays import Floats, random_stream, relative_loss
+from playfield_plugins.numerics.recurrence import largest_recurring_k, refit, steadied
 
 GUILDS_FOR_EACH, _FEWEST_FOR_EACH = 10, 5  # archetype: enough, and the least worth trying
 _USUAL_K, _LARGEST_K = 8, 12
 _MOST_GUILDS = 2000
-_NEAR_CHANCE = 1.5  # times the loss that chance leaves
+_NEAR_CHANCE = 2  # times the loss that chance leaves
+_GAIN_NEAR_CHANCE = 1.15  # times the factor by which one more archetype lowers that loss
 
 
 def choose_k(study: Study, factorizer: Factorizer, auto: bool, resamples: int, seed: int) -> Result:
@@ -23,7 +26,7 @@ def choose_k(study: Study, factorizer: Factorizer, auto: bool, resamples: int, s
     most = _enough(study, factorizer, most, seed)
     if not resamples:
         k, reason = most, "without resampling"
-    elif found := largest_recurring_k(study.features.matrix, fitter(factorizer), range(2, most + 1), resamples, seed):
+    elif found := largest_recurring_k(study.features.matrix, factorizer, range(2, most + 1), resamples, seed):
         k, reason = found, "the most that all come back when the guilds are resampled, and fit more than chance"
     else:
         k, reason = 2, "the least, since at no k did all come back when the guilds were resampled"
@@ -36,12 +39,8 @@ def choose_k(study: Study, factorizer: Factorizer, auto: bool, resamples: int, s
     return Result(values={"k": k}, warnings=[lowered])
 
 
-def fitter(factorizer: Factorizer) -> Fitter:
-    return lambda rows, k: np.asarray(factorizer.with_params(k=k).fit(rows).basis)
-
-
 def _enough(study: Study, factorizer: Factorizer, most: int, seed: int) -> int:
-    """The least k that fits the guilds about as well as it fits guilds whose members are drawn from the fit.
+    """The least k that fits, and that one more improves, about as for guilds whose members are drawn from the fit.
 
     More would fit the luck of who joined, whose extremes recur too.
     """
@@ -50,13 +49,27 @@ def _enough(study: Study, factorizer: Factorizer, most: int, seed: int) -> int:
     rows = np.asarray(features.matrix[some], np.float64)
     sightings = guilds["observations"].filter(guilds["analysed"]).to_numpy()[some]
     characters = np.ceil(sightings / Members.stored_in(features).sightings_each).astype(np.int64)
-    for k in range(2, most):
-        fit = factorizer.with_params(k=k).fit(rows)
-        basis = np.asarray(fit.basis)
-        fitted = np.asarray(fit.coefficients) @ basis
+
+    def drawn_from(fitted: Floats) -> Floats:
         levels = (np.expm1(fitted) if scale == "log" else fitted).clip(1e-12)
         members = random.multinomial(characters, levels / levels.sum(axis=1, keepdims=True))
-        drawn = scaled(as_sparse(np.rint(members * (sightings / characters)[:, None]).astype(np.intp)), scale).toarray()
-        if fit.loss <= _NEAR_CHANCE * relative_loss(drawn, factorizer.apply(fit, drawn), basis) + 1e-12:
+        counts = np.rint(members * (sightings / characters)[:, None]).astype(np.intp)
+        return np.asarray(scaled(as_sparse(counts), scale).toarray())
+
+    fitted, loss = _fitted(factorizer, rows, 2)
+    for k in range(2, most):
+        drawn = drawn_from(fitted)
+        by_chance, next_by_chance = (_fitted(factorizer, drawn, size)[1] for size in (k, k + 1))
+        fitted, next_loss = _fitted(factorizer, rows, k + 1)
+        if loss <= _NEAR_CHANCE * by_chance and loss / next_loss <= _GAIN_NEAR_CHANCE * by_chance / next_by_chance:
             return k
+        loss = next_loss
     return most
+
+
+def _fitted(factorizer: Factorizer, rows: Floats, k: int) -> tuple[Floats, float]:
+    """The rows as k archetypes give them back, and the loss."""
+    fit = refit(factorizer, rows, k)
+    basis = steadied(np.asarray(fit.basis), np.asarray(fit.coefficients), rows).clip(0)
+    mix = factorizer.apply(replace(fit, basis=basis), rows)
+    return mix @ basis, max(relative_loss(rows, mix, basis), 1e-12)

@@ -29,7 +29,7 @@ def life_cycles(study: Study, names: Sequence[str], grace_days: float | None, se
         now = np.full(len(model.guilds), -1)
         now[guilds] = mix.argmax(axis=1)
         both = (before >= 0) & (now >= 0)
-        np.add.at(changes, (before[both], now[both]), 1)
+        changes += np.bincount(before[both] * k + now[both], minlength=k * k).reshape(k, k)
         first, before = np.where(first < 0, now, first), now
     bulk = {"histories": pa.concat_tables(histories), "guild_lookup": histories_of(model, to_look_up(model))}
     tables, values = {"featured_guilds": histories_of(model, shown)}, dict[str, Any](guilds_seen=len(model.guilds))

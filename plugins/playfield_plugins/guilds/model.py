@@ -17,6 +17,7 @@ from playfield_plugins.guilds.histograms.timeline import Timeline
 from playfield_plugins.numerics.arrays import Floats, Indexes
 from playfield_plugins.numerics.threads import map_ahead
 
+_TURNED_ROWS = 4096  # at a time, so that they stay in the processor's cache
 _MOST_GROUPS = 12  # the largest get shares of their own; all count in the whole
 
 
@@ -44,6 +45,20 @@ class GuildModel:
         return Cells(arrays["cell_counts"], arrays["cell_guild"], arrays["cell_slice"], len(self.guilds))
 
     @cached_property
+    def cell_sightings(self) -> Indexes:
+        return row_sums(self.cells.counts)
+
+    @cached_property
+    def coefficients(self) -> Floats:
+        """Of the analysed guilds over the whole span, with a column for each archetype."""
+        return np.asarray(self.study.fit.coefficients).take(self.order, axis=1)
+
+    @cached_property
+    def leading(self) -> Indexes:
+        """Each analysed guild's largest coefficient's column."""
+        return np.asarray(self.coefficients.argmax(axis=1))
+
+    @cached_property
     def members(self) -> Members:
         return Members.stored_in(self.study.features)
 
@@ -63,7 +78,7 @@ class GuildModel:
         return self._codes[grouping]
 
     def used_in_order(self, fit: Factorization) -> Indexes:
-        used = np.flatnonzero(np.asarray(fit.coefficients).any(axis=0))
+        used = np.flatnonzero(np.ones(len(self.analysed)) @ np.asarray(fit.coefficients))
         return np.asarray(used[np.argsort(self.mean_levels(np.asarray(fit.basis)[used]), kind="stable")])
 
     def level_shares(self, basis: Floats) -> Floats:
@@ -82,11 +97,19 @@ class GuildModel:
         return np.asarray(coefficients).take(self.order, axis=1)
 
     def during(self, slices: list[int]) -> tuple[Indexes, Indexes, Floats]:
-        """The analysed guilds that were seen often enough in these slices, their sightings and coefficients."""
-        counts = self.cells.histograms(self.analysed, slices)
-        sightings = row_sums(counts)
-        enough = np.flatnonzero(sightings >= self.min_size)
-        return self.analysed[enough], sightings[enough], self.apply(counts[enough])
+        """The analysed guilds that were seen often enough in these slices, their sightings and coefficients.
+
+        A guild that was seen at no other time keeps the coefficients that it was fitted with.
+        """
+        cells = self.cells
+        within = np.flatnonzero((cells.slice >= slices[0]) & (cells.slice < slices[1]))
+        sightings = np.bincount(cells.guild[within], self.cell_sightings[within], cells.guilds)[self.analysed]
+        rows = np.flatnonzero(sightings >= self.min_size)
+        guilds, sightings, mix = self.analysed[rows], sightings[rows].astype(np.intp), self.coefficients.take(rows, 0)
+        partly = np.flatnonzero(sightings < self.guilds["observations"].to_numpy()[guilds])
+        if len(partly):
+            mix[partly] = self.apply(cells.histograms(guilds[partly], slices))
+        return guilds, sightings, mix
 
     def during_each(self, spans: Mapping[str, list[int]]) -> Iterator[tuple[str, tuple[Indexes, Indexes, Floats]]]:
         return zip(spans, map_ahead(self.during, spans.values()), strict=True)
@@ -100,9 +123,6 @@ class GuildModel:
         adding = sparse.csr_array((np.ones(len(row), cells.counts.dtype), (row, timed)), (len(keys), len(period)))
         return guilds[keys // max(count, 1)], keys % max(count, 1), adding @ cells.counts
 
-    def refit(self, rows: Floats, **changes: Any) -> Factorization:
-        return self.study.factorizer.with_params(**changes).fit(rows)
-
     def histogram_table(self, name: str, basis: Floats) -> pa.Table:
         bins = self.bins.take(np.tile(np.arange(len(self.bins)), len(basis)))
         numbered = bins.add_column(0, name, [np.repeat(np.arange(len(basis)) + 1, len(self.bins))])
@@ -110,6 +130,10 @@ class GuildModel:
 
     def guild_table(self, guilds: Indexes, coefficients: Floats, **columns: Any) -> pa.Table:
         names = self.guilds.select(["guild", "region", "realm", "group"]).take(guilds)
-        mixture = {f"archetype_{number}": coefficients[:, number - 1] for number in self.numbers}
+        precision = np.float32 if self.study.features.matrix.dtype == np.float32 else np.float64
+        by_archetype = np.empty(coefficients.shape[::-1], precision)
+        for first in range(0, len(guilds), _TURNED_ROWS):
+            by_archetype[:, first : first + _TURNED_ROWS] = coefficients[first : first + _TURNED_ROWS].T
+        mixture = {f"archetype_{number}": by_archetype[number - 1] for number in self.numbers}
         leading = {"archetype": coefficients.argmax(axis=1).astype(np.int16) + 1}
         return pa.table(dict(zip(names.column_names, names.columns, strict=True)) | columns | leading | mixture)

@@ -5,7 +5,6 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 
-from playfield_plugins.guilds.histograms.cells import row_sums
 from playfield_plugins.guilds.histograms.timeline import DAY, PERIOD_DAYS
 from playfield_plugins.guilds.model import GuildModel
 from playfield_plugins.numerics.arrays import Floats, Indexes
@@ -38,7 +37,7 @@ class Scanning:
         """Sightings, by site and period."""
         cells, shape = self._model.cells, (self.site.max() + 1, len(self.bounds))
         places = (self.site * shape[1])[cells.guild] + self._model.timeline.period_of_slices()[cells.slice]
-        return np.asarray(np.bincount(places, row_sums(cells.counts), np.prod(shape)).reshape(shape)[:, :-1], float)
+        return np.asarray(np.bincount(places, self._model.cell_sightings, np.prod(shape)).reshape(shape)[:, :-1], float)
 
     @cached_property
     def steady_until(self) -> float:

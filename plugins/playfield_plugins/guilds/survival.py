@@ -24,10 +24,10 @@ _MOST_LUCK = 0.01
 
 def fitting_grace(model: GuildModel) -> float:
     """Long enough to cover 95% of the absences after which a guild was seen again."""
-    cells, values = model.cells, model.study.state.values
+    cells, values = model.cells.of(model.analysed[:: len(model.analysed) // _MOST_GUILDS + 1]), model.study.state.values
     bounds = np.array([values["start"], *model.timeline.cuts, values["end"]]) / DAY
-    analysed = np.asarray(model.guilds["analysed"])[cells.guild] & (cells.slice < model.timeline.slices - 1)
-    in_order = np.sort(cells.guild[analysed] * np.int64(len(bounds)) + cells.slice[analysed])
+    timed = cells.slice < model.timeline.slices - 1
+    in_order = np.sort(cells.guild[timed] * np.int64(len(bounds)) + cells.slice[timed])
     guild, piece = np.divmod(in_order, len(bounds))
     absences = (bounds[piece[1:]] - bounds[piece[:-1] + 1])[np.diff(guild) == 0]
     return float(np.ceil(max(_LEAST_GRACE_DAYS, np.quantile(absences, 0.95) if len(absences) else 0)))
@@ -61,7 +61,7 @@ def survival(
     days = np.minimum(scanning.last_seen, horizon) - scanning.first_seen
     guilds = np.flatnonzero((kinds >= 0) & (days >= 0))
     lives = _Lives(guilds, kinds[guilds], days[guilds], (scanning.last_seen < horizon)[guilds])
-    tables, some = _tables(model, lives), random.permutation(len(guilds))[:_MOST_GUILDS]
+    tables, some = _tables(model, lives), random.choice(len(guilds), min(len(guilds), _MOST_GUILDS), replace=False)
     return tables, _finding(model, scanning, _Lives._make(column[some] for column in lives), tables)
 
 
@@ -142,8 +142,10 @@ def _tables(model: GuildModel, lives: _Lives) -> dict[str, pa.Table]:
     return {"survival": pa.concat_tables(curves), "lifetimes": pa.Table.from_pylist(summaries)} if curves else {}
 
 
-def kaplan_meier(days: Floats, ended: Any) -> tuple[Floats, Floats, Indexes]:
+def kaplan_meier(days: Floats, ended: Flags) -> tuple[Floats, Floats, Indexes]:
     """The distinct times from 0, the share surviving each, and how many were at risk then."""
-    times, when = np.unique(np.append(0, days), return_inverse=True)
-    at_risk = np.cumsum(np.bincount(when[1:], minlength=len(times))[::-1])[::-1]
-    return times, np.cumprod(1 - np.bincount(when[1:], ended, len(times)) / at_risk, dtype=float), at_risk
+    times, leaving = np.unique(np.append(0, days), return_counts=True)
+    leaving[0] -= 1
+    at_risk = np.cumsum(leaving[::-1])[::-1]
+    endings = np.bincount(np.searchsorted(times, np.sort(days[ended])), minlength=len(times))
+    return times, np.cumprod(1 - endings / at_risk, dtype=float), at_risk

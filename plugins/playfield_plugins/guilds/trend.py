@@ -14,7 +14,7 @@ from playfield_plugins.numerics.arrays import Floats, Indexes
 
 _LEAST_GUILDS = 15  # at either end
 _LEAST_MOVE = 0.03
-_MOST_GUILDS, _MOST_SITES = 20_000, 100
+_MOST_GUILDS, _MOST_SITES = 20_000, 40
 
 
 class _Contrast(NamedTuple):

@@ -5,18 +5,20 @@ import pyarrow as pa
 
 from playfield import Finding, Result, Study
 from playfield.words import counted, listed
-from playfield_plugins.guilds.how_many import GUILDS_FOR_EACH, fitter
+from playfield_plugins.guilds.how_many import GUILDS_FOR_EACH
 from playfield_plugins.guilds.inference import LEVEL
 from playfield_plugins.guilds.likeness import Likeness, likeness
 from playfield_plugins.guilds.model import GuildModel
 from playfield_plugins.numerics.arrays import Floats, random_stream, relative_loss
-from playfield_plugins.numerics.recurrence import MOST_ROWS, RECURS, recurrence
+from playfield_plugins.numerics.recurrence import MOST_ROWS, RECURS, recurrence, refit
+
+_MOST_HELD_OUT = 4000
 
 
 def assess(study: Study, resamples: int, seed: int) -> Result:
     model, random = GuildModel(study), random_stream(seed, "held-out guilds")
-    count, k = len(model.analysed), len(model.basis)
-    recurs, distance = recurrence(study.features.matrix, model.basis, fitter(study.factorizer), resamples, seed)
+    matrix, count, k = study.features.matrix, len(model.analysed), len(model.basis)
+    recurs, distance = recurrence(matrix, model.basis, model.coefficients, study.factorizer, resamples, seed)
     stability = pa.table({"archetype": model.numbers, "recurs": recurs, "distance": distance})
     few = f"{count} guilds are few for {k} archetypes, so some may stand for single guilds. Try --k auto."
     return Result(
@@ -29,11 +31,11 @@ def assess(study: Study, resamples: int, seed: int) -> Result:
 
 def _errors_against_k(model: GuildModel, random: np.random.Generator) -> pa.Table:
     matrix, k, errors = model.study.features.matrix, len(model.basis), []
-    some = random.permutation(matrix.shape[0])[: MOST_ROWS * 4 // 3]
-    parts = np.split(some, [max(len(some) // 4, 1)])
+    some, held = random.permutation(len(matrix)), min(max(len(matrix) // 4, 1), _MOST_HELD_OUT)
+    parts = some[:held], some[held : held + MOST_ROWS]
     held_out, fitted = (np.asarray(matrix[np.sort(rows)], np.float64) for rows in parts)
     for size in sorted({*range(1, min(max(12, k + 2), len(fitted), 16) + 1), k}):
-        fit = model.refit(fitted, k=size)
+        fit = refit(model.study.factorizer, fitted, size)
         unseen = relative_loss(held_out, model.study.factorizer.apply(fit, held_out), np.asarray(fit.basis))
         errors.append({"k": size, "error": fit.loss**0.5, "held_out_error": unseen**0.5})
     return pa.Table.from_pylist(errors)

@@ -36,9 +36,10 @@ class GuildsWorkflow(Workflow):
         params = self.params
         windows = ",".join(params.windows) if isinstance(params.windows, list) else params.windows
         k, chooser = self._fixed_k(), Use("guild-k", auto=params.k == "auto", factorizer=params.method)
+        beside = [] if params.method == "kmeans" else [Use("kmeans", k=k, starts=3)]
         return Plan(
             featurizer=Use("histograms", windows=windows or None, compare=params.compare, **_PRESETS[params.preset]),
-            factorizers=[Use(method, k=k) for method in dict.fromkeys([params.method, "kmeans"])],
+            factorizers=[Use(params.method, k=k), *beside],
             choose_k=(chooser, []) if k is None else None,
             analyses=[
                 Use("archetypes"),

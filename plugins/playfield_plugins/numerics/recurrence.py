@@ -3,22 +3,21 @@
 Recurring shows that a fit is steady, not that the data has distinct kinds: the ends of any long cloud recur.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
+from playfield import Factorization, Factorizer
 from playfield_plugins.numerics.arrays import Floats, Indexes, Matrix, random_stream
 
-Fitter = Callable[[Floats, int], Floats]
-"""From rows and k to a basis of k rows."""
-
-MOST_ROWS = 5000  # in one refit
+MOST_ROWS = 2000  # in one refit
 SAME_KIND = 0.5  # the distance of `matched` below which two rows are alike
 RECURS = 0.7  # the share of resamples in which a row must come back; a lone outlier is in 63% of them
 _SURELY_RECURS = 0.8  # to choose k by, since one of many that are tried may pass by luck
+_ROUGH_TOLERANCE = 1e-3
 
 
 class Recurrence(NamedTuple):
@@ -26,6 +25,22 @@ class Recurrence(NamedTuple):
 
     recurs: Floats
     distance: Floats
+
+
+def refit(factorizer: Factorizer, rows: Floats, k: int, starts: int = 1) -> Factorization:
+    """With less effort, since refits are many and need not be exact."""
+    less = {"starts": starts, "tolerance": _ROUGH_TOLERANCE}
+    effort = {name: value for name, value in less.items() if name in factorizer.Params.model_fields}
+    return factorizer.with_params(k=k, **effort).fit(rows)
+
+
+def steadied(basis: Floats, coefficients: Floats, rows: Floats) -> Floats:
+    """The basis moved to where it fits these rows best, with their coefficients held.
+
+    A real row that stands for a kind has quirks of its own, which no other fit shares. This takes them out.
+    """
+    damped = coefficients.T @ coefficients + np.eye(len(basis))  # a row of the basis that is hardly used stays
+    return np.asarray(basis + np.linalg.solve(damped, coefficients.T @ (rows - coefficients @ basis)))
 
 
 def matched(basis: Floats, other: Floats) -> tuple[Indexes, Floats]:
@@ -41,20 +56,25 @@ def matched(basis: Floats, other: Floats) -> tuple[Indexes, Floats]:
     return partner, np.divide(paired, spacing, out=np.ones(len(basis)), where=spacing > 0)  # a twin is no kind
 
 
-def recurrence(matrix: Matrix, basis: Floats, fit: Fitter, resamples: int, seed: int) -> Recurrence:
+def recurrence(
+    matrix: Matrix, basis: Floats, coefficients: Floats, factorizer: Factorizer, resamples: int, seed: int
+) -> Recurrence:
     """By refitting on bootstrap samples of the dense `matrix`."""
-    distances = np.array(list(_distances(matrix, basis, fit, resamples, seed)))
+    some = _some_rows(matrix, seed)
+    basis = steadied(basis, coefficients[some], _taken(matrix, some))
+    distances = np.array(list(_distances(matrix, basis, factorizer, resamples, seed)))
     return Recurrence((distances < SAME_KIND).mean(axis=0), np.median(distances, axis=0))
 
 
-def largest_recurring_k(matrix: Matrix, fit: Fitter, sizes: Iterable[int], resamples: int, seed: int) -> int | None:
+def largest_recurring_k(
+    matrix: Matrix, factorizer: Factorizer, sizes: Iterable[int], resamples: int, seed: int
+) -> int | None:
     """The largest of `sizes` at which every row of the basis recurs, if any. A size is given up once it must fail."""
-    some = random_stream(seed, "choosing k").permutation(matrix.shape[0])[: 4 * MOST_ROWS]
-    rows, allowed = _taken(matrix, some), round((1 - _SURELY_RECURS) * resamples)
+    rows, allowed = _taken(matrix, _some_rows(matrix, seed)), round((1 - _SURELY_RECURS) * resamples)
 
     def all_recur(k: int) -> bool:
-        misses = np.zeros(k, int)
-        for distance in _distances(matrix, fit(rows, k), fit, resamples, seed):
+        basis, misses = _kinds_of(factorizer.with_params(k=k).fit(rows), rows), np.zeros(k, int)
+        for distance in _distances(matrix, basis, factorizer, resamples, seed):
             misses += distance >= SAME_KIND
             if misses.max() > allowed:
                 return False
@@ -63,11 +83,21 @@ def largest_recurring_k(matrix: Matrix, fit: Fitter, sizes: Iterable[int], resam
     return next(filter(all_recur, sorted(sizes, reverse=True)), None)
 
 
-def _distances(matrix: Matrix, basis: Floats, fit: Fitter, resamples: int, seed: int) -> Iterator[Floats]:
+def _distances(matrix: Matrix, basis: Floats, factorizer: Factorizer, resamples: int, seed: int) -> Iterator[Floats]:
     random, count = random_stream(seed, "archetype trust"), matrix.shape[0]
     for _ in range(resamples):
         rows = _taken(matrix, random.integers(count, size=min(count, MOST_ROWS)))
-        yield matched(basis, fit(rows, len(basis)))[1]
+        yield matched(basis, _kinds_of(refit(factorizer, rows, len(basis)), rows))[1]
+
+
+def _kinds_of(fit: Factorization, rows: Floats) -> Floats:
+    return steadied(np.asarray(fit.basis), np.asarray(fit.coefficients), rows)
+
+
+def _some_rows(matrix: Matrix, seed: int) -> Indexes:
+    return np.sort(
+        random_stream(seed, "choosing k").choice(len(matrix), min(len(matrix), 4 * MOST_ROWS), replace=False)
+    )
 
 
 def _taken(matrix: Matrix, rows: Indexes) -> Floats:

@@ -8,6 +8,7 @@ class LifeStories(Analysis):
     """Names an archetype by its guilds' career, where the dates on which they were seen bear that out."""
 
     name = "life-stories"
+    version = "2"
     needs = ("histograms", "apply")
 
     def analyse(self, study: Study) -> Result:

@@ -13,7 +13,7 @@ from playfield.words import counted, listed
 from playfield_plugins.guilds.histograms.timeline import DAY
 from playfield_plugins.guilds.model import GuildModel
 from playfield_plugins.guilds.stories.dates import Lives, cap_rises, lives_of
-from playfield_plugins.numerics.arrays import Flags, Floats
+from playfield_plugins.numerics.arrays import Flags, Floats, Indexes
 
 _LEAST_DAYS = 365
 _NEAR = 0.07  # of the census's span: a hundred days in four years
@@ -33,7 +33,9 @@ def tell_stories(study: Study) -> Result:
     start, end = study.state.values["start"], study.state.values["end"]
     if start is None or (span := (end - start) / DAY) < _LEAST_DAYS:
         return Result()
-    if not (rises := cap_rises(study, span)):
+    model = GuildModel(study)
+    lives = lives_of(model, span)
+    if not (rises := cap_rises(model, lives, span)):
         sentence = "No archetype can be named by a life story: that takes a census during which the level cap rises."
         return Result(
             findings=[Finding(sentence, "story", False, "No cap held for a tenth of the span and then rose.")]
@@ -42,11 +44,8 @@ def tell_stories(study: Study) -> Result:
     def date(day: float) -> Any:
         return np.datetime64(int(start + day * DAY), "ms").astype("datetime64[D]").item()
 
-    model = GuildModel(study)
-    lives = lives_of(model, span)
-    leading = np.asarray(study.fit.coefficients)[:, model.order].argmax(axis=1) + 1
-    members = {int(number): (leading == number) & np.isfinite(lives.first) for number in model.numbers}
-    members = {number: own for number, own in members.items() if own.any()}
+    leading = np.where(np.isfinite(lives.first), model.leading + 1, 0)
+    members = {int(number): own for number in model.numbers if len(own := np.flatnonzero(leading == number))}
     careers = dict(_careers(lives, sorted(rises.values())[: len(_ORDINALS)], span))
     told = {number: _borne_out(careers, own) for number, own in members.items()}
     if any(told.values()):  # it holds whatever the dates are, so it is a story only beside others
@@ -54,7 +53,7 @@ def tell_stories(study: Study) -> Result:
         told = {number: story or _borne_out(seldom, members[number]) for number, story in told.items()}
 
     rows = [
-        {"archetype": number, "guilds": int(own.sum())}
+        {"archetype": number, "guilds": len(own)}
         | {"first_seen": date(np.median(lives.first[own])), "last_seen": date(np.median(lives.last[own]))}
         | told[number]
         for number, own in members.items()
@@ -96,20 +95,20 @@ def _careers(lives: Lives, rises: list[float], span: float) -> Iterator[tuple[st
     yield "grew, then disbanded", grew & (last < span - near) & (last - first > 2 * near)
 
 
-def _borne_out(careers: dict[str, Flags], own: Flags) -> dict[str, Any]:
+def _borne_out(careers: dict[str, Flags], own: Indexes) -> dict[str, Any]:
     """The first story that most of these guilds follow, and far fewer of the others; else nothing."""
     for story, follows in careers.items():
-        count, share = follows[own].sum(), follows[own].mean()
-        others = follows[~own].sum() / max((~own).sum(), 1)
-        by_chance = hypergeom.sf(count - 1, len(own), follows.sum(), own.sum())
-        if count >= _FEWEST_GUILDS and share >= max(_MOST, 2 * others) and by_chance < _CHANCE:
+        count, in_all = np.count_nonzero(follows[own]), np.count_nonzero(follows)
+        share, others = count / len(own), (in_all - count) / max(len(follows) - len(own), 1)
+        is_common = count >= _FEWEST_GUILDS and share >= max(_MOST, 2 * others)
+        if is_common and hypergeom.sf(count - 1, len(follows), in_all, len(own)) < _CHANCE:
             return {"story": story, "share": share, "share_of_others": others}
     return {}
 
 
-def _share_alive(lives: Lives, own: Flags, days: Floats) -> Floats:
+def _share_alive(lives: Lives, own: Indexes, days: Floats) -> Floats:
     begun = np.searchsorted(np.sort(lives.first[own]), days + 1)
-    return np.asarray((begun - np.searchsorted(np.sort(lives.last[own]), days - 1)) / own.sum())
+    return np.asarray((begun - np.searchsorted(np.sort(lives.last[own]), days - 1)) / len(own))
 
 
 def _finding(rows: list[dict[str, Any]], rises: list[str]) -> Finding:

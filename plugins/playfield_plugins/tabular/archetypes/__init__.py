@@ -4,7 +4,20 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from playfield import Analysis, Featurizer, Names, Plan, Result, Section, Seed, Study, Use, Workflow, hookimpl
+from playfield import (
+    Analysis,
+    Featurizer,
+    Names,
+    Plan,
+    Result,
+    Section,
+    Seed,
+    Study,
+    Use,
+    Workflow,
+    factorizer,
+    hookimpl,
+)
 from playfield_plugins.tabular.archetypes.features import TableColumns
 from playfield_plugins.tabular.archetypes.report import SECTIONS
 from playfield_plugins.tabular.archetypes.source import AnyTable
@@ -36,7 +49,7 @@ class TableWorkflow(Workflow):
             sources=[Use(AnyTable, id=params.id, measures=params.columns, compare=params.compare)],
             featurizer=Use("table-columns", scale="spread" if params.method in _NON_NEGATIVE else None),
             factorizers=[Use(params.method, k=None if chooses else params.k)],
-            choose_k=(Use("table-k"), [Use(params.method, k=1)]) if chooses else None,
+            choose_k=(Use("table-k", factorizer=params.method), []) if chooses else None,
             analyses=[Use(name) for name, is_wanted in analyses.items() if is_wanted],
         )
 
@@ -52,13 +65,20 @@ class ChooseK(_Seeded):
     """Chooses k where the error levels off most sharply, among the values whose archetypes recur."""
 
     name = "table-k"
-    needs = ("table-columns", "apply")
+    version = "2"
+    needs = ("table-columns",)
     method = "k was chosen where the held-out error levels off most sharply, among values whose archetypes recur."
+
+    class Params(_Seeded.Params):
+        factorizer: str = Field(default="aa", description="The method to try each k with, if none has been fitted.")
+
+    params: Params
 
     def analyse(self, study: Study) -> Result:
         from playfield_plugins.tabular.archetypes.trust import choose_k
 
-        return choose_k(study, self.params.seed)
+        method = study.factorizer if study.fits else factorizer(self.params.factorizer, seed=self.params.seed)
+        return choose_k(study, method, self.params.seed)
 
 
 class Errors(_Seeded):
@@ -89,6 +109,7 @@ class Kinds(_Seeded):
     """Whether the rows are of distinct kinds at all, and how often each archetype recurs."""
 
     name = "table-kinds"
+    version = "2"
     needs = ("table-archetypes",)
     method = (
         "The archetypes were refitted on {resamples} bootstrap samples, and the rows were held against single "

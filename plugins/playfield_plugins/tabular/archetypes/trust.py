@@ -1,14 +1,12 @@
 """How many archetypes a table carries, whether they recur, and whether they stand for distinct kinds."""
 
-from functools import partial
-
 import numpy as np
 import pyarrow as pa
 
 from playfield import Factorizer, Finding, InputError, Result, Study
 from playfield.words import counted, listed
 from playfield_plugins.numerics.arrays import Floats, random_stream, squared_lengths
-from playfield_plugins.numerics.recurrence import RECURS, largest_recurring_k, recurrence
+from playfield_plugins.numerics.recurrence import RECURS, largest_recurring_k, recurrence, refit
 from playfield_plugins.tabular.archetypes.clouds import CLOUDS, separation
 from playfield_plugins.tabular.archetypes.model import TableModel
 
@@ -16,16 +14,15 @@ _MOST_K, _ROWS_FOR_EACH = 10, 10
 _SAMPLE_ROWS, _TESTED_ROWS = 2000, 1000
 _NO_GAIN = 0.005  # of the variation
 _CHOOSING_RESAMPLES = 10
-_LESS_EFFORT = {"starts": 1, "tolerance": 1e-3}
 
 
-def choose_k(study: Study, seed: int) -> Result:
+def choose_k(study: Study, factorizer: Factorizer, seed: int) -> Result:
     """The elbow is the k whose last archetype gains most beside the next one's."""
-    rows, errors = _sample(study, _SAMPLE_ROWS, seed), _errors(study, _MOST_K + 1, seed)
+    rows, errors = _sample(study, _SAMPLE_ROWS, seed), _errors(study, factorizer, _MOST_K + 1, seed)
     gains = (-np.diff(errors["held_out_error"].to_numpy() ** 2)).clip(_NO_GAIN)
     sizes = range(2, min(len(gains), max(len(rows) // _ROWS_FOR_EACH, 2)) + 1)
     elbows = sorted(sizes, key=lambda k: -gains[k - 2] / gains[k - 1 :].max())[:4]
-    recurring = (largest_recurring_k(rows, partial(_basis, study), [k], _CHOOSING_RESAMPLES, seed) for k in elbows)
+    recurring = (largest_recurring_k(rows, factorizer, [k], _CHOOSING_RESAMPLES, seed) for k in elbows)
     if k := next(filter(None, recurring), None):
         said = f"k = {k} was chosen: the error levels off there, and its archetypes recur. --k sets another."
     else:
@@ -34,16 +31,15 @@ def choose_k(study: Study, seed: int) -> Result:
 
 
 def errors_around(study: Study, seed: int) -> Result:
-    return Result(tables={"errors": _errors(study, min(study.factorizer.params.k + 3, 16), seed)})
+    return Result(tables={"errors": _errors(study, study.factorizer, min(study.factorizer.params.k + 3, 16), seed)})
 
 
 def assess(study: Study, resamples: int, seed: int) -> Result:
     model = TableModel(study)
-    count = study.features.matrix.shape[0]
+    matrix, count = study.features.matrix, len(study.features.rows)
     if not study.earlier and study.factorizer.params.k > count:
         raise InputError(f"{counted(count, 'row')} cannot have {study.factorizer.params.k} archetypes. Lower --k.")
-    rows = _sample(study, _SAMPLE_ROWS, seed)
-    recurs, distance = recurrence(rows, model.basis, partial(_basis, study), resamples, seed)
+    recurs, distance = recurrence(matrix, model.basis, model.coefficients, study.factorizer, resamples, seed)
     return Result(
         tables={"stability": pa.table({"archetype": model.numbers, "recurs": recurs, "distance": distance})},
         values={"prominence": 2},
@@ -87,25 +83,15 @@ def _sample(study: Study, size: int, seed: int, complete: bool = False) -> Float
     return np.asarray(study.features.matrix[rows], np.float64)
 
 
-def _quick(study: Study, k: int) -> Factorizer:
-    """Refits are many, and need not be exact."""
-    effort = {name: value for name, value in _LESS_EFFORT.items() if name in study.factorizer.Params.model_fields}
-    return study.factorizer.with_params(k=k, **effort)
-
-
-def _basis(study: Study, rows: Floats, k: int) -> Floats:
-    return np.asarray(_quick(study, k).fit(rows).basis)
-
-
-def _errors(study: Study, most: int, seed: int) -> pa.Table:
+def _errors(study: Study, factorizer: Factorizer, most: int, seed: int) -> pa.Table:
     """As shares of the spread about the mean, with a quarter of the rows held out."""
     rows = _sample(study, _SAMPLE_ROWS, seed)
     held_out, fitted = np.split(rows, [len(rows) // 4])
-    errors = []
+    errors, starts = [], len(fitted) // 600 + 1  # a poor fit would make the next an elbow; few rows get more anyway
     for k in range(1, min(most, len(fitted)) + 1):
-        fit = _quick(study, k).fit(fitted)
+        fit = refit(factorizer, fitted, k, starts)
         left = [
-            squared_lengths(study.factorizer.apply(fit, own) @ np.asarray(fit.basis) - own).sum()
+            squared_lengths(factorizer.apply(fit, own) @ np.asarray(fit.basis) - own).sum()
             / (squared_lengths(own - fitted.mean(axis=0)).sum() or 1)
             for own in (fitted, held_out)
         ]
