@@ -12,9 +12,10 @@ from harness import SAMPLES, row
 from playfield import Batch, Dataset
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
-from support.playtests import analysed, held, session, study_of
+from support.playtests import analysed, held, rivals, session, study_of
 
-NULL_RUNS, PLANTED_RUNS = 60, 10
+NULL_RUNS, PLANTED_RUNS = 40, 10
+QUICK = {"waypoints": 12, "similarity": "flow"}  # styles and new ground do not depend on the regions
 CAMPER, LEANING = [200, *[1] * 8], [*[3] * 3, *[1] * 6]
 Random = np.random.Generator
 
@@ -28,7 +29,13 @@ def players(random: Random, each: int, count: int = 2, together: bool = False, t
         for match in range(each)
         for name in "ABCDEF"[:count]
     ]
-    return bool(held(analysed(study_of(batches, waypoints=12), "styles")))
+    return bool(held(analysed(study_of(batches, **QUICK), "styles")))
+
+
+def duels(random: Random, first: str, second: str, tastes=None) -> bool:
+    """Each letter is an opponent."""
+    batches = rivals(random, {"Ann": first, "Bo": second}, 1, tastes, mood=0.2)
+    return bool(held(analysed(study_of(batches, **QUICK), "styles")))
 
 
 def builds(random: Random, before: int, after: int, **changed) -> bool:
@@ -38,7 +45,7 @@ def builds(random: Random, before: int, after: int, **changed) -> bool:
 
 
 def new_ground(random: Random, annex: float) -> bool:
-    stored = study_of([session(random, f"a{number}") for number in range(3)], waypoints=12)
+    stored = study_of([session(random, f"a{number}") for number in range(3)], **QUICK)
     later = Dataset.of([session(random, f"b{number}", annex=annex) for number in range(3)])
     return bool(held(stored.featurizer.adapt(stored.state, later)))
 
@@ -50,6 +57,8 @@ SYNTHETIC: list[tuple[str, str, bool, Callable[[Random], bool]]] = [
     ("difference", "Camper and roamer, three minutes each", True, lambda r: players(r, 1, tastes=CAMPER)),
     ("difference", "Camper and roamer, two matches each", True, lambda r: players(r, 2, tastes=CAMPER)),
     ("difference", "A threefold liking for one side, six matches each", True, lambda r: players(r, 6, tastes=LEANING)),
+    ("difference", "One behaviour, two opponents met unequally often", False, lambda r: duels(r, "XXXXY", "XYYYY")),
+    ("difference", "A threefold liking, six common opponents", True, lambda r: duels(r, "UVWXYZ", "UVWXYZ", LEANING)),
     ("change", "One build, 6 and 6 playtests", False, lambda r: builds(r, 6, 6)),
     ("change", "One build, 5 long and 10 short playtests", False, lambda r: builds(r, 5, 10, minutes=1, deaths=2 / 3)),
     ("change", "A new room gets 15% of trips, 6 and 6", True, lambda r: builds(r, 6, 6, annex=0.15)),
@@ -65,7 +74,7 @@ def real_halves() -> Iterable[bool]:
         tracks = playfield.read(path)
         if np.ptp(tracks["time"]) > 240 and len(tracks["map"].unique()) == 1:
             late = tracks["time"].to_numpy() > np.median(tracks["time"])
-            study = study_of([Batch({"tracks": tracks.append_column("late", [late])})])
+            study = study_of([Batch({"tracks": tracks.append_column("late", [late])})], **QUICK)
             yield bool(held(analysed(study, "styles", by="late")))
 
 

@@ -3,10 +3,12 @@
 The constants of `diffusion` were chosen on the maps in TUNED_ON; the others are scored apart.
 """
 
+import time
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from itertools import combinations
+from timeit import timeit
 
 import numpy as np
 
@@ -15,11 +17,13 @@ from harness import SAMPLES, row
 from playfield.plugin.catalog import installed
 from playfield_plugins.movement.regions.layout import Layout
 from playfield_plugins.movement.regions.resampling import Resampler, agreement
+from playfield_plugins.movement.waypoints.similarities import flow
 from playfield_plugins.numerics.centres import nearest
 from playfield_plugins.numerics.graphs import in_largest_piece
 from playfield_plugins.numerics.rows import positions_in
 
-LEAST_MINUTES, SEEDS = 4, (0, 1, 2)
+LEAST_MINUTES, SEEDS, SPLITS = 4, (0, 1, 2), 2
+EXPECTED_GAP = 0.1  # the report expects so much more from another seed, and so much less from another match
 TUNED_ON = {"pro-q3dm6", "wrackdm17", "q3dm6", "chemicalreaction"} | {
     f"dm-{name}" for name in ("antalus", "curse4", "corrugation", "de-osiris2", "metallurgy", "deck17")
 }
@@ -69,23 +73,56 @@ def alike(one: Fitted, other: Fitted) -> float:
 
 def scores(chosen: list[tuple[str, playfield.Dataset]], similarity: str) -> list[float]:
     fits = [[fitted(data, similarity, seed) for seed in SEEDS] for _, data in chosen]
-    repeats = [Resampler(own[0].features, 3, 0).repeats(playfield.factorizer("desicom"), own[0].labels) for own in fits]
-    seeds = [alike(*pair) for own in fits for pair in combinations(own, 2)]
+    repeats = [
+        Resampler(own[0].features, SPLITS, 0).repeats(playfield.factorizer("desicom"), own[0].labels) for own in fits
+    ]
+    seeds = [np.mean([alike(*pair) for pair in combinations(own, 2)]) for own in fits]
     matches = {
         (i, j): np.mean([alike(one, other) for one in fits[i] for other in fits[j]])
         for i, j in combinations(range(len(chosen)), 2)
         if chosen[i][0] == chosen[j][0]
     }
-    misses = [repeats[i].agreement - got for pair, got in matches.items() for i in pair]
+    seed_misses = [min(one.agreement + EXPECTED_GAP, 1) - got for one, got in zip(repeats, seeds, strict=True)]
+    match_misses = [repeats[i].agreement - EXPECTED_GAP - got for pair, got in matches.items() for i in pair]
     connected = [in_largest_piece(Layout.of(own[0].features).counts, own[0].labels).mean() for own in fits]
     held_out, reported = zip(*((one.held_out_modularity, one.agreement) for one in repeats), strict=True)
-    measures = (seeds, list(matches.values()), held_out, connected, reported, misses, np.abs(misses))
+    measures = (seeds, list(matches.values()), held_out, connected, reported, np.abs(seed_misses), np.abs(match_misses))
     return [float(np.mean(values)) for values in measures]
 
 
 def quality() -> None:
-    row("Maps", "Similarity", "Seeds", "Matches", "Held out", "Connected", "Reported", "Bias", "Miss")
+    row(
+        "Maps",
+        "Similarity",
+        "Seeds",
+        "Matches",
+        "Held out",
+        "Connected",
+        "Reported",
+        "Seed missed by",
+        "Match missed by",
+    )
     for title, tuned in (("tuned on", True), ("others", False)):
         chosen = [(name, data) for name, data in recordings() if (name in TUNED_ON) == tuned]
         for similarity in ("diffusion", "flow"):
             row(f"{title} ({len(chosen)})", similarity, *(f"{mean:.3f}" for mean in scores(chosen, similarity)))
+
+
+def duel_cost() -> None:
+    """Processor time for one duel's waypoints, fit and agreement, beside `flow` with the 16 refits of release 0.1.0."""
+    data = playfield.Dataset.of([playfield.Batch({"tracks": playfield.read(SAMPLES / "quake/osp_proq3dm6.dm_68")})])
+    desicom = playfield.factorizer("desicom")
+
+    def ours() -> None:
+        own = fitted(data)
+        Resampler(own.features, SPLITS, 0).repeats(desicom, own.labels)
+
+    def baseline() -> None:
+        features = fitted(data, "flow").features
+        layout = Layout.of(features)
+        for _ in range(16):
+            desicom.fit(replace(features, matrix=flow(layout.counts, layout.positions)))
+
+    turns = [[timeit(work, number=1, timer=time.process_time) for work in (ours, baseline)] for _ in range(5)]
+    now, before = np.min(turns, axis=0)
+    row("One duel's regions and their agreement", f"{now:.2f} s", f"{before:.2f} s", f"{now / before:.2f}")

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 import playfield
 import quality
-from harness import row
+from harness import SAMPLES, row
 from playfield.plugin.catalog import installed
 from playfield_plugins.movement.regions.findings import findings
 
@@ -18,19 +18,25 @@ sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from support.tracks import dataset, rooms
 from support.walks import circuit, empty_room
 
-RUNS = 20
+RUNS, AUTO = 20, range(2, 11)
 TOPICS = ("borders", "choke_point", "one_way")
 
 
-def supported(data: playfield.Dataset, ks: list[int], seed: int, analyses: list[str]) -> set[str]:
+def results(data: playfield.Dataset, ks: Iterable[int], seed: int, analyses: list[str]) -> dict[str, playfield.Result]:
     featurizer = installed().create("featurizer", "waypoints", seed=seed)
     state = featurizer.fit(data)
     features, done = featurizer.transform(state, data), {}
     fits = [(one, one.fit(features)) for one in (playfield.factorizer("desicom", k=k, seed=seed) for k in ks)]
     for name in analyses:
-        analysis = installed().create("analysis", name, **({"splits": 0} if name == "region-trust" else {}))
-        done[name] = analysis.analyse(playfield.Study(data, featurizer, state, features, fits, done))
-    return {one.topic for result in done.values() for one in result.findings if getattr(one, "supported", False)}
+        params = {"region-trust": {"splits": 0}, "choose-k": {"seed": seed}}.get(name, {})
+        study = playfield.Study(data, featurizer, state, features, fits, done)
+        done[name] = installed().create("analysis", name, **params).analyse(study)
+    return done
+
+
+def supported(data: playfield.Dataset, ks: Iterable[int], seed: int, analyses: list[str]) -> set[str]:
+    claims = [one for result in results(data, ks, seed, analyses).values() for one in result.findings]
+    return {one.topic for one in claims if getattr(one, "supported", False)}
 
 
 def rates(title: str, cases: Iterable[tuple[playfield.Dataset, int]]) -> None:
@@ -74,8 +80,17 @@ def danger_claims() -> None:
 
 def region_count_claims() -> None:
     walks = (dataset(empty_room(run, 3, manner="drunk")) for run in range(RUNS))
-    claimed = sum(bool(supported(data, list(range(2, 11)), run, ["choose-k"])) for run, data in enumerate(walks))
+    claimed = sum(bool(supported(data, AUTO, run, ["choose-k"])) for run, data in enumerate(walks))
     row("region_count, 3 minutes in an empty room", f"{claimed} of {RUNS}")
 
 
-BENCHMARKS = (region_claims, danger_claims, region_count_claims)
+def chosen_k() -> None:
+    """What `--k auto` gives on duels of one map, under seeds that the rule was not tuned on. 0: none repeats."""
+    for pattern in ("*_proq3dm6.dm_6?", "cpma_pukka_?.dm_68", "ql_duel.dm_??"):
+        for path in sorted((SAMPLES / "quake").glob(pattern)):
+            data = playfield.Dataset.of([playfield.Batch({"tracks": playfield.read(path)})])
+            found = [results(data, AUTO, seed, ["choose-k"])["choose-k"] for seed in (2, 3, 4)]
+            row(path.name, *(one.values["k"] * one.findings[0].supported for one in found))
+
+
+BENCHMARKS = (region_claims, danger_claims, region_count_claims, chosen_k)

@@ -32,6 +32,7 @@ def main(names: list[str]) -> None:
             *reading.BENCHMARKS,
             *processes.BENCHMARKS,
             quality.quality,
+            quality.duel_cost,
             *region_claims.BENCHMARKS,
             *guild_findings.BENCHMARKS,
             comparisons.comparisons,

@@ -25,7 +25,7 @@ def builds(seed, each, before=None, after=None, names=("0.9", "0.10")):
 
 
 def changes(batches, seed=0):
-    return analysed(study_of(batches, seed), "changes", by="build")
+    return analysed(study_of(batches, seed, similarity="flow"), "changes", by="build")
 
 
 def saved(folder, batches):
@@ -62,6 +62,18 @@ def test_a_new_room_and_fewer_deaths_are_found_where_they_are_in_any_order():
     again = changes(batches[::-1], seed=3).tables["grid_changes"]
     assert again["total_after"] == result.tables["grid_changes"]["total_after"]
     assert np.mean(np.equal(again["changed"], result.tables["grid_changes"]["changed"])) > 0.98
+
+
+def test_styles_by_build_says_what_changed_and_names_the_place(tmp_path, registry):
+    batches = []
+    for batch in builds(0, 5, {"mood": 0}, {"annex": 0.3, "mood": 0}):
+        tracks = batch.tables["tracks"]
+        place = pc.if_else(pc.greater(tracks["x"], 2300), "Armoury", None)
+        batches.append(Batch({"tracks": tracks.append_column("place", place)}))
+    folder = saved(tmp_path / "builds", batches)
+    stored, run = run_study("styles", folder, registry, compare="Build", waypoints=20, settings={"splits": 0})
+    sentences = stored.table(run, "findings", topic="change")["sentence"].to_pylist()
+    assert any(sentence.startswith("Time rose in Armoury, around x ") for sentence in sentences)
 
 
 def test_too_few_recordings_say_how_many_more_it_takes():

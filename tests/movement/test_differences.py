@@ -1,15 +1,19 @@
 """Verdicts on styles: silent on one behaviour, sure of planted ones, and the same however the play is given."""
 
+from functools import partial
+
 import numpy as np
 import pyarrow as pa
 import pytest
 
 import playfield
 from playfield import Batch
-from support.playtests import analysed, held, session, study_of
+from support.playtests import analysed, held, rivals, session
+from support.playtests import study_of as any_study_of
 from support.studies import run_study
 
 CAMPER = [200, 1, 1, 1, 1, 1, 1, 1, 1]
+study_of = partial(any_study_of, waypoints=12, similarity="flow")  # the quickest; no verdict depends on the regions
 
 
 def matches(random, each, *, together=False, tastes=None, **shared):
@@ -54,6 +58,24 @@ def test_what_a_match_does_to_both_players_is_allowed_for():
     assert found == {True: True, False: False}
 
 
+def duels(seed, opponents, **how):
+    return analysed(study_of(rivals(np.random.default_rng(seed), opponents, 1, mood=0.1, **how)), "styles").findings[0]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_what_an_opponent_does_is_no_style(seed):
+    assert not duels(seed, {"Ann": "XXXXXXY", "Bo": "XYYYYYY"}).supported
+    assert "across their recordings" not in duels(seed, {"Ann": "XXX", "Bo": "YYY"})
+
+
+def test_a_habit_shows_against_common_opponents_and_is_in_doubt_without_any():
+    habit = {"tastes": np.repeat([2.5, 1, 1], 3), "minutes": 6}
+    found = duels(0, {"Ann": "PQRSTUVW", "Bo": "PQRSTUVW"}, **habit)
+    assert found.supported
+    assert "8 opponents in common" in found.evidence
+    assert "different opponents, who may be the cause" in duels(0, {"Ann": "XX", "Bo": "YY"}, tastes=CAMPER)
+
+
 def test_the_verdict_is_the_same_for_any_seed_order_and_names():
     batches = matches(np.random.default_rng(1), 2, tastes=[3, 3, 3, 1, 1, 1, 1, 1, 1])
     renamed = []
@@ -62,7 +84,7 @@ def test_the_verdict_is_the_same_for_any_seed_order_and_names():
         column = tracks.column_names.index("recording")
         renamed.append(Batch({"tracks": tracks.set_column(column, "recording", pa.repeat(name, len(tracks)))}))
     first, second = (
-        analysed(study_of(given, seed), "styles", seed=seed).tables["style_distances"]["p_value"][0].as_py()
+        analysed(any_study_of(given, seed), "styles", seed=seed).tables["style_distances"]["p_value"][0].as_py()
         for given, seed in ((batches, 0), (renamed[::-1], 7))
     )
     assert 0 < first < 1

@@ -5,6 +5,7 @@ import pyarrow as pa
 import pytest
 from pyarrow import parquet
 
+import playfield
 from playfield_plugins.movement.regions.affinities import affinities
 from playfield_plugins.movement.regions.choosing import best_rows
 from playfield_plugins.movement.regions.findings import findings
@@ -89,6 +90,25 @@ def test_no_number_of_regions_repeats_in_a_brief_walk_and_that_of_planted_rooms_
     table = study(rooms(3), k="2-5", waypoints=60)
     assert (verdicts(table)["region_count"], len(table("regions"))) == (True, 3)
     assert np.mean([row["core"] for row in table("certainty")]) > 0.85
+
+
+def test_duels_on_one_map_get_one_number_of_regions_under_any_seed(study, samples):
+    duels = sorted((samples / "quake").glob("*_proq3dm6.dm_6?"))
+    tables = [study(duel, k="2-6", seed=10 + seed) for seed, duel in enumerate(duels)]
+    assert [(verdicts(table)["region_count"], len(table("regions"))) for table in tables] == [(True, 3)] * 3
+
+
+def test_a_secluded_corner_does_not_take_a_region(bot_run):
+    outcome, path = bot_run
+    assert min(playfield.Registry(path).table(outcome.run, "regions")["share"].to_pylist()) > 0.08
+
+
+def test_more_regions_must_lead_by_more_the_less_they_repeat():
+    def chosen(agreement):
+        rows = [{"k": k, "score": s, "agreement": agreement, "narrow_borders": 1} for k, s in [(3, 0.45), (6, 0.5)]]
+        return best_rows(rows)[0]["k"]
+
+    assert (chosen(0.8), chosen(0.97)) == (3, 6)
 
 
 def test_a_number_that_repeats_beats_a_higher_score():

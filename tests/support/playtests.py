@@ -32,6 +32,23 @@ def session(random, name, *, player="Ann", minutes=3, tastes=None, mood=0.4, ann
     return Batch({"tracks": tracks, "events": pa.Table.from_pylist([row | {"event": "death"} for row in died], EVENTS)})
 
 
+def rivals(random, opponents, sway, tastes=None, **shared):
+    """A duel for each opponent that a player lists. Each opponent draws both players to places of their own.
+
+    Only the first player has the `tastes`. Opponents are seen for a moment, and so are not compared.
+    """
+    draws = {name: random.lognormal(0, sway, 9) for name in sorted(set("".join(opponents.values())))}
+    batches = []
+    for order, (player, met) in enumerate(opponents.items()):
+        own = np.asarray(tastes if tastes is not None and not order else 1)
+        for number, opponent in enumerate(met):
+            batches += [
+                session(random, f"{player} {number}", player=player, tastes=draws[opponent] * own, **shared),
+                session(random, f"{player} {number}", player=opponent, minutes=0.05, followed=False),
+            ]
+    return batches
+
+
 def study_of(batches, seed=0, waypoints=40, **selection):
     """As far as its regions."""
     data = Dataset.of(batches)

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 
 from playfield import InputError, Study
 from playfield.words import listed
+from playfield_plugins.movement.level.places import places_of
 from playfield_plugins.movement.waypoints.motion import Motion
 from playfield_plugins.movement.waypoints.selection import kept_motion
 from playfield_plugins.numerics.arrays import Flags, Floats, Indexes
@@ -38,6 +39,9 @@ class Play:
     by: str
     """The column that gives the groups, as the tracks spell it; or `set`."""
     stints: list[Stint]
+    present: set[tuple[str, str]]
+    """Each recording with each of its players, whether they were analysed or not."""
+    places: list[str | None]
     stint: Indexes
     time: Floats
     ticks: Indexes
@@ -46,6 +50,8 @@ class Play:
     continues: Flags
     """Whether the player came here from the row before, within one group."""
     followed: Flags
+    place: Indexes
+    """Among `places`."""
 
     @classmethod
     def of(cls, study: Study, by: str, second_set: Collection[str] = (), with_new_ground: bool = False) -> "Play":
@@ -54,12 +60,15 @@ class Play:
         column = "recording" if is_sets else _column_called(study, by)
         numbers: dict[Stint, int] = {}
         waypoints = positions_in(study.features.rows)
-        batches = kept_motion(study, with_new_ground)
-        pieces = [_rows(motion, kept, column, numbers, waypoints) for motion, kept in batches]
+        pieces, present, places = [], set[tuple[str, str]](), dict[str | None, int]()
+        for motion, kept in kept_motion(study, with_new_ground):
+            pieces.append(_rows(motion, kept, column, numbers, places, waypoints))
+            present.update(zip(motion.per_segment("recording"), motion.per_segment("player"), strict=True))
         if not numbers:
             raise InputError("There is too little play to compare.")
         stints = [stint._replace(group=SETS[stint.recording in second_set]) if is_sets else stint for stint in numbers]
-        return cls("set" if is_sets else column, stints, *map(np.concatenate, zip(*pieces, strict=True)))
+        columns = map(np.concatenate, zip(*pieces, strict=True))
+        return cls("set" if is_sets else column, stints, present, list(places), *columns)
 
     def spans(self, number: Indexes) -> tuple[Floats, Floats]:
         """The first and last time of the rows with each number."""
@@ -90,8 +99,14 @@ def _column_called(study: Study, name: str) -> str:
 
 
 def _rows(
-    motion: Motion, kept: Flags, column: str, numbers: dict[Stint, int], waypoints: Floats
-) -> tuple[Indexes, Floats, Indexes, Floats, Indexes, Flags, Flags]:
+    motion: Motion,
+    kept: Flags,
+    column: str,
+    numbers: dict[Stint, int],
+    places: dict[str | None, int],
+    waypoints: Floats,
+) -> tuple[Indexes, Floats, Indexes, Floats, Indexes, Flags, Flags, Indexes]:
+    """New stints and places are numbered on the way."""
     first_tick, next_tick = (np.ceil(time / TICK - _PHASE) for time in (motion.time, motion.time + motion.seconds))
     rows = np.flatnonzero(kept & (next_tick > first_tick))
     stint = np.zeros(len(rows), np.intp)
@@ -101,7 +116,10 @@ def _rows(
     continues = (np.diff(walk, prepend=-1) == 0) & (np.diff(stint, prepend=-1) == 0)
     position, ticks = motion.position[rows], (next_tick - first_tick)[rows].astype(np.intp)
     waypoint = nearest(position, waypoints).astype(np.intp) if len(rows) else rows
-    return stint, motion.time[rows], ticks, position, waypoint, continues, motion.flag("followed")[rows]
+    named = pc.dictionary_encode(places_of(motion.rows).take(rows), "encode")
+    codes = np.array([places.setdefault(name, len(places)) for name in named.dictionary.to_pylist()], np.intp)
+    place = codes[named.indices.to_numpy()]
+    return stint, motion.time[rows], ticks, position, waypoint, continues, motion.flag("followed")[rows], place
 
 
 def _stints(tracks: pa.Table, rows: Indexes, column: str) -> Iterator[tuple[Stint, Indexes]]:

@@ -86,9 +86,9 @@ def _fit(method: str, k: int | None) -> Use:
     return Use(method, k=k, **_FOR_WAYPOINTS.get(method, {}))
 
 
-def _comparisons(by: str) -> list[Use]:
+def _comparisons(by: str, **of_styles: Any) -> list[Use]:
     """Sets of recordings, and columns such as the build, also have a before and an after."""
-    return [Use("styles", by=by), *([] if by.lower() in _WITHOUT_ORDER else [Use("changes", by=by)])]
+    return [Use("styles", by=by, **of_styles), *([] if by.lower() in _WITHOUT_ORDER else [Use("changes", by=by)])]
 
 
 class RegionsWorkflow(Workflow):
@@ -140,7 +140,7 @@ class StylesWorkflow(Workflow):
     def plan(self) -> Plan:
         """Standing still is kept, since it is what a camper does. A reference counts by its followed players."""
         params = self.params
-        analyses = [Use("styles", by=params.compare, aliases=params.aliases)]
+        analyses = _comparisons(params.compare, aliases=params.aliases)
         # Wherever the reference did not go, the others' play still counts.
         plan = params.regions_plan(analyses, everyone=True, idle_seconds=0, keep_new_ground=bool(params.reference))
         return replace(plan, reference=(params.reference, params.graph(idle_seconds=0)) if params.reference else None)

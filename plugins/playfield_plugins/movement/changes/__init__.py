@@ -10,6 +10,7 @@ class Changes(Analysis):
     """Where time, traffic and deaths rose or fell, tested with whole recordings as the unit."""
 
     name = "changes"
+    version = "2"
     needs = ("regions",)
     method = (
         "Changes by {by} were tested by reassigning whole recordings, against the most extreme of all places and "

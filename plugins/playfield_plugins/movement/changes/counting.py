@@ -32,6 +32,8 @@ class Counts:
     """As sentences call them. After the study's own there may be one for new ground."""
     grid: Grid
     region_of_cell: Indexes
+    place_of_cell: list[str | None]
+    """The named place that holds most of its play, if any does."""
 
 
 def count_play(study: Study, play: Play) -> Counts:
@@ -53,7 +55,10 @@ def count_play(study: Study, play: Play) -> Counts:
         totals = np.bincount(unit[rows] * places + place, weights, len(numbers) * places)
         return totals.reshape(len(numbers), places).astype(float)
 
-    held = sparse.coo_array((np.ones(len(cells)), (cells, np.append(region, region[died]))), shape=(size, k))
+    def commonest_in_cells(kind: Indexes) -> Indexes:
+        held = sparse.coo_array((np.ones(len(cells)), (cells, np.append(kind, kind[died]))))
+        return np.asarray(held.tocsr().argmax(axis=1))
+
     return Counts(
         units=list(numbers),
         seconds_in_region=by_unit(slice(None), region, k, seconds),
@@ -63,7 +68,8 @@ def count_play(study: Study, play: Play) -> Counts:
         deaths_in_cell=by_unit(died, death_cell, size),
         regions=regions,
         grid=grid,
-        region_of_cell=held.toarray().argmax(axis=1),
+        region_of_cell=commonest_in_cells(region),
+        place_of_cell=[play.places[place] for place in commonest_in_cells(play.place)],
     )
 
 

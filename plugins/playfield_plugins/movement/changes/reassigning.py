@@ -11,6 +11,7 @@ from scipy.special import stdtr
 from playfield_plugins.numerics.arrays import Flags, Floats, Indexes, random_stream
 
 _DRAWS, _DRAWS_AT_ONCE = 4000, 250
+_LEAST_NOISE = 0.05  # of a Poisson count's; or small counts that tie by luck would outshine any real change
 _POWER = 0.84  # standard errors to spare, so that four repeats in five would pass
 
 
@@ -106,6 +107,7 @@ def _explained(counts: Floats, seconds: Floats, sides: Flags) -> Floats:
     excess -= excess.mean(axis=0)
     share, total, own = after.mean(axis=1, keepdims=True), np.sum(excess**2, axis=0), after @ excess**2
     variance = np.maximum((1 - share) ** 2 * own + share**2 * (total - own), share * (1 - share) * total)
+    variance += share * (1 - share) * _LEAST_NOISE * len(seconds) * counts.sum(axis=0) / seconds.sum()
     return np.asarray((after @ excess) ** 2 / (variance * len(seconds) + 1e-300))
 
 

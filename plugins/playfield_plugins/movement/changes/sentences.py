@@ -87,8 +87,9 @@ def _areas(shifts: Shifts, counts: Counts) -> Iterator[_Shift]:
             heart = own[np.linalg.norm(grid.centres[own] - middle, axis=1).argmin()]
             x, y = (f"{value:z.{0 if grid.side >= 1 else 2}f}" for value in grid.centres[heart])
             floor = f" on floor {grid.floor[heart]}" * bool(grid.floor.max() > 1)
-            region = counts.regions[counts.region_of_cell[heart]]
-            yield _Shift(shifts, np.unique(grid.neighbours[own].indices), f"around x {x}, y {y}{floor}, in {region}")
+            spot, place = f"around x {x}, y {y}{floor}", counts.place_of_cell[heart]
+            where = f"in {place}, {spot}" if place else f"{spot}, in {counts.regions[counts.region_of_cell[heart]]}"
+            yield _Shift(shifts, np.unique(grid.neighbours[own].indices), where)
 
 
 def _largest(held: list[_Shift]) -> list[_Shift]:

@@ -36,11 +36,11 @@ class RegionTrust(_Resampling):
     """Whether the regions recur in independent fits, their cores, and whether the level divides at their borders."""
 
     name = "region-trust"
-    version = "3"
+    version = "4"
     needs = ("regions",)
     method = (
         "Agreement is the mean adjusted Rand index between the regions and fits with waypoints and seeds of their "
-        "own: for each of {splits} random splits, one to each half of the play and one to all of it."
+        "own: for each of {splits} random splits, one to each half of the play and one, counted twice, to all of it."
     )
 
     def analyse(self, study: Study) -> Result:
@@ -53,11 +53,11 @@ class ChooseK(_Resampling):
     """Weighs fits with different numbers of regions, and numbers their regions alike."""
 
     name = "choose-k"
-    version = "3"
+    version = "4"
     needs = ("waypoints", "labels")
     method = (
-        "k was chosen, among those that repeat, by held-out modularity, less twice the share of crossing moves, "
-        "times the agreement of independent fits which {splits} random splits gave."
+        "k was the smallest that repeated over {splits} random splits and that came near the best held-out "
+        "modularity, less twice the share of crossing moves."
     )
 
     def analyse(self, study: Study) -> Result:
@@ -70,7 +70,7 @@ class Methods(_Resampling):
     """Sets several factorizers side by side: their regions, error and run time."""
 
     name = "methods"
-    version = "3"
+    version = "4"
     needs = ("regions",)
 
     def analyse(self, study: Study) -> Result:

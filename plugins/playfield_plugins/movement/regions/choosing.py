@@ -15,11 +15,11 @@ from playfield_plugins.numerics.rows import Row
 
 REPEATS = 0.75  # the agreement from which a number of regions counts as repeating
 _CROSSING_COST = 2
-_AS_GOOD = 0.03
+_DOUBT = 0.5  # times its disagreement: how far the best score must lead for more regions to be worth it
 
 
 def choose_k(study: Study, splits: int, seed: int) -> Result:
-    """Modularity alone keeps rising as open rooms are cut up, so crossings cost extra and agreement counts."""
+    """Modularity alone keeps rising as open rooms are cut up, so crossings cost extra."""
     resampler, layout = Resampler(study.features, splits, seed), Layout.of(study.features)
     rows, labels = [], []
     for factorizer, fit in study.fits:
@@ -29,7 +29,7 @@ def choose_k(study: Study, splits: int, seed: int) -> Result:
             {"k": factorizer.params.k, "modularity": modularity(layout.counts, labels[-1])}
             | {"held_out_modularity": found.held_out_modularity, "crossings": found.crossings}
             | {"agreement": found.agreement, "connected_share": in_largest_piece(layout.counts, labels[-1]).mean()}
-            | {"score": (found.held_out_modularity - _CROSSING_COST * found.crossings) * found.agreement}
+            | {"score": found.held_out_modularity - _CROSSING_COST * found.crossings}
             | {"narrow_borders": sum(border.narrow for border in measure_borders(study.features, labels[-1]))}
         )
     chosen, *others = best_rows(rows)
@@ -51,10 +51,13 @@ def choose_k(study: Study, splits: int, seed: int) -> Result:
 
 
 def best_rows(rows: Sequence[Row]) -> list[Row]:
-    """Of those that repeat, or else of all: the ones that score about best, the fewest regions first."""
+    """Of those that repeat, or else of all: the ones that score about best, the fewest regions first.
+
+    On real levels the scores level off, and which is highest is luck. The fewest regions that come close are steady.
+    """
     candidates = [row for row in rows if _repeats(row)] or rows
-    top = max(row["score"] for row in candidates)
-    return [row for row in candidates if row["score"] >= top - _AS_GOOD]
+    top = max(candidates, key=lambda row: row["score"])
+    return [row for row in candidates if row["score"] >= top["score"] - _DOUBT * (1 - top["agreement"])]
 
 
 def _repeats(row: Row) -> bool:
@@ -66,12 +69,12 @@ def _finding(rows: Sequence[Row], chosen: Row, others: Sequence[Row]) -> Finding
     tried, k = f"k = {rows[0]['k']} to {rows[-1]['k']}", chosen["k"]
     figures = ", ".join(f"{row['agreement']:.2f} for {row['k']}" for row in rows)
     evidence = (
-        f"A border must be narrow, and fresh fits to halves of the play must agree with the whole to {REPEATS}. "
+        f"A border must be narrow, and independent fits must agree with the regions to {REPEATS}. "
         f"They agree to {figures}."
     )
     if _repeats(chosen):
         also = f"; {listed([str(row['k']) for row in others], 9)} would do about as well" if others else ""
-        sentence = f"Of {tried}, {k} regions are the best that repeat in other play{also}."
+        sentence = f"Of {tried}, {k} regions are the fewest that repeat in other play and hold movement in well{also}."
     else:
         sentence = (
             f"None of {tried} gives regions that repeat in other play and that the level sets off; {k} is shown only "

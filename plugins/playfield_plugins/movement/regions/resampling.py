@@ -46,7 +46,7 @@ class Repeats:
     """What independent fits found. The figures are means."""
 
     agreement: float
-    """With the study's regions. Halves stand for other matches, and all the play for other seeds."""
+    """With the study's regions: midway between that of the halves, which stand for other matches, and other seeds."""
     held_out_modularity: float
     crossings: float
     """The share of the unseen moves that cross a border."""
@@ -77,10 +77,11 @@ class Resampler:
         fits = [(refit, refit.regions(factorizer)) for refit in (*self.halves, *self._wholes)]
         regions, each = [found[refit.of_ticks] for refit, found in fits], np.ones(len(self.ticks))
         agreed = [agreement(labels[self.waypoint], own, each) for own in regions]
+        of_halves, of_wholes = np.mean(agreed[: len(self.halves)]), np.mean(agreed[len(self.halves) :])
         unseen = [(half.unseen, found) for half, found in fits[: len(self.halves)]]
         held_out = [modularity(moves, found) for moves, found in unseen]
         inside = [between_clusters(moves, found).trace() / (moves.sum() or 1) for moves, found in unseen]
-        return Repeats(float(np.mean(agreed)), float(np.mean(held_out)), 1 - float(np.mean(inside)), regions)
+        return Repeats(float(of_halves + of_wholes) / 2, float(np.mean(held_out)), 1 - float(np.mean(inside)), regions)
 
     def _refit(self, chosen: Flags, similarities: Similarities | None = None) -> Refit | None:
         own, other, seed = self.ticks.only(chosen), self.ticks.only(~chosen), int(self._random.integers(2**31))

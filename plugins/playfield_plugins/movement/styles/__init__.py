@@ -17,11 +17,11 @@ class Styles(Analysis):
     """Each player's own graph and fit, and all players on common regions, set against their own variation."""
 
     name = "styles"
-    version = "2"
+    version = "3"
     needs = ("regions",)
     method = (
-        "Each {by} was compared with the others by an F test on time shares and moves, clustered by match or, with "
-        "few matches, by stretch of time (Benjamini-Hochberg)."
+        "Each {by} was compared with the others by an F test on time shares and moves, clustered by match and opponent "
+        "or, with few matches, by stretch of time (Benjamini-Hochberg)."
     )
     Params = StyleParams
     params: StyleParams

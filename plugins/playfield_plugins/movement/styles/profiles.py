@@ -1,6 +1,6 @@
 """A player's time in each part of the level and moves between the parts, stretch by stretch."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -37,6 +37,8 @@ class Profile:
     """For each stretch of play: the ticks in each part, then the moves from each part to each."""
     stretch: Indexes
     recording: Indexes
+    opponents: Mapping[int, frozenset[str]]
+    """By recording."""
 
     @classmethod
     def of(cls, subject: Subject, part: Indexes, k: int, stretch: Indexes, recording: Indexes) -> "Profile":
@@ -50,7 +52,7 @@ class Profile:
         blocks = np.zeros((len(own), k + k * k))
         np.add.at(blocks, (block, part), 1)
         np.add.at(blocks, (block[after[moves]], k + k * part[before[moves]] + part[after[moves]]), 1)
-        return cls(k, blocks, own, recording[subject.rows[firsts]])
+        return cls(k, blocks, own, recording[subject.rows[firsts]], subject.opponents)
 
     @property
     def shares(self) -> Floats:

@@ -8,6 +8,7 @@ import numpy as np
 from playfield.words import counted, listed
 from playfield_plugins.movement.styles.pairs import LEVEL, Pair
 from playfield_plugins.movement.styles.profiles import Profile
+from playfield_plugins.movement.styles.verdicts import Verdict
 from playfield_plugins.numerics.arrays import Floats
 from playfield_plugins.numerics.rows import Row
 
@@ -50,7 +51,14 @@ def difference(pair: Pair, first: Floats, second: Floats, names: Sequence[str]) 
             f"{both} look different, {how}, but partial sight alone could cause that. "
             "A recording that sees both throughout would settle it."
         )
-    return f"{both} differ {'across their recordings' if pair.verdict.unit == 'match' else 'in this play'}: {how}."
+    if pair.verdict.unit == "match":
+        return f"{both} differ across their recordings: {how}."
+    doubt = " They met different opponents, who may be the cause." if _met_only_others(pair.verdict) else ""
+    return f"{both} differ in this play: {how}.{doubt}"
+
+
+def _met_only_others(verdict: Verdict) -> bool:
+    return bool(verdict.other_opponents and not verdict.common_opponents and not verdict.shared)
 
 
 def remedy(pair: Pair) -> str:
@@ -60,7 +68,8 @@ def remedy(pair: Pair) -> str:
         return "There is too little play to test; about two minutes of each would allow it."
     times = verdict.times_the_play(LEVEL / pair.tried)
     if math.isinf(times) and verdict.unit == "stretch":
-        return "They are as alike as two matches of one player can be; three or more matches of each would settle it."
+        more = f"three or more matches of each{', against various opponents,' * bool(verdict.other_opponents)}"
+        return f"They are as alike as two matches of one player can be; {more} would settle it."
     if math.isinf(times):
         return "Even twenty times as many matches would not show one this small."
     if verdict.unit == "match":
@@ -72,10 +81,13 @@ def remedy(pair: Pair) -> str:
 
 def evidence(pair: Pair) -> str:
     verdict, (first, second) = pair.verdict, pair.verdict.units
-    units = f"{first} and {second} {'whole recordings' if verdict.unit == 'match' else 'stretches of time'}"
+    matches = "recordings or opponents" if verdict.common_opponents or verdict.other_opponents else "whole recordings"
+    units = f"{first} and {second} {matches if verdict.unit == 'match' else 'stretches of time'}"
     if not verdict.is_tested:
         return f"Not tested: there are only {units}."
-    if verdict.shared:
+    if verdict.common_opponents:
+        setting = f"They have {counted(verdict.common_opponents, 'opponent')} in common, weighed alike for both."
+    elif verdict.shared:
         setting = f"{verdict.shared} of them are shared, and were compared side by side, so the match is allowed for."
     elif verdict.unit == "match":
         setting = "What an opponent or a match does to them counts as their own variation."

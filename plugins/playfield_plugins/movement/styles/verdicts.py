@@ -1,8 +1,8 @@
 """Whether two profiles are further apart than one player's play is from itself.
 
 The squared distance between them is set against its cluster-robust variance, as an F ratio whose degrees of freedom
-follow Huynh and Feldt. A cluster is a whole match if there are enough, and else a stretch of time. What
-the two did in one cluster counts together, so whatever a match or a moment did to both of them cancels.
+follow Huynh and Feldt. A cluster is a whole match or an opponent if there are enough, and else a stretch of time. What
+the two did in one cluster counts together, so whatever a match, an opponent or a moment did to both of them cancels.
 """
 
 import math
@@ -12,6 +12,7 @@ from typing import Literal
 import numpy as np
 from scipy.special import fdtrc, fdtri
 
+from playfield_plugins.movement.styles.opponents import Matched, matched
 from playfield_plugins.movement.styles.profiles import Profile
 from playfield_plugins.numerics.arrays import Floats, Indexes
 
@@ -28,6 +29,9 @@ class Verdict:
     units: tuple[int, int]
     shared: int
     """The units in which both play."""
+    common_opponents: int
+    other_opponents: int
+    """Those that only one of the two met."""
     apart: float
     noise: float
     """What `apart` would be on average for one player. More units lessen it."""
@@ -58,16 +62,15 @@ class Verdict:
 
 
 def verdict(first: Profile, second: Profile) -> Verdict:
-    by_match = _weigh(first, second, "match")
-    return by_match if by_match.is_tested else _weigh(first, second, "stretch")
+    both = matched(first, second)
+    by_match = _weigh(both, "match")
+    return by_match if by_match.is_tested else _weigh(both, "stretch")
 
 
-def _weigh(first: Profile, second: Profile, unit: Literal["match", "stretch"]) -> Verdict:
-    scale = _scale(first, second)
-    one, other = (
-        _Sample.of(profile, profile.recording if unit == "match" else profile.stretch, scale)
-        for profile in (first, second)
-    )
+def _weigh(both: Matched, unit: Literal["match", "stretch"]) -> Verdict:
+    scale = _scale(*both.profiles)
+    matches = [_Sample.of(profile, units, scale) for profile, units in zip(both.profiles, both.units, strict=True)]
+    one, other = matches if unit == "match" else (_Sample.of(own, own.stretch, scale) for own in both.profiles)
     clusters = np.union1d(one.clusters, other.clusters)
     errors = np.zeros((len(clusters), len(one.mean)))
     errors[np.searchsorted(clusters, one.clusters)] += one.errors
@@ -76,7 +79,6 @@ def _weigh(first: Profile, second: Profile, unit: Literal["match", "stretch"]) -
     noise, shared = float(np.trace(gram)), len(one.clusters) + len(other.clusters) - len(clusters)
     drift = 0.0
     if unit == "stretch":
-        matches = [_Sample.of(profile, profile.recording, scale) for profile in (first, second)]
         strays = max(_DRIFT, *(sample.variance * sample.size for sample in matches if len(sample.clusters) > 1), 0)
         drift = sum(strays / sample.size for sample in matches)
     if not shared:  # a few units may look alike by luck, so they are taken to vary at least as all do
@@ -87,6 +89,8 @@ def _weigh(first: Profile, second: Profile, unit: Literal["match", "stretch"]) -
         unit=unit,
         units=(len(one.clusters), len(other.clusters)),
         shared=shared,
+        common_opponents=both.common,
+        other_opponents=both.others,
         apart=float(np.sum((one.mean - other.mean) ** 2)),
         noise=noise,
         drift=drift,
