@@ -13,7 +13,10 @@ class Desicom(Factorizer):
         "The matrix was factorised by DESICOM (Kiers, 1997) with k = {k}, taking the best of {starts} starts "
         "(seed {seed})."
     )
-    cites = ("Kiers (1997), the article that introduced DESICOM.",)
+    cites = (
+        "Henk A. L. Kiers (1997). DESICOM: Decomposition of Asymmetric Relationships Data into Simple Components. "
+        "Behaviormetrika 24(2), 203-217.",
+    )
     takes = "similarity"
     promises = frozenset({"labels", "non_negative"})
 

@@ -13,7 +13,7 @@ from playfield_plugins.movement.regions.resampling import Repeats, Resampler, re
 from playfield_plugins.numerics.arrays import Floats
 from playfield_plugins.numerics.graphs import Labels
 
-_POOR_AGREEMENT = 0.5
+_POOR_AGREEMENT = 0.6
 _BORDERS = pa.schema(
     {"region": pa.int64(), "crossings": pa.int64(), "narrowness": pa.float64(), "at_most": pa.float64()}
     | {"narrow": pa.bool_()}
