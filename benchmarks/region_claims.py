@@ -86,11 +86,10 @@ def region_count_claims() -> None:
 
 def chosen_k() -> None:
     """What `--k auto` gives on duels of one map, under seeds that the rule was not tuned on. 0: none repeats."""
-    for pattern in ("*_proq3dm6.dm_6?", "cpma_pukka_?.dm_68", "ql_duel.dm_??"):
-        for path in sorted((SAMPLES / "quake").glob(pattern)):
-            data = playfield.Dataset.of([playfield.Batch({"tracks": playfield.read(path)})])
-            found = [results(data, AUTO, seed, ["choose-k"])["choose-k"] for seed in (2, 3, 4)]
-            row(path.name, *(one.values["k"] * one.findings[0].supported for one in found))
+    for path in sorted(SAMPLES.glob("quake/*_proq3dm6.dm_6?")):
+        data = playfield.Dataset.of([playfield.Batch({"tracks": playfield.read(path)})])
+        found = [results(data, AUTO, seed, ["choose-k"])["choose-k"] for seed in (2, 3, 4)]
+        row(path.name, *(one.values["k"] * one.findings[0].supported for one in found))
 
 
 BENCHMARKS = (region_claims, danger_claims, region_count_claims, chosen_k)

@@ -56,8 +56,9 @@ def best_rows(rows: Sequence[Row]) -> list[Row]:
     On real levels the scores level off, and which is highest is luck. The fewest regions that come close are steady.
     """
     candidates = [row for row in rows if _repeats(row)] or rows
-    top = max(candidates, key=lambda row: row["score"])
-    return [row for row in candidates if row["score"] >= top["score"] - _DOUBT * (1 - top["agreement"])]
+    top = max(rows, key=lambda row: row["score"])
+    close = top["score"] - _DOUBT * (1 - max(top["agreement"], REPEATS))
+    return [row for row in candidates if row["score"] >= close] or [max(candidates, key=lambda row: row["score"])]
 
 
 def _repeats(row: Row) -> bool:

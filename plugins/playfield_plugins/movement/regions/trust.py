@@ -38,7 +38,7 @@ def assess(study: Study, splits: int, seed: int) -> Result:
     tables["certainty"] = pa.table({"waypoint": np.arange(len(labels)), "certainty": certainty, "core": core})
     in_cores = layout.seconds[core].sum() / layout.seconds.sum()
     # A stored run's regions were fitted to other play, so no seed would bring these fits closer to them.
-    expected = "" if study.earlier else "; expect about 0.1 more from another seed, and 0.1 less from another match"
+    expected = "" if study.earlier else "; another seed may give about 0.1 more, and another match 0.1 less"
     findings.append(
         f"Independent fits agree with these regions to {repeats.agreement:.2f} (1 is identical){expected}. "
         f"{in_cores:.0%} of the time is spent in cores that all {len(repeats.regions)} fits agree on; "
