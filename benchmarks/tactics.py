@@ -33,7 +33,7 @@ _FRAMES = """(root, trails) => {
 
 
 def _random(run: int) -> np.random.Generator:
-    """Not the seeds that the tests were tuned on."""
+    """Not the seeds that the thresholds were chosen on."""
     return np.random.default_rng([run, 17])
 
 
