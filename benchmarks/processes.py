@@ -7,14 +7,18 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
+
+import psutil
 
 import inputs
 import playfield
 from harness import SAMPLES, Measured, measure_process, row
 from inputs import DUELS, PLAYFIELD
 
+DEMOS = int(os.environ.get("PLAYFIELD_DEMOS", 1000))
 GROUP_BY = """
 import duckdb, sys
 duckdb.sql(f'''SET threads = 2; SET temp_directory = '{sys.argv[2]}';
@@ -102,26 +106,40 @@ def again() -> None:
     row(f"{title}, whole process", f"{end:.3g} s", f"the first run: {first_end:.3g} s", share, "")
 
 
-def growth() -> None:
-    """The many demos are the real ones on pro-q3dm6, each made distinct by some bytes after its end marker."""
+@contextmanager
+def many_demos(count: int) -> Iterator[str]:
+    """The real ones on pro-q3dm6, each made distinct by some bytes after its end marker."""
     with tempfile.TemporaryDirectory(dir=inputs.SCRATCH) as folder:
-        for number in range(1000):
+        for number in range(count):
             demo = DUELS[number % len(DUELS)]
             Path(folder, f"{number:03}{demo.suffix}").write_bytes(demo.read_bytes() + b"%d" % number)
+        yield folder
+
+
+def on_one_core() -> None:
+    psutil.Process().cpu_affinity([0])
+
+
+def cores() -> None:
+    with many_demos(DEMOS) as folder:
+        one, _ = fresh("regions", folder, preexec_fn=on_one_core)
+        for title, options in {"two cores": [], "two Dask workers": ["--dask", "local"]}.items():
+            two, result = fresh("regions", folder, *options)
+            ratio = f"{one.seconds / two.seconds:.2f} times as fast"
+            row(f"`regions`, {DEMOS:,} demos, {title}", two, f"one core: {one}", ratio, result)
+
+
+def growth() -> None:
+    with many_demos(100) as folder:
         cases = {
-            "1,000 demos": ([folder], "100 demos", [f"{folder}/0*"]),
+            "100 demos": ([folder], "10 demos", [f"{folder}/00*"]),
             "5,000 waypoints": ([*DUELS, "--waypoints", 5000], "500", [*DUELS, "--waypoints", 500]),
             "every sample map": ([SAMPLES / "quake", SAMPLES / "unreal/ut2004_traces"], "one demo", [DUELS[1]]),
         }
         for title, (large, small_title, small) in cases.items():
             (ours, result), (base, _) = fresh("regions", *large), fresh("regions", *small)
-            row(
-                f"`regions`, {title}",
-                ours,
-                f"{small_title}: {base}",
-                f"{ours.seconds / base.seconds:.1f} times as long",
-                result,
-            )
+            ratio = f"{ours.seconds / base.seconds:.1f} times as long"
+            row(f"`regions`, {title}", ours, f"{small_title}: {base}", ratio, result)
 
 
 def queries() -> None:
@@ -147,4 +165,4 @@ def queries() -> None:
         row("Queries, 10,000 runs stored", times, f"importing SQLAlchemy and Typer: {base.seconds:.2f} s", "", "")
 
 
-BENCHMARKS = [guilds, one_demo, again, growth, queries]
+BENCHMARKS = [guilds, one_demo, again, cores, growth, queries]
