@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from playfield.plugin.catalog import installed
 from playfield_flows.cli import launch, queries
 from playfield_flows.outcome import Outcome
 from support.browser import PHONE
@@ -38,7 +39,8 @@ def claimed(tmp_path, registry):
     (plugin := tmp_path / "claiming.py").write_text(_PLUGIN)
     rows = "".join(f"Ann,{tick / 10},{tick % 50},{tick % 70},0\n" for tick in range(600))
     (tracks := tmp_path / "walk.csv").write_text("player,time,x,y,z\n" + rows)
-    return run_study("claiming", tracks, registry, report=True, plugins=[plugin])
+    yield run_study("claiming", tracks, registry, report=True, plugins=[plugin])
+    installed.cache_clear()
 
 
 def test_the_terminal_and_json_give_the_rows_with_their_verdicts(claimed, registry, capsys):

@@ -15,6 +15,7 @@ from pyarrow import parquet
 
 import playfield
 from playfield.plugin.catalog import installed
+from playfield.report import drawings
 from playfield_flows import flow_for, guilds, pipeline, regions
 from playfield_flows.recipes import plan_flow
 from support.browser import assert_all_drawn
@@ -226,6 +227,21 @@ def test_a_report_is_rebuilt_whole_without_the_plugins_that_drew_it(plugin, bots
     assert playfield.Registry(registry).report("latest").read_bytes() == before
     playfield.Registry(registry).delete("latest")
     assert not list(registry.parent.glob("registry.files/drawings/*"))
+
+
+def test_a_repeated_run_draws_only_what_tells_of_the_run(plugin, bots, registry, monkeypatch):
+    drawn, draw = [], drawings.draw
+    monkeypatch.setattr(drawings, "draw", lambda section, view: drawn.append(section.name) or draw(section, view))
+    options = {"plugins": [plugin(WHO)], "waypoints": 40, "settings": QUICK, "report": True}
+    stored, first = run_study("regions", bots, registry, **options)
+    everything, drawn[:] = set(drawn), []
+    _, second = run_study("regions", bots, registry, **options)
+    assert set(drawn) == {"record", "provenance"} < everything
+    assert stored.figures(second) == stored.figures(first)
+    assert f"playfield show {second}" in stored.run(second).report.read_text(encoding="utf-8")
+    drawn.clear()
+    run_study("regions", bots, registry, k=3, **options)
+    assert set(drawn) == everything
 
 
 def test_a_workflow_cannot_take_a_shared_options_name(plugin):

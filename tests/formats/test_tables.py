@@ -227,3 +227,9 @@ def test_the_first_accent_may_come_late(tmp_path, encoding):
     rows = [[n / 10, "Bo", n / 10, 1.0, 2.0] for n in range(5000)] + ROWS[:4]
     tracks, said = read(tmp_path, text(rows=rows).encode(encoding))
     assert (set(tracks["player"]), "Windows-1252" in said) == ({"Bo", "Zoë"}, encoding == "cp1252")
+
+
+@pytest.mark.parametrize("start", [" " * 60_000, "a," + "[" * 60_000], ids=["spaces", "brackets"])
+def test_a_long_run_of_one_character_is_refused_like_any_other_text(tmp_path, start):
+    with pytest.raises(playfield.InputError, match="a.csv: "):
+        read(tmp_path, start + "x\n1,2\n")

@@ -48,6 +48,7 @@ class Performance:
                     self._study(lineup, replace(part, labels=lineup.labels, sets=sets), references)
             except InputError as error:
                 failures.append(about(part.where, str(error)))
+            run.loaded.clear()
         if len(failures) == len(parts):
             raise InputError(" ".join(failures))
         for failure in failures:

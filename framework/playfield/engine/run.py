@@ -69,6 +69,8 @@ class Run:
         self.borrowed: dict[str, StepRecord] = {}
         """Steps of another run that this one builds on."""
         self.plugins: dict[str, Plugin] = {}
+        self.loaded: dict[str, Any] = {}
+        """What the steps of one part share, so that each need not load it again."""
         self._warnings: dict[str, None] = {}
 
     @classmethod
@@ -167,7 +169,7 @@ class Run:
         return Stored(step.files, step.details)
 
     def result(self, key: str) -> Any:
-        return self.store.load(self.stored(key))
+        return self.store.load(self.stored(key), self.loaded)
 
 
 def _method(plugin: Plugin) -> str:

@@ -34,13 +34,25 @@ class View:
         load_table: Callable[[str], pa.Table],
         parts: int,
     ) -> None:
-        self.run = run
+        self._run, self._inputs = run, inputs
+        self._looks_at_the_run = 0  # a drawing made without any serves every run that has the same steps
         self.part = part
         self.steps = steps
-        self.inputs = inputs
         self.parts = parts
         """How many parts share the page. Divide a figure's allowance of points by it."""
         self._load_table = cache(load_table)
+
+    @property
+    def run(self) -> RunRecord:
+        """Its record."""
+        self._looks_at_the_run += 1
+        return self._run
+
+    @property
+    def inputs(self) -> Sequence[InputRecord]:
+        """The files that this part was read from."""
+        self._looks_at_the_run += 1
+        return self._inputs
 
     @property
     def tables(self) -> list[str]:

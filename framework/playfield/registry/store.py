@@ -23,6 +23,7 @@ from playfield.registry.packing import packed, unpacked
 from playfield.registry.parquet import left_coded, parquet_writer
 
 _MAPPED_BYTES = 1 << 26  # larger arrays are read only where they are used
+_KEPT_BYTES = 1 << 20
 _WRITERS = 4  # hashing, compressing and waiting for the disk all leave the interpreter free
 
 
@@ -75,8 +76,17 @@ class Store:
             files = {f"bulk/{name}": self._keep(draft, ".parquet") for name, draft in drafts.items()}
         return Stored(files, details)
 
-    def load(self, stored: Stored) -> Result:
-        return unpacked({name: self.load_item(file) for name, file in stored.files.items()}, stored.details)
+    def load(self, stored: Stored, kept: dict[str, Any] | None = None) -> Result:
+        """`kept` holds large tables and sparse matrices from one call to the next. Each caller may change its own."""
+
+        def item(file: str) -> Any:
+            if kept is None or file.endswith(".npy") or self.sound_path(file).stat().st_size < _KEPT_BYTES:
+                return self.load_item(file)
+            if file not in kept:
+                kept[file] = self.load_item(file)
+            return kept[file] if file.endswith(".parquet") else kept[file].copy()
+
+        return unpacked({name: item(file) for name, file in stored.files.items()}, stored.details)
 
     def load_item(self, file: str) -> Any:
         path = self.sound_path(file)

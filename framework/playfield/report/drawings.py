@@ -28,6 +28,8 @@ class Drawing:
     """Its HTML, with a mark in place of each figure's data."""
     figures: Sequence[tuple[str, str]]
     """Each figure's name, and its traces and layout as JSON."""
+    is_of_the_run: bool = True
+    """Else it shows only the steps' results."""
 
     @property
     def html(self) -> Markup:
@@ -38,12 +40,13 @@ class Drawing:
 
 
 def draw(section: Section, view: View) -> Drawing:
+    looks = view._looks_at_the_run
     with collected_figures() as made:
         text = html = str(section.render(view))
     figures = sorted((made for made in made if made[1] in html), key=lambda made: html.index(made[1]))
     for number, (_, figure) in enumerate(figures):
         text = text.replace(figure, _mark(number))
-    return Drawing(section.name, section.order, code_hash(type(section)), text, figures)
+    return Drawing(section.name, section.order, code_hash(type(section)), text, figures, view._looks_at_the_run > looks)
 
 
 def drawings(view: View, stored: Sequence[Drawing], warn: Callable[[str], None]) -> Iterator[Drawing]:

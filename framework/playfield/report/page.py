@@ -17,6 +17,7 @@ from typing import Any
 from playfield.model.errors import RegistryError
 from playfield.model.findings import in_reading_order, verdict
 from playfield.model.records import RunRecord, StepRecord, findings_by_part, part_title
+from playfield.plugin.catalog import installed
 from playfield.plugin.view import View, templates
 from playfield.registry.queries import Queries
 from playfield.registry.saving import replacing
@@ -110,7 +111,8 @@ def _plotly() -> str:
 
 
 def _parts(registry: Queries, run: RunRecord, warn: Callable[[str], None]) -> list[_Part]:
-    stored, found = load_drawings(drawings_file(registry.folder, run.id)), views(registry, run)
+    stored = load_drawings(drawings_file(registry.folder, run.id)) or _drawn_before(registry, run)
+    found = views(registry, run)
     titles, room, parts = [part_title(view.part) for view, _ in found], _MOST_BYTES, []
     for title in titles:
         (view, findings), drawn = found.pop(0), []  # so that its tables are freed
@@ -123,6 +125,19 @@ def _parts(registry: Queries, run: RunRecord, warn: Callable[[str], None]) -> li
         warnings = [_NO_ROOM] * (room <= 0) + notes[: 200 // len(titles) + 4]
         parts.append(_Part(title, in_reading_order(findings), warnings, drawn))
     return parts
+
+
+def _drawn_before(registry: Queries, run: RunRecord) -> dict[str, list[Drawing]]:
+    """What still holds of the drawings of the run that made these very steps."""
+    steps = registry.steps(run.id)
+    earlier = load_drawings(drawings_file(registry.folder, steps[-1].made_by)) if steps and steps[-1].reused else {}
+    if not earlier or [(s.key, s.part) for s in registry.steps(steps[-1].made_by)] != [(s.key, s.part) for s in steps]:
+        return {}
+    at_hand = {section.name for section in installed().all("section")}
+    return {
+        title: [drawing for drawing in drawn if drawing.section in at_hand and not drawing.is_of_the_run]
+        for title, drawn in earlier.items()
+    }
 
 
 def _steps_of(part: Mapping[str, Any], steps: Sequence[StepRecord]) -> list[StepRecord]:

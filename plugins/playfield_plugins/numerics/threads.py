@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from itertools import chain, pairwise
+from itertools import chain, islice, pairwise
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -11,8 +11,14 @@ Value = TypeVar("Value")
 
 def map_ahead(function: Callable[[Item], Value], items: Iterable[Item]) -> Iterator[Value]:
     """Like `map`, but always one item ahead of its caller, on other threads."""
+    remaining = iter(items)
+    if len(first := list(islice(remaining, 2))) < 2:
+        yield from map(function, first)
+        return
     from threadpoolctl import threadpool_limits
 
+    items = chain(first, remaining)
+    del first
     with threadpool_limits(1, "blas"), ThreadPoolExecutor(2) as pool:  # its threads would only compete with these
         for job, _ in pairwise(chain((pool.submit(function, item) for item in items), [None])):
             assert job is not None

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-_UNIT = re.compile(r"[(\[]([^)\]]*)[)\]]\s*$")
+_UNIT = re.compile(r"[(\[]([^()\[\]]*)[)\]]\s*$")
 
 
 @lru_cache(maxsize=1 << 12)

@@ -21,7 +21,7 @@ def open_grid(recording: Recording, score: HeaderScore, params: TableParams) -> 
         return Workbook(recording, score, params.sheet)
     if is_binary(head := head_text(recording, params.encoding)):
         return NoGrid()
-    if not re.match(r"\s*((#|//|`)[^\n]*+\s+)*+[\s\[]*\{", head):
+    if not re.match(r"\s*+((#|//|`)[^\n]*+\s+)*+[\s\[]*\{", head):
         return Delimited(recording, score, params.encoding)
     lines = JsonLines(recording, params.encoding)
     lines_will_do = score(lines.header) >= COMPLETE

@@ -11,6 +11,8 @@ from playfield.inputs.recordings import Recording
 from playfield.inputs.tables import grid
 from playfield.inputs.tables.grid import Chunk, Grid, Rejects
 
+_USUAL_WIDTH = 12  # columns; a wider table has fewer rows in a chunk
+
 
 class Parquet(Grid):
     format, unit = "Parquet", "row"
@@ -26,9 +28,10 @@ class Parquet(Grid):
 
     def chunks(self, columns: Mapping[str, int], rejects: Rejects) -> Iterator[Chunk]:
         row, names = 1, sorted({self.header[place] for place in columns.values()})
+        height = grid.ROWS_PER_CHUNK * _USUAL_WIDTH // max(len(names), _USUAL_WIDTH)
         with self._recording.open() as stream:
             try:
-                for batch in pq.ParquetFile(stream).iter_batches(grid.ROWS_PER_CHUNK, columns=names):
+                for batch in pq.ParquetFile(stream).iter_batches(height, columns=names):
                     table = pa.Table.from_batches([batch]).flatten()
                     cells = {name: _plain(table[self.header[place]].chunk(0)) for name, place in columns.items()}
                     yield Chunk(cells, np.arange(row, row + len(table)))

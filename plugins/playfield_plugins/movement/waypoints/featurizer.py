@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import partial
+from itertools import chain
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -9,6 +11,7 @@ import pyarrow as pa
 
 from playfield import Dataset, Features, Featurizer, Result
 from playfield_plugins.movement.waypoints.params import WaypointParams
+from playfield_plugins.numerics.threads import map_ahead
 
 if TYPE_CHECKING:
     from playfield_plugins.movement.waypoints.visits import Tally
@@ -53,6 +56,10 @@ class WaypointGraph(Featurizer["list[Tally]"]):
         from playfield_plugins.movement.waypoints.visits import tally_visits
 
         return [tally_visits(state, rows, self.params)]
+
+    def tally_all(self, state: Result, data: Dataset) -> list[Tally] | None:
+        tallies = map_ahead(partial(self.tally, state), data.batches(self.takes))
+        return list(chain.from_iterable(tallies)) or None
 
     def merge(self, first: list[Tally], second: list[Tally]) -> list[Tally]:
         first += second

@@ -7,11 +7,10 @@ import pyarrow as pa
 
 from playfield import Dataset, InputError, Result
 from playfield.words import counted, listed, minutes
-from playfield_plugins.movement.waypoints.motion import Motion
 from playfield_plugins.movement.waypoints.new_ground import ground_of
 from playfield_plugins.movement.waypoints.ordering import Fingerprints, ranks
 from playfield_plugins.movement.waypoints.params import WaypointParams
-from playfield_plugins.movement.waypoints.selection import KEPT, REASONS, Survey, reasons, survey
+from playfield_plugins.movement.waypoints.selection import KEPT, REASONS, Survey, survey, with_reasons
 from playfield_plugins.movement.waypoints.similarities import MOST_FOR_DIFFUSION
 from playfield_plugins.numerics.arrays import Floats
 from playfield_plugins.numerics.centres import fit_centres
@@ -25,17 +24,15 @@ def place_waypoints(data: Dataset, params: WaypointParams, waypoints: Floats | N
     stride = -(-known.samples // _MOST_POINTS)
     positions, weights, recordings, fingerprints = [], [], [], Fingerprints()
     seconds, seen = np.zeros(len(REASONS)), 0
-    for rows in data.batches("tracks"):
-        motion = Motion(rows)
+    for motion, reason in with_reasons(data, known, params):
         fingerprints.add(motion)
-        reason = reasons(motion, known, params)
         seconds += np.bincount(reason, motion.seconds, len(REASONS))
         usable = np.flatnonzero((reason == KEPT) & (motion.seconds > 0))
         seen += len(usable)
         taken = usable[(usable - motion.firsts[motion.segment[usable]]) % stride == 0]
         positions.append(motion.position[taken])
         weights.append(motion.seconds[taken])
-        recordings += rows["recording"].take(taken).cast(pa.string()).chunks
+        recordings += motion.rows["recording"].take(taken).cast(pa.string()).chunks
     if not seen:
         raise InputError(_why_nothing_is_left(seconds))
     if waypoints is None:

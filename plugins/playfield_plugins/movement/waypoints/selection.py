@@ -15,6 +15,7 @@ from playfield_plugins.movement.waypoints.motion import Motion, runs
 from playfield_plugins.movement.waypoints.params import Spans, WaypointParams, spans
 from playfield_plugins.movement.waypoints.stoppages import Stoppages, merged, stretches
 from playfield_plugins.numerics.arrays import Flags, Floats, Indexes
+from playfield_plugins.numerics.threads import map_ahead
 
 REASONS = (
     *("kept", "other players", "warm-up", "falls into the void", "idling", "other times"),
@@ -186,10 +187,15 @@ def _within(seconds: Floats, parts: Spans) -> Flags:
 def kept_motion(study: Study, with_new_ground: bool = False) -> Iterator[tuple[Motion, Flags]]:
     """Go through a study's tracks again, with which of their samples were used."""
     known, params = Survey(**study.state.values["survey"]), WaypointParams(**study.featurizer.params.model_dump())
-    for rows in study.data.batches("tracks"):
-        motion = Motion(rows)
-        reason = reasons(motion, known, params)
+    for motion, reason in with_reasons(study.data, known, params):
         yield motion, (reason == KEPT) | (with_new_ground & (reason == NEW_GROUND))
+
+
+def with_reasons(data: Dataset, known: Survey, params: WaypointParams) -> Iterator[tuple[Motion, Indexes]]:
+    def judged(rows: pa.Table) -> tuple[Motion, Indexes]:
+        return (motion := Motion(rows)), reasons(motion, known, params)
+
+    return map_ahead(judged, data.batches("tracks"))
 
 
 def _idling(motion: Motion, speed: float, longest: float) -> Flags:
