@@ -47,10 +47,10 @@ def main(arguments: list[str]) -> None:
     if sys.version_info < (3, 11):  # noqa: UP036 (this script is what tells people so)
         sys.exit("Playfield needs Python 3.11 or later.")
     if arguments[:1] == ["test"]:
-        install("test")
+        install("lint,test")
         run([str(PROGRAMS / "python"), "-m", "pytest", *ON_TWO_CORES, *arguments[1:]], ROOT)
     elif arguments == ["lint"]:
-        install("lint")
+        install("lint,test")
         for program, *options in LINTERS:
             run([str(PROGRAMS / program), *options], ROOT)
     else:

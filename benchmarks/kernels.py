@@ -33,7 +33,7 @@ def some_guilds(count: int) -> np.ndarray:
 def aa() -> None:
     import spams
 
-    counts = inputs.guild_counts(1)[np.random.default_rng(99).permutation(len(inputs.guild_counts(1)))[:10_000]]
+    counts = some_guilds(10_000)
     for name, rows in (("counts", counts), ("log counts", np.log1p(counts))):
         matrix = rows / np.linalg.norm(rows, axis=1).max()  # SPAMS has absolute tolerances, and stalls on large values
         started = time.process_time()

@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 import subprocess
@@ -13,6 +14,7 @@ settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+gc.set_threshold(100_000)
 
 
 def pytest_addoption(parser):
@@ -22,6 +24,7 @@ def pytest_addoption(parser):
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """A file's tests share a worker, as do all files that need Prefect's slow server. Short files come last."""
+    gc.freeze()  # as the command does: going through all that was imported, again and again, frees nothing
     served = {item.path for item in items if "prefect_server" in item.fixturenames}
     for item in items:
         group = "served" if item.path in served else f"{item.path.parent.name}-{item.path.stem}"
@@ -42,6 +45,7 @@ def _away_from_the_users_settings(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         for name in [name for name in os.environ if name.startswith("PREFECT_API")] + ["PLAYFIELD_REGISTRY"]:
             patch.delenv(name, raising=False)
+        patch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")  # for generated plugins' tests
         patch.setenv("PREFECT_HOME", str(tmp_path_factory.mktemp("prefect")))
         yield
 

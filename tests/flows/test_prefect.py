@@ -169,7 +169,11 @@ print(json.dumps([runs, servers]))
 """
 
 
-def test_a_users_flow_with_no_server_behind_a_proxy_and_prefect_imported_first(rolls, tmp_path, monkeypatch):
+def test_a_users_flow_with_no_server_behind_a_proxy_and_prefect_imported_first(
+    rolls, tmp_path, monkeypatch, prefect_server
+):
+    prefect_server.copy_database(tmp_path / "prefect.db")
+    monkeypatch.setenv("PREFECT_HOME", str(tmp_path))
     for name in ("DO_NOT_TRACK", "PREFECT_SERVER_ANALYTICS_ENABLED"):
         monkeypatch.delenv(name, raising=False)
     env = {"PYTHONPATH": os.pathsep.join(sys.path), "PREFECT_SERVER_EPHEMERAL_STARTUP_TIMEOUT_SECONDS": "3600"}

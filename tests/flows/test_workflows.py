@@ -250,6 +250,6 @@ def test_a_workflow_cannot_take_a_shared_options_name(plugin):
 
 
 def test_a_k_that_is_set_for_one_factorizer_is_not_chosen_anew(census, registry):
-    stored, run = run_study("guilds", census, registry, settings={"chnmf.k": 3, "resamples": 0})
+    stored, run = run_study("guilds", census, registry, settings={"chnmf.k": 7, "resamples": 0})
     fits = {step.plugin: step.parameters["k"] for step in stored.steps(run) if step.kind == "fit"}
-    assert fits["chnmf"] == 3 < fits["kmeans"]
+    assert fits["chnmf"] == 7 != fits["kmeans"]

@@ -14,6 +14,7 @@ HOMES = {
     "range-of-k": ("regions", {"k": "2-3"}),
     "styles": ("styles", {}),
     "changes": ("regions", {"compare": "Build"}),
+    "change-map": ("regions", {"compare": "Build"}),
     "columns": ("regions", {"compare": "Build"}),
     **{
         name: ("tactics", {})
@@ -33,7 +34,7 @@ PLUGINS = [
 @pytest.fixture(scope="module")
 def sample_for(bots, tmp_path_factory, request):
     def sample(plugin):
-        if plugin.name in ("changes", "columns"):
+        if plugin.name in ("changes", "change-map", "columns"):
             return sorted(request.getfixturevalue("samples").glob("cases/playtest/*/session_0[0-3]_*"))
         if plugin.name == "set-ups":
             return request.getfixturevalue("samples") / "counter-strike/de_nuke.parquet"

@@ -22,6 +22,8 @@ def test_examples(page, bots, tmp_path, command, monkeypatch, request):
     shutil.copy(bots, "duel.dm_68")
     monkeypatch.syspath_prepend(tmp_path)
     text = page.read_text(encoding="utf-8")
+    if ".figures(" not in text:  # each study's own tests look at its report
+        request.getfixturevalue("undrawn")
     for name, language, code in re.findall(r"(?s)(?:Save this as `(\S+)`:\s+)?```(\w*)\n(.*?)```", text):
         if name:
             Path(name).write_text(code, encoding="utf-8")
@@ -32,7 +34,6 @@ def test_examples(page, bots, tmp_path, command, monkeypatch, request):
                 assert program == "playfield" or arguments[0] == "bootstrap.py", f"nothing runs `{program}` here"
                 if program == "playfield":
                     command(*arguments)
-    request.getfixturevalue("undrawn")
     for line in re.findall(r"\| `playfield ((?:regions|styles) duel[^`]*)` \|", text):
         assert "Report" in command(*shlex.split(line), "--set", "splits=1")
 

@@ -3,12 +3,13 @@
 import json
 import os
 import socket
+import sqlite3
 import subprocess
 import sys
 import tempfile
 import time
 import urllib.request
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 
 import psutil
 
@@ -80,6 +81,11 @@ class PrefectServer:
 
     def __exit__(self, *_):
         self._running.close()
+
+    def copy_database(self, path):
+        """For another server, which then need not spend many seconds on migrations."""
+        with closing(sqlite3.connect(self._home / "prefect.db")) as ours, closing(sqlite3.connect(path)) as copy:
+            ours.backup(copy)
 
     def _answers(self):
         with suppress(OSError):

@@ -1,10 +1,11 @@
 """Keeping another thread one job ahead of its caller."""
 
-from collections.abc import Iterable, Iterator
-from concurrent.futures import Future
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import chain, pairwise
 from typing import TypeVar
 
+Item = TypeVar("Item")
 Value = TypeVar("Value")
 
 
@@ -13,3 +14,12 @@ def one_ahead(jobs: Iterable[Future[Value]]) -> Iterator[Value]:
     for job, _next in pairwise(chain(jobs, [None])):
         assert job is not None
         yield job.result()
+
+
+def map_ahead(function: Callable[[Item], Value], items: Iterable[Item], threads: int) -> Iterator[Value]:
+    pool = ThreadPoolExecutor(threads)
+    try:
+        yield from one_ahead(pool.submit(function, item) for item in items)
+    finally:
+        # If it is left unfinished, the garbage collector comes here, perhaps holding a lock that waiting needs.
+        pool.shutdown(wait=False, cancel_futures=True)

@@ -15,7 +15,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from playfield.inputs.ahead import one_ahead
+from playfield.inputs.ahead import map_ahead, one_ahead
 from playfield.model.dataset import Batch
 from playfield.model.errors import InputError, RegistryError
 from playfield.model.results import Result
@@ -115,8 +115,7 @@ class Store:
             with pq.ParquetFile(path, metadata=layout, read_dictionary=coded) as parquet:
                 return parquet.read_row_group(number, columns)
 
-        with ThreadPoolExecutor(2) as fetchers:
-            yield from one_ahead(fetchers.submit(fetch, number) for number in only or range(layout.num_row_groups))
+        yield from map_ahead(fetch, only or range(layout.num_row_groups), threads=2)
         self._table_path(stored, table)  # it may have changed meanwhile
 
     def count_batches(self, stored: Stored, table: str) -> int:

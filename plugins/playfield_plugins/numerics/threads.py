@@ -19,7 +19,11 @@ def map_ahead(function: Callable[[Item], Value], items: Iterable[Item]) -> Itera
 
     items = chain(first, remaining)
     del first
-    with threadpool_limits(1, "blas"), ThreadPoolExecutor(2) as pool:  # its threads would only compete with these
-        for job, _ in pairwise(chain((pool.submit(function, item) for item in items), [None])):
-            assert job is not None
-            yield job.result()
+    pool = ThreadPoolExecutor(2)
+    try:
+        with threadpool_limits(1, "blas"):  # its threads would only compete with these
+            for job, _ in pairwise(chain((pool.submit(function, item) for item in items), [None])):
+                assert job is not None
+                yield job.result()
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)  # waiting can deadlock if the garbage collector ends this

@@ -4,7 +4,6 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from typing import Any
 
@@ -14,7 +13,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 from pyarrow import csv as arrow_csv
 
-from playfield.inputs.ahead import one_ahead
+from playfield.inputs.ahead import map_ahead
 from playfield.inputs.recordings import HEAD_BYTES, Recording
 from playfield.inputs.tables.grid import COMPLETE, HEADER_WITHIN, Chunk, Grid, HeaderScore, Rejects, is_number
 from playfield.inputs.text import encoding_of, head_text, open_text
@@ -61,8 +60,7 @@ class Delimited(Grid):
             self._whole = self._whole or [self._parse(*block, range(len(self.header))) for block in self._numbered()]
             yield from self._whole
             return
-        with ThreadPoolExecutor(1) as parser:
-            yield from one_ahead(parser.submit(self._parse, *block, places) for block in self._numbered())
+        yield from map_ahead(lambda block: self._parse(*block, places), self._numbered(), threads=1)
 
     def _numbered(self) -> Iterator[tuple[bytes, range]]:
         """Each block in UTF-8, with the numbers of its lines."""

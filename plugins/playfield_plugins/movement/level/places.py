@@ -48,11 +48,20 @@ def analyse_places(study: Study) -> Result:
     visits = pa.concat_tables(_visits(motion, kept) for motion, kept in kept_motion(study, with_new_ground=True))
     places, traffic = _places(study, visits), _traffic(visits)
     busiest = [f"{row['place']} ({row['share']:.0%})" for row in places.to_pylist() if row["place"] and row["seconds"]]
+    findings = [f"Of the named places, most time was spent in {listed(busiest[:3])}."] if busiest else []
     return Result(
         tables={"places": places, "place_traffic": traffic},
         bulk={"place_visits": visits},
-        findings=[f"Of the named places, most time was spent in {listed(busiest[:3])}."] if busiest else [],
+        findings=_where_most_died(places) + findings,
     )
+
+
+def _where_most_died(places: pa.Table) -> list[str]:
+    """A region's name may be that of another place in it."""
+    worst, deaths = max(places.to_pylist(), key=lambda row: row["deaths"] or 0), pc.sum(places["deaths"]).as_py()
+    if not worst["place"] or not worst["deaths"]:
+        return []
+    return [f"The named place with the most deaths is {worst['place']}: {worst['deaths']:,} of {deaths:,}."]
 
 
 def _visits(motion: Motion, kept: Flags) -> pa.Table:
