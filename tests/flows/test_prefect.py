@@ -169,9 +169,7 @@ print(json.dumps([runs, servers]))
 """
 
 
-def test_a_users_flow_with_no_server_behind_a_proxy_and_prefect_imported_first(
-    rolls, tmp_path, monkeypatch, prefect_server
-):
+def test_a_users_flow_with_no_server_a_proxy_and_prefect_imported_first(rolls, tmp_path, monkeypatch, prefect_server):
     prefect_server.copy_database(tmp_path / "prefect.db")
     monkeypatch.setenv("PREFECT_HOME", str(tmp_path))
     for name in ("DO_NOT_TRACK", "PREFECT_SERVER_ANALYTICS_ENABLED"):

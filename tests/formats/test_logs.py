@@ -272,7 +272,7 @@ def test_small_files_read_together_give_what_each_gives_alone(tmp_path, registry
     assert outcome() == together
 
 
-def test_the_playtest(samples, registry):
+def test_the_playtest(samples, registry, tmp_path):
     stored, run = run_study("regions", samples / "cases/playtest", registry, waypoints=60, keep="Build")
     assert set(stored.table(run, "tracks")["Build"].to_pylist()) == {"0.1", "0.2"}
     deaths = stored.table(run, "region_events").filter(pc.field("event") == "death")
@@ -280,7 +280,10 @@ def test_the_playtest(samples, registry):
     assert len(deaths) == 45
     for rows in (deaths, waypoints):
         assert all(48 < row["x"] < 64 and 4 < row["y"] < 8 for row in rows.to_pylist())
-    stored, run = run_study("regions", samples / "cases/playtest", registry, waypoints=60, where="Build=0.2")
+    (zones := tmp_path / "zones.csv").write_text("name,x_min,x_max,z_min,z_max\nBridge,48,64,4,8\n")
+    options = {"waypoints": 60, "where": "Build=0.2", "zones": zones}
+    stored, run = run_study("regions", samples / "cases/playtest", registry, **options)
+    assert "The named place with the most deaths is Bridge: 15 of 15." in stored.findings(run)
     counts = stored.table(run, "event_counts").group_by("event").aggregate([("count", "sum")])
     assert dict(zip(*counts.to_pydict().values(), strict=True)) == {"death": 15, "pickup": 57}
 
