@@ -11,7 +11,6 @@ import pyarrow as pa
 
 from playfield import Dataset, Features, Featurizer, Result
 from playfield_plugins.movement.waypoints.params import WaypointParams
-from playfield_plugins.numerics.threads import map_ahead
 
 if TYPE_CHECKING:
     from playfield_plugins.movement.waypoints.visits import Tally
@@ -58,7 +57,9 @@ class WaypointGraph(Featurizer["list[Tally]"]):
         return [tally_visits(state, rows, self.params)]
 
     def tally_all(self, state: Result, data: Dataset) -> list[Tally] | None:
-        tallies = map_ahead(partial(self.tally, state), data.batches(self.takes))
+        from playfield_plugins.movement.waypoints.motion import for_each_batch
+
+        tallies = for_each_batch(partial(self.tally, state), data)
         return list(chain.from_iterable(tallies)) or None
 
     def merge(self, first: list[Tally], second: list[Tally]) -> list[Tally]:

@@ -11,11 +11,10 @@ import pyarrow.compute as pc
 from playfield import Dataset, InputError, Study
 from playfield.words import listed
 from playfield_plugins.movement.waypoints.cubes import are_among, cubes_at
-from playfield_plugins.movement.waypoints.motion import Motion, runs
+from playfield_plugins.movement.waypoints.motion import Motion, for_each_batch, runs
 from playfield_plugins.movement.waypoints.params import Spans, WaypointParams, spans
 from playfield_plugins.movement.waypoints.stoppages import Stoppages, merged, stretches
 from playfield_plugins.numerics.arrays import Flags, Floats, Indexes
-from playfield_plugins.numerics.threads import map_ahead
 
 REASONS = (
     *("kept", "other players", "warm-up", "falls into the void", "idling", "other times"),
@@ -195,7 +194,7 @@ def with_reasons(data: Dataset, known: Survey, params: WaypointParams) -> Iterat
     def judged(rows: pa.Table) -> tuple[Motion, Indexes]:
         return (motion := Motion(rows)), reasons(motion, known, params)
 
-    return map_ahead(judged, data.batches("tracks"))
+    return for_each_batch(judged, data)
 
 
 def _idling(motion: Motion, speed: float, longest: float) -> Flags:
