@@ -272,6 +272,14 @@ def test_small_files_read_together_give_what_each_gives_alone(tmp_path, registry
     assert outcome() == together
 
 
+def test_files_read_together_keep_their_accents_under_a_named_encoding(tmp_path):
+    paths = [save(tmp_path / f"{n}.csv", walk(seed=n, player="Zoë")) for n in range(6)]
+    for path in paths:
+        path.write_bytes(path.read_text(encoding="utf-8").encode("cp1252"))
+    ((_, batches),) = PositionTable(encoding="cp1252").read_together([playfield.Recording(path) for path in paths])
+    assert set(batches[0].tables["tracks"]["player"].to_pylist()) == {"Zoë"}
+
+
 def test_the_playtest(samples, registry, tmp_path):
     stored, run = run_study("regions", samples / "cases/playtest", registry, waypoints=60, keep="Build")
     assert set(stored.table(run, "tracks")["Build"].to_pylist()) == {"0.1", "0.2"}

@@ -27,15 +27,16 @@ def read_pools(
     recordings: Sequence[Recording], params: PositionParams, decided: Mapping[str, Any]
 ) -> Iterator[tuple[Sequence[Recording], Sequence[Batch]]]:
     """A fault of any kind is left for the file's own reading to report."""
+    of_pools = params.model_copy(update={"encoding": "utf_8"})  # whatever the files were in
     for pool in _pools(recordings, params):
         with suppress(InputError):
-            log = understand(pool, params)
+            log = understand(pool, of_pools)
             is_usual = _usual_files(log, pool, decided)
             if is_usual.sum() < _FEWEST_FILES:
                 continue
             if not is_usual.all():
                 pool = pool.only(is_usual)
-                log = understand(pool, params)
+                log = understand(pool, of_pools)
             batches = list(read_log(log, decided))
             if not any(batch.warnings for batch in batches):
                 yield [member.recording for member in pool.members], batches
