@@ -39,11 +39,28 @@ def modularity(graph: Graph, labels: Labels) -> float:
 
 def in_largest_piece(graph: Graph, labels: Labels) -> NDArray[np.bool_]:
     """For each node, whether it lies in its cluster's largest connected piece, direction ignored."""
+    return _is_largest(_pieces(graph, labels), labels)
+
+
+def strays_rejoined(graph: Graph, labels: Labels, most: float) -> Labels:
+    """A piece that is cut off from its cluster, and holds at most that share of it, joins the one it is most tied to."""
+    pieces = _pieces(graph, labels)
+    is_main, edges = _is_largest(pieces, labels), (graph + graph.T).tocoo()
+    is_stray = ~is_main & (np.bincount(pieces)[pieces] <= most * np.bincount(labels)[labels])
+    ties, leads_home = np.zeros((pieces.max() + 1, labels.max() + 1)), is_stray[edges.row] & is_main[edges.col]
+    np.add.at(ties, (pieces[edges.row[leads_home]], labels[edges.col[leads_home]]), edges.data[leads_home])
+    return np.where(ties.any(axis=1)[pieces], ties.argmax(axis=1)[pieces], labels)
+
+
+def _pieces(graph: Graph, labels: Labels) -> Labels:
     from scipy.sparse.csgraph import connected_components
 
     edges = graph.tocoo()
     inside = (labels[edges.row] == labels[edges.col]) & (edges.data > 0)
-    _, pieces = connected_components(graph_of(edges.row[inside], edges.col[inside], 1, len(labels)), False)
+    return np.asarray(connected_components(graph_of(edges.row[inside], edges.col[inside], 1, len(labels)), False)[1])
+
+
+def _is_largest(pieces: Labels, labels: Labels) -> NDArray[np.bool_]:
     return np.isin(pieces, [np.bincount(pieces[labels == label]).argmax() for label in np.unique(labels)])
 
 

@@ -7,10 +7,11 @@ from numpy.typing import NDArray
 
 from playfield import Factorization, Features
 from playfield_plugins.numerics.centres import nearest
-from playfield_plugins.numerics.graphs import Graph, Labels, graph_of
+from playfield_plugins.numerics.graphs import Graph, Labels, graph_of, strays_rejoined
 from playfield_plugins.numerics.rows import positions_in
 
 _LEAST_MOVES_PER_WAYPOINT = 4
+_LARGEST_STRAY = 0.4  # of a region's waypoints
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,7 @@ class Layout:
     seconds: NDArray[np.float64]
     counts: Graph
     teleports: Graph
+    similarity: str | None = None
 
     @classmethod
     def of(cls, features: Features) -> "Layout":
@@ -26,17 +28,21 @@ class Layout:
         counts, teleports = (
             graph_of(moves["source"], moves["target"], moves[name], size) for name in ("count", "teleports")
         )
-        return cls(positions_in(features.rows), features.rows["seconds"].to_numpy(), counts, teleports)
+        seconds = features.rows["seconds"].to_numpy()
+        return cls(positions_in(features.rows), seconds, counts, teleports, features.values.get("similarity"))
 
     def regions(self, fit: Factorization) -> tuple[Labels, Labels]:
         """Each waypoint's region from 0, in order of time spent; and each region's cluster in the fit.
 
-        A waypoint that the fit gives no weight at all joins the nearest one that has some.
+        A waypoint that the fit gives no weight at all joins the nearest one that has some. The drift of
+        `diffusion` can reach through a wall, so what it leaves cut off goes to the region that one can walk to.
         """
         assert fit.labels is not None
         labels = np.array(fit.labels)
         if fit.loadings is not None and (placed := fit.loadings.any(axis=1)).any():
             labels[~placed] = labels[placed][nearest(self.positions[~placed], self.positions[placed])]
+            if self.similarity == "diffusion":
+                labels = strays_rejoined(self.counts, labels, _LARGEST_STRAY)
         clusters, labels = np.unique(labels, return_inverse=True)
         order = np.argsort(-np.bincount(labels, self.seconds), kind="stable")
         return np.argsort(order)[labels], clusters[order]

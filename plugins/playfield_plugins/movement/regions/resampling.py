@@ -94,7 +94,7 @@ class Resampler:
         rows = pa.table({"waypoint": np.arange(size), **dict(zip("xyz", positions.T, strict=True)), "seconds": seconds})
         matrix = (similarities or Similarities(self._kind, own, once=True)).between(positions, counts)
         features = Features(matrix=matrix, rows=rows, columns=rows.select(["waypoint"]))
-        layout = Layout(positions, seconds, counts, teleports=counts * 0)
+        layout = Layout(positions, seconds, counts, teleports=counts * 0, similarity=self._kind)
         return Refit(features, layout, other.moves(waypoint[~chosen], size), waypoint, seed)
 
 

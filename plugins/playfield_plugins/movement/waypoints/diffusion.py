@@ -10,11 +10,12 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
+from scipy.sparse.csgraph import dijkstra
 from scipy.spatial import cKDTree
 from scipy.spatial.distance import cdist
 
 from playfield_plugins.movement.waypoints.ticks import Ticks
-from playfield_plugins.numerics.arrays import Floats
+from playfield_plugins.numerics.arrays import Flags, Floats
 from playfield_plugins.numerics.centres import nearest
 from playfield_plugins.numerics.graphs import Graph, Labels, graph_of
 
@@ -24,10 +25,12 @@ _SHARED_AMONG = 16
 _WIDTH = 1.6  # of the sharing, in gaps between landmarks
 _LAGS = (1, 2)  # ticks
 # A reach is a share of the play's root mean square radius.
-_EVENING, _EVENING_REACH = 0.8, 0.12  # at 1, all ground would count alike
-_DRIFT_SHARE, _DRIFT_REACH = 0.1, 0.3
-_STEPS = 8
-_MOST_LIFT = 2  # times what chance would give; unbounded, it would make a region of every secluded corner
+_EVENING, _EVENING_REACH = 0.7, 0.15  # at 1, all ground would count alike
+_STRAIGHT_SHARE, _STRAIGHT_REACH = 0.4, 0.5  # of the drift as the crow flies
+_WALKED_SHARE, _WALKED_REACH = 0.3, 0.5  # of the drift along the shortest walks
+_NEXT_DOOR = 2  # gaps between landmarks
+_STEPS = 4
+_MOST_LIFT = 1.3  # times what chance would give; unbounded, it would make a region of every secluded corner
 _LEAST_LIFT = 0.3
 _MOVES_APART, _FEW_MOVES, _THROUGH_A_WALL = 5, 4, 0.25
 _TRACE = 1e-3  # the weight of a place that nobody visits
@@ -93,12 +96,15 @@ def _spread(landmarks: Floats, counts: Graph, places: Floats, strides: Graph) ->
     shares = _shares(places, landmarks, passable)
     step = (shares.T @ (strides @ shares)).toarray()
     step += np.eye(len(step)) * _TRACE * (step.sum() or 1) / len(step)
-    squares = _squared_reaches(landmarks, _degrees(step))
-    evening = (_gaussian(squares, _EVENING_REACH) @ _degrees(step)) ** (-_EVENING / 2)
+    straight = cdist(landmarks, landmarks)
+    walks = _shortest_walks(straight, counts, (straight < _NEXT_DOOR * typical_gap(landmarks)) & (passable == 1))
+    radius = _radius(straight, _degrees(step))
+    evening = (_gaussian(straight, _EVENING_REACH * radius) @ _degrees(step)) ** (-_EVENING / 2)
     step *= evening * evening[:, None]
     # Steps to anywhere close by stand for the ways that this play happened not to take.
-    drift = _balanced(passable**2 * _gaussian(squares, _DRIFT_REACH), _degrees(step))
-    step = ((1 - _DRIFT_SHARE) * step + _DRIFT_SHARE * drift) / step.sum()
+    drift = _STRAIGHT_SHARE * _balanced(passable**2 * _gaussian(straight, _STRAIGHT_REACH * radius), _degrees(step))
+    drift += _WALKED_SHARE * _balanced(_gaussian(walks, _WALKED_REACH * radius), _degrees(step))
+    step = ((1 - _STRAIGHT_SHARE - _WALKED_SHARE) * step + drift) / step.sum()
     mass = _degrees(step)
     weights = np.linalg.matrix_power((step + step.T) / 2 / mass, _STEPS - 1) @ step
     weights /= 1 + weights / (_MOST_LIFT * np.outer(mass, mass))
@@ -124,13 +130,18 @@ def _shares(places: Floats, landmarks: Floats, passable: Floats) -> Graph:
     return sparse.csr_array((weights.ravel(), neighbours.ravel(), rows), (len(places), len(landmarks)))
 
 
-def _squared_reaches(landmarks: Floats, degrees: Floats) -> Floats:
-    squares, shares = cdist(landmarks, landmarks, "sqeuclidean"), degrees / degrees.sum()
-    return np.asarray(squares / (shares @ squares @ shares / 2 or 1))
+def _shortest_walks(straight: Floats, counts: Graph, next_door: Flags) -> Floats:
+    """Their lengths, by moves that were seen in either direction and by steps next door; infinite if there is none."""
+    return np.asarray(dijkstra(sparse.csr_array(straight * (next_door | ((counts + counts.T).toarray() > 0)))))
 
 
-def _gaussian(squares: Floats, reach: float) -> Floats:
-    return np.asarray(np.exp(-(squares / reach**2).clip(max=15)))
+def _radius(distances: Floats, degrees: Floats) -> float:
+    shares = degrees / degrees.sum()
+    return float(np.sqrt(shares @ distances**2 @ shares / 2)) or 1.0
+
+
+def _gaussian(distances: Floats, reach: float) -> Floats:
+    return np.asarray(np.exp(-((distances / reach) ** 2).clip(max=15)))
 
 
 def _balanced(kernel: Floats, degrees: Floats) -> Floats:
