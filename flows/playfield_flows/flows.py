@@ -20,7 +20,6 @@ from playfield.model.records import about, findings_by_part
 from playfield.plugin.catalog import installed
 from playfield.plugin.workflow import RunOptions
 from playfield.registry.database import registry_path
-from playfield_flows import head_start
 from playfield_flows.declared import as_keyword, summary
 from playfield_flows.outcome import Outcome
 from playfield_flows.recipes import PIPELINE, plan_flow
@@ -68,26 +67,18 @@ def _flow(
 
 
 def _perform(name: str, arguments: Mapping[str, Any]) -> Outcome:
-    if begun := head_start.waiting.get():
-        head_start.waiting.set(None)
-        begun.run.journal.update(prefect_run=flow_run.id)
-        return _conclude(begun.run, begun.finish(_as_task))
     assignment = plan_flow(name, arguments)
     options = assignment.options
     with Run.start(registry_path(options.registry), name, assignment.parameters, flow_run.id) as run:
         with dask_workers(options.dask) if options.dask else nullcontext() as run.workers:
             report = Performance(run, assignment, cache(_as_task)).perform()
-        return _conclude(run, report)
+        if not is_private():
+            _leave_summary(run, report)
+        return Outcome(run.id, report, run.database.path)
 
 
 def _as_task(step: Callable[..., Any]) -> Callable[..., Any]:
     return task(cache_policy=NO_CACHE, persist_result=False)(step)  # the registry caches, by content and across runs
-
-
-def _conclude(run: Run, report: Path) -> Outcome:
-    if not is_private():
-        _leave_summary(run, report)
-    return Outcome(run.id, report, run.database.path)
 
 
 def _leave_summary(run: Run, report: Path) -> None:

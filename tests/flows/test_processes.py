@@ -77,7 +77,7 @@ def test_a_default_run_is_quiet_and_stays_on_loopback_even_with_a_proxy_set(cli,
     assert not (tmp_path / "addresses.whole").exists(), "it needed more than the lean server"
     assert playfield.Registry(tmp_path / "registry.db").run("latest").prefect_run
     seen = [line.split() for line in (tmp_path / "addresses").read_text().splitlines()]
-    assert len({process for process, _ in seen}) == 2
+    assert len({process for process, _ in seen}) == 1, "only the server's process uses the network"
     assert {address for _, address in seen} <= {"127.0.0.1", "::1", "b'127.0.0.1'"}
     assert [line for line in done.stderr.splitlines() if not line.startswith("warning: ") and line[-3:] != "..."] == []
 

@@ -68,6 +68,7 @@ def main() -> None:
     """Exit with 0, with 1 for a failed run or unreadable input, or with 2 for wrong usage."""
     gc.set_threshold(200_000)  # collecting while importing costs a third of the time and frees nothing
     atexit.register(gc.freeze)
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")  # its idle threads would spin on the cores that we need
     try:
         with progress.shown():
             app(prog_name="playfield")

@@ -6,19 +6,19 @@ import signal
 import sys
 import threading
 from collections.abc import Callable, Mapping
-from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
 import playfield_flows
 from playfield import InputError, Registry
 from playfield.engine.intake import check_readable
+from playfield.engine.performing import Performance
 from playfield.engine.run import Run
 from playfield.model.records import finding_rows, findings_by_part, part_title
 from playfield.registry.database import Database, registry_path
-from playfield_flows import head_start
 from playfield_flows.cli import progress, terminal
 from playfield_flows.cli.findings import show_findings
+from playfield_flows.hosted import hosted_flow
 from playfield_flows.outcome import Outcome
 from playfield_flows.recipes import plan_flow
 from playfield_flows.server.internals import models_built_on_use
@@ -31,7 +31,7 @@ log = logging.getLogger("playfield")
 def run_flow(
     flow: str, arguments: Mapping[str, Any], show: Callable[[Mapping[str, Any]], None] = lambda summary: None
 ) -> dict[str, Any]:
-    """Mistakes that can be seen without Prefect do not wait for it. Nor does `show`, if the result is there first."""
+    """Mistakes that can be seen without Prefect do not wait for it. Nor does `show`, with a private server."""
     signal.signal(signal.SIGINT, _interrupt)
     signal.signal(signal.SIGTERM, _interrupt)
     assignment = plan_flow(flow, arguments)
@@ -44,27 +44,34 @@ def run_flow(
         with Run.start(registry, flow, assignment.parameters):
             raise error from None
 
-    report = None
-    with ExitStack() as stack:
-        stack.callback(progress.end)
-        if server and not assignment.options.dask:
-            run = stack.enter_context(Run.start(registry, flow, assignment.parameters))
-            begun = head_start.HeadStart(run, assignment)
-            stack.callback(head_start.waiting.reset, head_start.waiting.set(begun))
-            if report := begun.work(until=server.has_started):
-                progress.end()
-                show(_summary(Outcome(run.id, report), registry))
-                sys.stdout.flush()
-        if not report:
-            log.info("Starting Prefect")
-        os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
-        with models_built_on_use():
-            run_as_flow = playfield_flows.flow_for(flow)
-        outcome = run_as_flow(**arguments)
-    summary = _summary(outcome, registry)
-    if not report:
-        show(summary)
-    return summary
+    try:
+        # Dask's client, and a plugin that imports Prefect, need the flow run in this process.
+        if not server or assignment.options.dask or _is_prefect_loaded():
+            summary = _summary(_run_here(flow, arguments), registry)
+            progress.end()
+            show(summary)
+            return summary
+        with Run.start(registry, flow, assignment.parameters) as run, hosted_flow(server, flow, run) as as_task:
+            outcome = Outcome(run.id, Performance(run, assignment, as_task).perform())
+            progress.end()
+            show(summary := _summary(outcome, registry))
+            sys.stdout.flush()
+        return summary | {"status": Registry(registry).run(run.id).status}
+    finally:
+        progress.end()
+
+
+def _is_prefect_loaded() -> bool:
+    return "prefect" in sys.modules
+
+
+def _run_here(flow: str, arguments: Mapping[str, Any]) -> Outcome:
+    log.info("Starting Prefect")
+    os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
+    with models_built_on_use():
+        run_as_flow = playfield_flows.flow_for(flow)
+    outcome: Outcome = run_as_flow(**arguments)
+    return outcome
 
 
 def _interrupt(number: int, _: object) -> None:

@@ -4,7 +4,6 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
 from urllib.parse import urlsplit
 from urllib.request import getproxies, getproxies_environment, proxy_bypass
 
@@ -14,7 +13,7 @@ from prefect.context import FlowRunContext, TaskRunContext
 
 from playfield import PlayfieldError
 from playfield_flows.server import internals
-from playfield_flows.server.private import is_private_url, private_server
+from playfield_flows.server.private import CLIENT_SETTINGS, is_private_url, private_server
 
 _REFUSALS = {
     401: "Check PREFECT_API_AUTH_STRING, or PREFECT_API_KEY for Prefect Cloud",
@@ -81,17 +80,10 @@ def refusals_explained() -> Iterator[None]:
 @contextmanager
 def _private() -> Iterator[None]:
     server = private_server()
-    overrides: dict[Any, Any] = {
-        settings.PREFECT_API_URL: server.url,
-        settings.PREFECT_API_AUTH_STRING: server.password,
-        settings.PREFECT_API_REQUEST_TIMEOUT: 600,  # it may have more of itself to load, on a busy machine
-        settings.PREFECT_LOGGING_TO_API_ENABLED: False,
-        settings.PREFECT_CLIENT_CSRF_SUPPORT_ENABLED: False,
-        settings.PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY: False,
-    }
+    own = CLIENT_SETTINGS | {"PREFECT_API_URL": server.url, "PREFECT_API_AUTH_STRING": server.password}
     internals.send_no_events(when=is_private)
     internals.use_no_proxy(to=is_private_url)
-    with settings.temporary_settings(overrides):
+    with settings.temporary_settings({getattr(settings, name): value for name, value in own.items()}):
         yield
 
 

@@ -4,17 +4,28 @@ Prefect's own temporary server is slower to start, hangs on Ctrl-C and outlives 
 """
 
 import atexit
+import json
 import os
 import secrets
 import subprocess
 import sys
 import tempfile
 import threading
+from contextlib import suppress
 from pathlib import Path
+from typing import Any, NoReturn
 
 from playfield.model.errors import PlayfieldError
 
-_SETTINGS = {
+CLIENT_SETTINGS = {
+    "PREFECT_API_REQUEST_TIMEOUT": "600",  # it may have more of itself to load, on a busy machine
+    "PREFECT_LOGGING_TO_API_ENABLED": "false",
+    "PREFECT_CLIENT_CSRF_SUPPORT_ENABLED": "false",
+    "PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY": "false",
+}
+_SETTINGS = CLIENT_SETTINGS | {
+    "NO_PROXY": "*",
+    "no_proxy": "*",
     "DO_NOT_TRACK": "1",
     "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
     "PREFECT_SERVER_DATABASE_CONNECTION_URL": "sqlite+aiosqlite:///:memory:",
@@ -23,6 +34,7 @@ _SETTINGS = {
     # A folder with no profile or .env file in it, so that none of the user's settings applies.
     "PREFECT_HOME": str(Path(__file__).parent),
 }
+_PASSWORDS = ("PREFECT_SERVER_API_AUTH_STRING", "PREFECT_API_AUTH_STRING")
 _lock = threading.Lock()
 _servers: list["PrivateServer"] = []  # all but the last have ended
 
@@ -38,7 +50,8 @@ class PrivateServer:
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-m", "playfield_flows.server.serve"],
             cwd=Path(__file__).parent,
-            env=inherited | _SETTINGS | {"PREFECT_SERVER_API_AUTH_STRING": self.password},
+            env=inherited | _SETTINGS | dict.fromkeys(_PASSWORDS, self.password),
+            bufsize=0,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._log,
@@ -56,18 +69,24 @@ class PrivateServer:
         while self._starting.is_alive():
             self._starting.join(0.2)  # on Windows, Ctrl-C does not end a wait
         if self._url is None:
-            self.stop()
-            self._log.seek(0)
-            last_words = self._log.read().decode(errors="replace").strip().rpartition("\n")[2]
-            raise PlayfieldError(f"The private Prefect server did not start: {last_words or 'it was stopped'}")
+            self._give_up("did not start")
         return self._url
+
+    def tell(self, message: dict[str, Any]) -> None:
+        """For a flow that it hosts. If it has ended, `answer` says so."""
+        assert self._process.stdin is not None
+        with suppress(OSError):
+            self._process.stdin.write(f"{json.dumps(message)}\n".encode())
+
+    def answer(self) -> dict[str, Any]:
+        """Waits until a flow that it hosts has ended."""
+        assert self._process.stdout is not None
+        if not (self.url and (line := self._process.stdout.readline())):
+            self._give_up("ended early")
+        return dict(json.loads(line))
 
     def serves(self, url: str | None) -> bool:
         return self._url is not None and url == self._url
-
-    def has_started(self) -> bool:
-        """Or has failed to."""
-        return not self._starting.is_alive()
 
     def has_ended(self) -> bool:
         return self._process.poll() is not None
@@ -75,6 +94,12 @@ class PrivateServer:
     def stop(self) -> None:
         self._process.kill()
         self._process.wait()
+
+    def _give_up(self, what: str) -> NoReturn:
+        self.stop()
+        self._log.seek(0)
+        last_words = self._log.read().decode(errors="replace").strip().rpartition("\n")[2]
+        raise PlayfieldError(f"The private Prefect server {what}: {last_words or 'it was stopped'}")
 
     def _await_port(self) -> None:
         assert self._process.stdout is not None

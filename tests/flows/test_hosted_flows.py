@@ -1,9 +1,8 @@
-"""A command works while the private server starts, and its flow takes over wherever it has got to."""
+"""A command does the work of a flow run that its private server hosts."""
 
 import inspect
 import os
 import sys
-from itertools import count
 from pathlib import Path
 
 import httpx
@@ -20,15 +19,11 @@ STUDY = Path(__file__).parents[1] / "support/dice_study.py"
 @pytest.fixture
 def arguments(tmp_path, registry, monkeypatch):
     monkeypatch.setattr("signal.signal", lambda *_: None)
+    monkeypatch.setattr("playfield_flows.cli.launch._is_prefect_loaded", lambda: False)
     (tmp_path / "rolls.txt").write_text("dice 123456 66")
     (tmp_path / "bad.txt").write_text("dice x")
     yield {"files": [tmp_path / "rolls.txt", tmp_path / "bad.txt"], "plugins": [STUDY], "registry": registry}
     installed.cache_clear()
-
-
-def server_starts_after(steps, monkeypatch):
-    asked = count()
-    monkeypatch.setattr(PrivateServer, "has_started", lambda _: next(asked) >= steps)
 
 
 def state_of(run):
@@ -37,9 +32,7 @@ def state_of(run):
     return httpx.get(f"{server.url}/flow_runs/{run.prefect_run}", auth=login, trust_env=False).json()["state_type"]
 
 
-@pytest.mark.parametrize("steps", [0, 1, 2, 3, 99])
-def test_each_step_is_taken_once_and_the_run_is_a_flow_run(arguments, registry, steps, monkeypatch):
-    server_starts_after(steps, monkeypatch)
+def test_each_step_is_taken_once_and_the_run_is_a_flow_run(arguments, registry):
     shown = []
     summary = run_flow("fair-dice", arguments, shown.append)
     stored = playfield.Registry(registry)
@@ -51,17 +44,23 @@ def test_each_step_is_taken_once_and_the_run_is_a_flow_run(arguments, registry, 
         ("features", False),
     ]
     assert (len(stored.inputs(run.id)), len(run.warnings)) == (2, 1)
-    assert [(one["report"], one["status"]) for one in shown] == [
-        (run.report, "running" if steps == 99 else "completed")
-    ]
+    assert [one["report"] for one in shown] == [run.report]
 
 
-def test_an_early_error_fails_the_flow_run_too(arguments, registry, monkeypatch):
-    server_starts_after(99, monkeypatch)
+def test_an_error_fails_the_flow_run_too(arguments, registry):
     with pytest.raises(playfield.InputError, match="bad.txt"):
         run_flow("fair-dice", arguments | {"strict": True}, lambda _: pytest.fail("there is nothing to show"))
     (run,) = playfield.Registry(registry).runs()
     assert (run.status, state_of(run)) == ("failed", "FAILED")
+
+
+def test_a_server_that_dies_fails_the_run_and_keeps_its_steps(arguments, registry):
+    assert private_server().url
+    with pytest.raises(playfield.PlayfieldError, match="The private Prefect server ended early"):
+        run_flow("fair-dice", arguments, lambda _: private_server().stop())
+    assert playfield.Registry(registry).run("latest").status == "failed"
+    again = run_flow("fair-dice", arguments)
+    assert (again["status"], again["reused"]) == ("completed", again["steps"])
 
 
 DIFFERENT = """
