@@ -8,10 +8,11 @@ from contextlib import closing
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
+from sqlalchemy import NullPool, create_engine
 
 import playfield
 from playfield.registry import schema
-from playfield.registry.database import Database
+from playfield.registry.database import Database, migrate
 
 
 def execute(path, sql):
@@ -19,9 +20,20 @@ def execute(path, sql):
         return database.execute(sql).fetchall()
 
 
-def test_the_migrations_build_the_declared_schema(registry):
-    with Database(registry, create=True).reading() as connection:
+def test_the_migrations_build_the_declared_schema_that_a_new_registry_has(registry, tmp_path):
+    with create_engine(f"sqlite:///{tmp_path / 'migrated.db'}", poolclass=NullPool).begin() as connection:
+        migrate(connection)
         assert compare_metadata(MigrationContext.configure(connection), schema.metadata) == []
+    Database(registry, create=True)
+    made = "SELECT type, name, sql FROM sqlite_master WHERE tbl_name != 'alembic_version' ORDER BY name"
+
+    def definitions(path):  # constraints may come in any order
+        return [
+            (*names, sorted(line.strip(", \t") for line in (sql or "").splitlines()))
+            for *names, sql in execute(path, made)
+        ]
+
+    assert definitions(registry) == definitions(tmp_path / "migrated.db")
     assert execute(registry, "SELECT version_num FROM alembic_version") == [(schema.REVISION,)]
     assert execute(registry, "PRAGMA journal_mode") == [("wal",)]
 

@@ -1,5 +1,6 @@
 """Keys, reuse, and what the registry records."""
 
+import gzip
 import hashlib
 import pickle
 import sqlite3
@@ -40,6 +41,20 @@ def test_only_what_a_change_affects_is_computed_again(bots, tmp_path, registry):
     assert computed(registry, regions(demo, seed=1, registry=registry)) == everything[1:]
     demo.write_bytes(bots.read_bytes()[:600_000])
     assert computed(registry, regions(demo, registry=registry)) == everything
+
+
+def test_a_large_file_is_reused_by_content_and_has_its_sha256_recorded(bots, tmp_path, registry, monkeypatch):
+    monkeypatch.setattr("playfield.engine.intake.LARGE_BYTES", 1000)
+    content, stored = bots.read_bytes(), []
+    (demo := tmp_path / "a.dm_71").write_bytes(content)
+    (packed := tmp_path / "b.dm_71.gz").write_bytes(gzip.compress(content, 1))
+    for files, expected in (([demo], "read"), ([demo, packed], None)):
+        outcome = regions(files, registry=registry, settings={"splits": 0})
+        assert next(iter(computed(registry, outcome)), None) == expected
+        stored += playfield.Registry(registry).inputs(outcome.run)
+    assert [(file.name, file.sha256) for file in stored] == [("a.dm_71", hashlib.sha256(content).hexdigest())] * 2
+    demo.write_bytes(content[:-1] + b"x")
+    assert "read" in computed(registry, regions(demo, registry=registry, settings={"splits": 0}))
 
 
 def test_editing_any_of_a_plugins_code_changes_its_key(tmp_path):

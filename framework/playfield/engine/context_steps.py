@@ -40,7 +40,7 @@ def _read(run: Run, item: Input) -> ContextFile:
     others = item.source.also_reads(item.recording)
     if run.pseudonyms:
         others = [replace(other, alias=run.pseudonyms.of("Recording", other.name)) for other in others]
-    files = {item.recording: (item.size, item.sha256)} | {other: fingerprint(other) for other in others}
+    files = {item.recording: (item.size, item.full_hash())} | {other: fingerprint(other) for other in others}
     recipe = run.recipe("read", item.source, files={file.label: sha256 for file, (_, sha256) in files.items()})
     _record(run, recipe, item.read(), {})
     run.journal.add_inputs(

@@ -1,5 +1,6 @@
 """Deciding which of the given files to read, and with which source."""
 
+import hashlib
 import os
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -7,6 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from copy import copy
 from dataclasses import dataclass, field, replace
+
+from xxhash import xxh3_128
 
 from playfield.engine.hiding import Hider
 from playfield.engine.pseudonyms import Pseudonyms
@@ -16,6 +19,7 @@ from playfield.inputs.recordings import (
     Glance,
     Paths,
     Recording,
+    digested,
     find_recordings,
     fingerprint,
     folder_columns,
@@ -28,6 +32,7 @@ from playfield.model.errors import InputError, PlayfieldError, explain
 from playfield.plugin.interfaces import Source
 from playfield.plugin.settings import Unusable
 
+LARGE_BYTES = 1 << 26
 _PACKED = -1
 _FAINT = 0.2  # a source this unsure is tried only on a file that the user named
 
@@ -41,25 +46,35 @@ class Input:
     stamp: tuple[int, int]  # the file's size and time of change before it was hashed
     pseudonyms: Pseudonyms | None
     size: int  # of the content; _PACKED until it is hashed, if it is packed
-    sha256: str = ""  # empty until it is `hashed`
+    identity: str = ""  # a hash of the content; empty until it is `hashed`
+    sha256: str = ""  # left empty for a large file
     looks: set[str] = field(default_factory=set, compare=False)  # what the source has asked of the file's place
 
     def hashed(self) -> "Input":
-        if self.sha256:
-            return self
-        size, sha256 = fingerprint(self.recording)
-        return replace(self, size=size, sha256=sha256)
+        """A large file is known by a far quicker hash, so that its SHA-256 need not be waited for."""
+        quick, full, is_large = xxh3_128(), hashlib.sha256(), self.size >= LARGE_BYTES
+        size = digested(self.recording, quick, *[] if is_large else [full])
+        identity = f"xxh3:{quick.hexdigest()}" if size >= LARGE_BYTES else full.hexdigest()
+        return replace(self, size=size, identity=identity, sha256="" if is_large else full.hexdigest())
+
+    def full_hash(self) -> str:
+        sha256 = self.sha256 or fingerprint(self.recording)[1]
+        self._check_unchanged()
+        return sha256
 
     def read(self) -> Iterator[Batch]:
         for batch in self._hidden() if self.pseudonyms else self.source.read(watched(self.recording, self.looks)):
             if batch.may_overlap:
                 batch = replace(batch, tables={name: with_identities(rows) for name, rows in batch.tables.items()})
             yield replace(batch, warnings=[f"{self.recording.label}: {text}" for text in batch.warnings])
-        if self.has_changed():
-            raise self.recording.error("changed while it was being read; try again when it is complete")
+        self._check_unchanged()
 
     def has_changed(self) -> bool:
         return _stamp(self.recording) != self.stamp
+
+    def _check_unchanged(self) -> None:
+        if self.has_changed():
+            raise self.recording.error("changed while it was being read; try again when it is complete")
 
     def _hidden(self) -> Iterator[Batch]:
         assert self.pseudonyms
@@ -89,7 +104,7 @@ class Intake:
         copies: Counter[str] = Counter()
         for item in self._with_hashes(list(self._recognised(paths, sources, kind))):
             recording = item.recording
-            content = (item.sha256 or item.size, *folder_columns(recording).items())
+            content = (item.identity or item.size, *folder_columns(recording).items())
             if content in first_with:
                 self.warn(f"{recording.label} is the same as {first_with[content].label}, and counts once.")
                 continue

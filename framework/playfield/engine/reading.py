@@ -12,6 +12,7 @@ import pyarrow.parquet as pq
 
 from playfield.engine.intake import Input, Intake, as_input_error
 from playfield.engine.run import Job, Recipe, Run, Workers
+from playfield.inputs.ahead import in_background
 from playfield.inputs.recordings import Paths, Recording, find_recordings, folder_columns
 from playfield.model.dataset import Batch, Dataset
 from playfield.model.errors import InputError
@@ -48,7 +49,7 @@ def read(
             keys.append(run.record(recipe, stored, {}, seconds))
             failed = stored.details.get("failures", {})
             good = [item for item in bundle if item.recording.label not in failed]
-            run.journal.add_inputs([_record(i.recording, size=i.size, sha256=i.sha256, step=recipe.key) for i in good])
+            run.journal.add_inputs([_noted(run, item, recipe.key) for item in good])
             files_read += len(good)
             for recording in (item.recording for item in bundle if item.recording.label in failed):
                 intake.fail(recording, InputError(failed[recording.label]))
@@ -86,7 +87,7 @@ def _recipe(run: Run, bundle: Sequence[Input], depends_on_place: bool) -> Recipe
     """A file may move and keep its key, unless its source looked at the path or its folders hold other columns."""
     recordings = [item.recording for item in bundle]
     places = [(str(r.path), r.member) if depends_on_place else folder_columns(r) for r in recordings]
-    facts: dict[str, Any] = {"files": {item.recording.label: item.sha256 for item in bundle}}
+    facts: dict[str, Any] = {"files": {item.recording.label: item.identity for item in bundle}}
     for name, values in (("folders", places), ("decided", [item.source.decided for item in bundle])):
         if any(values):  # as a hash, since they may be long and may name people
             digest = hashlib.sha256(ascii(values).encode()).hexdigest()
@@ -146,6 +147,13 @@ def _read_together(bundle: Sequence[Input]) -> tuple[list[Batch], set[str]]:
                 batches += rows
                 done.update(recording.label for recording in recordings)
     return batches, done
+
+
+def _noted(run: Run, item: Input, step: str) -> InputRecord:
+    """A large file's SHA-256 is known from an earlier run of the step, or else worked out while this run goes on."""
+    if not (sha256 := item.sha256 or run.journal.sha256_read_by(step)):
+        run.hashing[step] = in_background(item.full_hash)
+    return _record(item.recording, size=item.size, sha256=sha256, step=step)
 
 
 def _record(recording: Recording, **outcome: Any) -> InputRecord:

@@ -71,6 +71,8 @@ class Run:
         self.plugins: dict[str, Plugin] = {}
         self.loaded: dict[str, Any] = {}
         """What the steps of one part share, so that each need not load it again."""
+        self.hashing: dict[str, Job] = {}
+        """The SHA-256 of large files that are still being worked out, by the step that read each."""
         self._warnings: dict[str, None] = {}
 
     @classmethod
@@ -94,6 +96,7 @@ class Run:
             )
             try:
                 yield run
+                run.finish_hashing()
             except BaseException as error:
                 status, cause = ("failed", explain(error)) if isinstance(error, Exception) else _INTERRUPTED
                 with suppress(RegistryError):  # the first error is the one to show
@@ -105,6 +108,11 @@ class Run:
     def recipe(self, kind: str, plugin: Plugin, parents: Sequence[str] = (), **facts: Any) -> Recipe:
         """Without reuse, steps get keys of their own, so that earlier results stay as they are."""
         return Recipe(kind, plugin, parents, facts if self.reuse else facts | {"run": self.id})
+
+    def finish_hashing(self) -> None:
+        while self.hashing:
+            step, job = self.hashing.popitem()
+            self.journal.add_sha256(step, job.result())
 
     @property
     def warnings(self) -> list[str]:

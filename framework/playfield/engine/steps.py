@@ -142,6 +142,7 @@ def analyse(run: Run, analysis: Analysis, part: Part, parents: Sequence[str]) ->
 
 
 def write_report(run: Run) -> Path:
+    run.finish_hashing()
     registry = Queries(run.database.path)
     path = first_report(registry, replace(registry.run(run.id), warnings=run.warnings), run.warn)
     run.journal.update(report=path.relative_to(run.database.folder).as_posix())

@@ -1,12 +1,27 @@
-"""Keeping another thread one job ahead of its caller."""
+"""Work that other threads do ahead of their caller."""
 
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import chain, pairwise
+from threading import Thread
 from typing import TypeVar
 
 Item = TypeVar("Item")
 Value = TypeVar("Value")
+
+
+def in_background(work: Callable[[], Value]) -> Future[Value]:
+    """Unlike a pool's, this thread does not keep a process from ending."""
+    outcome = Future[Value]()
+
+    def do() -> None:
+        try:
+            outcome.set_result(work())
+        except Exception as error:
+            outcome.set_exception(error)
+
+    Thread(target=do, daemon=True).start()
+    return outcome
 
 
 def one_ahead(jobs: Iterable[Future[Value]]) -> Iterator[Value]:

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path, PurePosixPath
-from typing import IO
+from typing import IO, Any
 from urllib.parse import unquote
 
 from playfield.inputs import archives
@@ -106,11 +106,16 @@ def _plain_size(recording: Recording, stream: IO[bytes]) -> int | None:
 
 def fingerprint(recording: Recording) -> tuple[int, str]:
     """The size and SHA-256 of the uncompressed content."""
+    return digested(recording, digest := hashlib.sha256()), digest.hexdigest()
+
+
+def digested(recording: Recording, *digests: Any) -> int:
+    """Feed the uncompressed content to each, and give its size."""
     with recording.open() as stream:
-        digest = hashlib.sha256()
         for block in archives.blocks(stream, recording.path.stat().st_size):
-            digest.update(block)
-        return stream.tell(), digest.hexdigest()
+            for digest in digests:
+                digest.update(block)
+        return stream.tell()
 
 
 def find_recordings(paths: Paths) -> Iterator[tuple[Recording, bool]]:

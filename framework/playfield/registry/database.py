@@ -13,7 +13,7 @@ from urllib.parse import quote
 from sqlalchemy import Connection, ExceptionContext, NullPool, create_engine, event, exc
 
 from playfield.model.errors import RegistryError
-from playfield.registry.schema import APPLICATION_ID, REVISION
+from playfield.registry.schema import APPLICATION_ID, REVISION, VIEWS, metadata
 
 _PATIENCE_SECONDS = 60
 
@@ -41,6 +41,23 @@ def _keep_connection(context: ExceptionContext) -> None:
     context.is_disconnect = False
 
 
+def migrate(connection: Connection) -> None:
+    from alembic import command, config
+
+    settings = config.Config(attributes={"connection": connection})
+    settings.set_main_option("script_location", "playfield.registry:migrations")
+    command.upgrade(settings, "head")
+
+
+def _create(connection: Connection) -> None:
+    """What the migrations would build. Loading Alembic takes longer than most steps of a run."""
+    metadata.create_all(connection, checkfirst=False)
+    for view in VIEWS:
+        connection.exec_driver_sql(view)
+    connection.exec_driver_sql("CREATE TABLE alembic_version (version_num VARCHAR(32) NOT NULL PRIMARY KEY)")
+    connection.exec_driver_sql("INSERT INTO alembic_version VALUES (?)", (REVISION,))
+
+
 class Database:
     def __init__(self, path: Path, *, create: bool = False) -> None:
         self.path = path
@@ -62,7 +79,7 @@ class Database:
         if revision is None and not create:
             raise RegistryError(f"{path} is not a Playfield registry: it is empty.")
         if revision != REVISION:
-            self._migrate()
+            self._bring_up_to_date()
 
     @contextmanager
     def reading(self) -> Iterator[Connection]:
@@ -121,15 +138,11 @@ class Database:
             )
         return revision
 
-    def _migrate(self) -> None:
-        from alembic import command, config
-
+    def _bring_up_to_date(self) -> None:
         self._use_write_ahead_log()
         with self.writing() as connection:
-            if self._revision(connection) != REVISION:  # another process may have got here first
-                settings = config.Config(attributes={"connection": connection})
-                settings.set_main_option("script_location", "playfield.registry:migrations")
-                command.upgrade(settings, "head")
+            if (revision := self._revision(connection)) != REVISION:  # another process may have got here first
+                (migrate if revision else _create)(connection)
                 connection.exec_driver_sql(f"PRAGMA application_id = {APPLICATION_ID}")
 
     def _use_write_ahead_log(self) -> None:

@@ -45,6 +45,19 @@ class Journal:
             for record in records:
                 self._append(connection, schema.inputs, vars(record))
 
+    def sha256_read_by(self, step: str) -> str | None:
+        """For a step that reads one file."""
+        inputs = schema.inputs.c
+        with self._database.reading() as connection:
+            known: str | None = connection.scalar(select(func.max(inputs.sha256)).where(inputs.step == step))
+            return known
+
+    def add_sha256(self, step: str, sha256: str) -> None:
+        """To every record of the one file that the step reads, also those of runs that ended before it was known."""
+        inputs = schema.inputs
+        with self._database.writing() as connection:
+            connection.execute(update(inputs).where(inputs.c.step == step).values(sha256=sha256))
+
     def finished_step(self, key: str) -> Stored | None:
         """A step's stored result, if any run has finished it."""
         files = schema.step_files

@@ -7,6 +7,7 @@ from pathlib import Path
 from playfield.registry.database import Database
 
 KILLED = {"status": "crashed", "error": "The process ended before the run did."}
+_held_here = set[Path]()
 
 
 def _lock_file(database: Database, run: str) -> Path:
@@ -20,8 +21,10 @@ def held(database: Database, run: str) -> Iterator[None]:
     path = _lock_file(database, run)
     try:
         with FileLock(path):
+            _held_here.add(path)
             yield
     finally:
+        _held_here.discard(path)
         with suppress(OSError):
             path.unlink()
 
@@ -30,6 +33,8 @@ def is_alive(database: Database, run: str) -> bool:
     from filelock import FileLock, Timeout
 
     path = _lock_file(database, run)
+    if path in _held_here:
+        return True
     if not path.exists():
         return False
     try:

@@ -14,7 +14,9 @@ _CODED_BYTES = 8  # for each row, dictionary included; plain text takes 4 and it
 def parquet_writer(where: Any, schema: pa.Schema, statistics: bool = False) -> pq.ParquetWriter:
     coded = [column.name for column in schema if not pa.types.is_floating(column.type)]
     if not schema.equals(CENSUS):
-        return pq.ParquetWriter(where, schema, use_dictionary=coded, write_statistics=statistics)
+        # Single precision is used where the last digits are noise, which does not compress.
+        packing = {column.name: "none" if column.type == pa.float32() else "snappy" for column in schema}
+        return pq.ParquetWriter(where, schema, use_dictionary=coded, compression=packing, write_statistics=statistics)
     return pq.ParquetWriter(
         where,
         schema,

@@ -115,3 +115,12 @@ run_steps = Table(
     _required("part", JSON),
     _required("reused", Boolean),
 )
+
+VIEWS = (
+    """CREATE VIEW metrics AS
+        SELECT run, json_extract(part, '$.map') AS map, part, plugin, name, value
+        FROM run_steps JOIN step_metrics USING (step) JOIN steps ON steps."key" = step""",
+    """CREATE VIEW parameters AS
+        SELECT DISTINCT run, plugin, parameter."key" AS name, parameter.value AS value
+        FROM run_steps JOIN steps ON steps."key" = step, json_each(steps.parameters) AS parameter""",
+)

@@ -2,12 +2,14 @@
 
 import errno
 import hashlib
+import io
 import os
 import secrets
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +17,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from playfield.inputs.ahead import map_ahead, one_ahead
+from playfield.inputs.ahead import in_background, map_ahead, one_ahead
 from playfield.model.dataset import Batch
 from playfield.model.errors import InputError, RegistryError
 from playfield.model.results import Result
@@ -57,7 +59,7 @@ class Store:
     def save_batches(self, batches: Iterable[Batch]) -> Stored:
         """Stream each table into one Parquet file, a row group for each batch, while the next batch is made."""
         details: dict[str, Any] = {"type": "Result", "warnings": [], "may_overlap": False, "cites": []}
-        drafts: dict[str, Path] = {}
+        drafts: dict[str, _HashedFile] = {}
         writers: dict[str, pq.ParquetWriter] = {}
 
         def write(batch: Batch) -> None:
@@ -66,14 +68,14 @@ class Store:
             details["cites"] = [*dict.fromkeys([*details["cites"], *batch.cites])]
             for name, rows in batch.tables.items():
                 if name not in writers:
-                    drafts[name] = cleanup.enter_context(self._draft())
+                    drafts[name] = closing.enter_context(_HashedFile(cleanup.enter_context(self._draft())))
                     writers[name] = closing.enter_context(parquet_writer(drafts[name], rows.schema))
                 writers[name].write_table(rows, row_group_size=max(len(rows), 1))
 
         with ExitStack() as cleanup:
             with ExitStack() as closing, ThreadPoolExecutor(1) as writer:
                 list(one_ahead(writer.submit(write, batch) for batch in batches))
-            files = {f"bulk/{name}": self._keep(draft, ".parquet") for name, draft in drafts.items()}
+            files = {f"bulk/{name}": self._keep(Path(own.name), ".parquet", own.sha256) for name, own in drafts.items()}
         return Stored(files, details)
 
     def load(self, stored: Stored, kept: dict[str, Any] | None = None) -> Result:
@@ -165,11 +167,12 @@ class Store:
         finally:
             path.unlink(missing_ok=True)
 
-    def _keep(self, draft: Path, suffix: str) -> str:
-        file = _hash(draft) + suffix
+    def _keep(self, draft: Path, suffix: str, sha256: str = "") -> str:
+        with draft.open("r+b") as stream:
+            on_disk = in_background(partial(os.fsync, stream.fileno()))
+            file = (sha256 or _hash(draft)) + suffix
+            on_disk.result()
         if not self.is_sound(file):
-            with draft.open("r+b") as stream:
-                os.fsync(stream.fileno())
             self.path(file).parent.mkdir(parents=True, exist_ok=True)
             try:
                 draft.replace(self.path(file))
@@ -178,6 +181,22 @@ class Store:
                     raise
             self._verified.add(file)
         return file
+
+
+class _HashedFile(io.BufferedWriter):
+    """Hashed as it is written, which must be from start to end."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(io.FileIO(path, "w"))
+        self._digest = hashlib.sha256()
+
+    def write(self, data: Any, /) -> int:
+        self._digest.update(data)
+        return super().write(data)
+
+    @property
+    def sha256(self) -> str:
+        return self._digest.hexdigest()
 
 
 def _hash(path: Path) -> str:
