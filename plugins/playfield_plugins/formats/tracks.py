@@ -1,6 +1,6 @@
 """What the sources of tracks share."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -29,6 +29,17 @@ def event_table(time: Floats, position: Floats, **columns: Any) -> pa.Table:
     return _table(EVENTS, _MORE_OF_EVENTS, time, position, columns)
 
 
+def repeated(texts: Sequence[str | None], counts: NDArray[np.intp]) -> pa.Array:
+    """Each text so many times. Arrow's own ways take several times as long."""
+    encoded = [(text or "").encode() for text in texts]
+    letters = b"".join(text * count for text, count in zip(encoded, counts.tolist(), strict=True))
+    if len(letters) >= 2**31:
+        raise pa.ArrowCapacityError("a column of one batch holds 2 GB of text at most")
+    offsets = np.array([0, *map(len, encoded)], np.int32).repeat([1, *counts]).cumsum(dtype=np.int32)
+    known = _bits(np.repeat([text is not None for text in texts], counts)) if None in texts else None
+    return pa.StringArray.from_buffers(len(offsets) - 1, pa.py_buffer(offsets), pa.py_buffer(letters), known)
+
+
 def with_columns(table: pa.Table, more: Mapping[str, Any]) -> pa.Table:
     for name, values in more.items():
         table = table.append_column(name, values if isinstance(values, pa.ChunkedArray) else pa.array(values))
@@ -40,7 +51,9 @@ def _table(base: pa.Schema, more: list[pa.Field], time: Floats, position: Floats
     schema = pa.schema([*base, *(field for field in more if field.name in columns)])
     for field in schema:
         values = columns[field.name]
-        if isinstance(values, str | int | float | None):
+        if isinstance(values, str):
+            columns[field.name] = repeated([values], np.array([len(time)]))
+        elif isinstance(values, int | float | None):
             columns[field.name] = pa.repeat(pa.scalar(values, field.type), len(time))
         elif isinstance(values, np.ndarray):
             columns[field.name] = _column(values).cast(field.type)

@@ -37,12 +37,14 @@ class QuakeLevel(_Level):
     params: Params
 
     def recognises(self, recording: Recording) -> float:
+        name = recording.name.lower()
+        if recording.head.startswith(b"IBSP"):
+            return 1.0
+        if not name.endswith(".pk3"):
+            return 0.1 * name.endswith(".bsp")
         from playfield_plugins.formats.levels.quake import holds_maps
 
-        name = recording.name.lower()
-        if recording.head.startswith(b"IBSP") or (name.endswith(".pk3") and holds_maps(recording)):
-            return 1.0
-        return 0.1 if name.endswith((".bsp", ".pk3")) else 0.0
+        return 1.0 if holds_maps(recording) else 0.1
 
     def read(self, recording: Recording) -> Iterator[Batch]:
         from playfield_plugins.formats.levels.quake import read_maps

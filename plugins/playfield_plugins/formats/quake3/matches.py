@@ -7,11 +7,10 @@ import numpy as np
 import pyarrow as pa
 
 from playfield_plugins.formats.quake3.levels import Level
-from playfield_plugins.formats.quake3.samples import Ints
+from playfield_plugins.formats.quake3.samples import INTERMISSION, Ints, followed_states
 from playfield_plugins.formats.quake3.signals import UNKNOWN, Numbers, Signals, signals_of
 from playfield_plugins.numerics.arrays import Flags, Floats
 
-_INTERMISSION_MOVES = (5, 6)
 _LIMIT_HIT = re.compile(rb'print "(Timelimit hit|[^:\n]* hit the (frag|capture)limit)\.?\n')
 _JUST_BEGUN_MS = 1000
 
@@ -77,7 +76,7 @@ def _stretches_of_play(level: Level, signals: Signals) -> list[tuple[int, int]]:
 
 def _endings(level: Level) -> Flags:
     """Snapshots that show a match to be over. Quake III sets its configstring once, and never clears it."""
-    ends = np.isin(level.players["move_type"], _INTERMISSION_MOVES)
+    ends: Flags = followed_states(level.players) == INTERMISSION
     changes = level.history(level.protocol.intermission_string)
     announced = [change.snapshot for change in changes if change.value in ("1", "qtrue")]
     ends[[snapshot for snapshot in announced if 0 < snapshot < len(ends)]] = True

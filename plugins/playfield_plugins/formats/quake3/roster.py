@@ -2,6 +2,7 @@
 
 from bisect import bisect
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -41,7 +42,12 @@ class Roster:
         self.names: list[str] = [names[number] for number in stay_numbers]
         self.teams: list[str | None] = teams
 
-    def entries(self, clients: NDArray[np.int32], snapshots: NDArray[np.int32]) -> NDArray[np.intp]:
+    @property
+    def beginnings(self) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+        """The client and the first snapshot of each entry."""
+        return np.divmod(self._starts, self._stride)
+
+    def entries(self, clients: NDArray[np.integer[Any]], snapshots: NDArray[np.integer[Any]]) -> NDArray[np.intp]:
         """For each client at each snapshot, an index into `stays`, `names` and `teams`."""
         return np.searchsorted(self._starts, clients.astype(np.int64) * self._stride + snapshots, "right") - 1
 

@@ -1,5 +1,6 @@
 """Every sighting of a player in a level, whether followed or merely seen, living or not."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -10,28 +11,36 @@ from numpy.typing import NDArray
 from playfield_plugins.formats.quake3 import wire
 from playfield_plugins.formats.quake3.decoder import Records
 from playfield_plugins.formats.quake3.levels import Level
-from playfield_plugins.numerics.arrays import Flags
+from playfield_plugins.numerics.arrays import Flags, Floats
+from playfield_plugins.numerics.compiled import helper, kernel
 
-Ints = NDArray[np.int32]
+Ints = NDArray[np.integer[Any]]
 
 ALIVE, DEAD, SPECTATOR, INTERMISSION = range(4)
 _DEAD_FLAG, _TELEPORT_FLAG, _WATCHING_FLAG = 1, 4, 4096
 _OSP_SHIFT, _OSP_SHIFT_PER_CLIENT = np.array([677, 411, 243]), np.array([7, 12, 2])
 
 
-def followed_states(players: Records) -> NDArray[np.int_]:
+def followed_states(players: Records) -> Ints:
     """The state of the followed player in each snapshot.
 
     `move_type` alone will not do: in Quake Live it reads "spectator" while a living player is watched.
     """
-    move_type = players["move_type"]
-    free_camera = (move_type == 2) & (players["move_flags"] & _WATCHING_FLAG == 0)
-    conditions = [
-        (move_type == 5) | (move_type == 6),
-        (players["team"] == 3) | free_camera,
-        (players["health"].astype(np.int16) <= 0) | (move_type == 3),
-    ]
-    return np.select(conditions, [INTERMISSION, SPECTATOR, DEAD], ALIVE)
+    states = np.empty(len(players), np.int8)
+    _fill_states(players, states)
+    return states
+
+
+@kernel
+def _fill_states(players: Records, states: Ints) -> None:
+    for snapshot, player in enumerate(players):
+        move_type = player["move_type"]
+        if move_type == 5 or move_type == 6:
+            states[snapshot] = INTERMISSION
+        elif player["team"] == 3 or (move_type == 2 and not player["move_flags"] & _WATCHING_FLAG):
+            states[snapshot] = SPECTATOR
+        else:
+            states[snapshot] = DEAD if np.int16(player["health"]) <= 0 or move_type == 3 else ALIVE
 
 
 def is_player(entities: Records) -> Flags:
@@ -67,6 +76,10 @@ class Samples:
         found = np.searchsorted(self._keys, wanted).clip(max=len(self._keys) - 1)
         return np.where(self._keys[found] == wanted, found, -1)
 
+    def first_from(self, clients: Ints, snapshots: Ints) -> NDArray[np.intp]:
+        """The index of the first sample that does not come before each client at each snapshot."""
+        return np.searchsorted(self._keys, _key(clients, snapshots))
+
     def position_of(self, clients: Ints, snapshots: Ints) -> NDArray[np.float64]:
         """NaN for a client who is not in that snapshot."""
         found = self.find(clients, snapshots)
@@ -76,32 +89,62 @@ class Samples:
 
 
 def _key(clients: Ints, snapshots: Ints) -> NDArray[np.int64]:
-    return (clients.astype(np.int64) << 32) + snapshots
+    return (np.asarray(clients, np.int64) << 32) + snapshots
 
 
 def samples_of(level: Level) -> Samples:
     players, entities, states = level.players, level.entities, followed_states(level.players)
-    followed_client = np.where((states <= DEAD) & (players["client"] < wire.CLIENTS), players["client"], -1)
-    own, seen = np.flatnonzero(followed_client >= 0), np.flatnonzero(is_player(entities))
-    seen_in, seen_client = entities["snapshot"][seen], entities["number"][seen]
-    is_other = (seen_client != followed_client[seen_in]) & (states != INTERMISSION)[seen_in]
-    others = seen[is_other]
-
-    client = np.concatenate([followed_client[own], seen_client[is_other]])
-    snapshot = np.concatenate([own.astype(np.int32), seen_in[is_other]])
-    order = np.argsort(snapshot, kind="stable")  # two sorted runs, and then bytes: both take linear time
-    order = order[np.argsort(client.astype(np.uint8)[order], kind="stable")]
-    client, snapshot, followed = client[order], snapshot[order], order < len(own)
-
-    def field(name: str) -> NDArray[Any]:
-        return np.concatenate([players[name][own], entities[name][others]])[order]
-
-    with np.errstate(invalid="ignore"):  # damage can leave signalling NaNs
-        position = np.array([field(axis) for axis in "xyz"], np.float64).T
+    ends, most = np.zeros(wire.CLIENTS + 1, np.int64), len(players) + len(entities)
+    places, numbers, flags = np.empty((3, most)), np.empty((2, most), np.int64), np.empty((3, most), bool)
+    _gather(players, states, entities, ends, numbers, places, flags)
+    client, snapshot = numbers[:, : ends[-1]]
+    followed, alive, teleport_bit = flags[:, : ends[-1]]
+    position = places[:, : ends[-1]].T
     if level.shifted.any():
         shifted = level.shifted[snapshot] & ~followed
         position[shifted] += _OSP_SHIFT - np.outer(client[shifted], _OSP_SHIFT_PER_CLIENT)
-    flags = field("flags")
-    alive = np.where(followed, (states == ALIVE)[snapshot], flags & _DEAD_FLAG == 0)
-    is_finite = np.isfinite(position[:, 0] + position[:, 1] + position[:, 2])
-    return Samples(client, snapshot, position, followed, alive & is_finite, flags & _TELEPORT_FLAG != 0)
+    return Samples(client, snapshot, position, followed, alive, teleport_bit)
+
+
+@kernel
+def _gather(
+    players: Records, states: Ints, entities: Records, ends: Ints, numbers: Ints, places: Floats, flags: Flags
+) -> None:
+    """A counting sort by client: the first turn counts the samples, and the second fills them in."""
+    for turn in range(2):
+        row = 0
+        for snapshot, own in enumerate(players):
+            followed = own["client"] if states[snapshot] <= DEAD and 0 <= own["client"] < wire.CLIENTS else -1
+            if followed >= 0:
+                _add(turn, own, followed, snapshot, True, states[snapshot] == ALIVE, ends, numbers, places, flags)
+            while row < len(entities) and entities[row]["snapshot"] <= snapshot:
+                seen, row = entities[row], row + 1
+                is_other = seen["type"] == wire.PLAYER_TYPE and followed != seen["number"] < wire.CLIENTS
+                if is_other and states[snapshot] != INTERMISSION:
+                    alive = seen["flags"] & _DEAD_FLAG == 0
+                    _add(turn, seen, seen["number"], snapshot, False, alive, ends, numbers, places, flags)
+        for client in range(0 if turn else wire.CLIENTS):
+            ends[client + 1] += ends[client]
+
+
+@helper
+def _add(
+    turn: int,
+    record: Any,
+    client: int,
+    snapshot: int,
+    followed: bool,
+    alive: bool,
+    ends: Ints,
+    numbers: Ints,
+    places: Floats,
+    flags: Flags,
+) -> None:
+    place = ends[client]
+    ends[client + 1 - turn] += 1
+    if turn:
+        numbers[0, place], numbers[1, place] = client, snapshot
+        x, y, z = np.float64(record["x"]), np.float64(record["y"]), np.float64(record["z"])
+        places[0, place], places[1, place], places[2, place] = x, y, z
+        flags[0, place], flags[1, place] = followed, alive and math.isfinite(x + y + z)
+        flags[2, place] = record["flags"] & _TELEPORT_FLAG != 0

@@ -7,36 +7,37 @@ from playfield_plugins.formats.quake3.events import deaths
 from playfield_plugins.formats.quake3.levels import Level
 from playfield_plugins.formats.quake3.matches import MatchState
 from playfield_plugins.formats.quake3.samples import Samples
-from playfield_plugins.formats.tracks import track_table
+from playfield_plugins.formats.tracks import repeated, track_table
 from playfield_plugins.numerics.arrays import Flags
 
 _LONGEST_GAP_MS = 1000  # beyond this, snapshots were lost and anything may have happened
 
 
 def tracks_of(level: Level, state: MatchState, samples: Samples, recording: str) -> pa.Table:
-    entries = level.roster.entries(samples.client, samples.snapshot)
-    continues = _continues(level, state, samples)
-    continues[1:] &= np.diff(level.roster.stays[entries]) == 0
+    roster, continues = level.roster, _continues(level, state, samples)
+    firsts = samples.first_from(*roster.beginnings)
+    continues[firsts[(np.diff(roster.stays, prepend=-1) != 0) & (firsts < len(continues))]] = False
     teleport = continues & (samples.teleport_bit != np.roll(samples.teleport_bit, 1))
     # Being put on a spawn point for the next round flips the same bit as a teleporter does.
-    placed = teleport & state.between_rounds[samples.snapshot]
-    continues, teleport = continues & ~placed, teleport & ~placed
+    placed = np.flatnonzero(teleport)
+    placed = placed[state.between_rounds[samples.snapshot[placed]]]
+    continues[placed] = teleport[placed] = False
 
     alive = np.flatnonzero(samples.alive)
-    snapshot, entries = samples.snapshot[alive], entries[alive]
+    snapshot, lengths = samples.snapshot.take(alive), np.diff(alive.searchsorted(firsts), append=len(alive))
     return track_table(
-        ~continues[alive],
-        level.time[snapshot] / 1000,
+        ~continues.take(alive),
+        (level.time / 1000).take(snapshot),
         samples.position.T.take(alive, axis=1).T,
         recording=recording,
         map=level.map,
-        player=pa.array(level.roster.names).take(entries),
-        followed=samples.followed[alive],
-        teleport=teleport[alive],
-        team=pa.array(level.roster.teams, pa.string()).take(entries),
-        warmup=state.warmup[snapshot],
-        paused=state.paused[snapshot],
-        clock=state.clock[snapshot],
+        player=repeated(roster.names, lengths),
+        followed=samples.followed.take(alive),
+        teleport=teleport.take(alive),
+        team=repeated(roster.teams, lengths),
+        warmup=state.warmup.take(snapshot),
+        paused=state.paused.take(snapshot),
+        clock=state.clock.take(snapshot),
         round=state.rounds_at(snapshot),
     )
 
@@ -53,12 +54,12 @@ def _continues(level: Level, state: MatchState, samples: Samples) -> Flags:
     now = samples.snapshot[1:]
     continues = np.zeros(len(samples.snapshot), bool)
     continues[1:] = (
-        (np.diff(samples.client) == 0)
+        (samples.client[1:] == samples.client[:-1])
         & (np.diff(samples.snapshot) == 1)
         & samples.alive[1:]
         & samples.alive[:-1]
-        & same_game[now]
-        & ~(samples.followed[1:] & samples.followed[:-1] & respawned[now])
+        & same_game.take(now)
+        & ~(samples.followed[1:] & samples.followed[:-1] & respawned.take(now))
     )
     # A death and the respawn can both fall between two snapshots.
     died = deaths(level)
