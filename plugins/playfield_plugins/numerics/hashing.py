@@ -27,7 +27,11 @@ def _mix_in(texts: pa.Array, keys: Keys) -> None:
     if pa.types.is_dictionary(texts.type):
         hashes = text_keys(pa.concat_arrays([texts.dictionary.cast(pa.string()), pa.array([""])]))
         codes = texts.indices.cast(pa.int32())
-        _mix_codes((codes.fill_null(len(hashes) - 1) if codes.null_count else codes).to_numpy(), hashes, keys)
+        present, values = codes.buffers()
+        present = present if codes.null_count else b""
+        bits, numbers = np.frombuffer(present, np.uint8), np.frombuffer(values or b"", np.int32)
+        bits.flags.writeable = numbers.flags.writeable = False
+        _mix_codes(numbers, bits, codes.offset, hashes, keys)
     elif len(texts):
         texts = texts.cast(pa.string())
         _, offsets, letters = texts.buffers()
@@ -39,9 +43,13 @@ def _mix_in(texts: pa.Array, keys: Keys) -> None:
 
 
 @kernel
-def _mix_codes(codes: NDArray[np.int32], hashes: Keys, keys: Keys) -> None:
+def _mix_codes(codes: NDArray[np.int32], present: NDArray[np.uint8], offset: int, hashes: Keys, keys: Keys) -> None:
+    """`present` has a bit for each code, or is empty if none is missing. The last hash is that of a missing text."""
     for row in range(len(keys)):
-        keys[row] = keys[row] * SCATTER ^ hashes[codes[row]]
+        place = row + offset
+        is_present = (present[place >> 3] >> (place & 7)) & 1 if len(present) else 1
+        code = codes[place] * is_present + (len(hashes) - 1) * (1 - is_present)
+        keys[row] = keys[row] * SCATTER ^ hashes[np.uint64(code)]
 
 
 @kernel

@@ -9,13 +9,11 @@ from scipy import sparse
 
 from playfield import Result
 from playfield_plugins.guilds.histograms.params import HistogramParams
-from playfield_plugins.guilds.histograms.sightings import NO_TIME, Sightings
+from playfield_plugins.guilds.histograms.sightings import NO_TIME, Numbers, Sightings
 from playfield_plugins.guilds.histograms.timeline import Timeline
 from playfield_plugins.numerics.compiled import AHEAD, kernel, prefetch
-from playfield_plugins.numerics.numbering import SCATTER, Keys, Numbering, grown
+from playfield_plugins.numerics.numbering import Keys, Numbering, grown
 from playfield_plugins.numerics.threads import map_ahead
-
-Numbers = NDArray[np.int32]
 
 _PAGE_BITS = 16
 _PAGE_ROWS = 1 << _PAGE_BITS
@@ -42,16 +40,15 @@ class GuildCounts:
         self._pages: list[NDArray[np.uint32]] = []  # in pages, so that growing never copies
 
     def add(self, seen: Sightings) -> Self:
-        cell, new = self.cells.add_noting_new(seen.guild * SCATTER + seen.slice)
+        cell, new = self.cells.add_noting_new(seen.cell)
         guilds_of_new = self._register(seen.guild[new], seen.rows, seen.used[new])
         self._open_cells(guilds_of_new, seen.slice[new])
         self._count(cell, seen.bin)
-        guild = self.cell_guild.take(cell)
-        _widen_spans(guild, seen.time, self.span)
+        guild, columns = np.empty(len(cell), np.int32), np.array([*self._faction_columns(seen.factions), 0])
+        _look_up(cell, self.cell_guild, guild)
+        _note(guild, seen.time, seen.faction, columns, self.span, self.by_faction)
         _meet(guild[: len(seen.person)], seen.person, self.people)
         self.sample.append(np.column_stack([own[seen.sampled] for own in (guild, seen.person, seen.slice, seen.bin)]))
-        columns = np.array([*self._faction_columns(seen.factions), 0])
-        _count_factions(guild, seen.faction, columns, self.by_faction)
         self.kinds.update(seen.kinds)
         self.realms.update(seen.realms)
         return self
@@ -139,16 +136,22 @@ def _increase(counts: NDArray[np.uint32], places: Numbers) -> None:
 
 
 @kernel
-def _count_factions(guilds: Numbers, factions: Numbers, columns: Keys, counts: NDArray[np.uint32]) -> None:
-    for row, guild in enumerate(guilds):
-        prefetch(counts, guilds[min(row + AHEAD, len(guilds) - 1)])
-        counts[guild, columns[factions[row]]] += 1
+def _look_up(cells: Keys, guild_of: Numbers, guilds: Numbers) -> None:
+    for row, cell in enumerate(cells):
+        prefetch(guild_of, cells[min(row + AHEAD, len(cells) - 1)])
+        guilds[row] = guild_of[cell]
 
 
 @kernel
-def _widen_spans(guilds: Numbers, times: Keys, span: Keys) -> None:
+def _note(
+    guilds: Numbers, times: Keys, factions: Numbers, columns: Keys, span: Keys, by_faction: NDArray[np.uint32]
+) -> None:
+    """Widen each guild's span of time, and count its sightings under each faction."""
     for row, guild in enumerate(guilds):
-        prefetch(span, guilds[min(row + AHEAD, len(guilds) - 1)])
+        coming = guilds[min(row + AHEAD, len(guilds) - 1)]
+        prefetch(span, coming)
+        prefetch(by_faction, coming)
+        by_faction[guild, columns[factions[row]]] += 1
         if times[row] != NO_TIME:
             span[guild, 0] = min(span[guild, 0], times[row])
             span[guild, 1] = min(span[guild, 1], -times[row])

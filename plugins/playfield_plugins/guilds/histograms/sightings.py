@@ -11,10 +11,13 @@ from playfield import Result
 from playfield_plugins.guilds.histograms.members import MOST_ROWS_WITH_NAMES, SAMPLED_ROWS
 from playfield_plugins.guilds.histograms.params import HistogramParams
 from playfield_plugins.guilds.histograms.timeline import Timeline
+from playfield_plugins.numerics.arrays import Flags
 from playfield_plugins.numerics.compiled import kernel
 from playfield_plugins.numerics.hashing import text_keys
-from playfield_plugins.numerics.numbering import Keys
+from playfield_plugins.numerics.numbering import SCATTER, Keys
 from playfield_plugins.numerics.spellings import bare
+
+Numbers = NDArray[np.int32]
 
 NO_TIME = np.iinfo(np.int64).max
 _MOST_FACTIONS = 16
@@ -26,12 +29,13 @@ class Sightings(NamedTuple):
     rows: pa.Table
     used: Keys
     guild: Keys  # a hash
+    cell: Keys  # a hash of the guild and the slice
     time: Keys
-    slice: NDArray[np.int32]
-    bin: NDArray[np.int32]
-    person: NDArray[np.int32]  # a hash; empty if names were not read
+    slice: Numbers
+    bin: Numbers
+    person: Numbers  # a hash; empty if names were not read
     sampled: Keys  # the places of the sightings of a sample of characters
-    faction: NDArray[np.int32]  # a place in `factions`, or one past them
+    faction: Numbers  # a place in `factions`, or one past them
     factions: list[str]
     kinds: list[str]
     realms: list[str]
@@ -53,42 +57,45 @@ class Encoder:
 
     def __call__(self, rows: pa.Table) -> Sightings:
         level, time = rows["level"].to_numpy(), _filled(rows["time"].cast(pa.int64()), NO_TIME)
-        used = np.flatnonzero(_is_filled(rows["guild"]) & (level < len(self._bin_of)))
-        realms = _coded(rows["realm"])
-        spellings = realms.dictionary.to_pylist()
+        realms, factions = _coded(rows["realm"]), _coded(rows["faction"])
+        spellings, names = realms.dictionary.to_pylist(), factions.dictionary[:_MOST_FACTIONS].to_pylist()
         same_realms = pa.DictionaryArray.from_arrays(
             realms.indices, pa.array(map(bare, spellings), pa.string()), safe=False
         )
-        identity = [same_realms if name == "realm" else rows[name] for name in self._identity]
-        time, (piece, bins) = time.take(used), np.empty((2, len(used)), np.int32)
-        _place(time, level.take(used), self._cuts, self._bin_of, piece, bins)
-        factions = _coded(rows["faction"])
-        names = factions.dictionary[:_MOST_FACTIONS].to_pylist()
+        guild = text_keys(*(same_realms if name == "realm" else rows[name] for name in self._identity))
+        in_guild, faction = _is_filled(rows["guild"]), _filled(factions.indices.cast(pa.int32()), len(names))
+        for column in (time, level, faction):  # as Arrow's are, so that one compilation serves all
+            column.flags.writeable = False
+        keys, numbers = np.empty((4, len(rows)), np.int64), np.empty((3, len(rows)), np.int32)
+        count = _place(in_guild, guild, time, level, faction, len(names), self._cuts, self._bin_of, keys, numbers)
+        used, guild, cell, time = keys[:, :count]
+        piece, bins, faction = numbers[:, :count]
         person = _people(rows).take(used) if "character" in self.columns else np.zeros(0, np.int32)
         return Sightings(
             rows,
             used,
-            guild=text_keys(*identity).take(used),
+            guild=guild,
+            cell=cell,
             time=time,
             slice=piece,
             bin=bins,
             person=person,
             sampled=np.flatnonzero(person & self._sampling_bits == 0),
-            faction=np.minimum(_filled(factions.indices, len(names)).take(used), len(names), dtype=np.int32),
+            faction=faction,
             factions=names,
             kinds=_coded(rows["observed_as"]).dictionary.to_pylist() if "observed_as" in rows.column_names else [],
             realms=spellings,
         )
 
 
-def _is_filled(column: Any) -> NDArray[np.bool_]:
+def _is_filled(column: Any) -> Flags:
     """NumPy unpacks bits many times as fast as Arrow."""
     flags = pc.is_valid(column).combine_chunks()
     bits = np.frombuffer(flags.buffers()[1], np.uint8)
     return np.unpackbits(bits, count=flags.offset + len(flags), bitorder="little")[flags.offset :].view(bool)
 
 
-def _people(rows: pa.Table) -> NDArray[np.int32]:
+def _people(rows: pa.Table) -> Numbers:
     people = text_keys(rows["character"])
     if rows["character"].null_count:  # each nameless sighting must stand for another character
         strangers = np.random.default_rng([len(rows), rows["level"].to_numpy().sum()]).integers(2**62, size=len(rows))
@@ -106,11 +113,27 @@ def _filled(numbers: Any, missing: int) -> NDArray[Any]:
 
 @kernel
 def _place(
-    times: Keys, levels: NDArray[np.int32], cuts: Keys, bin_of: Keys, slices: NDArray[np.int32], bins: NDArray[np.int32]
-) -> None:
-    """A row is usually in the slice of the row before."""
-    piece = 0
+    in_guild: Flags,
+    guilds: Keys,
+    times: Keys,
+    levels: Numbers,
+    factions: Numbers,
+    no_faction: int,
+    cuts: Keys,
+    bin_of: Keys,
+    keys: Keys,
+    numbers: Numbers,
+) -> int:
+    """Fill in the columns of the rows that count, and give their number. Rows come in any order, so no branch."""
+    count = 0
     for row, time in enumerate(times):
-        if (piece < len(cuts) and cuts[piece] <= time) or (piece > 0 and cuts[piece - 1] > time):
-            piece = int(np.searchsorted(cuts, time, "right"))
-        slices[row], bins[row] = piece + (time == NO_TIME), bin_of[levels[row]]
+        piece, span = 0, len(cuts) + 1
+        while span > 1:
+            piece += (cuts[piece + span // 2 - 1] <= time) * (span // 2)
+            span -= span // 2
+        piece += time == NO_TIME
+        keys[0, count], keys[1, count], keys[2, count] = row, guilds[row], guilds[row] * SCATTER + piece
+        keys[3, count], numbers[0, count] = time, piece
+        numbers[1, count], numbers[2, count] = bin_of[min(levels[row], len(bin_of) - 1)], min(factions[row], no_faction)
+        count += in_guild[row] & (levels[row] < len(bin_of))
+    return count
