@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from playfield import InputError
+from playfield_plugins.numerics.threads import map_ahead
 
 Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]
@@ -14,6 +15,7 @@ Indexes = NDArray[np.intp]
 Matrix = Any  # a NumPy array of any real type, or a SciPy sparse matrix
 
 _BLOCK_CELLS = 1 << 16  # small enough to stay in the processor's cache
+_ROWS_FOR_A_THREAD = 1 << 16
 
 
 def blocks(matrix: Matrix) -> Iterator[tuple[slice, Floats]]:
@@ -82,7 +84,12 @@ def sample_rows(
     if count <= size:
         return np.arange(count), np.array(weights)
     mean = np.asarray(matrix[:: max(count // 50_000, 1)].mean(axis=0, dtype=np.float64))
-    distances = weights * np.concatenate([squared_lengths(block - mean) for _, block in blocks(matrix)])
+
+    def remoteness(first: int) -> Floats:
+        some = matrix[first : first + _ROWS_FOR_A_THREAD]
+        return np.concatenate([squared_lengths(block - mean) for _, block in blocks(some)])
+
+    distances = weights * np.concatenate(list(map_ahead(remoteness, range(0, count, _ROWS_FOR_A_THREAD))))
     chances = np.minimum(size * (0.8 * distances / (distances.sum() or 1) + 0.2 * weights / weights.sum()), 1)
     chosen = np.flatnonzero(random.random(count) < chances)
     return chosen, weights[chosen] / chances[chosen]

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from itertools import chain, islice, pairwise
-from typing import TypeVar
+from typing import Any, TypeVar
 
 Item = TypeVar("Item")
 Value = TypeVar("Value")
@@ -27,3 +27,8 @@ def map_ahead(function: Callable[[Item], Value], items: Iterable[Item]) -> Itera
                 yield job.result()
     finally:
         pool.shutdown(wait=False, cancel_futures=True)  # waiting can deadlock if the garbage collector ends this
+
+
+def side_by_side(first: Callable[[], Item], second: Callable[[], Value]) -> tuple[Item, Value]:
+    one, other = map_ahead(lambda work: work(), list[Callable[[], Any]]([first, second]))
+    return one, other

@@ -20,7 +20,7 @@ class TableModel:
 
     @cached_property
     def coefficients(self) -> Floats:
-        return np.asarray(self.study.fit.coefficients).take(self.order, axis=1)
+        return np.asarray(self.study.fit.coefficients)[:, self.order]
 
     @cached_property
     def mixtures(self) -> Floats:
@@ -31,5 +31,5 @@ class TableModel:
         return np.asarray(parts / parts.sum(axis=1, keepdims=True).clip(1e-300))
 
     def _used_in_order(self) -> Indexes:
-        weights = np.asarray(self.study.fit.coefficients).sum(axis=0)
+        weights = np.ones(len(self.study.features.rows)) @ np.asarray(self.study.fit.coefficients)
         return np.argsort(-weights, kind="stable")[: max(np.count_nonzero(weights), 1)]

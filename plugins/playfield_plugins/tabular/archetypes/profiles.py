@@ -6,10 +6,11 @@ import pyarrow as pa
 from playfield import Result, Study
 from playfield.words import counted, listed
 from playfield_plugins.numerics.arrays import Floats, random_stream, squared_lengths
+from playfield_plugins.numerics.threads import map_ahead
 from playfield_plugins.tabular.archetypes.model import TableModel
 
 _NEAREST, _ON_THE_PLANE = 5, 3000
-_BLOCK = 1024  # rows
+_BLOCK, _ROWS_FOR_A_THREAD = 1 << 10, 1 << 16
 _NOTABLE = 0.5  # standard deviations from the mean
 
 
@@ -23,7 +24,10 @@ def describe(study: Study) -> Result:
     values = points * unit + origin
     scores = (values - mean) / deviation
     descriptions = [_in_words(names, *own) for own in zip(values, scores, strict=True)]
-    shares, leading = model.mixtures.mean(axis=0), model.mixtures.argmax(axis=1) + 1
+    shares, leading = (
+        np.ones(len(model.mixtures)) @ model.mixtures / len(model.mixtures),
+        model.mixtures.argmax(axis=1) + 1,
+    )
     distances, unexplained = _distances_and_error(model, points)
 
     profiles = {"archetype": model.numbers.repeat(len(names)), "bin": names * k, "value": values.ravel()}
@@ -73,13 +77,19 @@ def _figure(value: float) -> str:
 def _distances_and_error(model: TableModel, points: Floats) -> tuple[Floats, float]:
     """Each row's squared distance from each point, and the share of the variation that the fit leaves."""
     matrix, centre = model.study.features.matrix, points.mean(axis=0)
-    distances, sums = np.empty((len(points), len(matrix))), np.zeros(matrix.shape[1])
-    around, squares = points - centre, 0.0
-    for first in range(0, len(matrix), _BLOCK):
-        block = matrix[first : first + _BLOCK] - centre
-        lengths = squared_lengths(block)
-        distances[:, first : first + _BLOCK] = lengths + squared_lengths(around)[:, None] - 2 * around @ block.T
-        sums, squares = sums + np.ones(len(block)) @ block, squares + lengths.sum()
+    distances, around = np.empty((len(points), len(matrix))), points - centre
+
+    def measured(start: int) -> Floats:
+        """The sums of some rows, then that of their squares."""
+        sums = np.zeros(matrix.shape[1] + 1)
+        for first in range(start, min(start + _ROWS_FOR_A_THREAD, len(matrix)), _BLOCK):
+            block = matrix[first : first + _BLOCK] - centre
+            lengths = squared_lengths(block)
+            distances[:, first : first + _BLOCK] = lengths + squared_lengths(around)[:, None] - 2 * around @ block.T
+            sums += np.append(np.ones(len(block)) @ block, lengths.sum())
+        return sums
+
+    sums, (squares,) = np.split(np.sum(list(map_ahead(measured, range(0, len(matrix), _ROWS_FOR_A_THREAD))), 0), [-1])
     total = squares + 2 * sums @ centre + len(matrix) * centre @ centre
     return distances, float(model.study.fit.loss * total / ((squares - sums @ sums / len(matrix)) or 1))
 
@@ -106,9 +116,9 @@ def _named(model: TableModel, rows: np.typing.NDArray[np.intp]) -> dict[str, pa.
 
 def _coefficients(model: TableModel, leading: np.typing.NDArray[np.intp]) -> pa.Table:
     """The identifier and the group keep their headings, so that the table can be joined with the user's."""
-    labels = model.study.features.rows
+    labels, precision = model.study.features.rows, model.study.features.matrix.dtype
     columns = {"archetype": leading.astype(np.int16)} | {
-        f"archetype_{number}": model.coefficients[:, number - 1] for number in model.numbers
+        f"archetype_{number}": model.coefficients[:, number - 1].astype(precision) for number in model.numbers
     }
     names = labels.column_names
     for ours, theirs in (("id", model.layout.id), ("group", model.layout.compare)):

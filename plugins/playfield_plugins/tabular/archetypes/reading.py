@@ -105,6 +105,8 @@ class Reader:
             is_empty &= is_empty.any() and np.isnan(column)
         kept = self._table.keep(chunk, {"with no number at all": ~is_empty, "of totals": ~is_total})
         rows = pa.table({"recording": pa.repeat(self._recording.label, len(kept))} | labels | self._compact(values))
+        fields = [field.with_nullable(field.name not in values) for field in rows.schema]  # quicker to store
+        rows = pa.Table.from_arrays(rows.columns, schema=pa.schema(fields))
         rows = rows if kept.all() else rows.filter(kept)
         return rows.add_column(1, "row", [np.arange(len(rows)) + before + 1])
 

@@ -18,7 +18,7 @@ from playfield_plugins.tabular.archetypes.layout import GROUP, GUILD, ID, MEASUR
 
 _FEWEST_ROWS = 5
 _MOST_DOUBLE_CELLS = 1 << 24  # a larger matrix is kept in single precision
-_BLOCK = 1 << 14  # rows that are scaled at a time
+_BLOCK, _TURNED = 1 << 14, 1 << 10  # rows that are scaled at a time, and turned while in the cache
 _SURVEYED = 50_000  # values, for a column's median and tails
 _TAIL, _REACH = 0.01, 3  # an outlier lies this many times the range of the middle 98% beyond it
 _LARGEST = 1e150  # squares must stay finite
@@ -56,7 +56,7 @@ def survey(batches: list[pa.Table], scale: str, clips: bool) -> Result:
     batch_names = list(map(_by_heading, batches))
 
     def examined(heading: str) -> Scale | str:
-        values = np.concatenate([_values(*own, heading) for own in zip(batches, batch_names, strict=True)])
+        values = np.concatenate([_values(*own, heading) for own in zip(batches, batch_names, strict=True)], dtype=float)
         filled = values[~np.isnan(values)] if np.isnan(values.sum()) else values
         return _why_unfit(heading, filled, count, layout.chosen) or _scale_of(heading, filled, scale, clips)
 
@@ -110,14 +110,15 @@ def _scale_into(matrix: Matrix, complete: Flags, rows: pa.Table, scales: list[Sc
         np.zeros((2, len(scales)), int),
     )
     for index, one in enumerate(scales):
-        values = _values(rows, names, one.bin)
+        values = np.asarray(_values(rows, names, one.bin), float)
         if not one.low <= values.min() <= values.max() <= one.high:  # as with a gap, too
             missing, wild = np.isnan(values), (values < one.low) | (values > one.high)
             values = np.where(missing, one.median, np.where(wild, values.clip(one.least, one.greatest), values))
             complete &= ~missing
             changed[:, index] = missing.sum(), wild.sum()
         np.divide(values - one.origin, one.unit, out=block[index])
-    matrix[:] = block.T
+    for first in range(0, len(matrix), _TURNED):
+        matrix[first : first + _TURNED] = block[:, first : first + _TURNED].T
     return changed
 
 
@@ -131,9 +132,9 @@ def _by_heading(rows: pa.Table) -> dict[str, str]:
     return {name.casefold(): name for name in rows.column_names} | {name: name for name in rows.column_names}
 
 
-def _values(rows: pa.Table, names: dict[str, str], heading: str) -> Floats:
+def _values(rows: pa.Table, names: dict[str, str], heading: str) -> Matrix:
     name = names.get(MEASURE + heading) or names.get((MEASURE + heading).casefold())
-    return np.asarray(rows[name].to_numpy(), float) if name else np.full(len(rows), np.nan)
+    return rows[name].to_numpy() if name else np.full(len(rows), np.nan)
 
 
 def _why_unfit(heading: str, filled: Floats, count: int, chosen: bool) -> str | None:
@@ -162,7 +163,8 @@ def _scale_of(heading: str, filled: Floats, scale: str, clips: bool) -> Scale:
         ordinary = filled[(filled >= low) & (filled <= high)]
         least, greatest = ordinary.min(), ordinary.max()
         filled = filled.clip(least, greatest)
-    mean, deviation = float(filled.mean()), float(filled.std(ddof=1))
+    centred = filled - (mean := float(filled.mean()))
+    deviation = float(centred @ centred / (len(filled) - 1)) ** 0.5
     origin, unit = mean if scale == "standard" else 0.0, 1.0 if scale == "none" else deviation
     return Scale(heading, mean, deviation, float(np.median(some)), low, high, least, greatest, origin, unit)
 

@@ -7,7 +7,8 @@ from playfield import Factorizer, Finding, InputError, Result, Study
 from playfield.words import counted, listed
 from playfield_plugins.numerics.arrays import Floats, random_stream, squared_lengths
 from playfield_plugins.numerics.recurrence import RECURS, largest_recurring_k, recurrence, refit
-from playfield_plugins.tabular.archetypes.clouds import CLOUDS, separation
+from playfield_plugins.numerics.threads import side_by_side
+from playfield_plugins.tabular.archetypes.clouds import CLOUDS, Separation, separation
 from playfield_plugins.tabular.archetypes.model import TableModel
 
 _MOST_K, _ROWS_FOR_EACH = 10, 10
@@ -39,25 +40,30 @@ def assess(study: Study, resamples: int, seed: int) -> Result:
     matrix, count = study.features.matrix, len(study.features.rows)
     if not study.earlier and study.factorizer.params.k > count:
         raise InputError(f"{counted(count, 'row')} cannot have {study.factorizer.params.k} archetypes. Lower --k.")
-    recurs, distance = recurrence(matrix, model.basis, model.coefficients, study.factorizer, resamples, seed)
+    rows, k = _sample(study, _TESTED_ROWS, seed, complete=True), len(model.basis)
+    is_testable = k >= 2 and len(rows) >= _ROWS_FOR_EACH * k
+    resampled, found = side_by_side(
+        lambda: recurrence(matrix, model.basis, model.coefficients, study.factorizer, resamples, seed),
+        lambda: separation(rows, k, random_stream(seed, "single clouds")) if is_testable else None,
+    )
+    recurs, distance = resampled
     return Result(
         tables={"stability": pa.table({"archetype": model.numbers, "recurs": recurs, "distance": distance})},
         values={"prominence": 2},
         metrics={"stability": recurs.mean()},
-        findings=[_kinds(study, recurs, resamples, seed)],
+        findings=[_kinds(found, len(rows), recurs, resamples)],
     )
 
 
-def _kinds(study: Study, recurs: Floats, resamples: int, seed: int) -> Finding:
-    k, rows = len(recurs), _sample(study, _TESTED_ROWS, seed, complete=True)
-    if k < 2 or len(rows) < _ROWS_FOR_EACH * k:
+def _kinds(found: Separation | None, rows: int, recurs: Floats, resamples: int) -> Finding:
+    k = len(recurs)
+    if found is None:
         needed = "two archetypes or more" if k < 2 else f"{_ROWS_FOR_EACH * k} rows for {k} archetypes"
         sentence = f"Whether there are distinct kinds was not tested: that takes {needed}."
-        return Finding(sentence, "archetype", False, f"{counted(len(rows), 'row')} and {counted(k, 'archetype')}.")
-    found = separation(rows, k, random_stream(seed, "single clouds"))
+        return Finding(sentence, "archetype", False, f"{counted(rows, 'row')} and {counted(k, 'archetype')}.")
     shaky = [str(number) for number in np.flatnonzero(recurs < RECURS) + 1]
     evidence = (
-        f"{k} groups explain {found.rows:.0%} of the variation in {counted(len(rows), 'row')}, against "
+        f"{k} groups explain {found.rows:.0%} of the variation in {counted(rows, 'row')}, against "
         f"{np.median(found.clouds):.0%} (at most {found.clouds.max():.0%}) in {CLOUDS} single clouds with the same "
         f"skew and correlations. {k - len(shaky)} of {k} archetypes recur in {RECURS:.0%} of {resamples} resamples."
     )
