@@ -10,6 +10,7 @@ from sklearn.metrics import adjusted_rand_score
 import playfield
 from playfield_plugins.methods.dedicom.fitting import Descent
 from playfield_plugins.movement.regions.resampling import agreement
+from playfield_plugins.numerics.graphs import graph_of, strays_rejoined
 
 RANDOM = np.random.default_rng(0).normal(size=(20, 20))
 
@@ -71,3 +72,17 @@ def test_agreement_is_the_adjusted_rand_index_over_samples():
     first, second, samples = np.random.default_rng(2).integers(1, 4, (3, 40))
     expected = adjusted_rand_score(*(np.repeat(labels, samples * 2000) for labels in (first, second)))
     assert agreement(first, second, samples * 1.0) == pytest.approx(expected, abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("labels", "rejoined"),
+    [
+        ("0000111022", "0000111222"),  # node 7 has three moves with cluster 2, and one with cluster 1
+        ("0001110022", "0001112222"),
+        ("0011110022", "0011110022"),  # half of a cluster is no stray
+        ("0000111122", "0000111122"),
+    ],
+)
+def test_a_small_piece_that_is_cut_off_joins_the_cluster_it_has_most_moves_with(labels, rejoined):
+    corridor = graph_of(np.arange(9), np.arange(1, 10), np.array([1, 1, 1, 1, 1, 1, 1, 3, 1]), 10)
+    assert "".join(map(str, strays_rejoined(corridor, np.array(list(labels), int), 0.4))) == rejoined

@@ -43,13 +43,13 @@ def in_largest_piece(graph: Graph, labels: Labels) -> NDArray[np.bool_]:
 
 
 def strays_rejoined(graph: Graph, labels: Labels, most: float) -> Labels:
-    """A piece that is cut off from its cluster, and holds at most that share of it, joins the one it is most tied to."""
+    """A piece that is cut off from its cluster, and is at most that share of it, joins the one it is most tied to."""
     pieces = _pieces(graph, labels)
     is_main, edges = _is_largest(pieces, labels), (graph + graph.T).tocoo()
     is_stray = ~is_main & (np.bincount(pieces)[pieces] <= most * np.bincount(labels)[labels])
     ties, leads_home = np.zeros((pieces.max() + 1, labels.max() + 1)), is_stray[edges.row] & is_main[edges.col]
     np.add.at(ties, (pieces[edges.row[leads_home]], labels[edges.col[leads_home]]), edges.data[leads_home])
-    return np.where(ties.any(axis=1)[pieces], ties.argmax(axis=1)[pieces], labels)
+    return np.where(ties[pieces].any(axis=1), ties[pieces].argmax(axis=1), labels)
 
 
 def _pieces(graph: Graph, labels: Labels) -> Labels:
