@@ -4,13 +4,14 @@
     python3 bootstrap.py test        # further arguments go to pytest
     python3 bootstrap.py lint
 
-It needs only Python 3.11 or later. Setting up is skipped when nothing has changed.
+It needs only Python 3.11 or later. Setting up is quicker if uv is on the path, and skipped when nothing has changed.
 """
 
 from __future__ import annotations
 
 import hashlib
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -30,9 +31,10 @@ def install(extra: str) -> None:
     print(f"Installing into {VENV}. The first time, this takes a few minutes.", file=sys.stderr)
     if not any(PROGRAMS.glob("pip*")):
         run([sys.executable, "-m", "venv", str(VENV)])
-    pip = [str(PROGRAMS / "python"), "-m", "pip", "--disable-pip-version-check"]
-    target = f".[{extra}]" if extra else "."
-    run([*pip, "install", "--quiet", "--constraint", "constraints.txt", "--editable", target], ROOT)
+    python, uv = str(PROGRAMS / "python"), shutil.which("uv")
+    with_pip = [python, "-m", "pip", "--disable-pip-version-check", "install"]
+    installer = [uv, "pip", "install", "--python", python] if uv else with_pip
+    run([*installer, "--quiet", "--constraint", "constraints.txt", "--editable", f".[{extra}]" if extra else "."], ROOT)
     for stale in VENV.glob(f"installed-{extra}-*"):
         stale.unlink()
     done.touch()
