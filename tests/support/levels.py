@@ -10,7 +10,7 @@ from playfield_plugins.formats.levels.tables import face_table, level_batch
 from playfield_plugins.movement.level.cells import Grid
 from playfield_plugins.movement.level.dead_zones import find_dead_zones
 from playfield_plugins.movement.level.fitting import fit_level
-from playfield_plugins.movement.level.footsteps import footsteps_of
+from playfield_plugins.movement.level.footsteps import footsteps_of, trodden_by
 from playfield_plugins.movement.waypoints.motion import Motion
 from support.tracks import line
 
@@ -88,7 +88,7 @@ def _footsteps(points):
     columns = {"time": STEP * np.arange(len(points)), "segment": np.zeros(len(points), int)}
     rows = pa.table(columns | dict(zip("xyz", points.T, strict=True)))
     grid = Grid.over(np.array([-6.0, -6]), np.array([62.0, 30]), SPEED)
-    return footsteps_of([(Motion(rows), np.ones(len(rows), bool))], grid, SPEED)
+    return footsteps_of([trodden_by(Motion(rows), np.ones(len(rows), bool), grid, SPEED)], grid)
 
 
 @cache

@@ -11,7 +11,7 @@ from playfield import Study
 from playfield_plugins.movement.changes.grid import Grid
 from playfield_plugins.movement.play import TICK, Play
 from playfield_plugins.movement.regions.events import events_during
-from playfield_plugins.movement.waypoints.selection import Survey
+from playfield_plugins.movement.waypoints.survey import Survey
 from playfield_plugins.numerics.arrays import Floats, Indexes
 from playfield_plugins.numerics.rows import positions_in
 

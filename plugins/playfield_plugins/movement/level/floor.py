@@ -9,9 +9,9 @@ from playfield import Result, Study
 from playfield_plugins.movement.level.cells import Floor, Grid, grown
 from playfield_plugins.movement.level.dead_zones import DeadZones, find_dead_zones
 from playfield_plugins.movement.level.fitting import Fitted, fit_level, ground_extent
-from playfield_plugins.movement.level.footsteps import Footsteps, footsteps_of, seen_motion, walked_floor
+from playfield_plugins.movement.level.footsteps import Footsteps, seen_footsteps, walked_floor
 from playfield_plugins.movement.level.places import known_places, places_of
-from playfield_plugins.movement.waypoints.selection import Survey
+from playfield_plugins.movement.waypoints.survey import Survey
 from playfield_plugins.numerics.arrays import Floats
 from playfield_plugins.numerics.centres import nearest
 from playfield_plugins.numerics.rows import positions_in, up_axis, with_up_axis
@@ -23,7 +23,7 @@ _PLACE_REACH = 4
 def analyse_floor(study: Study) -> Result:
     waypoints, known = study.analyses["regions"].tables["waypoints"], Survey(**study.state.values["survey"])
     played = np.vstack([positions_in(rows) for rows in (waypoints, study.state.bulk.get("new_ground")) if rows])
-    steps = footsteps_of(seen_motion(study), _grid(study, played, known.speed), known.speed)
+    steps = seen_footsteps(study, _grid(study, played, known.speed), known.speed)
     fitted = fit_level(study.context.data, steps) if len(steps.column) else Fitted(walked_floor(steps))
     floor, seconds = fitted.floor, steps.seconds_on(fitted.floor.cells, fitted.floor.lift)
     standing = floor.cells.positions + np.array([0, 0, floor.lift])

@@ -1,7 +1,8 @@
 """Where players had ground under their feet, told from the tracks alone."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -10,7 +11,7 @@ from playfield import Study
 from playfield_plugins.movement.level.cells import AROUND, Cells, Floor, Grid
 from playfield_plugins.movement.level.places import places_of
 from playfield_plugins.movement.waypoints.motion import Motion
-from playfield_plugins.movement.waypoints.selection import kept_motion
+from playfield_plugins.movement.waypoints.selection import over_kept
 from playfield_plugins.numerics.arrays import Flags, Floats, Indexes
 from playfield_plugins.numerics.rows import up_axis
 from playfield_plugins.numerics.triangles import ranges
@@ -47,29 +48,45 @@ class Footsteps:
         return np.bincount(found[found >= 0], self.seconds[found >= 0], len(cells)).astype(float)
 
 
-def seen_motion(study: Study) -> Iterator[tuple[Motion, Flags]]:
-    """The analysed play and any new ground. Unless the user chose a part, other players in sight count too."""
+class Trodden(NamedTuple):
+    """One batch's part of the `Footsteps`."""
+
+    boxes: pa.Table
+    path: Floats
+    played: float
+    up: str
+
+
+def seen_footsteps(study: Study, grid: Grid, speed: float) -> Footsteps:
+    """Of the analysed play and any new ground. Unless the user chose a part, other players in sight count too."""
     is_all = not any(study.featurizer.params.model_dump(include={"player", "team", "time", "clock", "where"}).values())
-    for motion, kept in kept_motion(study, with_new_ground=True):
+
+    def seen(motion: Motion, kept: Flags) -> Trodden:
         in_sight = ~(motion.flag("followed") | motion.flag("warmup") | motion.flag("paused"))
-        yield motion, kept | (in_sight & is_all)
+        return trodden_by(motion, kept | (in_sight & is_all), grid, speed)
+
+    return footsteps_of(over_kept(seen, study, with_new_ground=True), grid)
 
 
-def footsteps_of(play: Iterable[tuple[Motion, Flags]], grid: Grid, speed: float) -> Footsteps:
+def trodden_by(motion: Motion, counts: Flags, grid: Grid, speed: float) -> Trodden:
+    points, seconds, sample = _on_the_ground(motion, counts, grid.side, speed)
+    boxes = {"column": grid.columns(points), "height": np.round(2 * points[:, 2] / grid.side) + 0.0}
+    rows = pa.table(
+        boxes | {"place": places_of(motion.rows).take(sample), "seconds": seconds, "z": points[:, 2] * seconds}
+    )
+    clock = np.cumsum(motion.seconds[counts])
+    moments = np.arange(0, clock.max(initial=0), _PATH_SECONDS)[:_MOST_PATH_POINTS]
+    path = motion.position[np.flatnonzero(counts)[np.searchsorted(clock, moments)]]
+    return Trodden(_pooled([rows]), path, float(motion.seconds[counts].sum()), up_axis(motion.rows))
+
+
+def footsteps_of(batches: Iterable[Trodden], grid: Grid) -> Footsteps:
     pools, paths, played, up = list[pa.Table](), list[Floats](), 0.0, "z"
-    for motion, counts in play:
-        points, seconds, sample = _on_the_ground(motion, counts, grid.side, speed)
-        boxes = {"column": grid.columns(points), "height": np.round(2 * points[:, 2] / grid.side) + 0.0}
-        rows = pa.table(
-            boxes | {"place": places_of(motion.rows).take(sample), "seconds": seconds, "z": points[:, 2] * seconds}
-        )
-        pools = [*pools, _pooled([rows])] if len(pools) < 16 else [_pooled([*pools, rows])]
+    for batch in batches:
+        pools = [*pools, batch.boxes] if len(pools) < 16 else [_pooled([*pools, batch.boxes])]
         if sum(map(len, paths)) < _MOST_PATH_POINTS:
-            clock = np.cumsum(motion.seconds[counts])
-            moments = np.arange(0, clock.max(initial=0), _PATH_SECONDS)[:_MOST_PATH_POINTS]
-            paths.append(motion.position[counts][np.searchsorted(clock, moments)])
-        played += float(motion.seconds[counts].sum())
-        up = up_axis(motion.rows)
+            paths.append(batch.path)
+        played, up = played + batch.played, batch.up
     pool = _pooled(pools).sort_by([(name, "ascending") for name in _KEYS]).combine_chunks()
     pool = pool.filter(pa.array(pool["column"].to_numpy() >= 0))
     column, seconds, z = (pool[name].to_numpy() for name in ("column", "seconds", "z"))

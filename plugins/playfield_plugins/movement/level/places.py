@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from playfield import Result, Study
 from playfield.words import listed
 from playfield_plugins.movement.waypoints.motion import Motion
-from playfield_plugins.movement.waypoints.selection import kept_motion
+from playfield_plugins.movement.waypoints.selection import over_kept
 from playfield_plugins.numerics.arrays import Flags, Floats, Indexes
 from playfield_plugins.numerics.centres import nearest
 from playfield_plugins.numerics.graphs import Labels
@@ -45,7 +45,7 @@ def analyse_places(study: Study) -> Result:
     if not has_places(study):
         missed = "No sample lies in any of the zones. They must be in the log's own axes and units."
         return Result(warnings=[missed] if study.context.data.table("zones") else [])
-    visits = pa.concat_tables(_visits(motion, kept) for motion, kept in kept_motion(study, with_new_ground=True))
+    visits = pa.concat_tables(over_kept(_visits, study, with_new_ground=True))
     places, traffic = _places(study, visits), _traffic(visits)
     busiest = [f"{row['place']} ({row['share']:.0%})" for row in places.to_pylist() if row["place"] and row["seconds"]]
     findings = [f"Of the named places, most time was spent in {listed(busiest[:3])}."] if busiest else []
@@ -125,14 +125,15 @@ def named_after_places(study: Study, waypoints: Floats, regions: Labels, otherwi
     """Each region's main places, such as `Bridge and Courtyard`. Where two would be alike, `otherwise` is added."""
     if not has_places(study):
         return list(otherwise)
-    seconds = [Counter[str | None]() for _ in otherwise]
-    for motion, kept in kept_motion(study):
+
+    def times(motion: Motion, kept: Flags) -> pa.Table:
         region = regions[nearest(motion.position[kept], waypoints)]
-        rows = pa.table(
-            {"region": region, "place": places_of(motion.rows).filter(kept), "seconds": motion.seconds[kept]}
-        )
-        for row in rows.group_by(["region", "place"]).aggregate([("seconds", "sum")]).to_pylist():
-            seconds[row["region"]][row["place"]] += row["seconds_sum"]
+        rows = {"region": region, "place": places_of(motion.rows).filter(kept), "seconds": motion.seconds[kept]}
+        return pa.table(rows).group_by(["region", "place"]).aggregate([("seconds", "sum")])
+
+    seconds = [Counter[str | None]() for _ in otherwise]
+    for row in pa.concat_tables(over_kept(times, study)).to_pylist():
+        seconds[row["region"]][row["place"]] += row["seconds_sum"]
     names = [_main_places(own) for own in seconds]
     return [
         other if not name else name if names.count(name) == 1 else f"{name} ({other})"

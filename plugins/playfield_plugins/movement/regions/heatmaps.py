@@ -10,8 +10,9 @@ import pyarrow.compute as pc
 from playfield import Result, Study
 from playfield_plugins.movement.regions.events import event_counts
 from playfield_plugins.movement.regions.layout import Layout
-from playfield_plugins.movement.waypoints.selection import kept_motion
-from playfield_plugins.numerics.arrays import Floats, Indexes
+from playfield_plugins.movement.waypoints.motion import Motion
+from playfield_plugins.movement.waypoints.selection import over_kept
+from playfield_plugins.numerics.arrays import Flags, Floats, Indexes
 from playfield_plugins.numerics.rows import positions_in
 
 _CELLS_ACROSS = 64
@@ -33,8 +34,12 @@ def heatmaps(study: Study) -> Result:
     def centres(floor: Indexes, x: Indexes, y: Indexes) -> dict[str, Any]:
         return {"floor": floor + 1, "x": corner[0] + (x + 0.5) * side, "y": corner[1] + (y + 0.5) * side}
 
-    for motion, kept in kept_motion(study):
-        np.add.at(grids["seconds"], cells_of(motion.position[kept]), motion.seconds[kept])
+    def presence(motion: Motion, kept: Flags) -> Floats:
+        cells = np.ravel_multi_index(cells_of(motion.position[kept]), grids["seconds"].shape)
+        return np.bincount(cells, motion.seconds[kept], grids["seconds"].size).astype(float)
+
+    for seconds in over_kept(presence, study):
+        grids["seconds"] += seconds.reshape(grids["seconds"].shape)
     events = study.analyses["regions"].bulk["region_events"]
     places = positions_in(events)
     places = np.where(np.isnan(places), layout.positions[events["waypoint"].to_numpy()], places)

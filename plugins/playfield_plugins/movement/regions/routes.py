@@ -1,6 +1,7 @@
 """Where movement is forced: drops, jump pads and teleporters, and the choke points between regions."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -9,7 +10,7 @@ from playfield import Finding, Result, Study
 from playfield_plugins.movement.regions.borders import Border, measure_borders, what_would_settle
 from playfield_plugins.movement.regions.layout import Layout
 from playfield_plugins.movement.waypoints.motion import Motion, runs
-from playfield_plugins.movement.waypoints.selection import kept_motion
+from playfield_plugins.movement.waypoints.selection import over_kept
 from playfield_plugins.numerics.arrays import Flags, Floats, Indexes
 from playfield_plugins.numerics.centres import nearest
 from playfield_plugins.numerics.graphs import Labels, between_clusters
@@ -29,9 +30,9 @@ def find_routes(study: Study) -> Result:
     regions = study.analyses["regions"]
     labels, names = np.asarray(regions.arrays["labels"]), regions.tables["regions"]["name"].to_pylist()
     trips: dict[str, list[Floats]] = {}
-    for motion, kept in kept_motion(study):
-        for kind, starts, ends in _trips(motion, kept, speed):
-            trips.setdefault(kind, []).append(np.hstack([motion.position[starts], motion.position[ends]]))
+    for by_kind in over_kept(partial(_trip_ends, speed), study):
+        for kind, ends in by_kind.items():
+            trips.setdefault(kind, []).append(ends)
     routes = [row for kind, found in trips.items() for row in _routes(kind, np.vstack(found), layout, labels, speed)]
     routes = sorted(routes, key=lambda row: -row["count"])[:_MOST_ROWS]
     borders = measure_borders(study.features, labels) if len(names) > 1 else []
@@ -71,6 +72,11 @@ def _choke_finding(chokes: list[Row], borders: list[Border], names: list[str], m
     )
     sentence = f"The main choke point, between {between}, takes {main['share']:.0%} of all crossings on foot."
     return Finding(sentence, "choke_point", True, evidence)
+
+
+def _trip_ends(speed: float, motion: Motion, kept: Flags) -> dict[str, Floats]:
+    at = motion.position
+    return {kind: np.hstack([at[starts], at[ends]]) for kind, starts, ends in _trips(motion, kept, speed)}
 
 
 def _trips(motion: Motion, kept: Flags, speed: float) -> Iterator[tuple[str, Indexes, Indexes]]:

@@ -12,7 +12,8 @@ from playfield_plugins.movement.level.places import places_of
 from playfield_plugins.movement.tactics.play import NO_PLACE, NO_TEAM, Labels, Play
 from playfield_plugins.movement.waypoints.motion import Motion
 from playfield_plugins.movement.waypoints.params import WaypointParams
-from playfield_plugins.movement.waypoints.selection import KEPT, Survey, has_value, reasons
+from playfield_plugins.movement.waypoints.selection import KEPT, has_value, reasons
+from playfield_plugins.movement.waypoints.survey import Survey
 from playfield_plugins.numerics.centres import nearest
 from playfield_plugins.numerics.rows import Row, positions_in
 

@@ -1,7 +1,7 @@
 """A batch of tracks as arrays, with what can be told from each sample and its neighbours."""
 
 from collections.abc import Callable, Iterator
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import groupby
 from typing import Any, TypeVar
 
@@ -16,7 +16,7 @@ from playfield_plugins.numerics.rows import positions_in
 from playfield_plugins.numerics.threads import map_ahead
 
 Value = TypeVar("Value")
-_MOST_ROWS_AHEAD = 200_000
+_MOST_ROWS_AHEAD, _BATCHES_AHEAD = 200_000, 4
 
 
 class Motion:
@@ -74,7 +74,7 @@ class Motion:
 def for_each_batch(function: Callable[[pa.Table], Value], data: Dataset) -> Iterator[Value]:
     """Small batches are worked on ahead, on other threads. Several large ones at once would take too much memory."""
     for is_large, batches in groupby(data.batches("tracks"), lambda rows: len(rows) > _MOST_ROWS_AHEAD):
-        apply = map if is_large else map_ahead
+        apply = map if is_large else partial(map_ahead, ahead=_BATCHES_AHEAD)
         yield from apply(function, batches)
 
 

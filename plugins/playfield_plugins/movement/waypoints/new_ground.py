@@ -13,7 +13,8 @@ from playfield.words import counted, minutes
 from playfield_plugins.movement.waypoints.cubes import centres_of, cubes_at, totals_by_cube
 from playfield_plugins.movement.waypoints.motion import Motion
 from playfield_plugins.movement.waypoints.params import WaypointParams
-from playfield_plugins.movement.waypoints.selection import KEPT, Survey, reasons
+from playfield_plugins.movement.waypoints.selection import KEPT, reasons
+from playfield_plugins.movement.waypoints.survey import Survey
 from playfield_plugins.numerics.arrays import Floats, Indexes
 
 _CUBE_SECONDS, _MOST_ACROSS = 0.4, 64  # a cube's side at running speed, unless the level is larger

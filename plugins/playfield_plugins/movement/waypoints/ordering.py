@@ -1,7 +1,7 @@
 """Recordings in order of their content, so that neither their names nor the order of the files can matter."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,24 +13,20 @@ from playfield_plugins.numerics.arrays import Indexes
 from playfield_plugins.numerics.numbering import SCATTER
 
 
-class Fingerprints:
-    """For each recording, the sum of a hash of each position."""
+def fingerprints(motion: Motion) -> list[tuple[str, int]]:
+    """For each segment, its recording and the sum of a hash of each position."""
+    hashes = np.zeros(len(motion.time), np.uint64)
+    for axis in motion.position.T:
+        hashes = (hashes ^ np.array(axis, np.float64).view(np.uint64)) * np.uint64(SCATTER)
+        hashes ^= hashes >> np.uint64(32)
+    return list(zip(motion.per_segment("recording"), np.add.reduceat(hashes, motion.firsts).tolist(), strict=True))
 
-    def __init__(self) -> None:
-        self._sums: dict[str, int] = defaultdict(int)
 
-    def add(self, motion: Motion) -> None:
-        hashes = np.zeros(len(motion.time), np.uint64)
-        for axis in motion.position.T:
-            hashes = (hashes ^ np.array(axis, np.float64).view(np.uint64)) * np.uint64(SCATTER)
-            hashes ^= hashes >> np.uint64(32)
-        totals = np.add.reduceat(hashes, motion.firsts).tolist()
-        for recording, total in zip(motion.per_segment("recording"), totals, strict=True):
-            self._sums[recording] = (self._sums[recording] + total) % 2**64
-
-    @property
-    def order(self) -> list[str]:
-        return sorted(self._sums, key=self._sums.__getitem__)
+def order_by_content(segments: Iterable[tuple[str, int]]) -> list[str]:
+    sums: dict[str, int] = defaultdict(int)
+    for recording, fingerprint in segments:
+        sums[recording] = (sums[recording] + fingerprint) % 2**64
+    return sorted(sums, key=sums.__getitem__)
 
 
 def ranks(recordings: Any, order: Sequence[str]) -> Indexes:

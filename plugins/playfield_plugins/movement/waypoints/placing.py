@@ -1,49 +1,67 @@
 """Placing the waypoints: k-means on where the players spent their time."""
 
 from dataclasses import asdict
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
 from playfield import Dataset, InputError, Result
 from playfield.words import counted, listed, minutes
+from playfield_plugins.movement.waypoints.motion import Motion
 from playfield_plugins.movement.waypoints.new_ground import ground_of
-from playfield_plugins.movement.waypoints.ordering import Fingerprints, ranks
+from playfield_plugins.movement.waypoints.ordering import fingerprints, order_by_content, ranks
 from playfield_plugins.movement.waypoints.params import WaypointParams
-from playfield_plugins.movement.waypoints.selection import KEPT, REASONS, Survey, survey, with_reasons
+from playfield_plugins.movement.waypoints.selection import KEPT, REASONS, over_reasons
 from playfield_plugins.movement.waypoints.similarities import MOST_FOR_DIFFUSION
-from playfield_plugins.numerics.arrays import Floats
+from playfield_plugins.movement.waypoints.survey import Survey, survey
+from playfield_plugins.numerics.arrays import Floats, Indexes
 from playfield_plugins.numerics.centres import fit_centres
 
 _MOST_POINTS = 2_000_000  # more would not move the waypoints; an even sample is taken
 
 
+class _Share(NamedTuple):
+    """What one batch gives towards the waypoints."""
+
+    positions: Floats
+    weights: Floats
+    recordings: pa.Array
+    seconds_by_reason: Floats
+    fingerprints: list[tuple[str, int]]
+
+
 def place_waypoints(data: Dataset, params: WaypointParams, waypoints: Floats | None = None) -> Result:
     """Or keep the given `waypoints`, and only survey the data."""
     known = survey(data, params)
-    stride = -(-known.samples // _MOST_POINTS)
-    positions, weights, recordings, fingerprints = [], [], [], Fingerprints()
-    seconds, seen = np.zeros(len(REASONS)), 0
-    for motion, reason in with_reasons(data, known, params):
-        fingerprints.add(motion)
-        seconds += np.bincount(reason, motion.seconds, len(REASONS))
-        usable = np.flatnonzero((reason == KEPT) & (motion.seconds > 0))
-        seen += len(usable)
-        taken = usable[(usable - motion.firsts[motion.segment[usable]]) % stride == 0]
-        positions.append(motion.position[taken])
-        weights.append(motion.seconds[taken])
-        recordings += motion.rows["recording"].take(taken).cast(pa.string()).chunks
-    if not seen:
+    shares = list(over_reasons(partial(_share, -(-known.samples // _MOST_POINTS)), data, known, params))
+    seconds = sum((share.seconds_by_reason for share in shares), np.zeros(len(REASONS)))
+    if not seconds[KEPT]:
         raise InputError(_why_nothing_is_left(seconds))
+    order = order_by_content(segment for share in shares for segment in share.fingerprints)
+    positions = np.concatenate([share.positions for share in shares])
     if waypoints is None:
-        order = np.argsort(ranks(pa.chunked_array(recordings, pa.string()), fingerprints.order), kind="stable")
-        points, times = np.concatenate(positions)[order], np.concatenate(weights)[order]
-        waypoints = fit_centres(points, times, params.waypoints, params.seed)
+        rows = np.argsort(ranks(pa.chunked_array([share.recordings for share in shares]), order), kind="stable")
+        weights = np.concatenate([share.weights for share in shares])
+        waypoints = fit_centres(positions[rows], weights[rows], params.waypoints, params.seed)
         _check_enough(len(waypoints), params.waypoints, seconds[KEPT])
     return Result(
-        arrays={"waypoints": waypoints, "ground": ground_of(np.concatenate(positions), waypoints, known.speed)},
-        values={"survey": asdict(known), "seconds": seconds[KEPT], "order": fingerprints.order},
+        arrays={"waypoints": waypoints, "ground": ground_of(positions, waypoints, known.speed)},
+        values={"survey": asdict(known), "seconds": seconds[KEPT], "order": order},
         warnings=_warnings(known, params),
+    )
+
+
+def _share(stride: int, motion: Motion, reason: Indexes) -> _Share:
+    usable = np.flatnonzero((reason == KEPT) & (motion.seconds > 0))
+    taken = usable[(usable - motion.firsts[motion.segment[usable]]) % stride == 0]
+    return _Share(
+        motion.position[taken],
+        motion.seconds[taken],
+        motion.rows["recording"].take(taken).cast(pa.string()).combine_chunks(),
+        np.bincount(reason, motion.seconds, len(REASONS)).astype(float),
+        fingerprints(motion),
     )
 
 

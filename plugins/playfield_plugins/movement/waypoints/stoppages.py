@@ -35,10 +35,12 @@ def merged(found: list[Stretch]) -> Stoppages:
 def during(rows: pa.Table, stoppages: Stoppages) -> Flags:
     """For each row, whether its time lies in one."""
     inside = np.zeros(len(rows), bool)
-    for recording, spans in stoppages.items():
-        own = np.flatnonzero(np.asarray(pc.equal(rows["recording"], recording)))
-        time, (starts, ends) = rows["time"].take(own).to_numpy(), np.transpose(spans)
-        inside[own] = starts.searchsorted(time, "right") > ends.searchsorted(time, "left")
+    codes = pc.index_in(rows["recording"].cast(pa.string()), pa.array(stoppages, pa.string()))
+    recording, spans = np.asarray(pc.fill_null(codes, len(stoppages))), list(stoppages.values())
+    order, times = np.argsort(recording, kind="stable"), rows["time"].to_numpy()
+    for own_spans, own in zip(spans, np.split(order, np.cumsum(np.bincount(recording))), strict=False):
+        starts, ends = np.transpose(own_spans)
+        inside[own] = starts.searchsorted(times[own], "right") > ends.searchsorted(times[own], "left")
     return inside
 
 

@@ -8,7 +8,8 @@ import pyarrow as pa
 from playfield import Result
 from playfield_plugins.movement.waypoints.motion import Motion
 from playfield_plugins.movement.waypoints.params import WaypointParams
-from playfield_plugins.movement.waypoints.selection import IDLE, KEPT, REASONS, Survey, reasons
+from playfield_plugins.movement.waypoints.selection import IDLE, KEPT, REASONS, reasons
+from playfield_plugins.movement.waypoints.survey import Survey
 from playfield_plugins.movement.waypoints.ticks import tick_table
 from playfield_plugins.numerics.arrays import Flags, Floats, Indexes
 from playfield_plugins.numerics.centres import nearest
