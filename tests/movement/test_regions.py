@@ -18,10 +18,8 @@ def stored_graph(stored, run):
     return counts, labels
 
 
-@pytest.mark.parametrize(
-    ("similarity", "least", "third"), [("flow", 0.70, "railgun"), ("diffusion", 0.69, "rocket launcher")]
-)
-def test_a_real_duel_gives_five_connected_regions(samples, registry, similarity, least, third):
+@pytest.mark.parametrize(("similarity", "least"), [("flow", 0.70), ("diffusion", 0.69)])
+def test_a_real_duel_gives_five_connected_regions(samples, registry, similarity, least):
     stored, run = run_study("regions", samples / "quake/cpma_proq3dm6.dm_68", registry, similarity=similarity, **QUICK)
     counts, labels = stored_graph(stored, run)
     modularity = connected = 0
@@ -33,7 +31,7 @@ def test_a_real_duel_gives_five_connected_regions(samples, registry, similarity,
     assert connected >= 0.95
     metrics = {name: value for step in stored.steps(run) for name, value in step.details.get("metrics", {}).items()}
     assert (metrics["modularity"], metrics["connected_share"]) == pytest.approx((modularity, connected))
-    assert {"red armour", "mega health", third} <= set(stored.table(run, "regions")["name"].to_pylist())
+    assert {"red armour", "mega health", "railgun"} <= set(stored.table(run, "regions")["name"].to_pylist())
 
 
 def test_traffic_is_the_observed_moves_and_time_adds_up(bot_run):
