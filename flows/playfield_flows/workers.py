@@ -1,7 +1,6 @@
 """Dask workers, through Prefect's client for Dask."""
 
 import logging
-import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from contextvars import copy_context
@@ -14,6 +13,7 @@ from prefect.cache_policies import NO_CACHE
 from prefect.context import FlowRunContext, TaskRunContext
 
 from playfield import PlayfieldError
+from playfield.engine.helpers import send_plugin_files_whole
 from playfield.engine.run import Job, Workers
 from playfield_flows.jobs import call_packed
 from playfield_flows.server.connection import configured_url
@@ -64,8 +64,7 @@ def dask_workers(address: str) -> Iterator[Workers]:
         from prefect_dask import PrefectDaskClient  # its task runner would prefer any default client to the address
     except ImportError:
         raise PlayfieldError('--dask needs prefect-dask. In the clone, run: pip install ".[dask]"') from None
-    for name in (name for name in list(sys.modules) if name.startswith("playfield_file_")):
-        cloudpickle.register_pickle_by_value(sys.modules[name])
+    send_plugin_files_whole()
     with ExitStack() as stack:
         try:
             cluster = stack.enter_context(LocalCluster(**_LOCAL)) if address == "local" else address

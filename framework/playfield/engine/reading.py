@@ -10,6 +10,7 @@ from typing import Any
 
 import pyarrow.parquet as pq
 
+from playfield.engine.helpers import Helpers
 from playfield.engine.intake import Input, Intake, as_input_error
 from playfield.engine.run import Job, Recipe, Run, Workers
 from playfield.inputs.ahead import in_background
@@ -37,7 +38,9 @@ def read(
     keys, files_read = [], 0
     try:
         bundles = _bundles(intake.gather(paths, sources, kind), sets)
-        jobs = [_start(run, bundle, run.workers or pool) for bundle in bundles]
+        if not (run.workers or run.helpers):
+            run.helpers = Helpers.for_files([item.size for item in intake.inputs])
+        jobs = [_start(run, bundle, pool) for bundle in bundles]
         for number, (bundle, job) in enumerate(jobs, 1):
             log.info("Reading %s (%d of %d)", bundle[0].recording.label, number, len(jobs))
             try:
@@ -78,9 +81,10 @@ def _bundles(inputs: Sequence[Input], sets: Iterable[Paths]) -> list[list[Input]
     return bundles
 
 
-def _start(run: Run, bundle: list[Input], workers: Workers) -> tuple[list[Input], Job]:
+def _start(run: Run, bundle: list[Input], threads: Workers) -> tuple[list[Input], Job]:
     reusable = run.reusable(_recipe(run, bundle, False)) or run.reusable(_recipe(run, bundle, True))
-    return bundle, workers.submit(_read_into, run.store, bundle, reusable)
+    helpers = run.helpers if bundle[0].source.in_processes and not reusable else None
+    return bundle, (run.workers or helpers or threads).submit(_read_into, run.store, bundle, reusable)
 
 
 def _recipe(run: Run, bundle: Sequence[Input], depends_on_place: bool) -> Recipe:

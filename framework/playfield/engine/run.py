@@ -12,6 +12,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Protocol
 
+from playfield.engine.helpers import Helpers
 from playfield.engine.pseudonyms import Pseudonyms
 from playfield.model.errors import RegistryError, explain
 from playfield.model.records import StepRecord, about
@@ -62,6 +63,8 @@ class Run:
         self.pseudonyms: Pseudonyms | None = None
         self.workers: Workers | None = None
         """Other processes to hand work to, if there are any."""
+        self.helpers: Helpers | None = None
+        """The run's own processes, if it has much to read and no workers. Only work that asks for it goes there."""
         self.database = database
         self.store = Store(database.folder)
         self.journal = Journal(database, self.store, self.id)
@@ -102,6 +105,9 @@ class Run:
                 with suppress(RegistryError):  # the first error is the one to show
                     run.journal.end(status, error=cause, warnings=run.warnings)
                 raise
+            finally:
+                if run.helpers:
+                    run.helpers.stop()
             run.journal.end("completed", warnings=run.warnings)
         upkeep.collect(run.database)
 

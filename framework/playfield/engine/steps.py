@@ -10,7 +10,7 @@ import numpy as np
 
 from playfield.engine.context import context_of, stored_file
 from playfield.engine.run import Run
-from playfield.engine.workers import fit_into, spread_tallies
+from playfield.engine.workers import SpreadDataset, fit_into, spread_tallies
 from playfield.model.dataset import Dataset
 from playfield.model.errors import InputError, UsageError, unknown
 from playfield.model.records import StepRecord, about, main_fit, part_title
@@ -170,7 +170,10 @@ def _applied(factorizer: Factorizer, fit: Factorization, features: Features) -> 
 
 
 def dataset(run: Run, reads: Sequence[str], where: Mapping[str, str]) -> Dataset:
-    return dataset_of(run.store, [run.stored(key) for key in reads]).where(**where)
+    stored = [run.stored(key) for key in reads]
+    if workers := run.workers or run.helpers:
+        return SpreadDataset(workers, run.store, stored, where)
+    return dataset_of(run.store, stored).where(**where)
 
 
 class _NotRunError(UsageError, KeyError):

@@ -1,20 +1,51 @@
 """Work for other processes. They read and write the store's files, and hand everything else back."""
 
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial, reduce
+from itertools import islice
 from typing import Any
 
+import pyarrow as pa
+
 from playfield.engine.run import Run, Workers
-from playfield.model.dataset import Dataset
+from playfield.model.dataset import Dataset, Value
 from playfield.model.errors import InputError
 from playfield.model.results import Features
 from playfield.plugin.interfaces import Factorizer, Featurizer
 from playfield.registry.store import Store, Stored
+from playfield.registry.tables import dataset_of
 
 Shard = list[tuple[Stored, range | None]]  # reads, each with the batches to take from it (None: all)
 
 _BATCHES_IN_A_SHARD = 8
+_READS_IN_A_JOB, _JOBS_AHEAD = 4, 64
+
+
+class SpreadDataset(Dataset):
+    """Stored reads, whose batches `map` leaves to the workers to load."""
+
+    def __init__(self, workers: Workers, store: Store, reads: Sequence[Stored], where: Mapping[str, str]) -> None:
+        super().__init__([partial(store.batches, stored) for stored in reads], where)
+        self._workers, self._store, self._reads = workers, store, reads
+
+    def map(self, table: str, function: Callable[[pa.Table], Value]) -> Iterator[Value]:
+        if len(self._reads) <= _READS_IN_A_JOB or _may_overlap(self._reads):
+            yield from super().map(table, function)
+            return
+        shares = (self._reads[at : at + _READS_IN_A_JOB] for at in range(0, len(self._reads), _READS_IN_A_JOB))
+        to_start = (self._workers.submit(map_batches, self._store, own, self._where, table, function) for own in shares)
+        jobs = deque(islice(to_start, _JOBS_AHEAD))
+        while jobs:
+            jobs.extend(islice(to_start, 1))
+            yield from jobs.popleft().result()
+
+
+def map_batches(
+    store: Store, reads: Sequence[Stored], where: Mapping[str, str], table: str, function: Callable[[pa.Table], Value]
+) -> list[Value]:
+    return list(dataset_of(store, reads).where(**where).map(table, function))
 
 
 def fit_into(
@@ -48,10 +79,15 @@ def tally_shard(
 
 
 def _shards(store: Store, reads: Sequence[Stored], table: str) -> Iterator[Shard]:
-    if any(stored.details.get("may_overlap") for stored in reads):  # repeats show only when they are read together
+    if _may_overlap(reads):
         yield [(stored, None) for stored in reads]
         return
     for stored in reads:
         batches = range(store.count_batches(stored, table))
         for start in batches[::_BATCHES_IN_A_SHARD]:
             yield [(stored, batches[start : start + _BATCHES_IN_A_SHARD])]
+
+
+def _may_overlap(reads: Sequence[Stored]) -> bool:
+    """Repeated rows show only when the reads are gone through together."""
+    return any(stored.details.get("may_overlap") for stored in reads)

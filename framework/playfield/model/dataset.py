@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, cast
+from typing import Any, TypeVar, cast
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -17,6 +17,7 @@ from playfield.model.results import as_table, is_table
 from playfield.model.schemas import CANONICAL, NUMBERED_PER_BATCH
 from playfield.model.words import listed
 
+Value = TypeVar("Value")
 _IDENTITY = "_identity"
 
 # Yields one recording's batches of the named table, with those of the given columns that it has (None: all).
@@ -65,6 +66,13 @@ class Dataset:
                     rows = rows if pc.all(keep, skip_nulls=False).as_py() else rows.filter(keep)
                 if len(rows):
                     yield _selected(rows, columns)
+
+    def map(self, table: str, function: Callable[[pa.Table], Value]) -> Iterator[Value]:
+        """The function's value for each batch, in order. A run of many recordings calls it in other processes.
+
+        So it must change nothing, and hold and give little. A segment's number may recur in another batch.
+        """
+        return map(function, self.batches(table))
 
     def table(self, name: str, columns: Sequence[str] | None = None) -> pa.Table | None:
         """The whole table in memory, or None if it has no rows."""

@@ -75,6 +75,8 @@ class Source(Plugin):
     """Reads one format. `gives` names its main table, or is empty if it can only describe files."""
 
     role = "source"
+    in_processes: ClassVar[bool] = False
+    """Whether many files may be read in other processes, each with a copy of the source. Otherwise threads do it."""
     decided: Mapping[str, Any] = {}
     """What `survey` decided for the recording that is being read or described."""
 

@@ -117,7 +117,8 @@ class Store:
             with pq.ParquetFile(path, metadata=layout, read_dictionary=coded) as parquet:
                 return parquet.read_row_group(number, columns)
 
-        yield from map_ahead(fetch, only or range(layout.num_row_groups), threads=2)
+        numbers = only or range(layout.num_row_groups)
+        yield from map_ahead(fetch, numbers, threads=2) if len(numbers) > 1 else map(fetch, numbers)
         self._table_path(stored, table)  # it may have changed meanwhile
 
     def count_batches(self, stored: Stored, table: str) -> int:

@@ -13,7 +13,7 @@ from playfield import InputError, Study
 from playfield.words import listed
 from playfield_plugins.movement.level.places import places_of
 from playfield_plugins.movement.waypoints.motion import Motion
-from playfield_plugins.movement.waypoints.selection import over_kept
+from playfield_plugins.movement.waypoints.selection import kept_batches
 from playfield_plugins.numerics.arrays import Flags, Floats, Indexes
 from playfield_plugins.numerics.centres import nearest
 from playfield_plugins.numerics.rows import positions_in
@@ -61,7 +61,7 @@ class Play:
         numbers: dict[Stint, int] = {}
         waypoints = positions_in(study.features.rows)
         pieces, present, places = [], set[tuple[str, str]](), dict[str | None, int]()
-        for motion, kept in over_kept(lambda *batch: batch, study, with_new_ground):
+        for motion, kept in kept_batches(study, with_new_ground):
             pieces.append(_rows(motion, kept, column, numbers, places, waypoints))
             present.update(zip(motion.per_segment("recording"), motion.per_segment("player"), strict=True))
         if not numbers:

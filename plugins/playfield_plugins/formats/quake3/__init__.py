@@ -11,6 +11,7 @@ class Quake3(Source):
 
     name = "quake3"
     gives = "tracks"
+    in_processes = True
 
     def recognises(self, recording: Recording) -> float:
         if candidates_by_content(recording.head):

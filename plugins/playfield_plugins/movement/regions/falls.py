@@ -6,12 +6,12 @@ import numpy as np
 import pyarrow as pa
 
 from playfield import Dataset
-from playfield_plugins.movement.waypoints.motion import Motion, for_each_batch, runs
+from playfield_plugins.movement.waypoints.motion import Motion, runs
 
 
 def descents(data: Dataset, floor: float) -> pa.Table:
     """The top of every descent, with the `seconds` until the player is back on firm ground or out of sight."""
-    return pa.concat_tables(for_each_batch(partial(_descents, floor), data))
+    return pa.concat_tables(data.map("tracks", partial(_descents, floor)))
 
 
 def _descents(floor: float, rows: pa.Table) -> pa.Table:

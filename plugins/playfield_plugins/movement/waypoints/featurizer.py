@@ -57,10 +57,7 @@ class WaypointGraph(Featurizer["list[Tally]"]):
         return [tally_visits(state, rows, self.params)]
 
     def tally_all(self, state: Result, data: Dataset) -> list[Tally] | None:
-        from playfield_plugins.movement.waypoints.motion import for_each_batch
-
-        tallies = for_each_batch(partial(self.tally, state), data)
-        return list(chain.from_iterable(tallies)) or None
+        return list(chain.from_iterable(data.map("tracks", partial(self.tally, state)))) or None
 
     def merge(self, first: list[Tally], second: list[Tally]) -> list[Tally]:
         first += second

@@ -1,22 +1,15 @@
 """A batch of tracks as arrays, with what can be told from each sample and its neighbours."""
 
-from collections.abc import Callable, Iterator
-from functools import cached_property, partial
-from itertools import groupby
-from typing import Any, TypeVar
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from playfield import Dataset
 from playfield_plugins.numerics.arrays import Flags, Floats, Indexes
 from playfield_plugins.numerics.rows import positions_in
-from playfield_plugins.numerics.threads import map_ahead
-
-Value = TypeVar("Value")
-_MOST_ROWS_AHEAD, _BATCHES_AHEAD = 200_000, 4
 
 
 class Motion:
@@ -69,13 +62,6 @@ class Motion:
     def clock(self) -> Floats:
         """Seconds from the start of the batch, running on through all segments."""
         return np.cumsum(self.seconds) - self.seconds
-
-
-def for_each_batch(function: Callable[[pa.Table], Value], data: Dataset) -> Iterator[Value]:
-    """Small batches are worked on ahead, on other threads. Several large ones at once would take too much memory."""
-    for is_large, batches in groupby(data.batches("tracks"), lambda rows: len(rows) > _MOST_ROWS_AHEAD):
-        apply = map if is_large else partial(map_ahead, ahead=_BATCHES_AHEAD)
-        yield from apply(function, batches)
 
 
 def runs(flags: NDArray[Any], continues: Flags) -> Indexes:

@@ -13,10 +13,10 @@ from playfield_plugins.movement.waypoints.motion import Motion
 from playfield_plugins.movement.waypoints.new_ground import ground_of
 from playfield_plugins.movement.waypoints.ordering import fingerprints, order_by_content, ranks
 from playfield_plugins.movement.waypoints.params import WaypointParams
-from playfield_plugins.movement.waypoints.selection import KEPT, REASONS, over_reasons
+from playfield_plugins.movement.waypoints.selection import KEPT, REASONS, reasons
 from playfield_plugins.movement.waypoints.similarities import MOST_FOR_DIFFUSION
 from playfield_plugins.movement.waypoints.survey import Survey, survey
-from playfield_plugins.numerics.arrays import Floats, Indexes
+from playfield_plugins.numerics.arrays import Floats
 from playfield_plugins.numerics.centres import fit_centres
 
 _MOST_POINTS = 2_000_000  # more would not move the waypoints; an even sample is taken
@@ -35,7 +35,7 @@ class _Share(NamedTuple):
 def place_waypoints(data: Dataset, params: WaypointParams, waypoints: Floats | None = None) -> Result:
     """Or keep the given `waypoints`, and only survey the data."""
     known = survey(data, params)
-    shares = list(over_reasons(partial(_share, -(-known.samples // _MOST_POINTS)), data, known, params))
+    shares = list(data.map("tracks", partial(_share, known, params)))
     seconds = sum((share.seconds_by_reason for share in shares), np.zeros(len(REASONS)))
     if not seconds[KEPT]:
         raise InputError(_why_nothing_is_left(seconds))
@@ -53,13 +53,15 @@ def place_waypoints(data: Dataset, params: WaypointParams, waypoints: Floats | N
     )
 
 
-def _share(stride: int, motion: Motion, reason: Indexes) -> _Share:
+def _share(known: Survey, params: WaypointParams, rows: pa.Table) -> _Share:
+    motion, stride = Motion(rows), -(-known.samples // _MOST_POINTS)
+    reason = reasons(motion, known, params)
     usable = np.flatnonzero((reason == KEPT) & (motion.seconds > 0))
     taken = usable[(usable - motion.firsts[motion.segment[usable]]) % stride == 0]
     return _Share(
         motion.position[taken],
         motion.seconds[taken],
-        motion.rows["recording"].take(taken).cast(pa.string()).combine_chunks(),
+        rows["recording"].take(taken).cast(pa.string()).combine_chunks(),
         np.bincount(reason, motion.seconds, len(REASONS)).astype(float),
         fingerprints(motion),
     )

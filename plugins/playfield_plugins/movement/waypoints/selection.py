@@ -1,17 +1,19 @@
 """Which samples count as play. Thresholds follow the data's own speed, so any unit of length will do."""
 
 from collections.abc import Callable, Iterator, Sequence
+from typing import TypeVar
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from playfield import Dataset, Study
-from playfield_plugins.movement.waypoints.motion import Motion, Value, for_each_batch, runs
+from playfield import Study
+from playfield_plugins.movement.waypoints.motion import Motion, runs
 from playfield_plugins.movement.waypoints.params import Spans, WaypointParams, spans
 from playfield_plugins.movement.waypoints.survey import Survey
 from playfield_plugins.numerics.arrays import Flags, Floats, Indexes
 
+Value = TypeVar("Value")
 REASONS = (
     *("kept", "other players", "warm-up", "falls into the void", "idling", "other times"),
     *("time-outs", "play that --where excludes", "new ground"),
@@ -61,23 +63,25 @@ def _within(seconds: Floats, parts: Spans) -> Flags:
     return np.asarray(np.any([(seconds >= start) & (seconds < end) for start, end in spans(parts)], axis=0))
 
 
+def kept_batches(study: Study, with_new_ground: bool = False) -> Iterator[tuple[Motion, Flags]]:
+    """Each batch of a study's tracks, and which of its samples were used."""
+    return map(_selector(study, with_new_ground), study.data.batches("tracks"))
+
+
 def over_kept(work: Callable[[Motion, Flags], Value], study: Study, with_new_ground: bool = False) -> Iterator[Value]:
-    """Work on each batch of a study's tracks, knowing which samples were used. Batches may be worked on at once."""
+    """Work on each of the `kept_batches`, by the rules of `Dataset.map`."""
+    select = _selector(study, with_new_ground)
+    return study.data.map("tracks", lambda rows: work(*select(rows)))
+
+
+def _selector(study: Study, with_new_ground: bool) -> Callable[[pa.Table], tuple[Motion, Flags]]:
     known, params = Survey(**study.state.values["survey"]), WaypointParams(**study.featurizer.params.model_dump())
 
-    def on_kept(motion: Motion, reason: Indexes) -> Value:
-        return work(motion, (reason == KEPT) | (with_new_ground & (reason == NEW_GROUND)))
+    def select(rows: pa.Table) -> tuple[Motion, Flags]:
+        reason = reasons(motion := Motion(rows), known, params)
+        return motion, (reason == KEPT) | (with_new_ground & (reason == NEW_GROUND))
 
-    return over_reasons(on_kept, study.data, known, params)
-
-
-def over_reasons(
-    work: Callable[[Motion, Indexes], Value], data: Dataset, known: Survey, params: WaypointParams
-) -> Iterator[Value]:
-    def on_rows(rows: pa.Table) -> Value:
-        return work(motion := Motion(rows), reasons(motion, known, params))
-
-    return for_each_batch(on_rows, data)
+    return select
 
 
 def _idling(motion: Motion, speed: float, longest: float) -> Flags:

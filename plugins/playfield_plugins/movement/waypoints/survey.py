@@ -1,8 +1,10 @@
 """A first look at all the tracks: how fast players run, how low the ground lies, and who plays when."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -11,9 +13,9 @@ import pyarrow.compute as pc
 from playfield import Dataset, InputError
 from playfield.words import listed
 from playfield_plugins.movement.waypoints.cubes import are_among, cubes_at
-from playfield_plugins.movement.waypoints.motion import Motion, for_each_batch
+from playfield_plugins.movement.waypoints.motion import Motion
 from playfield_plugins.movement.waypoints.params import WaypointParams
-from playfield_plugins.movement.waypoints.stoppages import Stoppages, merged, stretches
+from playfield_plugins.movement.waypoints.stoppages import Stoppages, Stretch, merged, stretches
 from playfield_plugins.numerics.arrays import Flags, Floats
 
 _SPEED_BINS = np.logspace(-9, 9, 1801)
@@ -54,9 +56,37 @@ class Survey:
         return are_among(cubes_at(positions, self.cube_side), np.array(self.new_ground))
 
 
+class _Segment(NamedTuple):
+    recording: str
+    player: str
+    team: str | None
+    start: float
+    seconds: float
+    followed_seconds: float
+    is_followed: bool
+    has_clock: bool
+
+
+class _Look(NamedTuple):
+    """What one batch shows."""
+
+    samples: int
+    segments: list[_Segment]
+    values: dict[str, list[str]]
+    """Of the columns that `where` names."""
+    time_outs: list[Stretch]
+    warmups: list[Stretch]
+    has_match: bool
+    has_warmup: bool
+    speeds: Floats
+    """The seconds in each bin of speed."""
+    lowest: Floats
+    """The lowest heights of ground."""
+
+
 def survey(data: Dataset, params: WaypointParams) -> Survey:
     speeds, lowest = np.zeros(len(_SPEED_BINS) + 1), np.empty(0)
-    seen: dict[str, Counter[str]] = defaultdict(Counter)
+    seen: dict[str, dict[str, float]] = defaultdict(partial(defaultdict, float))
     followed: dict[str, float] = defaultdict(float)
     clocked: set[str] = set()
     time_outs, warmups = [], []
@@ -64,31 +94,27 @@ def survey(data: Dataset, params: WaypointParams) -> Survey:
     teams: dict[str, None] = {}
     starts: dict[str, float] = {}
     values: dict[str, dict[str, None]] = {column: {} for column in params.wanted_values}
-    samples, match_seconds, warmup_seconds = 0, 0.0, 0.0
-    for motion, own_speeds, own_lowest in for_each_batch(_speeds_and_ground, data):
-        rows = motion.rows
-        samples += len(rows)
-        players |= dict.fromkeys(motion.per_segment("player"))
-        for column in values.keys() & rows.column_names:
-            values[column] |= dict.fromkeys(pc.unique(rows[column].cast(pa.string())).drop_null().to_pylist())
-        recordings = motion.per_segment("recording")
-        teams |= dict.fromkeys(filter(None, motion.per_segment("team")))
-        for recording, start in zip(recordings, motion.time[motion.firsts].tolist(), strict=True):
-            starts[recording] = min(starts.get(recording, start), start)
-        warmup, is_followed = motion.flag("warmup"), motion.flag("followed")
-        lengths, followed_lengths = (np.bincount(motion.segment, motion.seconds * of) for of in (1, is_followed))
-        for recording, player, length in zip(recordings, motion.per_segment("player"), lengths, strict=True):
-            seen[recording][player] += length
-        for segment in _segments_with(motion, is_followed):
-            followed[recordings[segment]] += followed_lengths[segment]
-        if params.clock:
-            clocked |= {recordings[segment] for segment in _segments_with(motion, ~np.isnan(motion.match_clock))}
-        time_outs += stretches(motion, motion.flag("paused"))
-        warmups += stretches(motion, warmup)
-        match_seconds += motion.seconds[~warmup].sum()
-        warmup_seconds += motion.seconds[warmup].sum()
-        speeds += own_speeds
-        lowest = np.sort(np.append(lowest, own_lowest))[:_GROUND_SAMPLES]
+    samples, has_match, has_warmup = 0, False, False
+    for look in data.map("tracks", partial(_look, params)):
+        for segment in look.segments:
+            recording = segment.recording
+            players[segment.player] = None
+            starts[recording] = min(starts.get(recording, segment.start), segment.start)
+            seen[recording][segment.player] += segment.seconds
+            if segment.team:
+                teams[segment.team] = None
+            if segment.is_followed:
+                followed[recording] += segment.followed_seconds
+            if segment.has_clock:
+                clocked.add(recording)
+        for column, found in look.values.items():
+            values[column] |= dict.fromkeys(found)
+        samples += look.samples
+        time_outs += look.time_outs
+        warmups += look.warmups
+        has_match, has_warmup = has_match or look.has_match, has_warmup or look.has_warmup
+        speeds += look.speeds
+        lowest = np.sort(np.append(lowest, look.lowest))[:_GROUND_SAMPLES]
     if not samples:
         raise InputError("The input holds no tracks.")
     if params.clock and (unclocked := [recording for recording in starts if recording not in clocked]):
@@ -97,7 +123,7 @@ def survey(data: Dataset, params: WaypointParams) -> Survey:
             "--time counts from the start of each recording instead."
         )
     brief = [name for name, seconds in followed.items() if seconds < _FOLLOWED_SHARE * max(seen[name].values())]
-    only_warmup = bool(warmup_seconds and not match_seconds)
+    only_warmup = has_warmup and not has_match
     median = np.searchsorted(np.cumsum(speeds), speeds.sum() / 2).clip(max=len(_SPEED_BINS) - 1)
     return Survey(
         speed=float(_SPEED_BINS[median]) if speeds.any() else 0.0,
@@ -115,19 +141,36 @@ def survey(data: Dataset, params: WaypointParams) -> Survey:
     )
 
 
-def _speeds_and_ground(rows: pa.Table) -> tuple[Motion, Floats, Floats]:
-    """The seconds in each bin of speed, and the lowest heights of ground."""
+def _look(params: WaypointParams, rows: pa.Table) -> _Look:
     motion = Motion(rows)
+    warmup, is_followed = motion.flag("warmup"), motion.flag("followed")
+    has_clock = ~np.isnan(motion.match_clock) if params.clock else np.zeros(len(rows), bool)
+    columns = [
+        *map(motion.per_segment, ("recording", "player", "team")),
+        motion.time[motion.firsts].tolist(),
+        *(np.bincount(motion.segment, motion.seconds * of).tolist() for of in (1, is_followed)),
+        *(np.logical_or.reduceat(flags, motion.firsts).tolist() for flags in (is_followed, has_clock)),
+    ]
+    wanted = [column for column in params.wanted_values if column in rows.column_names]
+    return _Look(
+        len(rows),
+        list(map(_Segment, *columns)),
+        {column: pc.unique(rows[column].cast(pa.string())).drop_null().to_pylist() for column in wanted},
+        stretches(motion, motion.flag("paused")),
+        stretches(motion, warmup),
+        bool(motion.seconds[~warmup].any()),
+        bool(motion.seconds[warmup].any()),
+        *_speeds_and_ground(motion),
+    )
+
+
+def _speeds_and_ground(motion: Motion) -> tuple[Floats, Floats]:
     moving = (motion.seconds > 0) & (motion.step_length > 0)
     bins = np.searchsorted(_SPEED_BINS, motion.step_length[moving] / motion.seconds[moving])
     speeds = np.bincount(bins, motion.seconds[moving], len(_SPEED_BINS) + 1).astype(float)
     level = moving & (np.abs(motion.step[:, 2]) <= 0.2 * motion.step_length)
     survived = motion.time[motion.lasts][motion.segment] - motion.time >= _SURVIVAL_SECONDS
-    return motion, speeds, np.sort(motion.position[level & survived & ~motion.flag("warmup"), 2])[:_GROUND_SAMPLES]
-
-
-def _segments_with(motion: Motion, flags: Flags) -> list[int]:
-    return list(np.flatnonzero(np.logical_or.reduceat(flags, motion.firsts)).tolist())
+    return speeds, np.sort(motion.position[level & survived & ~motion.flag("warmup"), 2])[:_GROUND_SAMPLES]
 
 
 def _matching(what: str, wanted: Sequence[str], known: list[str]) -> list[str]:
