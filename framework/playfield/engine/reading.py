@@ -83,8 +83,9 @@ def _bundles(inputs: Sequence[Input], sets: Iterable[Paths]) -> list[list[Input]
 
 def _start(run: Run, bundle: list[Input], threads: Workers) -> tuple[list[Input], Job]:
     reusable = run.reusable(_recipe(run, bundle, False)) or run.reusable(_recipe(run, bundle, True))
-    helpers = run.helpers if bundle[0].source.in_processes and not reusable else None
-    return bundle, (run.workers or helpers or threads).submit(_read_into, run.store, bundle, reusable)
+    if workers := run.workers or (run.helpers if bundle[0].source.in_processes and not reusable else None):
+        return bundle, workers.submit(_read_into, run.store.for_job(), bundle, reusable)
+    return bundle, threads.submit(_read_into, run.store, bundle, reusable)
 
 
 def _recipe(run: Run, bundle: Sequence[Input], depends_on_place: bool) -> Recipe:

@@ -88,7 +88,7 @@ class Run:
         if parameters.get("anonymise"):
             with run.database.writing():
                 run.pseudonyms = Pseudonyms.kept_in(run.database.folder)
-        with liveness.held(run.database, run.id):
+        with run.database.kept_open(), liveness.held(run.database, run.id):
             run.journal.begin(
                 parameters.get("tags") or (),
                 flow=flow,

@@ -1,10 +1,8 @@
 """Work for other processes. They read and write the store's files, and hand everything else back."""
 
 import time
-from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial, reduce
-from itertools import islice
 from typing import Any
 
 import pyarrow as pa
@@ -20,7 +18,7 @@ from playfield.registry.tables import dataset_of
 Shard = list[tuple[Stored, range | None]]  # reads, each with the batches to take from it (None: all)
 
 _BATCHES_IN_A_SHARD = 8
-_READS_IN_A_JOB, _JOBS_AHEAD = 4, 64
+_LEAST_READS_IN_A_JOB, _JOBS_IN_A_PASS = 4, 100
 
 
 class SpreadDataset(Dataset):
@@ -31,15 +29,14 @@ class SpreadDataset(Dataset):
         self._workers, self._store, self._reads = workers, store, reads
 
     def map(self, table: str, function: Callable[[pa.Table], Value]) -> Iterator[Value]:
-        if len(self._reads) <= _READS_IN_A_JOB or _may_overlap(self._reads):
-            yield from super().map(table, function)
-            return
-        shares = (self._reads[at : at + _READS_IN_A_JOB] for at in range(0, len(self._reads), _READS_IN_A_JOB))
-        to_start = (self._workers.submit(map_batches, self._store, own, self._where, table, function) for own in shares)
-        jobs = deque(islice(to_start, _JOBS_AHEAD))
-        while jobs:
-            jobs.extend(islice(to_start, 1))
-            yield from jobs.popleft().result()
+        reads, size = self._reads, max(_LEAST_READS_IN_A_JOB, len(self._reads) // _JOBS_IN_A_PASS)
+        if len(reads) <= size or _may_overlap(reads):
+            return super().map(table, function)
+        jobs = [
+            self._workers.submit(map_batches, self._store.for_job(*share), share, self._where, table, function)
+            for share in (reads[start : start + size] for start in range(0, len(reads), size))
+        ]
+        return (value for _ in range(len(jobs)) for value in jobs.pop(0).result())
 
 
 def map_batches(

@@ -94,6 +94,13 @@ class Database:
             yield connection
 
     @contextmanager
+    def kept_open(self) -> Iterator[None]:
+        """For many transactions in a row. Whenever its last connection closes, SQLite copies and deletes its log."""
+        with self._engine.connect() as connection:
+            connection.exec_driver_sql("PRAGMA schema_version").all()
+            yield
+
+    @contextmanager
     def _transaction(self, begin: str) -> Iterator[Connection]:
         try:
             with self._engine.connect() as connection:  # closing it undoes an unfinished transaction

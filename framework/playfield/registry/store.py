@@ -45,6 +45,12 @@ class Store:
     def path(self, file: str) -> Path:
         return self.folder / "results" / file[:2] / file
 
+    def for_job(self, *results: Stored) -> "Store":
+        """A copy to send to another process. It knows only which of these results' files are sound."""
+        copy = Store(self.folder)
+        copy._verified = {file for stored in results for file in stored.files.values()} & self._verified
+        return copy
+
     def is_sound(self, file: str) -> bool:
         """Whether the file is there and still has the content that its name promises."""
         if file not in self._verified and self.path(file).is_file() and file.startswith(_hash(self.path(file))):

@@ -38,7 +38,7 @@ def landmarks(data: Dataset, layout: Layout, regions: Labels) -> list[list[str]]
     Dead players drop items anywhere, so an item counts only where it is picked up again and again.
     """
     pickups: Counter[tuple[str, int]] = Counter()
-    for events in data.batches("events", ["item", "x", "y", "z"]):
+    if events := data.table("events", ["item", "x", "y", "z"]):
         placed = events.filter(pc.field("item").isin(list(_LANDMARKS)) & pc.field("x").is_valid())
         waypoints = nearest(positions_in(placed), layout.positions)
         pickups.update(zip(placed["item"].to_pylist(), waypoints.tolist(), strict=True))
