@@ -121,3 +121,13 @@ def test_census_shards_of_a_file_that_is_read_in_place(scheduler, tmp_path, regi
     alone, stored = guilds(tmp_path / "a.parquet", **options).run, playfield.Registry(registry)
     assert ("census" in stored.tables(spread), "census" in stored.tables(alone)) == (True, False)
     assert stored.diff(spread, alone) == []
+
+
+def test_each_pass_over_many_recordings(scheduler, bots, tmp_path, registry):
+    for number in range(5):
+        (tmp_path / f"{number}.dm_71").write_bytes(bots.read_bytes() + bytes(number))
+    options = {"files": tmp_path / "*.dm_71", "registry": registry, "waypoints": 40, "reuse": False}
+    before, spread = jobs_done(scheduler), flow_for("regions")(dask=scheduler, **options).run
+    assert jobs_done(scheduler) - before > 2 * 5 + 1  # more than to read, to count and to fit
+    stored, alone = run_study("regions", **options)
+    assert stored.diff(spread, alone) == []
