@@ -117,6 +117,16 @@ def test_chnmf_finds_a_kind_that_lies_inside_every_hull():
     assert sorted(fit("chnmf", matrix, 5).basis.tolist()) == sorted(corners[[0, 1, 2, 3, 6]].tolist())
 
 
+@pytest.mark.parametrize("turned", [False, True])
+def test_chnmf_finds_the_small_rows_amid_large_ones_of_several_kinds(turned):
+    random = np.random.default_rng(0)
+    kinds = np.eye(6).repeat(5, axis=1)[random.integers(6, size=3000)]
+    matrix = random.poisson(kinds * random.lognormal(1, 1, (3000, 1)).clip(max=60)).astype(float)
+    matrix = matrix @ np.linalg.qr(random.normal(size=(30, 30)))[0] if turned else matrix
+    assert np.linalg.norm(matrix[hull_candidates(matrix, 4)[0]], axis=1).min() > 20
+    assert fit("chnmf", matrix, 7, max_dimensions=4).loss < 1.5 * fit("aa", matrix, 7).loss
+
+
 def test_one_outlier_still_leaves_a_plane():
     assert fit("chnmf", np.vstack([counts(300), np.full(30, 1e6)]), 4).values["dimensions"] == 2
 

@@ -38,7 +38,7 @@ class ConvexHullNmf(_BasisModel):
     """Convex-hull NMF: the archetypes are real rows, chosen among the corners of the data's hull."""
 
     name = "chnmf"
-    version = "2"
+    version = "3"
     method = (
         "Convex-hull NMF chose k = {k} rows as archetypes ({selection} selection, at most {max_dimensions} "
         "principal axes, seed {seed}), with exact coefficients on the simplex."

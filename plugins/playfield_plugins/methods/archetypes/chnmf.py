@@ -7,7 +7,15 @@ from playfield_plugins.methods.archetypes.coefficients import coefficients_on, c
 from playfield_plugins.methods.archetypes.convex import best_basis
 from playfield_plugins.methods.archetypes.hulls import hull_candidates
 from playfield_plugins.methods.archetypes.swaps import Swaps
-from playfield_plugins.numerics.arrays import Floats, Indexes, Matrix, random_stream, sample_rows, squared_lengths
+from playfield_plugins.numerics.arrays import (
+    Floats,
+    Indexes,
+    Matrix,
+    blocks,
+    random_stream,
+    sample_rows,
+    squared_lengths,
+)
 
 _SEARCHED_ROWS = 50_000  # in the weighted sample whose corners are the candidates
 _SCORED_ROWS, _SCORED_FOR_EACH_START = 4000, 1000  # in the one that they are judged by
@@ -29,7 +37,8 @@ def fit_chnmf(matrix: Matrix, k: int, seed: int, selection: str, max_dimensions:
     else:
         scored, weights = sample_rows(pool, weights, min(_SCORED_ROWS, _SCORED_FOR_EACH_START * starts), random)
         sample = np.asarray(pool[scored], np.float64)
-        rows = np.append(rows, scored[_overlooked(sample, candidates, k)])
+        behind = _behind_the_mass(pool, np.average(sample, axis=0, weights=weights), candidates)
+        rows = np.append(rows, np.union1d(scored[_overlooked(sample, candidates, k)], behind))
         candidates = np.asarray(pool[rows], np.float64)
         starts *= min(max(_FEW_ROWS // len(matrix), 1), _SMALL_DATA_FACTOR)
         _, chosen, _, rounds = Swaps(candidates, sample, weights).best(k, starts, random)
@@ -64,6 +73,16 @@ def _overlooked(sample: Floats, candidates: Floats, count: int) -> Indexes:
     shortfall = sample.max(axis=0) - candidates.max(axis=0)
     columns = np.argsort(-shortfall, kind="stable")[:count]
     return np.unique(sample[:, columns[shortfall[columns] > 0]].argmax(axis=0))
+
+
+def _behind_the_mass(matrix: Matrix, centre: Floats, candidates: Floats) -> Indexes:
+    """The row furthest from the candidates' centre towards the data's, if it lies beyond every candidate.
+
+    Small guilds lie amid the large ones in every plane of leading axes, yet no mixture of large ones is small.
+    """
+    towards = centre - candidates.mean(axis=0)
+    row = np.concatenate([block @ towards for _, block in blocks(matrix)]).argmax(keepdims=True)
+    return row[((matrix[row] - candidates) @ towards).min(keepdims=True) > 0]
 
 
 def _nearest_distinct(targets: Floats, candidates: Floats) -> Indexes:
