@@ -124,7 +124,7 @@ def test_chnmf_finds_the_small_rows_amid_large_ones_of_several_kinds(turned):
     matrix = random.poisson(kinds * random.lognormal(1, 1, (3000, 1)).clip(max=60)).astype(float)
     matrix = matrix @ np.linalg.qr(random.normal(size=(30, 30)))[0] if turned else matrix
     assert np.linalg.norm(matrix[hull_candidates(matrix, 4)[0]], axis=1).min() > 20
-    assert fit("chnmf", matrix, 7, max_dimensions=4).loss < 1.5 * fit("aa", matrix, 7).loss
+    assert fit("chnmf", matrix, 5, max_dimensions=4).loss < 1.2 * fit("aa", matrix, 5).loss
 
 
 def test_one_outlier_still_leaves_a_plane():
