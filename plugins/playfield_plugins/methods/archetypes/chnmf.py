@@ -29,6 +29,8 @@ def fit_chnmf(matrix: Matrix, k: int, seed: int, selection: str, max_dimensions:
     pool = matrix if len(searched) == len(matrix) else matrix[searched]
     rows, dimensions = hull_candidates(pool, max_dimensions)
     rows = _at_least(k, rows, pool)
+    if not is_published:
+        rows = _with_far_side(rows, pool, weights @ pool / weights.sum())
     candidates, rounds = np.asarray(pool[rows], np.float64), 1
     if len(rows) <= k:
         chosen = np.arange(k) % len(rows)
@@ -37,8 +39,7 @@ def fit_chnmf(matrix: Matrix, k: int, seed: int, selection: str, max_dimensions:
     else:
         scored, weights = sample_rows(pool, weights, min(_SCORED_ROWS, _SCORED_FOR_EACH_START * starts), random)
         sample = np.asarray(pool[scored], np.float64)
-        behind = _behind_the_mass(pool, np.average(sample, axis=0, weights=weights), candidates)
-        rows = np.append(rows, np.union1d(scored[_overlooked(sample, candidates, k)], behind))
+        rows = np.append(rows, scored[_overlooked(sample, candidates, k)])
         candidates = np.asarray(pool[rows], np.float64)
         starts *= min(max(_FEW_ROWS // len(matrix), 1), _SMALL_DATA_FACTOR)
         _, chosen, _, rounds = Swaps(candidates, sample, weights).best(k, starts, random)
@@ -75,14 +76,19 @@ def _overlooked(sample: Floats, candidates: Floats, count: int) -> Indexes:
     return np.unique(sample[:, columns[shortfall[columns] > 0]].argmax(axis=0))
 
 
-def _behind_the_mass(matrix: Matrix, centre: Floats, candidates: Floats) -> Indexes:
-    """The row furthest from the candidates' centre towards the data's, if it lies beyond every candidate.
+def _with_far_side(rows: Indexes, matrix: Matrix, centre: Floats) -> Indexes:
+    """Add the row furthest from the candidates' centre towards the data's, while it lies beyond all of them.
 
-    Small guilds lie amid the large ones in every plane of leading axes, yet no mixture of large ones is small.
+    Small guilds can lie amid the large ones in every plane of leading axes, yet no mixture of large ones is small.
     """
-    towards = centre - candidates.mean(axis=0)
-    row = np.concatenate([block @ towards for _, block in blocks(matrix)]).argmax(keepdims=True)
-    return row[((matrix[row] - candidates) @ towards).min(keepdims=True) > 0]
+    for _ in range(matrix.shape[1]):
+        candidates = np.asarray(matrix[rows], np.float64)
+        towards = centre - candidates.mean(axis=0)
+        row = np.concatenate([block @ towards for _, block in blocks(matrix)]).argmax()
+        if ((matrix[row] - candidates) @ towards).min() <= 1e-9 * (towards @ towards):
+            break
+        rows = np.append(rows, row)
+    return rows
 
 
 def _nearest_distinct(targets: Floats, candidates: Floats) -> Indexes:
