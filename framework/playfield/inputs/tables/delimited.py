@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -19,8 +20,9 @@ from playfield.inputs.tables.grid import COMPLETE, HEADER_WITHIN, Chunk, Grid, H
 from playfield.inputs.text import encoding_of, head_text, open_text
 
 _BLOCK_CHARACTERS = 1 << 24
+_PIECE_CHARACTERS = 1 << 20  # decoded at a time: so much stays in the cache, and needs no fresh memory
 _ROWS_SAMPLED = 40
-_BRACKETED = re.compile(r"(?<![^,\n])( *)([(\[] *[-+.\d]+(?:[eE][-+]?\d+)?(?:, *[-+.\deE]+){1,3} *[)\]])(?=,|\n|$)")
+_BRACKETED = re.compile(rb"(?<![^,\n])( *)([(\[] *[-+.\d]+(?:[eE][-+]?\d+)?(?:, *[-+.\deE]+){1,3} *[)\]])(?=,|\n|$)")
 _DIGITS = str.maketrans("", "", "0123456789.-")
 
 _Parsed = tuple[Chunk, list[int], list[int]]  # with the lines that were left out, and those that were mended
@@ -65,8 +67,7 @@ class Delimited(Grid):
     def _numbered(self) -> Iterator[tuple[bytes, range]]:
         """Each block in UTF-8, with the numbers of its lines."""
         line = self._above + 2
-        for text in self._blocks(self._encoding[0]):
-            data = self._tidied(text).encode()
+        for data in map(self._tidied, self._blocks(self._encoding[0])):
             yield data, range(line, line := line + _count(data, "\n"))
 
     @cached_property
@@ -106,31 +107,32 @@ class Delimited(Grid):
         is_unknown = self._score(self.header[:-1]) == self._score(self.header)
         return bool(last and self.header[-1]) and is_unknown and not any(map(is_number, last))
 
-    def _blocks(self, encoding: str) -> Iterator[str]:
-        """Whole lines below the header, cut outside quotes where that is possible."""
-        size = _BLOCK_CHARACTERS if len(self._recording.head) == HEAD_BYTES else HEAD_BYTES
+    def _blocks(self, encoding: str) -> Iterator[bytes]:
+        """Whole lines below the header in UTF-8, cut outside quotes where that is possible."""
+        size = min(_BLOCK_CHARACTERS, _PIECE_CHARACTERS if len(self._recording.head) == HEAD_BYTES else HEAD_BYTES)
         with open_text(self._recording, encoding) as stream:
             for _ in range(self._above + 1):
                 stream.readline(_BLOCK_CHARACTERS)
-            while text := stream.read(size):
+            encoded = iter(lambda: stream.read(size).encode(), b"")
+            while pieces := list(islice(encoded, _BLOCK_CHARACTERS // size)):
                 rest = [stream.readline(_BLOCK_CHARACTERS)]
                 if len(rest[0]) == _BLOCK_CHARACTERS:
                     raise self._recording.error(f"a line is longer than {_BLOCK_CHARACTERS:,} characters")
-                quotes, added = _count(text.encode(), '"') + rest[0].count('"') if rest[0] else 0, 0
+                quotes, added = sum(_count(piece, '"') for piece in pieces) + rest[0].count('"') if rest[0] else 0, 0
                 while quotes % 2 and added < _BLOCK_CHARACTERS and (line := stream.readline(_BLOCK_CHARACTERS)):
                     rest.append(line)
                     quotes, added = quotes + line.count('"'), added + len(line)
-                text = "".join([text, *rest])
-                yield text if text.endswith("\n") else text.rstrip("\x1a") + "\n"
+                data = b"".join([*pieces, *map(str.encode, rest)])
+                yield data if data.endswith(b"\n") else data.rstrip(b"\x1a") + b"\n"
 
-    def _tidied(self, text: str) -> str:
+    def _tidied(self, data: bytes) -> bytes:
         if self.delimiter == " ":
-            return re.sub(r"(?m)^ | $", "", re.sub(r"[ \t]+", " ", text))
+            return re.sub(rb"(?m)^ | $", b"", re.sub(rb"[ \t]+", b" ", data))
         if f'{self.delimiter} "' in self._sample:
-            text = re.sub(f'(?m)("[^"]*(?:""[^"]*)*")|(?<=[{self.delimiter}]) +(?=")', r"\1", text)
+            data = re.sub(f'(?m)("[^"]*(?:""[^"]*)*")|(?<=[{self.delimiter}]) +(?=")'.encode(), rb"\1", data)
         # Unity writes a position as (1.0, 2.0, 3.0), and few people think of quoting it.
         may_have_vectors = self.delimiter == "," and ("(" in self._sample or "[" in self._sample)
-        return _BRACKETED.sub(r'"\2"', text) if may_have_vectors and _BRACKETED.search(self._sample) else text
+        return _BRACKETED.sub(rb'"\2"', data) if may_have_vectors and _BRACKETED.search(self._sample.encode()) else data
 
     def _parse(self, data: bytes, span: range, places: Sequence[int]) -> _Parsed:
         table, ragged = self._read(data, places)
@@ -214,7 +216,8 @@ def _find_header(lines: list[str], score: HeaderScore) -> tuple[int, str]:
 
 def _count(data: bytes, character: str) -> int:
     """Faster than `bytes.count`."""
-    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord(character)))
+    codes, starts = np.frombuffer(data, np.uint8), range(0, len(data), _PIECE_CHARACTERS)
+    return sum(int(np.count_nonzero(codes[start : start + _PIECE_CHARACTERS] == ord(character))) for start in starts)
 
 
 def _split(line: str, delimiter: str) -> list[str]:
