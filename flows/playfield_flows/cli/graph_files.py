@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 import pyarrow as pa
 
 from playfield import Registry, UsageError
-from playfield.registry.saving import replacing
+from playfield.inputs.saving import replacing
 
 SUFFIXES = (".graphml", ".obj")
 _GRAPHS = (("waypoints", "transitions"), ("regions", "traffic"))  # nodes, whose first column is their id, and edges

@@ -12,10 +12,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
+from playfield.inputs.saving import replacing
 from playfield.model.errors import UsageError
 from playfield.model.schemas import CENSUS
 from playfield.registry.parquet import parquet_writer
-from playfield.registry.saving import replacing
 from playfield_flows.cli import progress, terminal
 
 _ROWS_AT_A_TIME = 1 << 18

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pyarrow as pa
 
+from playfield.inputs.saving import replacing
 from playfield.model.schemas import CENSUS, EVENTS, PERSONAL, TRACKS
-from playfield.registry.saving import replacing
 
 # These name nobody, and analyses need to know them for what they are. A longer number may be an account.
 _DEFAULT_NAME = re.compile(r"((unnamed ?)?player ?\d{0,3}|client \d+|unknown|\d{1,3})( \(\d+\))?", re.IGNORECASE)

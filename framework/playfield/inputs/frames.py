@@ -1,11 +1,11 @@
 """Tables in memory as inputs. Each is saved as Parquet, and from there on is a file like any other."""
 
 import hashlib
-import secrets
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from playfield.inputs.saving import replacing
 from playfield.model.results import as_table, is_table
 
 
@@ -29,8 +29,6 @@ def _saved(frame: Any, folder: Path) -> Path:
     data = content.getvalue()
     path = folder / hashlib.sha256(data).hexdigest()[:32] / "table.parquet"
     if not path.exists():
-        path.parent.mkdir(parents=True, exist_ok=True)
-        draft = path.with_name(f".{secrets.token_hex(8)}")
-        draft.write_bytes(data)
-        draft.replace(path)
+        with replacing(path) as stream:
+            stream.write(data)
     return path

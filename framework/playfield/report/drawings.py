@@ -9,12 +9,12 @@ from pathlib import Path
 
 from markupsafe import Markup
 
+from playfield.inputs.saving import replacing
 from playfield.model.errors import RegistryError, explain
 from playfield.plugin.catalog import installed
 from playfield.plugin.interfaces import Section
 from playfield.plugin.keys import code_hash
 from playfield.plugin.view import View, collected_figures
-from playfield.registry.saving import replacing
 
 
 @dataclass(frozen=True)

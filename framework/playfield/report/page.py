@@ -14,13 +14,13 @@ from importlib.metadata import distribution
 from pathlib import Path
 from typing import Any
 
+from playfield.inputs.saving import replacing
 from playfield.model.errors import RegistryError
 from playfield.model.findings import in_reading_order, verdict
 from playfield.model.records import RunRecord, StepRecord, findings_by_part, part_title
 from playfield.plugin.catalog import installed
 from playfield.plugin.view import View, templates
 from playfield.registry.queries import Queries
-from playfield.registry.saving import replacing
 from playfield.registry.store import Store
 from playfield.registry.tables import gather_table
 from playfield.registry.upkeep import drawings_file

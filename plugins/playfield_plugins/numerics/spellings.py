@@ -15,8 +15,10 @@ def bare(name: str) -> str:
     return re.sub(r"(?<!\d)[ '\u2019_-]|[ '\u2019_-](?!\d)", "", name.casefold())
 
 
-def fullest_first(names: Iterable[str]) -> list[str]:
-    return sorted(names, key=lambda name: (-len(name), name))
+def other_spellings(names: Iterable[str], chosen: dict[str, str]) -> dict[str, str]:
+    """Those that differ from their name's chosen spelling, with it. A new name's fullest is added to `chosen`."""
+    fullest_first = sorted(names, key=lambda name: (-len(name), name))
+    return {name: kept for name in fullest_first if (kept := chosen.setdefault(bare(name), name)) != name}
 
 
 def respelt(cells: Any, replaced: Mapping[str, str]) -> Any:

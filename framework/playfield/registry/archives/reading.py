@@ -9,6 +9,7 @@ from pathlib import Path
 import pydantic
 from sqlalchemy import select
 
+from playfield.inputs.saving import replacing
 from playfield.model.errors import InputError, PlayfieldError, explain
 from playfield.model.records import InputRecord, RunRecord, StepRecord
 from playfield.registry import schema
@@ -17,7 +18,6 @@ from playfield.registry.archives.manifest import Manifest, recording_member, res
 from playfield.registry.database import Database
 from playfield.registry.journal import Journal
 from playfield.registry.queries import Queries
-from playfield.registry.saving import replacing
 from playfield.registry.store import Store
 
 _NOTE = "This run was unpacked from an archive. Its results were not computed here; `playfield rerun` checks them."

@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import IO, Any
 
 from playfield.inputs.recordings import Recording
+from playfield.inputs.saving import replacing
 from playfield.model.errors import InputError, RegistryError, UsageError
 from playfield.model.records import InputRecord, RunRecord
 from playfield.registry.archives import manifest
 from playfield.registry.archives.crate import described
 from playfield.registry.queries import Queries
-from playfield.registry.saving import replacing
 from playfield.registry.store import Store
 
 

@@ -4,7 +4,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from playfield.words import listed
-from playfield_plugins.numerics.spellings import bare, fullest_first, respelt
+from playfield_plugins.numerics.spellings import other_spellings, respelt
 
 
 class Realms:
@@ -16,9 +16,7 @@ class Realms:
 
     def unified(self, realms: pa.Array) -> pa.Array:
         names = pc.unique(realms).drop_null().to_pylist()
-        for name in fullest_first({*names} - {*self._replaced, *self._chosen.values()}):
-            if (chosen := self._chosen.setdefault(bare(name), name)) != name:
-                self._replaced[name] = chosen
+        self._replaced |= other_spellings({*names} - {*self._replaced, *self._chosen.values()}, self._chosen)
         return realms if self._replaced.keys().isdisjoint(names) else respelt(realms, self._replaced)
 
     def warnings(self) -> list[str]:

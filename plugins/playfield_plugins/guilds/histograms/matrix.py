@@ -13,7 +13,7 @@ from playfield_plugins.guilds.histograms.members import Members
 from playfield_plugins.guilds.histograms.params import HistogramParams
 from playfield_plugins.guilds.histograms.sightings import NO_TIME
 from playfield_plugins.guilds.histograms.survey import bin_table
-from playfield_plugins.numerics.spellings import bare, fullest_first, respelt
+from playfield_plugins.numerics.spellings import other_spellings, respelt
 
 _MOST_DOUBLE_CELLS = 1 << 24  # a larger matrix is kept in single precision
 _FEW_SIGHTINGS = 3  # of the average character; with more, saves were frequent
@@ -35,7 +35,7 @@ def guild_features(state: Result, tally: GuildCounts, params: HistogramParams) -
         )
     first, last = tally.span[:total].T
     guilds = pa.concat_tables(tally.names).select(["guild", "region", "realm"]).combine_chunks()
-    replaced = _other_spellings(tally.realms)
+    replaced = other_spellings(tally.realms, {})
     guilds = guilds.set_column(2, "realm", respelt(guilds["realm"], replaced))
     guilds = guilds.append_column("faction", _usual_factions(tally))
     grouping, warnings = choose_grouping(guilds.filter(analysed), params.compare)
@@ -72,13 +72,6 @@ def guild_features(state: Result, tally: GuildCounts, params: HistogramParams) -
         findings=[_what_was_used(state, guilds, params.min_size, "synthetic" in tally.kinds)],
         warnings=warnings,
     )
-
-
-def _other_spellings(realms: set[str]) -> dict[str, str]:
-    """Where files spell a realm in different ways, each with the fullest."""
-    chosen: dict[str, str] = {}
-    pairs = ((name, chosen.setdefault(bare(name), name)) for name in fullest_first(realms))
-    return {name: fullest for name, fullest in pairs if name != fullest}
 
 
 def _usual_factions(tally: GuildCounts) -> pa.Array:
