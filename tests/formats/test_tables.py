@@ -233,3 +233,9 @@ def test_the_first_accent_may_come_late(tmp_path, encoding):
 def test_a_long_run_of_one_character_is_refused_like_any_other_text(tmp_path, start):
     with pytest.raises(playfield.InputError, match="a.csv: "):
         read(tmp_path, start + "x\n1,2\n")
+
+
+def test_an_empty_file_of_unknown_kind_is_called_empty(tmp_path):
+    (tmp_path / "none.csv").touch()
+    with pytest.raises(playfield.InputError, match="none.csv: the file is empty"):
+        playfield.read(tmp_path / "none.csv")

@@ -64,7 +64,7 @@ def _boxes(recording: Recording, params: TableParams, warnings: list[str]) -> It
     import shapely
 
     table = open_boxes(recording, params)
-    if lacking := _lacking(table.columns):
+    if recording.head and (lacking := _lacking(table.columns)):  # the table itself says if it is empty
         raise recording.error(
             f"a table of zones needs the columns name, x_min, x_max, y_min and y_max, and has no {lacking[0]}"
         )
