@@ -121,12 +121,21 @@ def on_one_core() -> None:
 
 
 def cores() -> None:
+    """The medians of three turns each."""
+    with many_demos(DEMOS) as folder:
+        turns = [(fresh("regions", folder), fresh("regions", folder, preexec_fn=on_one_core)) for _ in range(3)]
+    (two, result), (one, _) = (sorted(side)[1] for side in zip(*turns, strict=True))
+    each = ", ".join(f"{alone.seconds / shared.seconds:.2f}" for (shared, _), (alone, _) in turns)
+    ratio = f"{one.seconds / two.seconds:.2f} times as fast (by turn: {each})"
+    row(f"`regions`, {DEMOS:,} demos, two cores", two, f"one core: {one}", ratio, result)
+
+
+def dask() -> None:
     with many_demos(DEMOS) as folder:
         one, _ = fresh("regions", folder, preexec_fn=on_one_core)
-        for title, options in {"two cores": [], "two Dask workers": ["--dask", "local"]}.items():
-            two, result = fresh("regions", folder, *options)
-            ratio = f"{one.seconds / two.seconds:.2f} times as fast"
-            row(f"`regions`, {DEMOS:,} demos, {title}", two, f"one core: {one}", ratio, result)
+        two, result = fresh("regions", folder, "--dask", "local")
+    ratio = f"{one.seconds / two.seconds:.2f} times as fast"
+    row(f"`regions`, {DEMOS:,} demos, two Dask workers", two, f"one core: {one}", ratio, result)
 
 
 def growth() -> None:
@@ -165,4 +174,4 @@ def queries() -> None:
         row("Queries, 10,000 runs stored", times, f"importing SQLAlchemy and Typer: {base.seconds:.2f} s", "", "")
 
 
-BENCHMARKS = [guilds, one_demo, again, cores, growth, queries]
+BENCHMARKS = [guilds, one_demo, again, cores, dask, growth, queries]

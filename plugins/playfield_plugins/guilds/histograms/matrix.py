@@ -59,9 +59,11 @@ def guild_features(state: Result, tally: GuildCounts, params: HistogramParams) -
         )
     members = Members.of(np.vstack(tally.sample), len(bins))
     is_overwritten = "last sighting" in tally.kinds and members.counts.sum() <= _FEW_SIGHTINGS * len(members.guild)
+    used = guilds if analysed.all() else guilds.filter(analysed)
+    pa.default_memory_pool().release_unused()  # memory peaks with the matrix
     return Features(
         matrix=scaled(cells.histograms(np.flatnonzero(analysed)), state.values["scale"], precision).toarray(),
-        rows=guilds.filter(analysed).select(["guild", "region", "realm", "faction"]),
+        rows=used.select(["guild", "region", "realm", "faction"]),
         columns=bins,
         bulk={"guilds": guilds},
         arrays={"cell_counts": cells.counts, "cell_guild": guild, "cell_slice": piece}
@@ -69,7 +71,7 @@ def guild_features(state: Result, tally: GuildCounts, params: HistogramParams) -
         values={"grouping": grouping, "min_size": params.min_size, "synthetic": "synthetic" in tally.kinds}
         | {"clump": members.clump, "turnover": members.turnover, "last_sightings_only": bool(is_overwritten)},
         metrics={"guilds": int(analysed.sum()), "observations": int(sightings[analysed].sum())},
-        findings=[_what_was_used(state, guilds, params.min_size, "synthetic" in tally.kinds)],
+        findings=[_what_was_used(state, used, total, params.min_size, "synthetic" in tally.kinds)],
         warnings=warnings,
     )
 
@@ -82,11 +84,11 @@ def _usual_factions(tally: GuildCounts) -> pa.Array:
     return pa.array([None, *names], pa.string()).take(sightings.argmax(axis=1))
 
 
-def _what_was_used(state: Result, guilds: pa.Table, min_size: int, synthetic: bool) -> str:
-    used, everything = guilds.filter(guilds["analysed"]), state.values["observations"]
+def _what_was_used(state: Result, used: pa.Table, seen: int, min_size: int, synthetic: bool) -> str:
+    everything = state.values["observations"]
     text = f"This rests on {counted(len(used), 'synthetic guild' if synthetic else 'guild')}"
     if min_size > 1:
-        text += f" with {min_size} or more characters (of {len(guilds):,} seen)"
+        text += f" with {min_size} or more characters (of {seen:,} seen)"
     text += f", which hold {pc.sum(used['observations']).as_py():,} of the {everything:,} observations"
     if state.values["start"] is None:
         return f"{text}. The data has no times."
