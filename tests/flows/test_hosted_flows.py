@@ -47,11 +47,12 @@ def test_each_step_is_taken_once_and_the_run_is_a_flow_run(arguments, registry):
     assert [one["report"] for one in shown] == [run.report]
 
 
-def test_an_error_fails_the_flow_run_too(arguments, registry):
+def test_an_error_fails_the_flow_run_too_and_writes_nothing_into_the_install(arguments, registry):
     with pytest.raises(playfield.InputError, match="bad.txt"):
         run_flow("fair-dice", arguments | {"strict": True}, lambda _: pytest.fail("there is nothing to show"))
     (run,) = playfield.Registry(registry).runs()
     assert (run.status, state_of(run)) == ("failed", "FAILED")
+    assert {path.name for path in Path(inspect.getfile(PrivateServer)).parent.glob("*/")} <= {"__pycache__"}
 
 
 def test_a_server_that_dies_fails_the_run_and_keeps_its_steps(arguments, registry):

@@ -9,23 +9,20 @@ from typing import Any
 from playfield_flows.server.internals import models_built_on_use, send_no_events
 
 
-class StepError(Exception):
-    pass
-
-
 def host_flows(receive: Callable[[], dict[str, Any]], send: Callable[[dict[str, Any]], None]) -> None:
     """A message `begins` a flow or one of its tasks, or else ends the latest, perhaps with an `error`."""
     opening = receive()
     with models_built_on_use():
         from prefect import flow, task
         from prefect.cache_policies import NO_CACHE
+        from prefect.states import Failed
     send_no_events(when=lambda: True)
 
-    def follow() -> None:
+    def follow() -> Any:
         while name := (message := receive()).get("begins"):
             task(name=name, cache_policy=NO_CACHE, persist_result=False)(follow)(return_state=True)
-        if error := message.get("error"):
-            raise StepError(error)
+        # Not raised: Prefect would write the exception to a file, whatever `persist_result` says.
+        return Failed(message=message["error"]) if "error" in message else None
 
     while True:
         state = flow(name=opening["begins"], persist_result=False)(follow)(return_state=True)
