@@ -1,5 +1,7 @@
 """Each claim about regions on its null and on a planted case; and what must not change a result."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pyarrow as pa
 import pytest
@@ -9,6 +11,7 @@ import playfield
 from playfield_plugins.movement.regions.affinities import affinities
 from playfield_plugins.movement.regions.choosing import best_rows
 from playfield_plugins.movement.regions.findings import findings
+from playfield_plugins.movement.regions.routes import _routes
 from playfield_plugins.numerics.graphs import graph_of
 from support.studies import run_study
 from support.tracks import line, rooms, track, wander
@@ -63,6 +66,14 @@ def test_a_real_duel_keeps_its_borders_and_its_regions_under_another_seed(study,
     assert verdicts(first).items() >= {"borders": True, "choke_point": True}.items()
     shares = [[row["share"] for row in table("regions")] for table in (first, second)]
     assert shares[0] == pytest.approx(shares[1], abs=0.04)
+
+
+def test_routes_among_over_a_thousand_trips_do_not_depend_on_the_order_of_the_files():
+    random = np.random.default_rng(0)
+    batches = [random.normal(place, 1, (1100, 6)) for place in (0, 100)]
+    layout, labels = SimpleNamespace(positions=np.array([[0.0, 0, 0], [100, 100, 100]])), np.arange(2)
+    one_way, other_way = (list(_routes("drop", order, layout, labels, 20)) for order in (batches, batches[::-1]))
+    assert one_way == other_way != []
 
 
 def test_a_circuit_is_one_way(study):

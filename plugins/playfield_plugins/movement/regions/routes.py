@@ -33,7 +33,7 @@ def find_routes(study: Study) -> Result:
     for by_kind in over_kept(partial(_trip_ends, speed), study):
         for kind, ends in by_kind.items():
             trips.setdefault(kind, []).append(ends)
-    routes = [row for kind, found in trips.items() for row in _routes(kind, np.vstack(found), layout, labels, speed)]
+    routes = [row for kind, found in trips.items() for row in _routes(kind, found, layout, labels, speed)]
     routes = sorted(routes, key=lambda row: -row["count"])[:_MOST_ROWS]
     borders = measure_borders(study.features, labels) if len(names) > 1 else []
     chokes = [row for row in _crossing_places(layout, labels, speed) if _is_choke_point(row, borders, layout, labels)]
@@ -112,7 +112,8 @@ def _gathered(points: Floats, weights: Floats, radius: float) -> Iterator[Indexe
         left[members] = 0
 
 
-def _routes(kind: str, trips: Floats, layout: Layout, labels: Labels, speed: float) -> Iterator[Row]:
+def _routes(kind: str, batches: list[Floats], layout: Layout, labels: Labels, speed: float) -> Iterator[Row]:
+    trips = np.vstack(sorted(batches, key=lambda batch: batch.tobytes()))  # whatever the order of the files
     stride = len(trips) // _MOST_TRIPS + 1
     trips = trips[::stride]
     # A jump pad is known by where it starts, since players steer in the air.
