@@ -61,7 +61,13 @@ def spread_tallies(
 ) -> Features:
     """Tallies are merged in the order of the rows, so the result is that of one process."""
     shards = _shards(run.store, [run.stored(key) for key in reads], featurizer.takes)
-    jobs = [workers.submit(tally_shard, run.store, featurizer, run.stored(state), shard, where) for shard in shards]
+    known = run.stored(state)
+    jobs = [
+        workers.submit(
+            tally_shard, run.store.for_job(known, *(read for read, _ in shard)), featurizer, known, shard, where
+        )
+        for shard in shards
+    ]
     tallies = (tally for _ in range(len(jobs)) if (tally := jobs.pop(0).result()) is not None)
     if (first := next(tallies, None)) is None:
         raise InputError(f"The input holds no {featurizer.takes}.")
