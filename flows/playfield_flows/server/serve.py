@@ -27,6 +27,7 @@ def main() -> None:
     Thread(target=_listen_until_closed, args=(lifeline,), daemon=True).start()
     gc.disable()  # collecting while importing costs a third of the time and frees nothing
     listener = socket.create_server(("127.0.0.1", 0))
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or the body of each answer comes 40 ms late
     os.environ["PREFECT_API_URL"] = f"http://127.0.0.1:{listener.getsockname()[1]}/api"
     asyncio.run(_serve(listener))
 
