@@ -39,7 +39,7 @@ def _mix_in(texts: pa.Array, keys: Keys) -> None:
         letters = letters if letters and len(letters) >= 8 else bytes(letters or b"").ljust(8)
         words = np.ndarray((len(letters) - 7,), "<i8", letters, strides=(1,))
         bounds.flags.writeable = words.flags.writeable = False  # or they would be compiled for both ways
-        _mix_texts(bounds, words, np.asarray(texts.is_valid()), keys)
+        _mix_texts(bounds, words, np.array(texts.is_valid() if texts.null_count else [], bool), keys)
 
 
 @kernel
@@ -54,14 +54,19 @@ def _mix_codes(codes: NDArray[np.int32], present: NDArray[np.uint8], offset: int
 
 @kernel
 def _mix_texts(bounds: NDArray[np.int32], words: Keys, present: Flags, keys: Keys) -> None:
-    """words[i] holds the eight bytes from offset i; the last few offsets have only the end of the last word."""
+    """words[i] holds the eight bytes from offset i; the last few offsets have only the end of the last word.
+
+    `present` is empty if no text is missing.
+    """
     for row in range(len(keys)):
-        end = bounds[row + 1] if present[row] else bounds[row]
-        key = (end - bounds[row] + 1) * SCATTER
-        for place in range(bounds[row], end, 8):
+        place, end = bounds[row], bounds[np.uint64(row + 1)]
+        end = place if len(present) and not present[row] else end
+        key = (end - place + 1) * SCATTER
+        while place < end:
             held = min(place, len(words) - 1)
             word = words[np.uint64(held)] >> 8 * (place - held) << 8 * max(place + 8 - end, 0)
             key = (key ^ word) * SCATTER
             key = (key ^ (key >> 32) & 0xFFFFFFFF) * SCATTER
             key ^= (key >> 29) & 0x7FFFFFFFF
+            place += 8
         keys[row] = keys[row] * SCATTER ^ key

@@ -23,24 +23,23 @@ class Numbering:
 
     def add(self, keys: Keys) -> NDArray[np.int64]:
         """Each key's number."""
-        numbers, done = np.empty(len(keys), np.int64), 0
-        while done < len(keys):
-            if self.count == len(self._keys):
-                self._grow()
-            added, self.count = _number(keys[done:], self._table, self._keys, self.count, numbers[done:])
-            done += added
-        return numbers
+        return self.add_noting_new(keys)[0]
 
     def add_noting_new(self, keys: Keys) -> tuple[Keys, Keys]:
         """Each key's number, and where in `keys` each new number first appears."""
-        known, numbers = self.count, self.add(keys)
-        new = np.flatnonzero(numbers >= known)
-        return numbers, new[np.diff(np.maximum.accumulate(numbers[new]), prepend=known - 1) > 0]
+        numbers, firsts, known, done = np.empty(len(keys), np.int64), np.empty(len(keys), np.int64), self.count, 0
+        while done < len(keys):
+            if self.count == len(self._keys):
+                self._grow()
+            unfilled = firsts[self.count - known :]
+            done, self.count = _number(keys, done, self._table, self._keys, self.count, numbers, unfilled)
+        return numbers, firsts[: self.count - known]
 
     def _grow(self) -> None:
         known, size = self.keys, max(2 * self.count, 1 << 15)
         self._keys, self._table = np.empty(size, np.int64), np.zeros((2 * size, 2), np.int64)
-        _number(known, self._table, self._keys, 0, np.empty(len(known), np.int64))
+        unwanted = np.empty(len(known), np.int64)
+        _number(known, 0, self._table, self._keys, 0, unwanted, unwanted)
 
 
 def grown(array: NDArray[Any], rows: int, fill: int = 0) -> NDArray[Any]:
@@ -55,10 +54,12 @@ def grown(array: NDArray[Any], rows: int, fill: int = 0) -> NDArray[Any]:
 
 
 @kernel
-def _number(keys: Keys, table: Keys, known: Keys, count: int, numbers: Keys) -> tuple[int, int]:
-    """Stops when `known` is full. Gives how many keys were numbered, and how many are known now."""
-    last_slot = len(table) - 1
-    for row in range(len(keys)):
+def _number(
+    keys: Keys, start: int, table: Keys, known: Keys, count: int, numbers: Keys, firsts: Keys
+) -> tuple[int, int]:
+    """Stops when `known` is full. Gives the row that it has reached, and how many keys are known now."""
+    last_slot, known_before = len(table) - 1, count
+    for row in range(start, len(keys)):
         prefetch(table, (keys[min(row + AHEAD, len(keys) - 1)] * SCATTER >> 32) & last_slot)
         slot = (keys[row] * SCATTER >> 32) & last_slot
         while table[slot, 1] and table[slot, 0] != keys[row]:
@@ -67,6 +68,7 @@ def _number(keys: Keys, table: Keys, known: Keys, count: int, numbers: Keys) -> 
             if count == len(known):
                 return row, count
             known[count] = table[slot, 0] = keys[row]
+            firsts[count - known_before] = row
             count += 1
             table[slot, 1] = count
         numbers[row] = table[slot, 1] - 1
