@@ -61,6 +61,7 @@ class Performance:
         if lineup.reference and not borrowed:
             like = self._reference_state(lineup.reference, part, references)
         features = self._task(steps.featurize)(run, lineup.featurizer, part, like)
+        run.start_hashing()  # until now, every core had work
         if borrowed:
             fits = [self._task(steps.apply_fit)(run, lineup.factorizers[0][0], features, borrowed.fit)]
         else:

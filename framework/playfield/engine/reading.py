@@ -13,7 +13,6 @@ import pyarrow.parquet as pq
 from playfield.engine.helpers import Helpers
 from playfield.engine.intake import Input, Intake, as_input_error
 from playfield.engine.run import Job, Recipe, Run, Workers
-from playfield.inputs.ahead import in_background
 from playfield.inputs.recordings import Paths, Recording, find_recordings, folder_columns
 from playfield.model.dataset import Batch, Dataset
 from playfield.model.errors import InputError
@@ -157,7 +156,7 @@ def _read_together(bundle: Sequence[Input]) -> tuple[list[Batch], set[str]]:
 def _noted(run: Run, item: Input, step: str) -> InputRecord:
     """A large file's SHA-256 is known from an earlier run of the step, or else worked out while this run goes on."""
     if not (sha256 := item.sha256 or run.journal.sha256_read_by(step)):
-        run.hashing[step] = in_background(item.full_hash)
+        run.to_hash[step] = item.full_hash
     return _record(item.recording, size=item.size, sha256=sha256, step=step)
 
 

@@ -14,6 +14,7 @@ from typing import Any, Protocol
 
 from playfield.engine.helpers import Helpers
 from playfield.engine.pseudonyms import Pseudonyms
+from playfield.inputs.ahead import in_background
 from playfield.model.errors import RegistryError, explain
 from playfield.model.records import StepRecord, about
 from playfield.model.results import Result
@@ -74,8 +75,9 @@ class Run:
         self.plugins: dict[str, Plugin] = {}
         self.loaded: dict[str, Any] = {}
         """What the steps of one part share, so that each need not load it again."""
-        self.hashing: dict[str, Job] = {}
-        """The SHA-256 of large files that are still being worked out, by the step that read each."""
+        self.to_hash: dict[str, Callable[[], str]] = {}
+        """What gives the SHA-256 of each large file, by the step that read it."""
+        self._hashing: dict[str, Job] = {}
         self._warnings: dict[str, None] = {}
 
     @classmethod
@@ -115,9 +117,14 @@ class Run:
         """Without reuse, steps get keys of their own, so that earlier results stay as they are."""
         return Recipe(kind, plugin, parents, facts if self.reuse else facts | {"run": self.id})
 
+    def start_hashing(self) -> None:
+        self._hashing |= {step: in_background(work) for step, work in self.to_hash.items()}
+        self.to_hash.clear()
+
     def finish_hashing(self) -> None:
-        while self.hashing:
-            step, job = self.hashing.popitem()
+        self.start_hashing()
+        while self._hashing:
+            step, job = self._hashing.popitem()
             self.journal.add_sha256(step, job.result())
 
     @property
