@@ -178,6 +178,15 @@ def test_one_date_settles_the_order_for_the_whole_file(tmp_path, monkeypatch):
     assert "took 'None' for no guild" in census[1]
 
 
+@pytest.mark.parametrize("padded", ["A b", " A b", "A b "])
+@pytest.mark.parametrize("place", range(4))
+def test_padding_is_trimmed_wherever_it_stands_among_empty_cells(tmp_path, padded, place):
+    guilds = ["", "C d", ""]
+    guilds.insert(place, padded)
+    census, _ = read(tmp_path, "level,guild\n" + "".join(f"5,{guild}\n" for guild in guilds))
+    assert census["guild"] == [guild.strip() or None for guild in guilds]
+
+
 @pytest.mark.parametrize("unit", [1, 0.02])
 def test_unmarked_respawns_and_restarted_clocks_in_any_unit(tmp_path, unit):
     lives = [line((0, y, 0), (2000, y, 0), (2000, y + 900, 0)) * unit for y in (0, 3000, 500)]

@@ -1,8 +1,8 @@
 """Work that other threads do ahead of their caller."""
 
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from itertools import chain, pairwise
 from threading import Thread
 from typing import TypeVar
 
@@ -24,17 +24,21 @@ def in_background(work: Callable[[], Value]) -> Future[Value]:
     return outcome
 
 
-def one_ahead(jobs: Iterable[Future[Value]]) -> Iterator[Value]:
-    """Each job's result, waited for only once the next job has been started."""
-    for job, _next in pairwise(chain(jobs, [None])):
-        assert job is not None
-        yield job.result()
+def in_turn(jobs: Iterable[Future[Value]], lead: int) -> Iterator[Value]:
+    """Each job's result, waited for only once `lead` more jobs have been started."""
+    started = deque[Future[Value]]()
+    for job in jobs:
+        started.append(job)
+        if len(started) > lead:
+            yield started.popleft().result()
+    while started:
+        yield started.popleft().result()
 
 
-def map_ahead(function: Callable[[Item], Value], items: Iterable[Item], threads: int) -> Iterator[Value]:
+def map_ahead(function: Callable[[Item], Value], items: Iterable[Item], threads: int, lead: int = 1) -> Iterator[Value]:
     pool = ThreadPoolExecutor(threads)
     try:
-        yield from one_ahead(pool.submit(function, item) for item in items)
+        yield from in_turn((pool.submit(function, item) for item in items), lead)
     finally:
         # If it is left unfinished, the garbage collector comes here, perhaps holding a lock that waiting needs.
         pool.shutdown(wait=False, cancel_futures=True)

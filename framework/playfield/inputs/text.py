@@ -41,8 +41,8 @@ def encoding_of(recording: Recording, given: str | None = None) -> tuple[str, li
     name = _decoded_head(recording.head, given)[1]
     if name == "utf_8" and not given and len(recording.head) == HEAD_BYTES and recording.head.isascii():
         with recording.open() as stream:
-            blocks = iter(lambda: stream.read(_BLOCK) + stream.readline(_BLOCK), b"")
-            accented = next((block for block in blocks if not block.isascii()), b"")
+            accented = next((block for block in iter(lambda: stream.read(_BLOCK), b"") if not block.isascii()), b"")
+            accented += stream.readline(_BLOCK)
         name = _encoding(recording.head + (_whole_characters(accented) if len(accented) == 2 * _BLOCK else accented))
     return name, [_GUESSED] if name == "cp1252" and not given else []
 

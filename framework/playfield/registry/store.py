@@ -17,7 +17,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from playfield.inputs.ahead import in_background, map_ahead, one_ahead
+from playfield.inputs.ahead import in_background, in_turn, map_ahead
 from playfield.model.dataset import Batch
 from playfield.model.errors import InputError, RegistryError
 from playfield.model.results import Result
@@ -80,7 +80,7 @@ class Store:
 
         with ExitStack() as cleanup:
             with ExitStack() as closing, ThreadPoolExecutor(1) as writer:
-                list(one_ahead(writer.submit(write, batch) for batch in batches))
+                list(in_turn((writer.submit(write, batch) for batch in batches), lead=2))
             files = {f"bulk/{name}": self._keep(Path(own.name), ".parquet", own.sha256) for name, own in drafts.items()}
         return Stored(files, details)
 

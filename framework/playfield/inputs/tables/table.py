@@ -267,7 +267,9 @@ def _if_plain(cells: pa.Array) -> pa.Array | None:
     codes, filled = np.frombuffer(data or b"", np.int8, ends[-1]), ends[1:] > ends[:-1]
     if (lowest := codes.min(initial=127)) < 0:  # beyond ASCII
         return None
-    if lowest <= ord("'") and min(codes[ends[:-1][filled]].min(), codes[ends[1:][filled] - 1].min()) <= ord("'"):
-        return None
     valid = None if filled.all() else pa.py_buffer(np.packbits(filled, bitorder="little"))
+    if lowest <= ord("'"):  # an empty cell has no letter of its own, so the letters beside it are looked at again
+        bounds = ends.astype(np.intp)
+        if min(codes.take(bounds[:-1], mode="wrap").min(), codes.take(bounds[1:] - 1).min()) <= ord("'"):
+            return None
     return pa.StringArray.from_buffers(len(cells), offsets, data or pa.py_buffer(b""), valid)

@@ -116,9 +116,10 @@ def _seconds(table: Table, chunk: Chunk) -> np.typing.NDArray[np.float64]:
 
 
 def _guilds(cells: pa.Array, no_guild: Sequence[str] | None, placeholders: Counter[str]) -> pa.Array:
-    none = pc.is_in(cells, pa.array(_NO_GUILD if no_guild is None else no_guild, pa.string()))
-    if no_guild is None:
-        worded = pc.is_in(pc.ascii_lower(cells), pa.array(_PLACEHOLDERS.split(",")))
-        placeholders.update({row["values"]: row["counts"] for row in pc.value_counts(cells.filter(worded)).to_pylist()})
-        none = pc.or_(none, worded)
+    if no_guild is not None:
+        none = pc.is_in(cells, pa.array(no_guild, pa.string()))
+    else:
+        none = pc.is_in(pc.ascii_lower(cells), pa.array([*_NO_GUILD, *_PLACEHOLDERS.split(",")]))
+        found = pc.value_counts(cells.filter(none)).to_pylist()
+        placeholders.update({row["values"]: row["counts"] for row in found if row["values"] not in _NO_GUILD})
     return pc.if_else(none, None, cells) if pc.any(none).as_py() else cells
