@@ -76,6 +76,13 @@ def test_routes_among_over_a_thousand_trips_do_not_depend_on_the_order_of_the_fi
     assert one_way == other_way != []
 
 
+def test_a_route_that_only_one_late_file_has_is_found_among_thousands_of_trips():
+    usual, rare = np.random.default_rng(0).normal(0, 1, (3000, 6)), np.full((5, 6), 500.0)
+    layout = SimpleNamespace(positions=np.array([[0.0] * 3, [500.0] * 3]))
+    found = _routes("drop", [np.vstack([usual, rare])], layout, np.arange(2), 20)
+    assert [(route["count"], route["source"]) for route in found] == [(3000, 1), (5, 2)]
+
+
 def test_a_circuit_is_one_way(study):
     assert verdicts(study(circuit(0), **QUICK))["one_way"]
 

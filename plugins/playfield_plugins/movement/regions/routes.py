@@ -18,7 +18,7 @@ from playfield_plugins.numerics.rows import Row
 
 # In seconds at running speed, or multiples of that speed.
 _LEAST_HEIGHT, _SAME_PLACE, _FLIGHT_SPEED = 0.4, 0.7, 1.15
-_LEAST_USES, _MOST_ROWS, _MOST_TRIPS = 3, 30, 20_000
+_LEAST_USES, _MOST_ROWS, _MOST_TRIPS, _CENTRES_AT_ONCE = 3, 30, 20_000, 1000
 _MAIN_WAY = 0.15  # of a region's crossings
 _CHOKE_POINTS = pa.schema(
     dict.fromkeys(("first", "second", "crossings"), pa.int64()) | dict.fromkeys(("share", "x", "y", "z"), pa.float64())
@@ -98,12 +98,21 @@ def _trips(motion: Motion, kept: Flags, speed: float) -> Iterator[tuple[str, Ind
         yield kind, firsts[is_flight], ends[is_flight]
 
 
-def _gathered(points: Floats, weights: Floats, radius: float) -> Iterator[Indexes]:
-    """Greedy clusters, each around the point with the most weight within reach."""
+def _neighbourhoods(points: Floats, weights: Floats, radius: float) -> Iterator[Indexes]:
+    """The points within reach of the heaviest, then of the heaviest that were not reached, until all have been."""
     from scipy.spatial import cKDTree
 
-    left, some = weights.astype(float), np.argsort(-weights, kind="stable")[:1000]
-    reach = [np.array(near) for near in cKDTree(points).query_ball_point(points[some], radius)]
+    tree, order, is_reached = cKDTree(points), np.argsort(-weights, kind="stable"), np.zeros(len(points), bool)
+    while len(centres := order[~is_reached[order]][:_CENTRES_AT_ONCE]):
+        for near in map(np.array, tree.query_ball_point(points[centres], radius)):
+            is_reached[near] = True
+            yield near
+
+
+def _gathered(points: Floats, weights: Floats, radius: float) -> Iterator[Indexes]:
+    """Greedy clusters, each around the point with the most weight within reach."""
+    left = weights.astype(float)
+    reach = [near for near in _neighbourhoods(points, weights, radius) if left[near].sum() >= _LEAST_USES]
     for _ in range(_MOST_ROWS if reach else 0):
         members = max(reach, key=lambda near: left[near].sum())
         if left[members].sum() < _LEAST_USES:
