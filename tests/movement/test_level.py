@@ -16,6 +16,8 @@ import playfield
 from playfield.engine.performing import Performance
 from playfield.engine.run import Run
 from playfield_flows.recipes import plan_flow
+from playfield_plugins.movement.level.cells import Grid
+from playfield_plugins.movement.level.footsteps import Trodden, footsteps_of
 from playfield_plugins.movement.level.report.ground import Ground
 from playfield_plugins.movement.level.report.outlines import walls
 from playfield_plugins.numerics.rows import positions_in
@@ -235,3 +237,12 @@ def test_play_that_never_touches_the_ground_has_no_floor(study, tmp_path):
     csv.write_csv(pa.table({"time": time, "x": np.cos(time), "y": np.sin(time), "z": 9 * time}), tmp_path / "up.csv")
     table, _ = study([tmp_path / "up.csv"], settings={"up": "z"})
     assert len(table("floor_cells")) == 0
+
+
+def test_the_sample_of_paths_from_days_of_play_is_the_same_in_any_order_of_the_files():
+    grid, random = Grid.over(np.zeros(2), np.full(2, 60.0), 5.0), np.random.default_rng(0)
+    boxes = pa.table({"column": [0], "height": [0.0], "place": ["hall"], "seconds": [1.0], "z": [0.0]})
+    batches = [Trodden(boxes, random.random((30_000, 3)), 15_000.0, "z") for _ in range(12)]
+    one_way, other_way = (footsteps_of(order, grid).paths for order in (batches, batches[::-1]))
+    assert len(one_way) == 7 * 30_000
+    np.testing.assert_array_equal(one_way, other_way)

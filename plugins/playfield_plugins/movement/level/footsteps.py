@@ -1,5 +1,6 @@
 """Where players had ground under their feet, told from the tracks alone."""
 
+from bisect import insort
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -35,7 +36,7 @@ class Footsteps:
     seconds: Floats
     place: pa.Array
     paths: Floats
-    """A position for each half second, up to a day's worth; the batches in an order that the files' does not change."""
+    """A position for each half second, up to a day's worth, of batches that the files' order does not decide."""
     played: float
     """All the seconds of play, in the air too."""
     up: str
@@ -84,22 +85,14 @@ def footsteps_of(batches: Iterable[Trodden], grid: Grid) -> Footsteps:
     pools, paths, played, up = list[pa.Table](), list[Floats](), 0.0, "z"
     for batch in batches:
         pools = [*pools, batch.boxes] if len(pools) < 16 else [_pooled([*pools, batch.boxes])]
-        if sum(map(len, paths)) < _MOST_PATH_POINTS:
-            paths.append(batch.path)
+        insort(paths, batch.path, key=np.ndarray.tobytes)
+        while sum(map(len, paths[:-1])) >= _MOST_PATH_POINTS:
+            paths.pop()
         played, up = played + batch.played, batch.up
     pool = _pooled(pools).sort_by([(name, "ascending") for name in _KEYS]).combine_chunks()
     pool = pool.filter(pa.array(pool["column"].to_numpy() >= 0))
     column, seconds, z = (pool[name].to_numpy() for name in ("column", "seconds", "z"))
-    return Footsteps(
-        grid,
-        column,
-        z / seconds,
-        seconds,
-        pool["place"].combine_chunks(),
-        np.vstack(sorted(paths, key=lambda path: path.tobytes())),
-        played,
-        up,
-    )
+    return Footsteps(grid, column, z / seconds, seconds, pool["place"].combine_chunks(), np.vstack(paths), played, up)
 
 
 def _pooled(tables: list[pa.Table]) -> pa.Table:
