@@ -14,6 +14,7 @@ from playfield_plugins.numerics.arrays import Floats
 from playfield_plugins.numerics.graphs import Labels
 
 _POOR_AGREEMENT = 0.6
+_ON_ONE_MATCH = "on single matches, another seed tends to give about 0.1 more, and another match 0.1 less"
 _BORDERS = pa.schema(
     {"region": pa.int64(), "crossings": pa.int64(), "narrowness": pa.float64(), "at_most": pa.float64()}
     | {"narrow": pa.bool_()}
@@ -38,7 +39,7 @@ def assess(study: Study, splits: int, seed: int) -> Result:
     tables["certainty"] = pa.table({"waypoint": np.arange(len(labels)), "certainty": certainty, "core": core})
     in_cores = layout.seconds[core].sum() / layout.seconds.sum()
     # A stored run's regions were fitted to other play, so no seed would bring these fits closer to them.
-    expected = "" if study.earlier else "; another seed may give about 0.1 more, and another match 0.1 less"
+    expected = "" if study.earlier else f"; {_ON_ONE_MATCH}"
     findings.append(
         f"Independent fits agree with these regions to {repeats.agreement:.2f} (1 is identical){expected}. "
         f"{in_cores:.0%} of the time is spent in cores that all {len(repeats.regions)} fits agree on; "
