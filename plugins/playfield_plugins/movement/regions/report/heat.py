@@ -76,8 +76,9 @@ class _Heat:
 
     def _pooled(self, positions: Floats) -> tuple[Floats, Floats]:
         """The mean position and the number of the events in each square."""
-        _, square, counts = np.unique(positions[:, :2] // self.side, axis=0, return_inverse=True, return_counts=True)
-        sums = [np.bincount(square.ravel(), along) for along in positions[:, :2].T]
+        across, up = positions[:, :2].T // self.side
+        _, square, counts = np.unique(across + 1j * up, return_inverse=True, return_counts=True)  # quicker than rows
+        sums = [np.bincount(square, along) for along in positions[:, :2].T]
         return np.column_stack(sums) / counts[:, None], counts.astype(float)
 
 
