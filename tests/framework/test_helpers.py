@@ -19,12 +19,13 @@ def where(rows):
     if mark := os.environ.get("STALL_AT"):
         pathlib.Path(mark, str(os.getpid())).touch()
         threading.Event().wait()
-    return os.getpid(), rows["recording"][0].as_py()
+    (recordings,) = rows.columns
+    return os.getpid(), recordings[0].as_py()
 class Where(playfield.Analysis):
     """Which process saw which recording."""
     name = "where"
     def analyse(self, study):
-        return playfield.Result(values={"seen": list(study.data.map("tracks", where))})
+        return playfield.Result(values={"seen": list(study.data.map("tracks", where, ["recording"]))})
 '''
 SCRIPT = """
 import sys, loky

@@ -47,6 +47,8 @@ def read(
             except Exception as error:
                 intake.fail(bundle[0].recording, as_input_error(bundle[0].recording, bundle[0].source, error))
                 continue
+            if seconds is not None and not run.workers:  # those may see another folder under the same path
+                run.store.adopt(stored)
             recipe = _recipe(run, bundle, stored.details.get("depends_on_place", False))
             keys.append(run.record(recipe, stored, {}, seconds))
             failed = stored.details.get("failures", {})

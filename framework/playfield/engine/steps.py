@@ -10,7 +10,7 @@ import numpy as np
 
 from playfield.engine.context import context_of, stored_file
 from playfield.engine.run import Run
-from playfield.engine.workers import SpreadDataset, fit_into, spread_tallies
+from playfield.engine.workers import SpreadDataset, distinct_in_each, fit_into, spread_tallies
 from playfield.model.dataset import Dataset
 from playfield.model.errors import InputError, UsageError, unknown
 from playfield.model.records import StepRecord, about, main_fit, part_title
@@ -47,13 +47,14 @@ def split(run: Run, reads: Sequence[str], featurizer: Featurizer[Any], only: str
     if column is None:
         return [Part({}, reads)]
     holders: dict[str, list[str]] = {}
-    for key in reads:
-        for value in dataset(run, [key], {}).distinct(featurizer.takes, column):
+    for key, values in zip(reads, distinct_in_each(run, reads, featurizer.takes, column), strict=True):
+        for value in values:
             holders.setdefault(value, []).append(key)
     if not holders:
         raise InputError(f"The recordings hold no {featurizer.takes}.")
-    for key in reads if column in EVENTS.names else ():  # events may lie in files of their own
-        for value in dataset(run, [key], {}).distinct("events", column):
+    others = reads if column in EVENTS.names else []  # events may lie in files of their own
+    for key, values in zip(others, distinct_in_each(run, others, "events", column), strict=True):
+        for value in values:
             if value in holders and key not in holders[value]:
                 holders[value].append(key)
     chosen = [value for value in holders if only is None or value.casefold() == only.casefold()]

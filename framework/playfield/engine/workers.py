@@ -1,7 +1,7 @@
 """Work for other processes. They read and write the store's files, and hand everything else back."""
 
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial, reduce
 from typing import Any
 
@@ -28,21 +28,45 @@ class SpreadDataset(Dataset):
         super().__init__([partial(store.batches, stored) for stored in reads], where)
         self._workers, self._store, self._reads = workers, store, reads
 
-    def map(self, table: str, function: Callable[[pa.Table], Value]) -> Iterator[Value]:
-        reads, size = self._reads, max(_LEAST_READS_IN_A_JOB, len(self._reads) // _JOBS_IN_A_PASS)
-        if len(reads) <= size or _may_overlap(reads):
-            return super().map(table, function)
-        jobs = [
-            self._workers.submit(map_batches, self._store.for_job(*share), share, self._where, table, function)
-            for share in (reads[start : start + size] for start in range(0, len(reads), size))
-        ]
-        return (value for _ in range(len(jobs)) for value in jobs.pop(0).result())
+    def map(
+        self, table: str, function: Callable[[pa.Table], Value], columns: Sequence[str] | None = None
+    ) -> Iterator[Value]:
+        if len(self._reads) <= _LEAST_READS_IN_A_JOB or _may_overlap(self._reads):
+            return super().map(table, function, columns)
+        return _in_shares(self._workers, self._store, self._reads, map_batches, self._where, table, function, columns)
+
+
+def distinct_in_each(run: Run, reads: Sequence[str], table: str, column: str) -> Iterable[list[str]]:
+    """A text column's values in each of the reads."""
+    stored, workers = [run.stored(key) for key in reads], run.workers or run.helpers
+    if workers and len(stored) > _LEAST_READS_IN_A_JOB:
+        return _in_shares(workers, run.store, stored, distinct_values, table, column)
+    return distinct_values(run.store, stored, table, column)
+
+
+def distinct_values(store: Store, reads: Sequence[Stored], table: str, column: str) -> list[list[str]]:
+    return [dataset_of(store, [stored]).distinct(table, column) for stored in reads]
+
+
+def _in_shares(
+    workers: Workers, store: Store, reads: Sequence[Stored], work: Callable[..., list[Value]], *arguments: Any
+) -> Iterator[Value]:
+    """What the work gives for each share of the reads, in order."""
+    size = max(_LEAST_READS_IN_A_JOB, len(reads) // _JOBS_IN_A_PASS)
+    shares = (reads[start : start + size] for start in range(0, len(reads), size))
+    jobs = [workers.submit(work, store.for_job(*share), share, *arguments) for share in shares]
+    return (value for _ in range(len(jobs)) for value in jobs.pop(0).result())
 
 
 def map_batches(
-    store: Store, reads: Sequence[Stored], where: Mapping[str, str], table: str, function: Callable[[pa.Table], Value]
+    store: Store,
+    reads: Sequence[Stored],
+    where: Mapping[str, str],
+    table: str,
+    function: Callable[[pa.Table], Value],
+    columns: Sequence[str] | None,
 ) -> list[Value]:
-    return list(dataset_of(store, reads).where(**where).map(table, function))
+    return list(dataset_of(store, reads).where(**where).map(table, function, columns))
 
 
 def fit_into(

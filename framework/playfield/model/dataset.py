@@ -67,12 +67,14 @@ class Dataset:
                 if len(rows):
                     yield _selected(rows, columns)
 
-    def map(self, table: str, function: Callable[[pa.Table], Value]) -> Iterator[Value]:
+    def map(
+        self, table: str, function: Callable[[pa.Table], Value], columns: Sequence[str] | None = None
+    ) -> Iterator[Value]:
         """The function's value for each batch, in order. A run of many recordings calls it in other processes.
 
         So it must change nothing, and hold and give little. A segment's number may recur in another batch.
         """
-        return map(function, self.batches(table))
+        return map(function, self.batches(table, columns))
 
     def table(self, name: str, columns: Sequence[str] | None = None) -> pa.Table | None:
         """The whole table in memory, or None if it has no rows."""

@@ -51,6 +51,10 @@ class Store:
         copy._verified = {file for stored in results for file in stored.files.values()} & self._verified
         return copy
 
+    def adopt(self, stored: Stored) -> None:
+        """Take for sound the files that a job has just saved, and so hashed."""
+        self._verified.update(stored.files.values())
+
     def is_sound(self, file: str) -> bool:
         """Whether the file is there and still has the content that its name promises."""
         if file not in self._verified and self.path(file).is_file() and file.startswith(_hash(self.path(file))):

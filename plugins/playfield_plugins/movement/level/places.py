@@ -29,8 +29,7 @@ def places_of(rows: pa.Table) -> pa.Array:
 
 
 def has_places(study: Study) -> bool:
-    batches = study.data.batches("tracks", ["place"])
-    return any(rows.num_columns and places_of(rows).null_count < len(rows) for rows in batches)
+    return any(study.data.map("tracks", lambda rows: places_of(rows).null_count < len(rows), ["place"]))
 
 
 def known_places(study: Study) -> pa.Array:

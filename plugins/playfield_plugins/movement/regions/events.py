@@ -111,13 +111,16 @@ def event_counts(events: pa.Table, regions: pa.Table) -> pa.Table:
 
 def deaths_counted(study: Study, counted: pa.Table) -> list[str]:
     """Says so if the regions' deaths are not all that were recorded."""
-    is_death = pc.field("event") == "death"
-    recorded = sum(len(events.filter(is_death)) for events in study.data.batches("events", ["event"]))
-    if (used := len(counted.filter(is_death))) == recorded:
+    recorded = sum(study.data.map("events", _deaths, ["event"]))
+    if (used := _deaths(counted)) == recorded:
         return []
     return [
         f"Deaths counted: {used} of the {recorded} recorded. The rest were out of sight, or in play that was left out."
     ]
+
+
+def _deaths(events: pa.Table) -> int:
+    return int(pc.sum(pc.equal(events["event"], "death"), min_count=0).as_py())
 
 
 def _in_play(study: Study, events: pa.Table) -> pa.Table:
