@@ -13,7 +13,7 @@ from prefect.cache_policies import NO_CACHE
 from prefect.context import FlowRunContext, TaskRunContext
 
 from playfield import PlayfieldError
-from playfield.engine.helpers import send_plugin_files_whole
+from playfield.engine.helpers import KEEPING_MEMORY, send_plugin_files_whole
 from playfield.engine.run import Job, Workers
 from playfield_flows.jobs import call_packed
 from playfield_flows.server.connection import configured_url
@@ -57,17 +57,29 @@ class _TaskRuns:
 
 
 @contextmanager
+def _local_cluster() -> Iterator[Any]:
+    import dask
+    from distributed import LocalCluster
+
+    environment = "distributed.nanny.pre-spawn-environ"
+    with (
+        dask.config.set({environment: dask.config.get(environment) | KEEPING_MEMORY}),
+        LocalCluster(**_LOCAL) as cluster,
+    ):
+        yield cluster
+
+
+@contextmanager
 def dask_workers(address: str) -> Iterator[Workers]:
     """Those of the scheduler at `address`; for `local`, a process for each core, on loopback."""
     try:
-        from distributed import LocalCluster
         from prefect_dask import PrefectDaskClient  # its task runner would prefer any default client to the address
     except ImportError:
         raise PlayfieldError('--dask needs prefect-dask. In the clone, run: pip install ".[dask]"') from None
     send_plugin_files_whole()
     with ExitStack() as stack:
         try:
-            cluster = stack.enter_context(LocalCluster(**_LOCAL)) if address == "local" else address
+            cluster = stack.enter_context(_local_cluster()) if address == "local" else address
             client = stack.enter_context(PrefectDaskClient(cluster, set_as_default=False))
             client.wait_for_workers(1, timeout=_PATIENCE_SECONDS)
         except (OSError, ValueError) as error:

@@ -15,10 +15,11 @@ from playfield.model.errors import PlayfieldError
 
 _LEAST_FILES, _LEAST_BYTES = 16, 1 << 25  # less is done before the processes have started
 _MOST_PROCESSES = 8
+# Else glibc hands each recording's arrays back to the system, and fetches them again for the next.
+KEEPING_MEMORY = dict.fromkeys(("MALLOC_TRIM_THRESHOLD_", "MALLOC_MMAP_THRESHOLD_"), str(1 << 25))
 _SETTINGS = {
     **dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1"),
-    # Else glibc hands each recording's arrays back to the system, and fetches them again for the next.
-    **dict.fromkeys(("MALLOC_TRIM_THRESHOLD_", "MALLOC_MMAP_THRESHOLD_"), str(1 << 25)),
+    **KEEPING_MEMORY,
     "LOKY_MAX_MEMORY_LEAK_SIZE": "1e15",  # a large recording is no leak
 }
 
