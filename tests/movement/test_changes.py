@@ -1,5 +1,7 @@
 """Before and after, new ground, spans of time and falls."""
 
+import re
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -106,7 +108,9 @@ def test_the_playtests_planted_changes_and_their_map(samples, registry, browser)
     deaths = [row for row in cells if row["measure"] == "deaths"]
     assert deaths
     assert all(48 < row["x"] < 64 and 2 < row["y"] < 10 for row in deaths)
-    assert any("from 30 to 15 deaths" in text for text in stored.table(run, "findings")["sentence"].to_pylist())
+    said = " ".join(stored.table(run, "findings", topic="change")["sentence"].to_pylist())
+    assert "from 30 to 15 deaths" in said
+    assert set(re.findall(r"around x \S+, (\w)", said)) == {"z"}, "in this log, y is the height"
     with browser.open(stored.run(run).report, PHONE) as page:
         assert_all_drawn(page)
         shades = page.locator("[data-name=changes] > div").evaluate("plot => plot.data.find(t => t.z).z.flat()")
@@ -137,6 +141,16 @@ def test_new_ground_is_reported_and_joins_no_region(tmp_path, registry):
     assert sum(stored.table(joined, "regions")["seconds"].to_pylist()) == pytest.approx(8 * 180, abs=5)
     _, both = study("both", batches[:8], from_run=first, against=tmp_path / "grown")
     assert stored.table(both, "region_changes", name="new ground", measure="time")["changed"].to_pylist() == [True]
+
+
+def test_new_ground_is_placed_in_the_logs_own_axes(tmp_path, registry):
+    batches = builds(0, 3, after={"annex": 0.15})
+    turned = [Batch({"tracks": batch.tables["tracks"].rename_columns({"y": "z", "z": "y"})}) for batch in batches]
+    options = {"waypoints": 60, "settings": {"splits": 0, "up": "y"}}
+    _, first = run_study("regions", saved(tmp_path / "first", turned[:3]), registry, **options)
+    stored, grown = run_study("regions", saved(tmp_path / "grown", turned[3:]), registry, from_run=first, **options)
+    (sentence,) = stored.table(grown, "findings", topic="new_ground")["sentence"].to_pylist()
+    assert 1000 < int(re.search(r"around x \d+, z (\d+)", sentence)[1]) < 2200
 
 
 def test_a_repeated_time_adds_a_span():

@@ -13,7 +13,7 @@ from playfield_plugins.movement.play import TICK, Play
 from playfield_plugins.movement.regions.events import events_during
 from playfield_plugins.movement.waypoints.survey import Survey
 from playfield_plugins.numerics.arrays import Floats, Indexes
-from playfield_plugins.numerics.rows import positions_in
+from playfield_plugins.numerics.rows import positions_in, up_axis_in
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,7 @@ class Counts:
     region_of_cell: Indexes
     place_of_cell: list[str | None]
     """The named place that holds most of its play, if any does."""
+    up: str
 
 
 def count_play(study: Study, play: Play) -> Counts:
@@ -70,6 +71,7 @@ def count_play(study: Study, play: Play) -> Counts:
         grid=grid,
         region_of_cell=commonest_in_cells(region),
         place_of_cell=[play.places[place] for place in commonest_in_cells(play.place)],
+        up=up_axis_in(study.data),
     )
 
 

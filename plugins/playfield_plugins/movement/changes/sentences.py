@@ -12,6 +12,7 @@ from playfield.words import counted, listed
 from playfield_plugins.movement.changes.comparison import LEVEL, Comparison, Shifts
 from playfield_plugins.movement.changes.counting import Counts
 from playfield_plugins.numerics.arrays import Indexes
+from playfield_plugins.numerics.rows import second_axis
 
 _MOST_OF_A_KIND = 2
 
@@ -87,7 +88,7 @@ def _areas(shifts: Shifts, counts: Counts) -> Iterator[_Shift]:
             heart = own[np.linalg.norm(grid.centres[own] - middle, axis=1).argmin()]
             x, y = (f"{value:z.{0 if grid.side >= 1 else 2}f}" for value in grid.centres[heart])
             floor = f" on floor {grid.floor[heart]}" * bool(grid.floor.max() > 1)
-            spot, place = f"around x {x}, y {y}{floor}", counts.place_of_cell[heart]
+            spot, place = f"around x {x}, {second_axis(counts.up)} {y}{floor}", counts.place_of_cell[heart]
             where = f"in {place}, {spot}" if place else f"{spot}, in {counts.regions[counts.region_of_cell[heart]]}"
             yield _Shift(shifts, np.unique(grid.neighbours[own].indices), where)
 

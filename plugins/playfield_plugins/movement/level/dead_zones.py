@@ -14,7 +14,7 @@ from playfield.words import counted, listed, minutes
 from playfield_plugins.movement.level.cells import Floor, grown
 from playfield_plugins.movement.level.footsteps import Footsteps
 from playfield_plugins.numerics.arrays import Floats, Indexes
-from playfield_plugins.numerics.rows import Row
+from playfield_plugins.numerics.rows import Row, second_axis
 
 _HARDLY = 0.05  # of the mean time for each cell
 _SMOOTHING_STEPS = 6
@@ -136,7 +136,7 @@ def _described(patch: _Patch, floor: Floor, places: pa.Array, played: float) -> 
 def _where(row: Row, steps: Footsteps, floor: Floor) -> str:
     """In the log's own ground axes."""
     decimals = max(-int(np.floor(np.log10(floor.cells.grid.side))) - 1, 0)
-    around = f"around x = {row['x']:z,.{decimals}f}, {'z' if steps.up == 'y' else 'y'} = {row['y']:z,.{decimals}f}"
+    around = f"around x = {row['x']:z,.{decimals}f}, {second_axis(steps.up)} = {row['y']:z,.{decimals}f}"
     return f"in {row['place']} ({around})" if row["place"] else around
 
 

@@ -14,7 +14,7 @@ from playfield_plugins.movement.level.places import known_places, places_of
 from playfield_plugins.movement.waypoints.survey import Survey
 from playfield_plugins.numerics.arrays import Floats
 from playfield_plugins.numerics.centres import nearest
-from playfield_plugins.numerics.rows import positions_in, up_axis, with_up_axis
+from playfield_plugins.numerics.rows import positions_in, up_axis_in, with_up_axis
 
 _REGION_REACH = 8  # cells from the nearest footstep; floor beyond is in no region
 _PLACE_REACH = 4
@@ -60,8 +60,7 @@ def _grid(study: Study, waypoints: Floats, speed: float) -> Grid:
     low, high = waypoints[:, :2].min(axis=0), waypoints[:, :2].max(axis=0)
     width = (high - low).max()
     low, high = low - 0.15 * width, high + 0.15 * width
-    up = up_axis(next(study.data.batches("tracks", ["z"])))
-    if (level := ground_extent(study.context.data, up)) is not None:
+    if (level := ground_extent(study.context.data, up_axis_in(study.data))) is not None:
         low, high = level[0].clip(low - width, low), level[1].clip(high, high + width)
     return Grid.over(low, high, speed)
 

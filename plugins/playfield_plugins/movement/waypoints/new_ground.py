@@ -16,6 +16,7 @@ from playfield_plugins.movement.waypoints.params import WaypointParams
 from playfield_plugins.movement.waypoints.selection import KEPT, reasons
 from playfield_plugins.movement.waypoints.survey import Survey
 from playfield_plugins.numerics.arrays import Floats, Indexes
+from playfield_plugins.numerics.rows import second_axis, up_axis_in
 
 _CUBE_SECONDS, _MOST_ACROSS = 0.4, 64  # a cube's side at running speed, unless the level is larger
 _REACH = 2.3  # cubes from the old ground
@@ -60,7 +61,7 @@ def with_new_ground(state: Result, stored: Result, data: Dataset, params: Waypoi
         tables={**state.tables, "new_areas": areas},
         bulk={**state.bulk, "new_ground": pa.table({"area": area, **places, "seconds": seconds})},
         values={**state.values, "survey": survey},
-        findings=[*state.findings, _finding(areas, reach * side)],
+        findings=[*state.findings, _finding(areas, reach * side, up_axis_in(data))],
     )
 
 
@@ -85,9 +86,9 @@ def _areas(cubes: Indexes, seconds: Floats, least: float) -> Indexes:
     return np.asarray(np.where(totals >= least, np.argsort(np.argsort(-totals)) + 1, 0)[group])
 
 
-def _finding(areas: pa.Table, reach: float) -> Finding:
+def _finding(areas: pa.Table, reach: float, up: str) -> Finding:
     largest, total = areas.to_pylist()[0], sum(areas["seconds"].to_pylist())
-    where = f"{'around' if len(areas) == 1 else 'the largest around'} x {largest['x']:.4g}, y {largest['y']:.4g}"
+    where = f"{'the largest ' * (len(areas) > 1)}around x {largest['x']:.4g}, {second_axis(up)} {largest['y']:.4g}"
     return Finding(
         f"{sum(areas['share'].to_pylist()):.0%} of the play is on new ground that the stored run never saw: "
         f"{counted(len(areas), 'area')}, {where}. It is in no region.",
