@@ -82,10 +82,12 @@ def one_demo() -> None:
     )
 
 
-def waits(folder: str) -> tuple[float, float]:
+def waits(folder: str, kept_minutes: float) -> tuple[float, float]:
     """Seconds until `regions` has printed its result, and until its process has ended."""
     started, command = time.perf_counter(), list(map(str, [*PLAYFIELD, "regions", DUELS[1]]))
-    with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
+    env = os.environ | dict.fromkeys(("XDG_CONFIG_HOME", "APPDATA", "HOME"), folder)  # so no server is kept there yet
+    env["PLAYFIELD_KEEP_SERVER"] = str(kept_minutes)
+    with subprocess.Popen(command, cwd=folder, env=env, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
         printed = [time.perf_counter() - started for line in process.stdout if line.startswith(b"Report")]
     if process.returncode:
         raise SystemExit(f"{command} failed")
@@ -94,16 +96,15 @@ def waits(folder: str) -> tuple[float, float]:
 
 def again() -> None:
     """The same command twice in one folder. The medians of three turns, after one that warms the caches."""
-    turns = []
-    for _ in range(4):
-        with tempfile.TemporaryDirectory(dir=inputs.SCRATCH) as folder:
-            turns.append([*waits(folder), *waits(folder)])
-    first_result, first_end, result, end = map(statistics.median, zip(*turns[1:], strict=True))
-    title = "`regions` again, all steps stored"
-    shares = f"{result / first_result:.2f} of its time; {result / first_end:.2f} of its whole process"
-    row(f"{title}, to its result", f"{result:.3g} s", f"the first run: {first_result:.3g} s", shares, "")
-    share = f"{end / first_end:.2f} of its time"
-    row(f"{title}, whole process", f"{end:.3g} s", f"the first run: {first_end:.3g} s", share, "")
+    for title, kept_minutes in {"`regions` again": 0, "`regions` again, with the server kept": 1}.items():
+        turns = []
+        for _ in range(4):
+            with tempfile.TemporaryDirectory(dir=inputs.SCRATCH) as folder:  # a kept server ends when this goes
+                turns.append([*waits(folder, kept_minutes), *waits(folder, kept_minutes)])
+        first_result, first_end, result, end = map(statistics.median, zip(*turns[1:], strict=True))
+        for until, first, second in (("to its result", first_result, result), ("whole process", first_end, end)):
+            share = f"{second / first:.2f} of its time"
+            row(f"{title}, {until}", f"{second:.3g} s", f"the first run: {first:.3g} s", share, "")
 
 
 @contextmanager

@@ -43,8 +43,9 @@ def pytest_runtest_makereport(item):
 @pytest.fixture(scope="session", autouse=True)
 def _away_from_the_users_settings(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
-        for name in [name for name in os.environ if name.startswith("PREFECT_API")] + ["PLAYFIELD_REGISTRY"]:
-            patch.delenv(name, raising=False)
+        for name in [*os.environ]:
+            if name.startswith(("PREFECT_API", "PLAYFIELD_REGISTRY", "PLAYFIELD_KEEP_SERVER")):
+                patch.delenv(name)
         patch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")  # for generated plugins' tests
         patch.setenv("PREFECT_HOME", str(tmp_path_factory.mktemp("prefect")))
         yield

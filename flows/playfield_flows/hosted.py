@@ -6,13 +6,14 @@ from typing import Any
 
 from playfield import PlayfieldError
 from playfield.engine.run import Run
+from playfield_flows.server.kept import KeptServer
 from playfield_flows.server.private import PrivateServer
 
 Step = Callable[..., Any]
 
 
 @contextmanager
-def hosted_flow(server: PrivateServer, name: str, run: Run) -> Iterator[Callable[[Step], Step]]:
+def hosted_flow(server: PrivateServer | KeptServer, name: str, run: Run) -> Iterator[Callable[[Step], Step]]:
     """Gives what makes a step a task. Leaving waits until the flow run has ended, and records it."""
 
     @contextmanager

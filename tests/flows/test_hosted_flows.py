@@ -3,14 +3,18 @@
 import inspect
 import os
 import sys
+from functools import partial
 from pathlib import Path
 
 import httpx
+import prefect
 import pytest
 
 import playfield
 from playfield.plugin.catalog import installed
 from playfield_flows.cli.launch import run_flow
+from playfield_flows.server.connection import connected
+from playfield_flows.server.hosting import host_flows
 from playfield_flows.server.private import PrivateServer, private_server
 
 STUDY = Path(__file__).parents[1] / "support/dice_study.py"
@@ -62,6 +66,26 @@ def test_a_server_that_dies_fails_the_run_and_keeps_its_steps(arguments, registr
     assert playfield.Registry(registry).run("latest").status == "failed"
     again = run_flow("fair-dice", arguments)
     assert (again["status"], again["reused"]) == ("completed", again["steps"])
+
+
+def test_each_step_is_a_task_run_that_ends_as_told_or_fails_when_the_command_hangs_up(monkeypatch):
+    ended, answers = [], []
+
+    def note(task, run, state):
+        ended.append((task.name, state.type.value, state.message))
+
+    monkeypatch.setattr("prefect.task", partial(prefect.task, on_completion=[note], on_failure=[note]))
+    monkeypatch.setattr("playfield_flows.server.hosting.send_no_events", lambda when: None)
+    sound = [{"begins": "one"}, {"begins": "read"}, {}, {"begins": "analyse"}, {"error": "InputError"}, {}]
+    with connected():
+        host_flows(iter([*sound, {"begins": "two"}, {"begins": "featurize"}]), answers.append)
+    assert [(name, state) for name, state, _ in ended] == [
+        ("read", "COMPLETED"),
+        ("analyse", "FAILED"),
+        ("featurize", "FAILED"),
+    ]
+    assert [message for *_, message in ended[1:]] == ["InputError", "Interrupted"]
+    assert [answer["state"] for answer in answers] == ["COMPLETED", "FAILED"]
 
 
 DIFFERENT = """

@@ -22,7 +22,8 @@ from playfield_flows.hosted import hosted_flow
 from playfield_flows.outcome import Outcome
 from playfield_flows.recipes import plan_flow
 from playfield_flows.server.internals import models_built_on_use
-from playfield_flows.server.private import server_if_needed, stop_private_server
+from playfield_flows.server.kept import server_if_needed
+from playfield_flows.server.private import stop_private_server
 
 _GRACE_SECONDS = 1.5  # for an interrupted run to be recorded as such
 log = logging.getLogger("playfield")

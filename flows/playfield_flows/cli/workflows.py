@@ -10,7 +10,7 @@ from typer.core import TyperGroup
 
 from playfield_flows.cli import options
 from playfield_flows.cli.studies import run_and_show
-from playfield_flows.server.private import server_if_needed
+from playfield_flows.server.kept import server_if_needed
 
 if TYPE_CHECKING:
     from pydantic.fields import FieldInfo

@@ -13,7 +13,7 @@ import tempfile
 import threading
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import IO, Any, NoReturn
 
 from playfield.model.errors import PlayfieldError
 
@@ -43,22 +43,9 @@ class PrivateServer:
     """It serves only this process: other users of the machine lack its password."""
 
     def __init__(self) -> None:
-        self.password = f"playfield:{secrets.token_hex(16)}"
-        inherited = {name: value for name, value in os.environ.items() if not name.startswith("PREFECT_")}
-        inherited["PYTHONPATH"] = os.pathsep.join(str(Path(folder).absolute()) for folder in sys.path if folder)
+        self.password = _new_password()
         self._log = tempfile.TemporaryFile()  # noqa: SIM115 (it lives as long as the server)
-        self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "playfield_flows.server.serve"],
-            cwd=Path(__file__).parent,
-            env=inherited | _SETTINGS | dict.fromkeys(_PASSWORDS, self.password),
-            bufsize=0,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=self._log,
-            # Out of reach of Ctrl-C, so that it can still be told of the interruption.
-            start_new_session=True,
-            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
-        )
+        self._process = launch_server(self._log, password=self.password)
         self._url: str | None = None
         self._starting = threading.Thread(target=self._await_port, daemon=True)
         self._starting.start()
@@ -97,9 +84,7 @@ class PrivateServer:
 
     def _give_up(self, what: str) -> NoReturn:
         self.stop()
-        self._log.seek(0)
-        last_words = self._log.read().decode(errors="replace").strip().rpartition("\n")[2]
-        raise PlayfieldError(f"The private Prefect server {what}: {last_words or 'it was stopped'}")
+        raise PlayfieldError(f"The private Prefect server {what}: {last_words(self._log)}")
 
     def _await_port(self) -> None:
         assert self._process.stdout is not None
@@ -115,11 +100,30 @@ def private_server() -> PrivateServer:
         return _servers[-1]
 
 
-def server_if_needed() -> PrivateServer | None:
-    """None if the user seems to have a server. Only Prefect can tell, but a wrong guess costs no more than time."""
-    profiles = Path(os.environ.get("PREFECT_HOME") or "~/.prefect").expanduser() / "profiles.toml"
-    is_configured = os.environ.get("PREFECT_API_URL") or (profiles.is_file() and b"API_URL" in profiles.read_bytes())
-    return None if is_configured else private_server()
+def launch_server(log: IO[bytes], *arguments: str, password: str = "") -> subprocess.Popen[bytes]:
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith("PREFECT_")}
+    inherited["PYTHONPATH"] = os.pathsep.join(str(Path(folder).absolute()) for folder in sys.path if folder)
+    return subprocess.Popen(
+        [sys.executable, "-P", "-m", "playfield_flows.server.serve", *arguments],
+        cwd=Path(__file__).parent,
+        env=inherited | _SETTINGS | dict.fromkeys(_PASSWORDS, password or _new_password()),
+        bufsize=0,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=log,
+        # Out of reach of Ctrl-C, so that it can still be told of the interruption.
+        start_new_session=True,
+        creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+    )
+
+
+def last_words(log: IO[bytes]) -> str:
+    log.seek(0)
+    return log.read().decode(errors="replace").strip().rpartition("\n")[2] or "it was stopped"
+
+
+def _new_password() -> str:
+    return f"playfield:{secrets.token_hex(16)}"
 
 
 def is_private_url(url: str | None) -> bool:
