@@ -107,3 +107,21 @@ def test_however_a_script_without_a_main_guard_is_stopped_no_process_is_left(dem
     assert printed == "started\n"
     assert "Traceback" not in errors
     assert ("shared the work has died" in errors) == ("helper" in stop)
+
+
+INTERRUPTED_AT_BIRTH = """
+import os, signal, sys
+if any("popen_loky" in word for word in sys.orig_argv):
+    open(f"born-{os.getpid()}", "w").close()
+    os.kill(os.getpid(), signal.SIGINT)
+"""
+
+
+@pytest.mark.skipif(os.name == "nt", reason="it sends POSIX signals")
+def test_a_process_that_is_still_starting_leaves_ctrl_c_to_the_run(tmp_path):
+    (tmp_path / "sitecustomize.py").write_text(INTERRUPTED_AT_BIRTH)
+    script = "from playfield.engine.helpers import Helpers as H; h = H(2); print(h.submit(abs, -7).result()); h.stop()"
+    env = os.environ | {"PYTHONPATH": os.pathsep.join([str(tmp_path), *sys.path])}
+    done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, env=env, capture_output=True, text=True)
+    assert (done.stdout, done.stderr) == ("7\n", "")
+    assert list(tmp_path.glob("born-*"))

@@ -3,10 +3,10 @@
 import os
 import signal
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, Future
-from contextlib import suppress
-from multiprocessing import Pipe, current_process
+from contextlib import ExitStack, contextmanager, suppress
+from multiprocessing import Pipe, current_process, resource_tracker
 from multiprocessing.connection import Connection
 from threading import Thread
 from typing import Any
@@ -44,7 +44,8 @@ class Helpers:
 
     def submit(self, function: Callable[..., Any], /, *arguments: Any) -> "_Job":
         try:
-            return _Job(self._pool.submit(function, *arguments))
+            with _deaf_to_ctrl_c():
+                return _Job(self._pool.submit(function, *arguments))
         except BrokenExecutor as error:
             raise _lost() from error
 
@@ -78,6 +79,17 @@ def _lost() -> PlayfieldError:
         "A process that shared the work has died, perhaps for lack of memory. "
         "With LOKY_MAX_CPU_COUNT=1 in the environment, one process does it all."
     )
+
+
+@contextmanager
+def _deaf_to_ctrl_c() -> Iterator[None]:
+    """So are the processes that start meanwhile, from their first moment. Windows has no such thing."""
+    with ExitStack() as stack:
+        if sys.platform != "win32":
+            resource_tracker.ensure_running()  # else the first process starts it, which lifts the block
+            before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+            stack.callback(signal.pthread_sigmask, signal.SIG_SETMASK, before)
+        yield
 
 
 def _follow(lifeline: Connection) -> None:
