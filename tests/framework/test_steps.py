@@ -1,5 +1,6 @@
 """Keys, reuse, and what the registry records."""
 
+import errno
 import gzip
 import hashlib
 import pickle
@@ -7,7 +8,10 @@ import sqlite3
 import subprocess
 import sys
 from contextlib import closing
+from itertools import chain, repeat
+from unittest.mock import Mock
 
+import pyarrow as pa
 import pytest
 
 import playfield
@@ -15,6 +19,7 @@ import playfield_flows
 from playfield.engine import steps
 from playfield.engine.reading import read
 from playfield.engine.run import Run
+from playfield.inputs.ahead import in_background
 from playfield.plugin import keys
 from playfield.plugin.catalog import installed
 from playfield.registry.store import Store
@@ -135,3 +140,22 @@ def test_findings_are_a_table_and_come_back_with_their_tests(tmp_path):
         {"topic": "trend", "sentence": "It rose.", "supported": True, "evidence": "p = 0.01 by shuffling"},
     ]
     assert vars(store.load(stored).findings[1]) == vars(pickle.loads(pickle.dumps(claim))) == vars(claim)
+
+
+def test_a_large_table_goes_to_the_disk_as_it_is_written_and_a_fault_there_is_not_lost(tmp_path, monkeypatch):
+    store, batches = Store(tmp_path), [playfield.Batch({"rolls": pa.table({"face": range(5000)})})] * 3
+    whole = store.save_batches(batches)
+    monkeypatch.setattr("playfield.registry.store._SYNCED_BYTES", 1000)
+    assert store.save_batches(batches) == whole
+    syncs = Mock(side_effect=chain([None, OSError(errno.ENOSPC, "")], repeat(None)))  # reported only once
+    monkeypatch.setattr("os.fsync", syncs)
+    monkeypatch.setattr("playfield.registry.store.in_background", done_at_once)
+    with pytest.raises(playfield.RegistryError, match="cannot be stored"):
+        store.save_batches(batches * 2)
+    assert syncs.call_count > 2
+    assert [path.name for path in tmp_path.rglob("*") if path.is_file()] == [*whole.files.values()]
+
+
+def done_at_once(work):
+    (job := in_background(work)).exception()
+    return job

@@ -6,7 +6,7 @@ import io
 import os
 import secrets
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -26,6 +26,7 @@ from playfield.registry.parquet import left_coded, parquet_writer
 
 _MAPPED_BYTES = 1 << 26  # larger arrays are read only where they are used
 _KEPT_BYTES = 1 << 20
+_SYNCED_BYTES = 1 << 25
 _WRITERS = 4  # hashing, compressing and waiting for the disk all leave the interpreter free
 
 
@@ -195,15 +196,26 @@ class Store:
 
 
 class _HashedFile(io.BufferedWriter):
-    """Hashed as it is written, which must be from start to end."""
+    """Hashed as it is written, which must be from start to end. It goes to the disk meanwhile."""
 
     def __init__(self, path: Path) -> None:
         super().__init__(io.FileIO(path, "w"))
-        self._digest = hashlib.sha256()
+        self._digest, self._unsynced, self._syncing = hashlib.sha256(), 0, list[Future[None]]()
 
     def write(self, data: Any, /) -> int:
         self._digest.update(data)
-        return super().write(data)
+        self._unsynced += (size := super().write(data))
+        if self._unsynced > _SYNCED_BYTES and all(job.done() for job in self._syncing[-1:]):
+            self._unsynced = 0
+            self._syncing.append(in_background(partial(os.fsync, self.fileno())))
+        return size
+
+    def close(self) -> None:
+        try:
+            while self._syncing:
+                self._syncing.pop().result()
+        finally:
+            super().close()
 
     @property
     def sha256(self) -> str:

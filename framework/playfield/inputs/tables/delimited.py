@@ -62,7 +62,9 @@ class Delimited(Grid):
             self._whole = self._whole or [self._parse(*block, range(len(self.header))) for block in self._numbered()]
             yield from self._whole
             return
-        yield from map_ahead(lambda block: self._parse(*block, places), self._numbered(), threads=1, lead=2)
+        blocks = self._numbered()
+        yield from (self._parse(*block, places) for block in islice(blocks, 1))  # a peek seldom wants more
+        yield from map_ahead(lambda block: self._parse(*block, places), blocks, threads=1, lead=2)
 
     def _numbered(self) -> Iterator[tuple[bytes, range]]:
         """Each block in UTF-8, with the numbers of its lines."""
