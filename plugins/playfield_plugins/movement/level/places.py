@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import islice
 
 import numpy as np
 import pyarrow as pa
@@ -29,7 +30,13 @@ def places_of(rows: pa.Table) -> pa.Array:
 
 
 def has_places(study: Study) -> bool:
-    return any(study.data.map("tracks", lambda rows: places_of(rows).null_count < len(rows), ["place"]))
+    """The first batch usually settles it, and other processes are then not set to work."""
+
+    def names_one(rows: pa.Table) -> bool:
+        return bool(places_of(rows).null_count < len(rows))
+
+    first = islice(study.data.batches("tracks", ["place"]), 1)
+    return any(map(names_one, first)) or any(study.data.map("tracks", names_one, ["place"]))
 
 
 def known_places(study: Study) -> pa.Array:
