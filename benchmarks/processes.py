@@ -27,6 +27,10 @@ CREATE TABLE counts AS SELECT region, realm, guild, level, count(*),
     + (time >= '2007-02-11')::INT + (time >= '2008-02-11')::INT AS "window"
 FROM '{sys.argv[1]}' WHERE guild IS NOT NULL GROUP BY ALL''')
 """
+COPY = """
+import duckdb, sys
+duckdb.sql(f"SET threads = 2; COPY (FROM '{sys.argv[1]}') TO '{sys.argv[2]}'")
+"""
 EMPTY_FLOW = "from prefect import flow; flow(lambda: None, name='empty')()"
 
 
@@ -55,6 +59,12 @@ def guilds() -> None:
         each = ", ".join(f"{own.seconds / other.seconds:.2f}" for (own, _), other in turns)
         ratio = f"{ours.seconds / theirs.seconds:.2f} of its time (by turn: {each})"
         row(f"`guilds --preset paper`, {title}", ours, f"DuckDB: {theirs}", ratio, result)
+        if path.suffix == ".csv":
+            with tempfile.TemporaryDirectory(dir=inputs.SCRATCH) as folder:
+                copy = [sys.executable, "-c", COPY, path, Path(folder, "copy.parquet")]
+                copying = sorted(measure_process(copy) for _ in range(3))[1]
+            ratio = f"{ours.seconds / copying.seconds:.2f} of its time"
+            row("The same", ours, f"DuckDB, only copying it to Parquet: {copying}", ratio, "")
 
 
 def one_demo() -> None:
