@@ -13,6 +13,7 @@ from playfield_plugins.formats.census import checks
 from playfield_plugins.formats.census.credits import WOWAH_PAPER
 from playfield_plugins.formats.census.realms import Realms
 from playfield_plugins.formats.census.rows import HIGHEST_STORED_LEVEL, timestamps
+from playfield_plugins.formats.identifiers import identifiers, without_point_zero
 
 _VOCABULARY = Vocabulary(
     {
@@ -32,6 +33,7 @@ _VOCABULARY = Vocabulary(
     lambda found: [name for name in ("level", "guild") if name not in found],
 )
 _WOWAH_HEADER = ["char", "level", "race", "charclass", "zone", "guild", "timestamp"]
+_IDENTIFIERS = ("region", "realm", "guild", "character")
 _NO_GUILD = ("-1", "-1.0")
 # A guild could bear one of these names, so taking them for none is reported.
 _PLACEHOLDERS = r"no guild,<no guild>,(no guild),none,(none),<none>,null,na,n/a,#n/a,#ref!,#value!,#name?,nan,\n,-"
@@ -61,11 +63,7 @@ def read_census(table: Table, no_guild: Sequence[str] | None) -> Iterator[Batch]
             if not usable[cause].all():  # an empty time is merely unknown
                 usable[cause] |= np.asarray(pc.is_null(table.text(chunk.cells["time"])))
         kept = table.keep(chunk, usable)
-        columns = {
-            name: table.text(chunk.cells[name]) if name in table.columns else pa.nulls(len(kept), pa.string())
-            for name in CENSUS.names
-            if name not in ("time", "level")
-        }
+        columns = {name: _text(table, chunk, name) for name in CENSUS.names if name not in ("time", "level")}
         columns["guild"] = _guilds(columns["guild"], no_guild, placeholders)
         columns["realm"] = realms.unified(columns["realm"])
         if not number and "region" not in table.params.columns and checks.regions_are_zones(columns):
@@ -94,6 +92,12 @@ def read_census(table: Table, no_guild: Sequence[str] | None) -> Iterator[Batch]
     )
 
 
+def _text(table: Table, chunk: Chunk, name: str) -> pa.Array:
+    if name not in table.columns:
+        return pa.nulls(len(chunk.lines), pa.string())
+    return identifiers(table, chunk.cells[name]) if name in _IDENTIFIERS else table.text(chunk.cells[name])
+
+
 def _is_wowah(table: Table) -> bool:
     return [normal(name) for name in table.header] == _WOWAH_HEADER
 
@@ -117,7 +121,8 @@ def _seconds(table: Table, chunk: Chunk) -> np.typing.NDArray[np.float64]:
 
 def _guilds(cells: pa.Array, no_guild: Sequence[str] | None, placeholders: Counter[str]) -> pa.Array:
     if no_guild is not None:
-        none = pc.is_in(cells, pa.array(no_guild, pa.string()))
+        given = pa.array(no_guild, pa.string())
+        none = pc.is_in(cells, pa.concat_arrays([given, without_point_zero(given)]))
     else:
         none = pc.is_in(pc.ascii_lower(cells), pa.array([*_NO_GUILD, *_PLACEHOLDERS.split(",")]))
         found = pc.value_counts(cells.filter(none)).to_pylist()

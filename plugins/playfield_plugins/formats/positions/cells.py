@@ -7,14 +7,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from playfield.tables import Chunk, Table
+from playfield_plugins.formats.identifiers import identifiers
 from playfield_plugins.formats.positions import counter_strike
 from playfield_plugins.formats.positions.clocks import Clock
 from playfield_plugins.formats.positions.kinds import is_movement, where_kind
 from playfield_plugins.numerics.arrays import Flags, Floats
 
 KEPT = "kept "  # before the name of a column that is carried along
-_LABELS = ("recording", "map", "player", "team", "segment", "place")
-_OF_EVENTS = ("event", "victim", "killer", "item", "cause", "detail")
+_AS_TYPED = ("recording", "map", "segment", "event")  # here 1.0 may well be a version
+_IDENTIFIERS = ("player", "team", "place", "victim", "killer", "item", "cause", "detail")
 _FLAGS = ("followed", "teleport", "warmup", "alive", "paused", *counter_strike.PERIODS)
 _COUNTS = ("round", "clock", "value", *counter_strike.STATES)
 _TRUE, _FALSE = "true 1 1.0 yes y t wahr ja vrai oui", "false 0 0.0 no n f falsch nein faux non"
@@ -25,10 +26,10 @@ def usable_rows(table: Table, chunk: Chunk, clock: Clock, only_events: bool) -> 
     cells, count = chunk.cells, len(chunk.lines)
     axes = _axes(table, chunk)
     time = clock.read(cells["time" if "time" in cells else "tick"])
-    texts = [name for name in cells if name in _LABELS + _OF_EVENTS or name.startswith(KEPT)]
-    columns = {name: table.text(cells[name]) for name in texts}
+    columns = {name: table.text(cells[name]) for name in cells if name in _AS_TYPED or name.startswith(KEPT)}
+    columns |= {name: identifiers(table, cells[name]) for name in _IDENTIFIERS if name in cells}
     if "steamid" in cells:
-        columns["player"] = pc.coalesce(columns["player"], table.text(cells["steamid"]))
+        columns["player"] = pc.coalesce(columns["player"], identifiers(table, cells["steamid"]))
     is_event = np.full(count, only_events or not axes)
     if "event" in cells:
         is_event |= ~where_kind(columns["event"], is_movement)

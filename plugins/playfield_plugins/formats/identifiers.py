@@ -1,0 +1,18 @@
+"""Names that may be numbers. pandas writes 21 as 21.0 in any column with a gap, and both must name one thing."""
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from playfield.tables import Table
+
+
+def identifiers(table: Table, cells: pa.Array) -> pa.Array:
+    """Parquet tells text from numbers, so its text is left as it is."""
+    return table.text(cells) if table.format == "Parquet" else without_point_zero(table.text(cells))
+
+
+def without_point_zero(names: pa.Array) -> pa.Array:
+    if not any(pc.any(pc.ends_with(names, ending)).as_py() for ending in (".0", ",0")):
+        return names
+    coded = pc.dictionary_encode(names)
+    return pc.replace_substring_regex(coded.dictionary, r"^(-?(?:0|[1-9]\d*))[.,]0$", r"\1").take(coded.indices)
