@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from playfield.tables import Vocabulary, normal
+from playfield_plugins.formats.identifiers import without_point_zero
 
 TICK_RATE = 64
 STATES = ("life_state", "health", "rounds_played")
@@ -65,7 +66,7 @@ def translated(rows: pa.Table) -> pa.Table:
         columns["warmup"] = np.any(periods, axis=0)
     if "team" not in columns:
         return pa.table(columns)
-    teams, sides = pc.replace_substring_regex(pc.utf8_lower(columns["team"]), r"\.0$", ""), _SIDES | _TEAM_NUMBERS
+    teams, sides = without_point_zero(pc.utf8_lower(columns["team"].combine_chunks())), _SIDES | _TEAM_NUMBERS
     side = pa.array(sides.values()).take(pc.index_in(teams, pa.array(sides.keys())))
     columns["team"] = pc.coalesce(side, columns["team"])
     return pa.table(columns).filter(pc.invert(pc.is_in(teams, pa.array(_ONLOOKERS))))
