@@ -75,8 +75,7 @@ def stream_table(paths: Paths, table: str | None, settings: Mapping[str, Any], i
                 names.update(batch.tables)
                 if wanted in batch.tables:  # a source may make the others only on demand
                     empty[:] = [without_rows(batch.tables[wanted])]
-                for message in batch.warnings:
-                    intake.warn(message)
+                intake.note(batch.warnings)
                 yield batch
         except Exception as error:
             intake.fail(item.recording, as_input_error(item.recording, item.source, error))

@@ -38,8 +38,7 @@ def inspect(
         except Exception as error:
             intake.fail(item.recording, as_input_error(item.recording, item.source, error))
             continue
-        for warning in found.warnings:
-            log.warning("%s: %s", item.recording.label, warning)
+        intake.note(f"{item.recording.label}: {warning}" for warning in found.warnings)
         facts = {"file": item.recording.label, "source": item.source.name, "bytes": item.size, **found.values}
         tables = {name: table.to_pylist() for name, table in found.tables.items()}
         described.append((facts, tables, found.warnings))

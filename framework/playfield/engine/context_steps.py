@@ -42,7 +42,9 @@ def _read(run: Run, item: Input) -> ContextFile:
         others = [replace(other, alias=run.pseudonyms.of("Recording", other.name)) for other in others]
     files = {item.recording: (item.size, item.full_hash())} | {other: fingerprint(other) for other in others}
     recipe = run.recipe("read", item.source, files={file.label: sha256 for file, (_, sha256) in files.items()})
-    _record(run, recipe, item.read(), {})
+    _record(run, recipe, item.read())
+    for warning in run.stored(recipe.key).details["warnings"]:
+        run.warn(warning)
     run.journal.add_inputs(
         [InputRecord(file.label, str(file.path), file.member, *found, recipe.key) for file, found in files.items()]
     )
@@ -59,13 +61,17 @@ def _labelled(run: Run, read: str, shelf: Shelf) -> str:
     using = {part: keys.index(file.key) for part, file in files.items()}
     recipe = run.recipe("read", files[min(files)].source, [read, *keys], using=using)
     batches = (Batch({table: shelf.labelled(rows)}) for rows in run.store.batches(stored, table, None))
-    _record(run, recipe, batches, stored.files)
+    _record(run, recipe, batches, stored)
     return recipe.key
 
 
-def _record(run: Run, recipe: Recipe, batches: Iterable[Batch], unchanged: Mapping[str, str]) -> None:
+def _record(run: Run, recipe: Recipe, batches: Iterable[Batch], earlier: Stored | None = None) -> None:
+    """`earlier` is the read that this one stands in for."""
+
     def save() -> Stored:
         stored = run.store.save_batches(batches)
-        return Stored({**unchanged, **stored.files}, stored.details)
+        if earlier is None:
+            return stored
+        return Stored({**earlier.files, **stored.files}, {**stored.details, "ledger": earlier.details["ledger"]})
 
     run.stored_step(recipe, save, {})

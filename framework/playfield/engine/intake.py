@@ -2,8 +2,9 @@
 
 import hashlib
 import os
+import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from copy import copy
@@ -29,6 +30,7 @@ from playfield.inputs.tables.params import TableParams
 from playfield.inputs.watched import watched
 from playfield.model.dataset import Batch, with_identities
 from playfield.model.errors import InputError, PlayfieldError, explain
+from playfield.model.warnings import merged_by_cause
 from playfield.plugin.interfaces import Source
 from playfield.plugin.settings import Unusable
 
@@ -97,20 +99,24 @@ class Intake:
     inputs: list[Input] = field(default_factory=list)
     failures: list[tuple[Recording, InputError]] = field(default_factory=list)
     passed_over: int = 0
+    _notes: list[str] = field(default_factory=list)
 
     def gather(self, paths: Paths, sources: Sequence[Source], kind: str | None = None) -> list[Input]:
         """Match files to sources, keeping those that give `kind`. The same content and folder columns count once."""
         first_with: dict[object, Recording] = {}
         copies: Counter[str] = Counter()
+        repeats: list[str] = []
         for item in self._with_hashes(list(self._recognised(paths, sources, kind))):
             recording = item.recording
             content = (item.identity or item.size, *folder_columns(recording).items())
             if content in first_with:
-                self.warn(f"{recording.label} is the same as {first_with[content].label}, and counts once.")
+                repeats.append(f"{recording.label} is the same as {first_with[content].label}, and counts once.")
                 continue
             copies[recording.name] += 1
             first_with[content] = replace(recording, copy=copies[recording.name])
             self.inputs.append(replace(item, recording=first_with[content]))
+        if repeats:
+            self.warn(repeats[0] + f" In all, {len(repeats):,} files are copies of others." * (len(repeats) > 1))
         for source in sources:
             self._survey(source)
         return self.inputs
@@ -125,7 +131,7 @@ class Intake:
                     yield Input(recording, source, _stamp(recording), self.pseudonyms, size)
                     continue
                 if advice := remedy(glance):
-                    self.warn(f"{recording.label} {advice}.")
+                    self._notes.append(f"{recording.label}: {advice}.")
                 self.passed_over += 1
 
     def _with_hashes(self, items: Sequence[Input]) -> Iterator[Input]:
@@ -168,13 +174,29 @@ class Intake:
         if self.strict:
             raise error
 
+    def note(self, warnings: Iterable[str]) -> None:
+        """Keep warnings until `conclude`. Each starts with its file's label."""
+        self._notes += warnings
+
+    def _by_file(self, messages: Iterable[str]) -> Iterator[tuple[str, str]]:
+        """Each as its file's label and the rest. A label may itself hold a colon."""
+        labels = {item.recording.label for item in self.inputs} | {recording.label for recording, _ in self.failures}
+        for message in messages:
+            colons = [colon.start() for colon in re.finditer(": ", message)]
+            end = next((end for end in colons if message[:end] in labels), None)
+            label = message.partition(": ")[0] if end is None else message[:end]
+            yield label, message[len(label) + 2 :]
+
     def conclude(self, files_read: int) -> None:
-        """Report what could not be read; if that is everything, as an error."""
+        """Give the warnings, and report what could not be read; if that is everything, as an error."""
+        for warning in merged_by_cause(self._by_file(self._notes)):
+            self.warn(warning)
+        self._notes.clear()
         others = f"{self.passed_over} file{'' if self.passed_over == 1 else 's'} of other kinds"
         if not files_read and len(self.failures) == 1:
             raise self.failures[0][1]
-        for _, error in self.failures:
-            self.warn(f"Left out {error}")
+        for failure in merged_by_cause(self._by_file(str(error) for _, error in self.failures)):
+            self.warn(f"Left out {failure}")
         if not files_read:
             among = f" among {others}" if self.passed_over else ""
             raise InputError(f"No readable recording was found{among}.")

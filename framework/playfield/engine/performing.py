@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from playfield.engine import steps
+from playfield.engine.accounting import Studied, draw_up_ledger
 from playfield.engine.context_steps import labelled_reads, read_context, set_in_context
 from playfield.engine.disguise import disguised
 from playfield.engine.planning import Assignment, Lineup
@@ -42,10 +43,12 @@ class Performance:
         lineups = disguised(run, job.lineups, reads) if run.pseudonyms else job.lineups
         parts, failures = steps.split(run, reads, job.featurizer, job.only), []
         sets = {name: self._recordings_at(paths) for name, paths in job.sets.items()}
+        studied: list[Studied] = []
         for part in (set_in_context(part, shelves) for part in parts):
             try:
                 for lineup in lineups:
-                    self._study(lineup, replace(part, labels=lineup.labels, sets=sets), references)
+                    labelled = replace(part, labels=lineup.labels, sets=sets)
+                    studied.append(Studied(labelled, self._study(lineup, labelled, references)))
             except InputError as error:
                 failures.append(about(part.where, str(error)))
             run.loaded.clear()
@@ -53,8 +56,10 @@ class Performance:
             raise InputError(" ".join(failures))
         for failure in failures:
             run.warn(f"Left out {failure}")
+        self._task(draw_up_ledger)(run, reads, job.featurizer, studied)
 
-    def _study(self, lineup: Lineup, part: steps.Part, references: Sequence[str]) -> None:
+    def _study(self, lineup: Lineup, part: steps.Part, references: Sequence[str]) -> list[str]:
+        """Gives the keys of the features and the analyses."""
         run = self.run
         borrowed = steps.borrow(run, lineup.stored, part) if lineup.stored else None
         like = borrowed.state if borrowed else None
@@ -66,9 +71,11 @@ class Performance:
             fits = [self._task(steps.apply_fit)(run, lineup.factorizers[0][0], features, borrowed.fit)]
         else:
             fits = self._fit(lineup, part, features)
-        self._analyse(lineup.analyses, part, [*(fits or [features]), *(borrowed.analyses if borrowed else ())])
+        parents = [*(fits or [features]), *(borrowed.analyses if borrowed else ())]
+        analyses = self._analyse(lineup.analyses, part, parents)
         for fit, (_, labels) in zip(fits, lineup.factorizers, strict=True):
-            self._analyse(lineup.for_each_fit, replace(part, labels={**part.labels, **labels}), [fit])
+            analyses += self._analyse(lineup.for_each_fit, replace(part, labels={**part.labels, **labels}), [fit])
+        return [features, *analyses]
 
     def _fit(self, lineup: Lineup, part: steps.Part, features: str) -> list[str]:
         factorize, factorizers = self._task(steps.factorize), lineup.factorizers
@@ -82,11 +89,12 @@ class Performance:
             ]
         return factorize(self.run, features, factorizers)
 
-    def _analyse(self, analyses: Sequence[Analysis], part: steps.Part, parents: Sequence[str]) -> None:
+    def _analyse(self, analyses: Sequence[Analysis], part: steps.Part, parents: Sequence[str]) -> list[str]:
         """Each analysis sees the fits, and the analyses before it."""
         done = list(parents)
         for analysis in analyses:
             done.append(self._task(steps.analyse)(self.run, analysis, part, tuple(done)))
+        return done[len(parents) :]
 
     def _read(self, paths: Sequence[Path], strict: bool) -> list[str]:
         job = self.assignment

@@ -16,6 +16,7 @@ from playfield.engine.run import Job, Recipe, Run, Workers
 from playfield.inputs.recordings import Paths, Recording, find_recordings, folder_columns
 from playfield.model.dataset import Batch, Dataset
 from playfield.model.errors import InputError
+from playfield.model.ledger import added
 from playfield.model.records import InputRecord
 from playfield.plugin.interfaces import Source
 from playfield.registry.store import Store, Stored
@@ -51,6 +52,7 @@ def read(
                 run.store.adopt(stored)
             recipe = _recipe(run, bundle, stored.details.get("depends_on_place", False))
             keys.append(run.record(recipe, stored, {}, seconds))
+            intake.note(stored.details.get("warnings", ()))
             failed = stored.details.get("failures", {})
             good = [item for item in bundle if item.recording.label not in failed]
             run.journal.add_inputs([_noted(run, item, recipe.key) for item in good])
@@ -137,7 +139,8 @@ def _joined(bundle: Sequence[Input], failures: dict[str, str]) -> Iterator[Batch
     tables = {name: Dataset.of(batches).table(name) for name in {name for batch in batches for name in batch.tables}}
     warnings = [warning for batch in batches for warning in batch.warnings]
     cites = [paper for batch in batches for paper in batch.cites]
-    yield Batch({name: rows for name, rows in tables.items() if rows is not None}, warnings, cites=cites)
+    ledger = added(batch.ledger for batch in batches)
+    yield Batch({name: rows for name, rows in tables.items() if rows is not None}, warnings, cites=cites, ledger=ledger)
 
 
 def _read_together(bundle: Sequence[Input]) -> tuple[list[Batch], set[str]]:

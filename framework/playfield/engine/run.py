@@ -181,8 +181,9 @@ class Run:
             reused=seconds is None,
         )
         self.journal.add_step(self.steps[recipe.key])
-        for message in stored.details.get("warnings", ()):
-            self.warn(about(part, message))
+        if recipe.kind != "read":  # those wait until all files are read, since many may say the same
+            for message in stored.details.get("warnings", ()):
+                self.warn(about(part, message))
         return recipe.key
 
     def stored(self, key: str) -> Stored:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from playfield.inputs.saving import replacing
-from playfield.model.results import as_table, is_table
+from playfield.model.frames import as_table, is_table
 
 
 def with_files_for_tables(value: Any, folder: Path) -> Any:
@@ -25,7 +25,7 @@ def _saved(frame: Any, folder: Path) -> Path:
     import pyarrow.parquet as pq
 
     content = pa.BufferOutputStream()
-    pq.write_table(as_table(frame).combine_chunks(), content, store_schema=False)
+    pq.write_table(as_table(frame).combine_chunks(), content)
     data = content.getvalue()
     path = folder / hashlib.sha256(data).hexdigest()[:32] / "table.parquet"
     if not path.exists():

@@ -12,7 +12,8 @@ from charset_normalizer import from_bytes
 from playfield.inputs.recordings import HEAD_BYTES, Recording
 
 _BLOCK = 1 << 20
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+_NARROW = ["utf_8", "cp1252"]
+_WIDE = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"]  # nearly any bytes pass for these, but text in them has zeros
 _GUESSED = "is not UTF-8, and was read as Windows-1252. If names look wrong, use --set encoding=NAME."
 
 
@@ -66,7 +67,8 @@ def _decoded_head(head: bytes, given: str | None) -> tuple[str, str]:
 
 def _encoding(data: bytes) -> str:
     """All of the data must decode. Only its start, a header, must look like text: players' names often do not."""
-    found = from_bytes(data, steps=1, chunk_size=20, threshold=9, cp_isolation=_ENCODINGS, preemptive_behaviour=False)
+    allowed = _NARROW + _WIDE if b"\0" in data else _NARROW
+    found = from_bytes(data, steps=1, chunk_size=20, threshold=9, cp_isolation=allowed, preemptive_behaviour=False)
     return next((match.encoding for match in found), "utf_8")
 
 

@@ -13,7 +13,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from playfield.model.errors import InputError, UsageError
-from playfield.model.results import as_table, is_table
+from playfield.model.frames import as_table, is_table
+from playfield.model.ledger import Ledger
 from playfield.model.schemas import CANONICAL, NUMBERED_PER_BATCH
 from playfield.model.words import listed
 
@@ -34,6 +35,8 @@ class Batch:
     """Other recordings may hold these very rows, as successive saves do. They then count once."""
     cites: Sequence[str] = ()
     """Papers to cite for this data, if it is recognisably from a published set."""
+    ledger: Ledger = field(default_factory=dict)
+    """What the file holds that the main table does not, such as `{("rows", "without a time"): 3}`."""
 
 
 class Dataset:

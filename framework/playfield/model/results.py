@@ -13,6 +13,8 @@ from numpy.typing import NDArray
 from playfield.model.display import html_facts, html_table
 from playfield.model.errors import InputError
 from playfield.model.findings import Findings
+from playfield.model.frames import as_floats, as_table, index_columns, is_table
+from playfield.model.ledger import Ledger
 from playfield.model.words import listed
 
 if TYPE_CHECKING:
@@ -21,6 +23,7 @@ if TYPE_CHECKING:
 Array: TypeAlias = NDArray[Any]
 Matrix: TypeAlias = "Array | csr_array[np.float64]"
 
+_NUMERIC = (pa.types.is_integer, pa.types.is_floating, pa.types.is_boolean, pa.types.is_decimal, pa.types.is_duration)
 _MOST_SHOWN = 20  # rows or columns of a matrix in a notebook
 
 
@@ -39,6 +42,8 @@ class Result:
     findings: Sequence[str] = ()
     """What the terminal and the report's summary say: a `Finding` for each claim, a plain sentence for the rest."""
     warnings: Sequence[str] = ()
+    ledger: Ledger = field(default_factory=dict, repr=False)
+    """What became of all the `rows`, `seconds` or events of a kind: `{("rows", "used"): 9, ("rows", "bots"): 1}`."""
 
     def _repr_html_(self) -> str:
         tables = {name: f"{len(table):,} rows" for name, table in {**self.tables, **self.bulk}.items()}
@@ -76,39 +81,24 @@ class Features(Result):
         return self.matrix if isinstance(self.matrix, np.ndarray) else self.matrix.toarray()
 
 
-def is_table(value: object) -> bool:
-    """Whether it is a table of pandas, Polars, Arrow, or any library that can hand one to Arrow."""
-    return hasattr(value, "__arrow_c_stream__") and not isinstance(value, type)
-
-
-def as_table(frame: Any) -> pa.Table:
-    """In Arrow's plain types, so that the same content gives the same table from any library."""
-    try:
-        table = pa.table(frame)
-    except (pa.ArrowException, ValueError, TypeError) as error:
-        raise InputError(f"The table cannot be used: {'; '.join(map(str, error.args))}") from None
-    kept = [index for index, name in enumerate(table.column_names) if not name.startswith("__index_level_")]
-    return pa.table([_plain(table[index]) for index in kept], names=[table.column_names[index] for index in kept])
-
-
-def _plain(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    kind = column.type.value_type if pa.types.is_dictionary(column.type) else column.type
-    if kind not in (pa.string(), pa.large_string(), pa.string_view()):
-        return column.cast(kind)
-    if pa.types.is_dictionary(column.type):
-        return pa.chunked_array([part.dictionary.cast(pa.string()).take(part.indices) for part in column.chunks], "str")
-    return column.cast(pa.string())
-
-
 def _table_as_features(frame: Any) -> Features:
+    """A named index labels the rows, and a duration counts in seconds."""
     table = as_table(frame)
-    numeric = (pa.types.is_integer, pa.types.is_floating, pa.types.is_boolean, pa.types.is_decimal)
-    if others := [repr(field.name) for field in table.schema if not any(test(field.type) for test in numeric)]:
+    index = table.select(index_columns(table.schema))
+    table = table.drop_columns(index.column_names)
+    numeric = (
+        pa.types.is_integer,
+        pa.types.is_floating,
+        pa.types.is_boolean,
+        pa.types.is_decimal,
+        pa.types.is_duration,
+    )
+    if others := [repr(field.name) for field in table.schema if not any(test(field.type) for test in _NUMERIC)]:
         raise InputError(f"The matrix must hold real numbers, unlike {listed(others)}.")
-    matrix = np.array([column.cast(pa.float64(), safe=False).to_numpy() for column in table.columns]).T
-    is_named = all(isinstance(name, str) for name in getattr(frame, "column_names", None) or frame.columns)
+    matrix = np.array([as_floats(column) for column in table.columns]).T
+    is_named = not hasattr(frame, "iloc") or all(isinstance(name, str) for name in frame.columns)
     columns = pa.table({"column": table.column_names if is_named else np.arange(table.num_columns)})
-    rows = pa.table({"row": np.arange(len(table))})
+    rows = index if index.num_columns else pa.table({"row": np.arange(len(table))})
     return Features(matrix=np.ascontiguousarray(matrix).reshape(table.shape), rows=rows, columns=columns)
 
 

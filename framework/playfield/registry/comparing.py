@@ -49,6 +49,8 @@ def result_differences(
     """`unmatched` says which of two steps' unequal files also differ in meaning."""
     ones, others = _by_name(first), _by_name(second)
     for name in {**ones, **others}:
+        if (name not in ones or name not in others) and (ones | others)[name].kind == "ledger":
+            continue  # it tells of the results, and is none
         if name not in ones or name not in others:
             yield Difference("result", name, "made" if name in ones else None, "made" if name in others else None)
             continue

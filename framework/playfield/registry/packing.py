@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from playfield.model.findings import as_row, stored_findings
+from playfield.model.ledger import as_entries, stored_ledger
 from playfield.model.results import Factorization, Features, Result
 
 _COLLECTIONS = ("tables", "bulk", "arrays")
@@ -25,6 +26,8 @@ def packed(result: Result) -> tuple[dict[str, Any], dict[str, Any]]:
         value = getattr(result, field.name)
         if field.name in _COLLECTIONS:
             items |= {f"{field.name}/{name}": item for name, item in value.items()}
+        elif field.name == "ledger":
+            details["ledger"] = as_entries(value)
         elif isinstance(value, pa.Table) or getattr(value, "ndim", 0) > 0:
             items[field.name] = value
         else:
@@ -40,6 +43,7 @@ def unpacked(items: Mapping[str, Any], details: Mapping[str, Any]) -> Result:
     base = Factorization if "loss" in details else Features if "matrix" in items else Result
     kind = next((kind for kind in _subclasses(base) if _full_name(kind) == details.get("class")), base)
     fields = {**details, **details.get("own_fields", {}), "findings": stored_findings(details)}
+    fields["ledger"] = stored_ledger(details)
     for name, item in items.items():
         collection, _, member = name.partition("/")
         if not member:

@@ -20,6 +20,7 @@ import pyarrow.parquet as pq
 from playfield.inputs.ahead import in_background, in_turn, map_ahead
 from playfield.model.dataset import Batch
 from playfield.model.errors import InputError, RegistryError
+from playfield.model.ledger import Ledger, added, as_entries
 from playfield.model.results import Result
 from playfield.registry.packing import packed, unpacked
 from playfield.registry.parquet import left_coded, parquet_writer
@@ -72,8 +73,10 @@ class Store:
         details: dict[str, Any] = {"type": "Result", "warnings": [], "may_overlap": False, "cites": []}
         drafts: dict[str, _HashedFile] = {}
         writers: dict[str, pq.ParquetWriter] = {}
+        ledgers: list[Ledger] = []
 
         def write(batch: Batch) -> None:
+            ledgers.append(batch.ledger)
             details["warnings"] += batch.warnings
             details["may_overlap"] |= batch.may_overlap
             details["cites"] = [*dict.fromkeys([*details["cites"], *batch.cites])]
@@ -87,7 +90,7 @@ class Store:
             with ExitStack() as closing, ThreadPoolExecutor(1) as writer:
                 list(in_turn((writer.submit(write, batch) for batch in batches), lead=2))
             files = {f"bulk/{name}": self._keep(Path(own.name), ".parquet", own.sha256) for name, own in drafts.items()}
-        return Stored(files, details)
+        return Stored(files, details | {"ledger": as_entries(added(ledgers))})
 
     def load(self, stored: Stored, kept: dict[str, Any] | None = None) -> Result:
         """`kept` holds large tables and sparse matrices from one call to the next. Each caller may change its own."""
@@ -134,6 +137,9 @@ class Store:
 
     def count_batches(self, stored: Stored, table: str) -> int:
         return pq.read_metadata(path).num_row_groups if (path := self._table_path(stored, table)) else 0
+
+    def count_rows(self, stored: Stored, table: str) -> int:
+        return pq.read_metadata(path).num_rows if (path := self._table_path(stored, table)) else 0
 
     def _table_path(self, stored: Stored, table: str) -> Path | None:
         if outside := stored.details.get("in_place", {}).get(table):

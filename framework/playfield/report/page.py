@@ -147,4 +147,5 @@ def _steps_of(part: Mapping[str, Any], steps: Sequence[StepRecord]) -> list[Step
         if step.part == part or step.key in wanted:
             wanted.update([step.key, *step.parents])
     as_used_here = {step.key: step for step in steps if step.part == part}
+    wanted.update(step.key for step in steps if step.kind == "ledger")
     return list(({step.key: step for step in steps if step.key in wanted} | as_used_here).values())

@@ -1,12 +1,30 @@
-"""The report's last section: how the result was made."""
+"""The report's last sections: what was used, and how the result was made."""
 
 import re
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 from playfield import Section, View, hookimpl
 from playfield.words import listed, plural
 
 _MOST_FILES = 200
+
+
+class LedgerSection(Section):
+    """What became of every row, second and event of the input."""
+
+    name = "ledger"
+    needs = ("ledger",)
+    order = 88
+
+    def render(self, view: View) -> str:
+        by_what: dict[str, list[dict[str, Any]]] = {}
+        for entry in view.table("ledger").to_pylist():
+            holders = {column: entry.get(column) for column in view.part}
+            if all(holder in (None, view.part[column]) for column, holder in holders.items()):
+                is_shared = view.parts > 1 and not any(holders.values())
+                by_what.setdefault(entry["what"], []).append(entry | {"is_shared": is_shared})
+        return view.render(__name__, "ledger.html", by_what=by_what)
 
 
 class Provenance(Section):
@@ -16,7 +34,7 @@ class Provenance(Section):
     order = 95
 
     def render(self, view: View) -> str:
-        steps = [step for step in view.steps if step.kind not in ("read", "state")]
+        steps = [step for step in view.steps if step.kind not in ("read", "state", "ledger")]
         sources = {step.key: step.plugin for step in view.steps}
         shown = view.inputs[: max(_MOST_FILES // view.parts, 20)]
         exclusions = [text for step in steps if step.kind == "features" for text in step.details.get("findings", ())]
@@ -46,4 +64,4 @@ def _merged(sentences: Iterable[str]) -> Iterator[str]:
 
 @hookimpl
 def playfield_sections() -> list[type[Section]]:
-    return [Provenance]
+    return [LedgerSection, Provenance]

@@ -1,45 +1,49 @@
-"""Dates and times of day as people write them. Times with a zone become UTC; others stay as they are."""
+"""Dates and times of day as people write them. Times with a zone become UTC; others stay as they are.
+
+Every word must be understood, or the text is no date. dateparser knows the words of each language and the zones'
+abbreviations, and Arrow the named zones.
+"""
+
+from __future__ import annotations
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import UTC, datetime
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from dateutil import parser
 from numpy.typing import NDArray
 
-from playfield.inputs.tables.numbers import as_floats
+from playfield.model.frames import as_floats
 
-DAY = 86_400.0
+HOUR = 3600.0
+DAY = 24 * HOUR
 ORDERS = ("day-first", "month-first")
-SHARED_ZONES = {"CST": "US Central time", "IST": "Indian time"}  # what each is taken for
+SHARED_ZONES = {"CST": ("US Central time", "-06:00"), "IST": ("Indian time", "+05:30")}
+"""Abbreviations that several zones bear, with what each is taken for."""
 
-_HOURS_EAST = {
-    "HST": -10, "AKST": -9, "AKDT": -8, "PST": -8, "PDT": -7, "MST": -7, "MDT": -6, "CST": -6, "CDT": -5, "EST": -5,
-    "EDT": -4, "BRT": -3, "WET": 0, "WEST": 1, "BST": 1, "CET": 1, "MEZ": 1, "CEST": 2, "MESZ": 2, "EET": 2, "EEST": 3,
-    "MSK": 3, "IST": 5.5, "HKT": 8, "SGT": 8, "AWST": 8, "JST": 9, "KST": 9, "ACST": 9.5, "ACDT": 10.5, "AEST": 10,
-    "AEDT": 11, "NZST": 12, "NZDT": 13,
-}  # fmt: skip
-# How each month's name starts in English, German, French and Spanish.
-_MONTHS = (
-    "jan|jän|ene", "feb|f[ée]v", "mar(?!di|tes)|mär|mrz", "apr|avr|abr", "ma[iy]", "jun|juin",
-    "jul|juil", "aug|ao[uû]|ago", "sep", "o[ck]t", "nov", "d[eé][cz]|dic",
-)  # fmt: skip
-_AROUND_THE_HOUR = r"^(?P<hour>[^:]*\d):(?P<minutes>[0-5]?\d)(?::(?P<seconds>[0-6]?\d(?:[.,]\d*)?))?(?P<rest>\D.*)?$"
+# Among all of dateparser's 200 languages, too many words are the name of some month.
+_LANGUAGES = "en de fr es it pt nl pl ru uk cs hu sv da nb fi tr ja ko zh zh-Hant"
+_LONGEST_DATE = 100  # characters
+_MOST_MISSES = 200  # different texts; a miss takes 10 ms, and a column that starts with so many holds no dates
 
-
-class _Words(parser.parserinfo):  # type: ignore[misc]
-    def month(self, name: str) -> int | None:
-        return next((month for month, start in enumerate(_MONTHS, 1) if re.match(start, name.lower())), None)
-
-    def convertyear(self, year: int, century_specified: bool = False) -> int:
-        return year if century_specified or year > 99 else year + (2000 if year < 70 else 1900)
-
-
-_WORDS = _Words()
+_CLOCK = (
+    r"^(?P<before>(?:[^:]*[^:\d])?)(?P<hour>[01]?\d|2[0-3]):(?P<minutes>[0-5]?\d)"
+    r"(?::(?P<seconds>[0-6]?\d(?:[.,]\d*)?))?(?P<after>\D.*)?$"
+)
+_NAMED_ZONE = r"^(?P<moment>.*?)[ \[(]+(?P<zone>[A-Z][a-z]+(?:/[A-Z][\w+-]+)+)[\])]?$"  # such as Europe/Paris
+_NUMBER = re.compile(r"(?!(19|20)\d{6}$)[-+]?\d*[.,]?\d*")  # but not YYYYMMDD
+_THREE_NUMBERS = re.compile(r"(?<![\d:+-])(\d{1,4})(?:[-/年년]|\.) ?(\d\d?)(?:[-/月월]|\.) ?\d")
+_RESPELLINGS = {
+    r"^((?:19|20)\d\d)(\d\d)(\d\d)(?!\d)": r"\1-\2-\3",
+    r"(?i)\b([ap])\.\s?m\.": r"\1m",
+    r"(?<=\d),(?=\d)": ", ",
+    **{rf" {zone}$": f" {offset}" for zone, (_, offset) in SHARED_ZONES.items()},
+}
 
 
 @lru_cache(maxsize=1 << 16)
@@ -48,8 +52,11 @@ def parse_time(text: str, order: str | None = None) -> float:
 
     Without `order`, which is `day-first` or `month-first`, a date that could mean two days is NaN too.
     """
-    readings = {_parsed(text, each) for each in ([order] if order else ORDERS)} - {None}
-    return seconds if len(readings) == 1 and (seconds := readings.pop()) is not None else np.nan
+    with suppress(ValueError):  # quicker
+        return _seconds(datetime.fromisoformat(text))
+    readings = dict(zip(ORDERS, np.concatenate(in_both_orders(pa.array([text]))).tolist(), strict=True))
+    possible = {readings[each] for each in ([order] if order else ORDERS) if np.isfinite(readings[each])}
+    return possible.pop() if len(possible) == 1 else np.nan
 
 
 def parse_each(cells: pa.Array, parse: Callable[[str], float]) -> NDArray[np.float64]:
@@ -60,13 +67,14 @@ def parse_each(cells: pa.Array, parse: Callable[[str], float]) -> NDArray[np.flo
 
 
 def in_both_orders(cells: pa.Array) -> list[NDArray[np.float64]]:
-    """dateutil is slow, so it sees each hour once, and the minutes and seconds are added to that."""
+    """The seconds from 1970 if the day comes first, and if the month does."""
     coded = pc.dictionary_encode(cells.fill_null(""))
-    hour, minutes, seconds, rest = pc.extract_regex(coded.dictionary, _AROUND_THE_HOUR).flatten()
-    hours = pc.coalesce(pc.binary_join_element_wise(hour, rest, ":00"), coded.dictionary)
-    seconds = pc.utf8_lpad(pc.replace_substring(seconds, ",", "."), 1, "0")
-    past = np.nan_to_num(60 * as_floats(minutes) + as_floats(seconds))
-    return [(parse_each(hours, partial(parse_time, order=o)) + past)[coded.indices.to_numpy()] for o in ORDERS]
+    unzoned, zones = pc.extract_regex(coded.dictionary, _NAMED_ZONE).flatten()
+    days, past = _split_at_the_clock(pc.coalesce(unzoned, coded.dictionary))
+    if not _holds_dates(days):
+        return [np.full(len(cells), np.nan) for _ in ORDERS]
+    local = [parse_each(days, partial(_parsed, order=order)) + past for order in ORDERS]
+    return [_in_utc(seconds, zones)[coded.indices.to_numpy()] for seconds in local]
 
 
 def from_numbers(numbers: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -79,24 +87,73 @@ def from_numbers(numbers: NDArray[np.float64]) -> NDArray[np.float64]:
     return seconds
 
 
-def _parsed(text: str, order: str) -> float | None:
-    if len(text) > 100 or re.fullmatch(r"(?!(19|20)\d{6}$)[-+]?\d*[.,]?\d*", text):  # a number, but for YYYYMMDD
-        return None
-    text = re.sub(r"(?i)(utc|gmt)(?=[-+])", "", text)  # dateutil takes GMT+1 as POSIX does, for an hour behind
-    text = re.sub(r"(?<=\d)\.(?= )|(?<=\d)[_,](?=\d)", " ", text)
-    leading = None if any(map(_WORDS.month, re.findall(r"[^\W\d]+", text))) else re.match(r"\D*(\d\d?)\D", text)
-    parse = partial(parser.parser(_WORDS).parse, text, fuzzy=True, tzinfos=_offset)
-    try:
-        # What the text leaves out comes from the default, and then differs.
-        moment, again = (parse(datetime(n, n, n), dayfirst=bool(leading) and order == "day-first") for n in (1, 3))
-        if moment != again or (leading and int(leading[1]) != (moment.day if order == "day-first" else moment.month)):
-            return None
-        return float((moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp())
-    except (ValueError, ArithmeticError):
-        return None
+def _split_at_the_clock(texts: pa.Array) -> tuple[pa.Array, NDArray[np.float64]]:
+    """dateparser is slow, so it sees each day at a few full hours only. Gives those, and the seconds to add."""
+    before, hour, minutes, seconds, after = pc.extract_regex(texts, _CLOCK).flatten()
+    hours = np.nan_to_num(as_floats(hour)).astype(int)
+    has_words = np.asarray(pc.match_substring_regex(texts, r"\pL"))
+    # The first hour on which a word such as p.m. has the same effect.
+    stand_ins = np.select([hours > 12, hours == 12, hours > 0], [13, 12, 1], 0) * has_words
+    on_the_hour = pc.binary_join_element_wise(before, pa.array(stand_ins).cast(pa.string()), ":00", after, "")
+    seconds = pc.utf8_lpad(pc.replace_substring(seconds, ",", "."), 1, "0")
+    past = HOUR * (hours - stand_ins) + 60 * as_floats(minutes) + as_floats(seconds)
+    return pc.coalesce(on_the_hour, texts), np.nan_to_num(past)
 
 
-def _offset(zone: str | None, stated: int | None) -> int | None:
-    if zone and stated is None and zone not in _HOURS_EAST:
-        raise ValueError(zone)
-    return int(3600 * _HOURS_EAST[zone]) if zone and stated is None else stated
+def _holds_dates(texts: pa.Array) -> bool:
+    first = pc.unique(texts)[:_MOST_MISSES].to_pylist()
+    return any(np.isfinite(_parsed(text, order)) for text in first for order in ORDERS)
+
+
+def _in_utc(local: NDArray[np.float64], zones: pa.Array) -> NDArray[np.float64]:
+    """An hour that comes twice, as the clocks go back, is taken as the first. An unknown zone gives NaN."""
+    seconds = local.copy()
+    for zone in pc.unique(zones).drop_null().to_pylist():
+        rows = np.asarray(pc.equal(zones, zone).fill_null(False)) & np.isfinite(local)
+        whole = np.floor(local[rows]).astype(np.int64)
+        try:
+            zoned = pc.assume_timezone(
+                pa.array(whole, pa.timestamp("s")), zone, ambiguous="earliest", nonexistent="latest"
+            )
+            seconds[rows] += zoned.cast(pa.int64()).to_numpy() - whole
+        except pa.ArrowInvalid:
+            seconds[rows] = np.nan
+    return seconds
+
+
+@lru_cache(maxsize=1 << 16)
+def _parsed(text: str, order: str) -> float:
+    if len(text) > _LONGEST_DATE or _NUMBER.fullmatch(text):
+        return np.nan
+    with suppress(ValueError):
+        return _seconds(datetime.fromisoformat(text))
+    for pattern, spelling in _RESPELLINGS.items():
+        text = re.sub(pattern, spelling, text)
+    if len(re.findall(r"\d+", text)) < 2:  # a day and a year
+        return np.nan
+    numbers = _THREE_NUMBERS.search(text)
+    has_year_first = bool(numbers and len(numbers[1]) == 4)
+    moment = _parser("YMD" if has_year_first else "DMY" if order == "day-first" else "MDY").get_date_data(text).date_obj
+    if moment is None:
+        return np.nan
+    # Where the order that was asked for fails, dateparser tries others.
+    if numbers and moment.month != int(numbers[2 if has_year_first or order == "day-first" else 1]):
+        return np.nan
+    return _seconds(moment)
+
+
+def _seconds(moment: datetime) -> float:
+    return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+
+
+@cache
+def _parser(order: str) -> Any:
+    from dateparser.date import DateDataParser
+
+    settings = {
+        "PARSERS": ["absolute-time"],
+        "STRICT_PARSING": True,
+        "DATE_ORDER": order,
+        "PREFER_LOCALE_DATE_ORDER": False,
+    }
+    return DateDataParser(_LANGUAGES.split(), try_previous_locales=False, use_given_order=True, settings=settings)

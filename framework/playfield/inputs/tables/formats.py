@@ -1,6 +1,7 @@
 """Telling by its first bytes which format a table is in."""
 
 import re
+from collections.abc import Callable, Sequence
 from contextlib import nullcontext, suppress
 
 from playfield.inputs.recordings import Recording
@@ -14,7 +15,9 @@ from playfield.inputs.text import head_text, is_binary
 from playfield.model.errors import InputError
 
 
-def open_grid(recording: Recording, score: HeaderScore, params: TableParams) -> Grid:
+def open_grid(
+    recording: Recording, score: HeaderScore, adds_a_needed_column: Callable[[Sequence[str]], bool], params: TableParams
+) -> Grid:
     if recording.head.startswith(b"PAR1"):
         return Parquet(recording)
     if recording.head.startswith(b"PK\3\4") and recording.name.lower().endswith((".xlsx", ".xlsm")):
@@ -26,12 +29,15 @@ def open_grid(recording: Recording, score: HeaderScore, params: TableParams) -> 
     lines = JsonLines(recording, params.encoding)
     lines_will_do = score(lines.header) >= COMPLETE
     holds_lists = re.search(r":\s*\[\s*\{", head)
-    if lines.starts_with_a_row and not lines.is_one_line and (lines_will_do or not holds_lists):
+    has_a_row_on_each_line = lines.starts_with_a_row and not lines.is_one_line
+    if has_a_row_on_each_line and not holds_lists:
         return lines
     from playfield.inputs.tables.json_document import JsonDocument
 
     with suppress(InputError) if lines_will_do else nullcontext():
-        document = JsonDocument(recording, score, params.encoding)
-        if score(document.header) >= score(lines.header):
+        document = JsonDocument(recording, score, adds_a_needed_column, params)
+        if has_a_row_on_each_line and lines_will_do:
+            return lines if document.is_flat else document
+        if params.list or score(document.header) >= score(lines.header):
             return document
     return lines

@@ -11,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from playfield.model.ledger import ROWS, Ledger
 from playfield.model.words import counted, plural
 
 HeaderScore = Callable[[Sequence[str]], float]
@@ -54,6 +55,10 @@ class Rejects:
             f"left out {counted(count, 'row')} {cause}: {self._where(cause)}." for cause, count in self.counts.items()
         ]
 
+    def ledger(self) -> Ledger:
+        """For `Batch.ledger`."""
+        return {(ROWS, cause): count for cause, count in self.counts.items()}
+
     def _where(self, cause: str) -> str:
         named = f"{plural(self.counts[cause], self._unit)} {', '.join(map(self._named, self._lines[cause]))}"
         return f"{named} and others" if self.counts[cause] > _LINES_NAMED else named
@@ -70,6 +75,10 @@ class Grid(ABC):
     delimiter = ""
     sheets: Sequence[str] = ()
     warnings: Sequence[str] = ()
+    index: Sequence[str] = ()
+
+    def check(self) -> None:  # noqa: B027 (most formats have nothing to check)
+        """Refuse a file that can be read in several ways."""
 
     @abstractmethod
     def chunks(self, columns: Mapping[str, int], rejects: Rejects) -> Iterator[Chunk]:

@@ -2,9 +2,10 @@
 
 import marshal
 import re
+import shlex
 import weakref
 from collections import Counter, defaultdict, deque
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, islice
@@ -16,10 +17,14 @@ import numpy as np
 import pyarrow as pa
 
 from playfield.inputs.recordings import HEAD_BYTES, Glance, Recording
-from playfield.inputs.tables.grid import Chunk, Grid, HeaderScore, Rejects
+from playfield.inputs.tables.grid import COMPLETE, Chunk, Grid, HeaderScore, Rejects
+from playfield.inputs.tables.params import TableParams
 from playfield.inputs.text import encoding_of, head_text, open_text
+from playfield.model.words import counted, listed
 
 _ROWS_HELD, _MOST_NAMES, _MOST_VALUES = 1 << 16, 1000, 10_000_000
+_LISTS_SHOWN = 12
+_NAMES_SHOWN = 7
 _NOT_FINITE = re.compile(r'(?<![\w"])(NaN|-?Infinity)(?=\s*[,\]}])')  # Python writes them, though JSON has none
 _BY_COLUMN = re.compile(r'\s*\{\s*"[^"]*"\s*:\s*(\{\s*"\d+"\s*:|\[\s*[^{\s])')
 
@@ -49,17 +54,47 @@ class JsonDocument(Grid):
 
     format, unit = "JSON", "item"
 
-    def __init__(self, recording: Recording, score: HeaderScore, encoding: str | None) -> None:
+    def __init__(
+        self,
+        recording: Recording,
+        score: HeaderScore,
+        adds_a_needed_column: Callable[[Sequence[str]], bool],
+        params: TableParams,
+    ) -> None:
         self._recording = recording
         self._spool = SpooledTemporaryFile(1 << 24)  # noqa: SIM115
         weakref.finalize(self, self._spool.close)
-        self._parse(encoding)
+        self._parse(params.encoding)
+        self._wanted = params.list
         headers = {path: self._header(path, score) for path in self._pieces}
-        self._path = max(headers, key=lambda path: (score(headers[path]), self._counts[path]), default="")
+        # A list within each row, such as an inventory, has all that the row has, and yet is no table of its own.
+        self._tables = [
+            path
+            for path, header in headers.items()
+            if score(header) >= COMPLETE and adds_a_needed_column(list(self._own_names[path]))
+        ]
+        named = [path for path in headers if _spelt(path) == params.list]
+        likely = named or self._tables or headers
+        self._path = max(likely, key=lambda path: (score(headers[path]), self._counts[path]), default="")
         self.header = headers.get(self._path, [])
-        if alike := [path for path in headers if path != self._path and score(headers[path]) == score(self.header)]:
-            others = ", ".join(map(repr, alike[:8]))
-            self.warnings = [*self.warnings, f"only the list {self._path!r} was read, not {others}."]
+
+    @property
+    def is_flat(self) -> bool:
+        """Whether the outermost objects are the rows, beyond doubt."""
+        return not self._path and (len(self._tables) < 2 or self._wanted == _spelt(""))
+
+    def check(self) -> None:
+        if self._wanted == _spelt(self._path) or len(self._tables) < 2:
+            return
+        readings = [
+            f"--set {shlex.quote(f'list={_spelt(path)}')}  # {counted(self._counts[path], 'row')}, "
+            f"with {listed([repr(name) for name in self._own_names[path]], _NAMES_SHOWN)}"
+            for path in self._tables[:_LISTS_SHOWN]
+        ]
+        cause = f"has no list {self._wanted!r}, but" if self._wanted else "holds"
+        raise self._recording.error(
+            "\n  ".join([f"{cause} {len(self._tables)} lists that could be the table. Choose one reading:", *readings])
+        )
 
     def chunks(self, columns: Mapping[str, int], rejects: Rejects) -> Iterator[Chunk]:
         first = 1
@@ -175,6 +210,11 @@ class JsonDocument(Grid):
             if score([name]) == score([]) or score([*header, name]) > score(header):  # it must displace no column
                 header.append(name)
         return header
+
+
+def _spelt(path: str) -> str:
+    """As `--set list=` takes it."""
+    return path or "."
 
 
 def _events(blocks: Iterable[str], has_commas: bool, is_whole: bool) -> Events:

@@ -1,11 +1,11 @@
 """Numbers as they are written in different countries."""
 
-from typing import Any
-
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
+
+from playfield.model.frames import as_floats
 
 
 def tidied(cells: pa.Array) -> pa.Array:
@@ -37,10 +37,6 @@ def parse_numbers(cells: pa.Array, decimal: str) -> NDArray[np.float64]:
     sound = pc.match_substring_regex(cells, _written_with(decimal, other))
     plain = pc.replace_substring(pc.replace_substring(cells, other, ""), decimal, ".")
     return as_floats(pc.if_else(sound, plain, None))
-
-
-def as_floats(cells: Any) -> NDArray[np.float64]:
-    return np.asarray(pc.cast(cells, pa.float64(), safe=False).to_numpy(zero_copy_only=False))
 
 
 def _written_with(decimal: str, thousands: str) -> str:

@@ -33,6 +33,7 @@ class TableParams(TextParams):
     )
     decimal: Literal[".", ","] | None = Field(default=None, description="Settles numbers such as 1,234.")
     sheet: str | None = Field(default=None, description="A workbook's sheet; else all that have the needed columns.")
+    list: str | None = Field(default=None, description="Which of a JSON file's lists holds the rows, such as a.kills.")
 
     @field_validator("columns", mode="before")
     @classmethod

@@ -10,6 +10,7 @@ import pyarrow.parquet as pq
 from playfield.inputs.recordings import Recording
 from playfield.inputs.tables import grid
 from playfield.inputs.tables.grid import Chunk, Grid, Rejects
+from playfield.model.frames import index_columns
 
 _USUAL_WIDTH = 12  # columns; a wider table has fewer rows in a chunk
 
@@ -25,6 +26,7 @@ class Parquet(Grid):
             except (pa.ArrowException, OSError) as error:
                 raise recording.error(f"the Parquet file is damaged or cut off ({error})") from None
         self.header = schema.empty_table().flatten().column_names
+        self.index = index_columns(schema)
 
     def chunks(self, columns: Mapping[str, int], rejects: Rejects) -> Iterator[Chunk]:
         row, names = 1, sorted({self.header[place] for place in columns.values()})

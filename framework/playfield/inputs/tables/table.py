@@ -18,6 +18,7 @@ from playfield.inputs.tables.formats import open_grid
 from playfield.inputs.tables.grid import COMPLETE, Chunk, Rejects, is_number
 from playfield.inputs.tables.params import TableParams
 from playfield.inputs.watched import unwatched
+from playfield.model.frames import as_floats
 from playfield.model.words import listed
 
 _SUFFIXES = (".csv", ".tsv", ".jsonl", ".ndjson", ".parquet", ".xlsx")
@@ -35,7 +36,7 @@ class Table:
         self.params = params
         """The user's choices."""
         self._vocabulary, self._in_folders = vocabulary, folder_columns(unwatched(recording))
-        self._grid = open_grid(unwatched(recording), self._score, params)
+        self._grid = open_grid(unwatched(recording), self._score, self._adds_a_needed_column, params)
         self._zones: set[str] = set()
         self.format = self._grid.format
         """Such as `Parquet`."""
@@ -43,6 +44,8 @@ class Table:
         """The file's own columns, then those that folders such as `map=dust` add."""
         self.columns = vocabulary.match(self.header, params.columns)
         """The columns to read: our name for each, and its place in `header`. A source may add and remove some."""
+        self.index = self._grid.index
+        """The headings of the columns that were a data frame's index."""
         self.rejects = Rejects(self._grid.unit)
         """The rows that were left out so far."""
         self.rejects._sheets = self._grid.sheets
@@ -83,10 +86,11 @@ class Table:
     def chunks(self) -> Iterator[Chunk]:
         """The cells of `columns`, without blank rows. If a needed column is absent, an error says what to do."""
         self._check_columns()
-        for chunk in self._chunks(self.columns, self.rejects):
+        columns = dict(self.columns)
+        for chunk in self._chunks(columns, self.rejects):
             blank = np.ones(len(chunk.lines), bool)
             for name, cells in chunk.cells.items():
-                if blank.any() and self.columns[name] < len(self._grid.header):
+                if blank.any() and columns[name] < len(self._grid.header):
                     blank &= np.asarray(pc.is_null(self.text(cells) if _is_text(cells) else cells))
             if not blank.any():
                 yield chunk
@@ -96,7 +100,7 @@ class Table:
     def warnings(self) -> list[str]:
         """What to tell the user, once the chunks have been read."""
         zones = [
-            f"{zone} was taken as {dates.SHARED_ZONES[zone]}; else write the offset." for zone in sorted(self._zones)
+            f"{zone} was taken as {dates.SHARED_ZONES[zone][0]}; else write the offset." for zone in sorted(self._zones)
         ]
         return [*self._grid.warnings, *zones, *self.rejects.warnings()]
 
@@ -132,22 +136,22 @@ class Table:
     def numbers(self, cells: pa.Array, decimal: str | None = None) -> NDArray[np.float64]:
         """NaN where there is no number. The decimal mark is the file's unless one is given."""
         if not _is_text(cells):
-            return numbers.as_floats(cells)
+            return as_floats(cells)
         if decimal:
             return numbers.parse_numbers(numbers.tidied(cells), decimal)
         if self.params.decimal != "," and (not self._grid.delimiter or self._decimal == "."):
             with suppress(pa.ArrowInvalid):
-                return numbers.as_floats(cells)
+                return as_floats(cells)
         return numbers.parse_numbers(numbers.tidied(cells), self._decimal)
 
     def moments(self, cells: pa.Array, column: str) -> NDArray[np.float64]:
         """Dates with optional times of day as seconds from 1970; NaN where there is none."""
         if not _is_text(cells) and not pa.types.is_temporal(cells.type):
-            return dates.from_numbers(numbers.as_floats(cells))
+            return dates.from_numbers(as_floats(cells))
         for kind in (pa.timestamp("us"), pa.timestamp("us", "UTC")):
             with suppress(pa.ArrowInvalid):
                 pc.cast(cells[:1], kind, safe=False)  # failing on all of them would be slow
-                return numbers.as_floats(pc.cast(cells, kind, safe=False).cast(pa.int64())) / 1e6
+                return as_floats(pc.cast(cells, kind, safe=False).cast(pa.int64())) / 1e6
         cells = self.text(cells)
         self._zones.update(zone for zone in dates.SHARED_ZONES if pc.any(pc.ends_with(cells, f" {zone}")).as_py())
         either = dates.in_both_orders(cells)
@@ -226,6 +230,10 @@ class Table:
         found = self._vocabulary.match(self._with_folders(header), self.params.columns)
         return len(found) + (0 if self._vocabulary.lacking(found) else COMPLETE)
 
+    def _adds_a_needed_column(self, names: Sequence[str]) -> bool:
+        lacking = self._vocabulary.lacking(self._vocabulary.match(names, self.params.columns))
+        return len(lacking) < len(self._vocabulary.lacking({}))
+
     def _check_columns(self) -> None:
         header = [name.strip() for name in self.header]
         has = f"Its columns are {listed([repr(name[:40]) for name in header if name], 30) or 'none'}."
@@ -236,6 +244,7 @@ class Table:
                 raise self.recording.error(f"has no column {theirs!r}. {has}")
         if not self.recording.head:
             raise self.recording.error("the file is empty")
+        self._grid.check()
         if not self.columns and 2 * sum(map(is_number, header)) > len(header):
             raise self.recording.error(
                 f"has no header: it starts with values. Add a first line that names its {len(header)} columns"

@@ -46,7 +46,7 @@ def read_save(recording: Recording, encoding: str | None, rosters: bool) -> Batc
         members = 0 if rosters else sum(1 for member, _ in _members(database, region) if member)
         hint = f" It has a roster of {members} members, which --set rosters=true reads." if members else ""
         warnings.append(f"holds no observations.{hint}")
-    return batch_of(rows, warnings + rejects.warnings(), may_overlap=True)
+    return batch_of(rows, warnings, rejects, may_overlap=True)
 
 
 def _lines(text: str, offsets: list[int]) -> Iterator[int]:

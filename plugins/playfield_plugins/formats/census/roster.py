@@ -50,7 +50,7 @@ def read_roster(recording: Recording, encoding: str | None, when: datetime | dat
         rows.append(Observation(seconds, region, realm, faction, *person, guild, "roster"))
     if math.isnan(seconds):
         warnings.append("does not say when it was taken. To place it in time, use --set roster_time=YYYY-MM-DD.")
-    return batch_of(rows, warnings + rejects.warnings(), may_overlap=True)
+    return batch_of(rows, warnings, rejects, may_overlap=True)
 
 
 def _text(value: Any, *keys: str) -> str | None:

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from playfield import CENSUS, Batch, Recording
-from playfield.tables import whole_text
+from playfield.tables import Rejects, whole_text
 from playfield_plugins.formats.census import lua
 from playfield_plugins.formats.census.realms import Realms
 
@@ -38,13 +38,14 @@ def timestamps(seconds: Any) -> pa.Array:
     return pa.array(np.nan_to_num(seconds * 1000).round().astype(np.int64), pa.timestamp("ms"), mask=np.isnan(seconds))
 
 
-def batch_of(rows: Sequence[Observation], warnings: Sequence[str], may_overlap: bool) -> Batch:
+def batch_of(rows: Sequence[Observation], warnings: Sequence[str], rejects: Rejects, may_overlap: bool) -> Batch:
     """`may_overlap`: another file may hold the very same entries, which must then count once."""
     seconds, *others = zip(*rows, strict=True) if rows else [()] * len(CENSUS)
     table = pa.table([timestamps(seconds), *map(list, others)], schema=CENSUS)
     realms = Realms()
     table = table.set_column(CENSUS.names.index("realm"), "realm", realms.unified(table["realm"].combine_chunks()))
-    return Batch({"census": table}, [*warnings, *realms.warnings()], may_overlap)
+    warnings = [*warnings, *rejects.warnings(), *realms.warnings()]
+    return Batch({"census": table}, warnings, may_overlap, ledger=rejects.ledger())
 
 
 def read_lua(recording: Recording, encoding: str | None) -> tuple[lua.LuaTable, str, list[str]]:

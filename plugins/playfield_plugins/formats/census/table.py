@@ -48,6 +48,7 @@ def open_census(recording: Recording, params: TableParams) -> Table:
 def read_census(table: Table, no_guild: Sequence[str] | None) -> Iterator[Batch]:
     placeholders: Counter[str] = Counter()
     realms, rows, notes = Realms(), 0, []
+    has_dates = True
     checks.refuse_rival_columns(table)
     for number, chunk in enumerate(table.chunks()):
         _settle_wowah_dates(table, chunk)
@@ -56,8 +57,12 @@ def read_census(table: Table, no_guild: Sequence[str] | None) -> Iterator[Batch]
         usable["without a whole level of 1 or more"] = (
             (level >= 1) & (level <= HIGHEST_STORED_LEVEL) & (level == np.floor(level))
         )
-        if "time" in chunk.cells:
+        if "time" in chunk.cells and has_dates:
             seconds = _seconds(table, chunk)
+        if not number and "time" in chunk.cells and (example := _if_no_dates(table, chunk, seconds)):
+            notes.append(f"{table.heading('time')!r} holds no dates, such as {example!r}, so the rows have no time.")
+            has_dates = False
+        if "time" in chunk.cells and has_dates:
             cause = f"whose {table.heading('time')!r} is no date (--column time= ignores that column)"
             usable[cause] = np.isfinite(seconds)
             if not usable[cause].all():  # an empty time is merely unknown
@@ -89,6 +94,7 @@ def read_census(table: Table, no_guild: Sequence[str] | None) -> Iterator[Batch]
         {"census": CENSUS.empty_table()},
         table.warnings() + realms.warnings() + notes,
         cites=[WOWAH_PAPER] * _is_wowah(table),
+        ledger=table.rejects.ledger(),
     )
 
 
@@ -117,6 +123,13 @@ def _seconds(table: Table, chunk: Chunk) -> np.typing.NDArray[np.float64]:
         of_day = table.moments(on_day_0, "clock")
         return np.where(np.isnan(of_day) | (seconds % 86_400 > 0), seconds, seconds + of_day)
     return seconds
+
+
+def _if_no_dates(table: Table, chunk: Chunk, seconds: np.typing.NDArray[np.float64]) -> str | None:
+    """One of the cells of `time`, if none of them is a date and the user did not say that they are."""
+    if np.isfinite(seconds).any() or "time" in table.params.columns:
+        return None
+    return next(iter(table.text(chunk.cells["time"]).drop_null()[:1].to_pylist()), None)
 
 
 def _guilds(cells: pa.Array, no_guild: Sequence[str] | None, placeholders: Counter[str]) -> pa.Array:

@@ -25,7 +25,7 @@ def read_scan(recording: Recording, encoding: str | None) -> Batch:
             rejects.add("without a time and a level in their places", [line_at(text, at)])
     if not rows:
         warnings.append("holds no observations.")
-    return batch_of(rows, warnings + rejects.warnings(), may_overlap=False)
+    return batch_of(rows, warnings, rejects, may_overlap=False)
 
 
 def _sighting(fields: list[str]) -> Observation | None:

@@ -18,6 +18,9 @@ class PositionParams(TableParams):
     up: Literal["y", "z"] | None = Field(
         default=None, description="The vertical axis; else the one with least movement."
     )
+    engine: Literal["unity", "unreal", "godot", "source"] | None = Field(
+        default=None, description="Whose axes the log has: which is up, and how the level looks from above."
+    )
     time_unit: Literal["s", "ms", "us", "ns", "min", "days"] | None = Field(
         default=None, description="Of a time column that holds numbers."
     )

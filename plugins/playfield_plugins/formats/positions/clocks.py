@@ -7,7 +7,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from playfield.tables import Table, normal, parse_each, unit_of
+from playfield import InputError
+from playfield.tables import Chunk, Table, normal, parse_each, unit_of
 from playfield_plugins.formats.positions.vocabulary import VOCABULARY, words_in
 from playfield_plugins.numerics.arrays import Floats
 
@@ -15,6 +16,9 @@ SECONDS_IN = {"s": 1, "ms": 1e-3, "us": 1e-6, "ns": 1e-9, "min": 60, "days": 86_
 _UNIT_WORDS = {"s": "s sec secs seconds", "ms": "ms msec millis milliseconds", "us": "us µs usec micros microseconds"}
 _UNIT_WORDS |= {"ns": "ns nanos nanoseconds", "min": "min minutes"}
 _STOPWATCH = r"^(-?\d+ days?,? )?\d+:[\d:.,]+$"
+_TIME_OF_DAY = r"([01]?\d|2[0-3]):[0-5]\d:[0-5]\d"
+_DAY, _NO_DATE = 86_400, "1970-01-01"
+_EARLIER_ROWS_SECONDS = 6 * 3600  # by which a long file's later rows, of other players, may begin before its first
 _COMPACT = r"^((?:19|20)\d\d)(0[1-9]|1[0-2])([0-3]\d)[-_T]?([0-2]\d)([0-5]\d)([0-5]\d)[._]?(\d{3})?$"
 _DOTTED = r"^(\d{4})[-._](\d\d)[-._](\d\d)[-_ ](\d\d)[-._](\d\d)[-._](\d\d)(?:[:.](\d{3}))?$"  # as Unreal writes
 _USUAL_MILLISECONDS = (16, 17, 20, 33, 50, 100, 200, 250, 500)
@@ -43,28 +47,70 @@ class Pace:
 class Clock:
     """Reads the column's cells as numbers. Its first cells settle how the rest are read."""
 
-    def __init__(self, table: Table, first: pa.Array, unit_given: bool) -> None:
+    def __init__(self, table: Table, chunk: Chunk, unit_given: bool) -> None:
         self._table, self._form, self._fraction = table, "number", 0
+        self._is_time_of_day = False
+        self._notes: dict[str, str] = {}
+        first = _cells(chunk)
         self.unit: Unit | None = None
         """Set if the way that the cells are written leaves no doubt of it."""
         if pa.types.is_timestamp(first.type):
             self._settle_timestamps(first, unit_given)
         elif pa.types.is_temporal(first.type):
             self._form = "moment" if pa.types.is_date(first.type) else "duration"
+            self._is_time_of_day = pa.types.is_time(first.type)
         else:
             self._settle_text(table.text(first[:: len(first) // 500 + 1]).drop_null(), unit_given)
         if self._form not in ("number", "count"):
             self.unit = Unit(1, "a clock" if self._form in ("stopwatch", "duration") else "a date and time")
+        self.has_dates = self._is_time_of_day and "date" in chunk.cells and self._are_dates(chunk.cells["date"])
+        """Whether the column `date` tells each row's day."""
+        self._day_starts = 0.0
+        if self._is_time_of_day and not self.has_dates:
+            self._day_starts = _start_of_the_day(self._read(first, _NO_DATE))
 
-    def read(self, cells: pa.Array) -> Floats:
+    @property
+    def notes(self) -> list[str]:
+        return list(self._notes.values())
+
+    def read(self, chunk: Chunk) -> Floats:
+        time = self._with_days(chunk)
+        if (is_unread := np.isnan(time)).any() and self._form != "number":
+            for text in self._table.text(_cells(chunk).filter(is_unread)).drop_null()[:1].to_pylist():
+                self._notes.setdefault("unread", f"{text[:60]!r} is no time, or has a word or zone that is not known.")
+        return time
+
+    def _with_days(self, chunk: Chunk) -> Floats:
+        if self.has_dates:
+            days = self._table.moments(chunk.cells["date"], "date") // _DAY
+            dates = pa.array(np.nan_to_num(days).astype(np.int32), mask=np.isnan(days)).cast(pa.date32())
+            return self._read(_cells(chunk), dates.cast(pa.string())) + (self._form != "worded") * days * _DAY
+        time = self._read(_cells(chunk), _NO_DATE)
+        if self._day_starts and (is_next_day := time < self._day_starts).any():
+            self._notes["midnight"] = "its times of day have no date, and are taken to run past midnight."
+            return np.asarray(time + _DAY * is_next_day)
+        return time
+
+    def _are_dates(self, cells: pa.Array) -> bool:
+        """Where the day and the month cannot be told apart, the time of day alone still orders the rows."""
+        try:
+            return bool(np.isfinite(self._table.moments(cells, "date")).mean() > 0.5)
+        except InputError:
+            return False
+
+    def _read(self, cells: pa.Array, dates: pa.Array | str) -> Floats:
         table = self._table
-        if self._form == "number":
+        if self._form == "worded":
+            return table.moments(pc.binary_join_element_wise(dates, table.text(cells), " "), "time")
+        if self._form == "number" or pa.types.is_duration(cells.type):
             return table.numbers(cells)
         if self._form == "count":
             return table.numbers(cells.cast(pa.int64()))
         if self._form == "duration":
-            kind = pa.duration("ns") if pa.types.is_duration(cells.type) else pa.time64("ns")
-            return table.numbers(cells.cast(kind).cast(pa.int64())) / 1e9
+            is_duration = pa.types.is_duration(cells.type)
+            return table.numbers(
+                cells if is_duration else cells.cast(pa.time64("ns")).cast(pa.int64()).cast("duration[ns]")
+            )
         if self._form == "stopwatch":
             return parse_each(table.text(cells), self._stopwatch)
         if self._form != "moment":
@@ -93,9 +139,13 @@ class Clock:
             self._form = _DOTTED
         elif mostly(_STOPWATCH):
             self._form = "stopwatch"
+            self._is_time_of_day = mostly(rf"^{_TIME_OF_DAY}([:.,]\d+)?$")
             fields = [text.split(":") for text in some.to_pylist() if re.fullmatch(r"\d+(:\d+){2,3}", text)]
             if any(len(parts) == 4 or len(parts[-1]) > 2 or int(parts[-1]) > 60 for parts in fields):
                 self._fraction = 10 ** max(len(parts[-1]) for parts in fields)
+        elif mostly(rf"^\D*{_TIME_OF_DAY}([.,]\d+)?(\D+|[ -+]+\d\d:?\d\d)?$"):  # with p.m., or a zone
+            self._form = "worded"
+            self._is_time_of_day = True
         elif np.isfinite(self._table.numbers(some)).mean() <= 0.5:
             self._form = "moment"
 
@@ -109,6 +159,19 @@ class Clock:
             return float(seconds + 86_400 * sum(map(int, days)))
         except (ValueError, OverflowError):
             return np.nan
+
+
+def _cells(chunk: Chunk) -> pa.Array:
+    return chunk.cells["time" if "time" in chunk.cells else "tick"]
+
+
+def _start_of_the_day(times: Floats) -> float:
+    """Some hours before play resumes after its longest pause. Times of day before that belong to the next day."""
+    times = np.unique(times[np.isfinite(times)])
+    if not len(times):
+        return 0.0
+    pauses = np.diff(times, prepend=times[-1] - _DAY)
+    return max(float(times[pauses.argmax()] - min(pauses.max() / 2, _EARLIER_ROWS_SECONDS)), 0.0)
 
 
 def unit_by_name(heading: str) -> Unit | None:

@@ -11,7 +11,6 @@ from playfield.tables import Vocabulary, normal
 from playfield_plugins.formats.identifiers import without_point_zero
 
 TICK_RATE = 64
-STATES = ("life_state", "health", "rounds_played")
 PERIODS = ("freeze_period", "warmup_period")
 
 _OWN_NAMES = {"lastplacename", "mszlastplacename", "totalroundsplayed", "isfreezeperiod", "mlifestate", "teamnum"}
@@ -22,7 +21,6 @@ _COLUMNS = Vocabulary(
         "name": "name playername",
         "steamid": "steamid",
         "life_state": "mlifestate lifestate",
-        "health": "health mihealth hp",
         "rounds_played": "totalroundsplayed",
         "freeze_period": "isfreezeperiod",
         "warmup_period": "iswarmupperiod",
@@ -47,7 +45,7 @@ def has_its_sides(rows: pa.Table) -> bool:
 def further_columns(header: Sequence[str], mapped: Mapping[str, str]) -> dict[str, int]:
     """What the user has mapped or ignored stays so."""
     overruled = {*mapped}
-    for ours, theirs in (("alive", ("life_state", "health")), ("round", ("rounds_played",)), ("warmup", PERIODS)):
+    for ours, theirs in (("alive", ("life_state",)), ("round", ("rounds_played",)), ("warmup", PERIODS)):
         overruled.update(theirs if ours in mapped else ())
     found = _COLUMNS.match(header, {})
     if "player" in mapped or found.pop("name", None) is None:  # `steamid` only stands in for an empty name
@@ -56,12 +54,8 @@ def further_columns(header: Sequence[str], mapped: Mapping[str, str]) -> dict[st
 
 
 def translated(rows: pa.Table) -> pa.Table:
-    """With `team` as `t` or `ct`, `alive` and `warmup`, and without spectators."""
+    """With `team` as `t` or `ct` and with `warmup`, and without spectators."""
     columns = {name: rows[name] for name in rows.column_names}
-    if "alive" not in columns and "life_state" in columns:
-        columns["alive"] = ~(np.abs(columns["life_state"].to_numpy()) > 0)
-    elif "alive" not in columns and "health" in columns:
-        columns["alive"] = ~(columns["health"].to_numpy() <= 0)
     if periods := [np.asarray(columns[name]) for name in ("warmup", *PERIODS) if name in columns]:
         columns["warmup"] = np.any(periods, axis=0)
     if "team" not in columns:

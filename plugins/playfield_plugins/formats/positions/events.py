@@ -8,23 +8,56 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from playfield.words import counted, listed
+from playfield.words import counted
 from playfield_plugins.formats.positions import stints
+from playfield_plugins.formats.positions.kinds import may_be_a_death
 from playfield_plugins.formats.positions.labels import kept_of, labels_of
 from playfield_plugins.formats.positions.log import Log
-from playfield_plugins.formats.positions.paths import groups, positions
+from playfield_plugins.formats.positions.paths import Paths, groups, positions
 from playfield_plugins.formats.tracks import event_table, with_columns
+from playfield_plugins.numerics.arrays import Flags
+from playfield_plugins.numerics.repeats import are_repeats
+
+_SAME_DEATH_SECONDS = 0.5  # nobody respawns and dies again so soon
+_MOST_SPELLINGS_TOLD = 6
+_NEXT_SAMPLE = 1.5  # usual waits
 
 
-def events_in(log: Log, rows: pa.Table) -> pa.Table:
-    """The rows that are events. A death that has a victim is the victim's, and its player is the killer."""
-    is_event = log.is_event(rows)
-    if len(log.moves) and (is_death := log.is_death(rows)).any() and not log.has("victim"):
-        group = groups(rows, ("file", *stints.KEYS))
-        order = np.argsort(group, kind="stable")
-        stays_dead = is_death[order][1:] & is_death[order][:-1] & (np.diff(group[order]) == 0)
-        is_event[order[1:][stays_dead]] = False  # marked on every sample until the respawn
-    rows = rows.filter(is_event)
+def events_in(log: Log, rows: pa.Table, seconds_in_unit: float) -> pa.Table:
+    """The rows, in the log's frame, that are events. Each death comes once."""
+    marks = _marks_of_the_dead(log, rows, seconds_in_unit)
+    events = _as_the_victims(log, rows.filter(log.is_event(rows) & ~marks))
+    repeats = _repeated_deaths(log, events)
+    log.ledger["death", "logged twice"] += int(marks.sum() + repeats.sum())
+    return events.filter(~repeats) if repeats.any() else events
+
+
+def _marks_of_the_dead(log: Log, rows: pa.Table, seconds_in_unit: float) -> Flags:
+    """Some logs say `dead` on every sample until the respawn. Only the first of those is a death."""
+    marks, is_death = np.zeros(len(rows), bool), log.is_death(rows)
+    if len(log.moves) and is_death.any() and not log.has("victim"):
+        paths = Paths(rows, groups(rows, ("file", *stints.KEYS)), by_time=False)
+        is_next = paths.same & (np.abs(paths.waited) <= _NEXT_SAMPLE * log.paths.wait * seconds_in_unit)
+        marks[paths.order[1:]] = is_next & is_death[paths.order][1:] & is_death[paths.order][:-1]
+    return marks
+
+
+def _repeated_deaths(log: Log, events: pa.Table) -> Flags:
+    """Where nothing tells whose a death is, only one at the very time and place of another is the same."""
+    repeats, is_death = np.zeros(len(events), bool), log.is_death(events)
+    if is_death.sum() < 2:
+        return repeats
+    deaths = events.filter(is_death)
+    is_named = np.asarray(deaths["player"].is_valid()) if "player" in deaths.column_names else bool(len(log.moves))
+    keys = ("file", "round", *stints.KEYS)
+    again = are_repeats(deaths, groups(deaths, keys), _SAME_DEATH_SECONDS)
+    copied = are_repeats(deaths, groups(deaths, (*keys, *"xyz")), 0) & ~np.isnan(deaths["x"].to_numpy())
+    repeats[is_death] = np.where(is_named, again, copied)
+    return repeats
+
+
+def _as_the_victims(log: Log, rows: pa.Table) -> pa.Table:
+    """A death that has a victim is the victim's, and its player is the killer."""
     if not log.has("victim"):
         return rows
     own = {name: rows[name] for name in rows.column_names}
@@ -43,6 +76,8 @@ class EventReader:
     unmatched: int = 0
     astray: int = 0
     """How many lie outside the time of the tracks that they belong to."""
+    deaths: dict[tuple[str, ...], list[float]] = field(default_factory=dict)
+    """Their times, by what the tracks have for `stints.KEYS`."""
 
     def table(self, rows: pa.Table, index: stints.Index | None = None) -> pa.Table:
         """From rows in seconds and with z up."""
@@ -67,9 +102,10 @@ class EventReader:
         position[:, 2] = np.nan_to_num(position[:, 2])
         position[np.isnan(position).any(axis=1)] = np.nan
         labels = {name: values for name, values in labels.items() if name not in ("followed", "teleport", "paused")}
-        return with_columns(
-            event_table(rows["time"].to_numpy(), position, event=kinds, **labels, **more), kept_of(rows)
-        )
+        events = event_table(rows["time"].to_numpy(), position, event=kinds, **labels, **more)
+        for death in events.filter(pc.equal(kinds, "death")).select([*stints.KEYS, "time"]).to_pylist():
+            self.deaths.setdefault(tuple(death[key] for key in stints.KEYS), []).append(death["time"])
+        return with_columns(events, kept_of(rows))
 
     def has_deaths(self) -> bool:
         return any(kind == "death" for _, kind in self.spellings)
@@ -86,8 +122,13 @@ class EventReader:
                 f"{counted(self.astray, 'event')} lie outside the time of their tracks, so the files may keep "
                 "different clocks. Choose a shared one with --column time=NAME."
             )
-        if renamed := [repr(text) for text, kind in self.spellings if kind == "death" and text.lower() != kind]:
-            notes.append(f"{listed(renamed)} {'is' if len(renamed) == 1 else 'are'} read as a player's death.")
+        renamed = [text for text, kind in self.spellings if kind == "death" and text.lower() != kind]
+        notes += [f"{text!r} is read as a player's death." for text in renamed[:_MOST_SPELLINGS_TOLD]]
+        doubtful = [text for text, kind in self.spellings if kind != "death" and may_be_a_death(text)]
+        notes += [
+            f"{text!r} is not read as a player's death. If it is one, use --set death={text!r}."
+            for text in doubtful[:_MOST_SPELLINGS_TOLD]
+        ]
         return notes
 
     def _kinds(self, rows: pa.Table) -> pa.Array:

@@ -14,6 +14,7 @@ from playfield_plugins.formats.positions.log import Log
 from playfield_plugins.formats.positions.paths import positions, unmarked_breaks
 from playfield_plugins.formats.positions.vocabulary import LATITUDE, LONGITUDE, words_in
 from playfield_plugins.numerics.arrays import Floats
+from playfield_plugins.numerics.engines import ENGINES
 
 _EARTH_METRES = 6_371_008.8
 _CLEARLY_LESS = 0.6  # of the movement along the other axis
@@ -25,6 +26,8 @@ class Frame:
     up: str
     origin: Sequence[float] | None
     """Longitude and latitude."""
+    engine: str | None
+    """One whose axes are like the log's, if that is known."""
 
     def applied(self, rows: pa.Table) -> pa.Table:
         """With time in seconds, z up, and degrees as metres."""
@@ -55,7 +58,8 @@ def frame_of(log: Log, decided: Mapping[str, Any]) -> Frame:
             log.notes.append(f"alone, it would have {own} up, but {up} is up in the other files and so here too.")
     if log.has("height") and log.is_guessed("height"):
         log.notes.append(f"{log.table.heading('height')!r} is taken as the vertical. If not, use --column height=.")
-    return Frame(unit, up, origin and decided.get("origin", origin))
+    engine = log.params.engine or ("source" if origin or log.is_counter_strike else None)
+    return Frame(unit, up, origin and decided.get("origin", origin), engine)
 
 
 def pace_of(log: Log) -> Pace:
@@ -107,7 +111,9 @@ def unit_of(log: Log, of_the_set: Mapping[str, Any]) -> Unit:
 def stated_up(log: Log) -> str | None:
     if "z" not in log.sample.column_names or log.has("height") or _in_degrees(log):
         return "z"
-    return log.params.up or ("z" if log.is_ours or log.is_counter_strike else None)
+    if log.params.up or log.is_ours:
+        return log.params.up or "z"
+    return ENGINES[log.params.engine].up if log.params.engine else "z" if log.is_counter_strike else None
 
 
 def movement(log: Log) -> Floats:
@@ -125,7 +131,10 @@ def up_axis(movements: Sequence[Floats]) -> tuple[str, str]:
     """The axis, and a warning unless it is plainly z."""
     along_y, along_z = np.sum(movements, axis=0)
     if along_y < _CLEARLY_LESS * along_z:
-        return "y", "y seems to point up, as in Unity, so y and z are swapped. If it does not, use --set up=z."
+        return "y", (
+            "y seems to point up, as in Unity, so y and z are swapped. If it does not, use --set up=z; "
+            "for Godot, --set engine=godot."
+        )
     if along_z > _CLEARLY_LESS * along_y:
         return "z", "players move about as much along y as along z, and z is taken as up. If y is, use --set up=y."
     return "z", ""

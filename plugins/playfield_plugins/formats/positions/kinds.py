@@ -16,6 +16,9 @@ _MOVEMENT = {
     *("position", "positions", "pos", "location", "move", "moved", "moving", "movement", "tick", "sample", "heartbeat"),
     *("track", "tracking", "path", "transform", "snapshot", "frame", "walk", "walking", "run", "running", "idle"),
 }
+_POSITION = {"position", "positions", "pos", "location", "sample", "heartbeat", "transform", "snapshot"}
+_ENEMIES = {"enemy", "enemies", "npc", "monster", "mob", "boss", "zombie", "minion", "creep"}
+_ROUND_END = {"round end", "round ended", "roundend", "round over", "round won"}
 _BESIDE_MOVEMENT = {"update", "updated", "changed", "bot", "data", "periodic", "enemy", "npc"}
 _DEATH = {"death", "deaths", "died", "die", "dies", "dead", "killed", "eliminated", "ko", "tod", "mort", "muerte"}
 _CAUSES = {"fall", "falling", "lava", "water", "fire", "spike", "spikes", "trap", "pit", "void", "hazard"}
@@ -36,12 +39,29 @@ def is_movement(spelling: str | None) -> bool:
     """Whether a row so marked is just a sample of a track."""
     words = _telling(spelling)
     rest = set(words) - _BESIDE_MOVEMENT
+    if words_in(spelling or "") == ["event"]:
+        return False
     return " ".join(words) in _NOTHING or words == ["update"] or bool(rest and rest <= _MOVEMENT)
 
 
+def is_surely_a_position(spelling: str) -> bool:
+    """Unlike `Move` or `Run`, which may as well be things that a player does now and then."""
+    return is_movement(spelling) and not _POSITION.isdisjoint(words_in(spelling))
+
+
+def may_be_a_death(spelling: str) -> bool:
+    """Such as `HunterDied`. An enemy's death plainly is not the player's."""
+    words = set(words_in(spelling))
+    return not words.isdisjoint(_DEATH) and words.isdisjoint(_ENEMIES)
+
+
 def kind_of(spelling: str, has_victim: bool = False, deaths: Collection[str] = ()) -> str:
-    """`death`, `pickup`, or the user's own name in lower case. An enemy's death is not the player's."""
+    """`death`, `pickup`, `round_end`, or the user's own name in lower case. An enemy's death is not the player's."""
     words = _telling(spelling)
+    if " ".join(words) in _ROUND_END:
+        return "round_end"
+    if words[:1] == ["bot"] and _DEATH.intersection(words[1:2]):  # by a bot, or as one
+        words = words[1:]
     first, rest = "".join(words[:1]), words[1:]
     if spelling.casefold() in map(str.casefold, deaths) or (has_victim and first in _KILL and not rest):
         return "death"

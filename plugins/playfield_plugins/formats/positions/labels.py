@@ -13,6 +13,9 @@ from playfield_plugins.formats.positions.cells import KEPT
 from playfield_plugins.formats.positions.log import Log
 from playfield_plugins.formats.positions.pool import files_of
 
+_AS_THEY_ARE = ("team", "squad", "followed", "teleport", "warmup", "paused", "place")
+_UNIQUE_ID = r"(?i)[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}"  # a UUID means one match in any file; `1` need not
+
 
 def labels_of(log: Log, rows: pa.Table) -> dict[str, Any]:
     """The table's own columns, and for those that it lacks, what its file's name suggests."""
@@ -22,7 +25,7 @@ def labels_of(log: Log, rows: pa.Table) -> dict[str, Any]:
         names = list(map(name, files_of(log.recording)))
         return pa.array(names).take(own["file"]) if "file" in own else names[0]
 
-    labels = {name: own[name] for name in ("team", "followed", "teleport", "warmup", "paused", "place") if name in own}
+    labels = {name: own[name] for name in _AS_THEY_ARE if name in own}
     labels |= {name: own[name].to_numpy() for name in ("round", "clock") if name in own}
     player = by_file(lambda file: PurePath(file.label).stem if file.copy == 1 else file.label)
     labels["player"] = pc.coalesce(own["player"], player) if "player" in own else player
@@ -30,7 +33,9 @@ def labels_of(log: Log, rows: pa.Table) -> dict[str, Any]:
     labels["recording"] = file = by_file(lambda file: file.label)
     if "recording" in own:
         sessions = own["recording"].fill_null("")
-        labels["recording"] = sessions if log.is_ours else pc.binary_join_element_wise(file, sessions, " ")
+        is_unique = pc.match_substring_regex(sessions, _UNIQUE_ID)
+        in_this_file = pc.binary_join_element_wise(file, sessions, " ")
+        labels["recording"] = sessions if log.is_ours else pc.if_else(is_unique, sessions, in_this_file)
     return labels
 
 

@@ -1,6 +1,7 @@
 """A table that is being understood: which column holds what, its first rows, and what the user should be told."""
 
 import shlex
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from copy import deepcopy
 from functools import cached_property
@@ -16,6 +17,7 @@ from playfield_plugins.formats.positions import PositionParams, counter_strike
 from playfield_plugins.formats.positions.cells import usable_rows
 from playfield_plugins.formats.positions.clocks import Clock
 from playfield_plugins.formats.positions.kinds import is_movement, kind_of, where_kind
+from playfield_plugins.formats.positions.lifeless import at_the_origin
 from playfield_plugins.formats.positions.paths import TRACK_KEYS, Paths, groups
 from playfield_plugins.formats.positions.pool import Pool
 from playfield_plugins.formats.positions.vocabulary import has_position, is_converted, open_table
@@ -37,7 +39,11 @@ class Log:
         self.sampled: set[str] = set()
         """Kinds of event that come so steadily as to be samples of tracks."""
         self.events_are_samples = False
+        self.holds_only_events = False
+        """Then even a row that is called `Move` is one."""
         self.kills_are_deaths = False
+        self.ledger: Counter[tuple[str, str]] = Counter()
+        """What became of the usable rows that are no samples, and of repeated deaths."""
         self.clock: Clock | None = None
 
     def has(self, ours: str) -> bool:
@@ -87,8 +93,8 @@ class Log:
     def _usable(self, chunk: Chunk) -> pa.Table:
         if self.clock is None:
             unit_given = bool(self.params.time_unit or self.has("tick"))
-            self.clock = Clock(self.table, chunk.cells["time" if self.has("time") else "tick"], unit_given)
-        rows = usable_rows(self.table, chunk, self.clock, bool(self.every_row_is))
+            self.clock = Clock(self.table, chunk, unit_given)
+        rows = usable_rows(self.table, chunk, self.clock, bool(self.every_row_is or self.holds_only_events))
         return self.recording.with_files(rows) if isinstance(self.recording, Pool) else rows
 
     @cached_property
@@ -99,8 +105,10 @@ class Log:
 
     @cached_property
     def moves(self) -> pa.Table:
-        """Those of the sample that belong to tracks."""
-        return self.sample.filter(self.is_sample(self.sample))
+        """Those of the sample that belong to tracks, without any at the origin, which may be placeholders."""
+        moves = self.sample.filter(self.is_sample(self.sample))
+        is_elsewhere = ~at_the_origin(moves) if len(moves) else np.zeros(0, bool)
+        return moves.filter(is_elsewhere) if is_elsewhere.any() and not is_elsewhere.all() else moves
 
     @cached_property
     def paths(self) -> Paths:
@@ -122,6 +130,8 @@ class Log:
     def is_event(self, rows: pa.Table) -> Flags:
         if "event" not in rows.column_names:
             return np.full(len(rows), bool(self.every_row_is))
+        if self.holds_only_events:
+            return np.ones(len(rows), bool)
         return ~where_kind(rows["event"], lambda kind: is_movement(kind) or kind in self.sampled)
 
     def is_sample(self, rows: pa.Table) -> Flags:

@@ -11,6 +11,7 @@ from playfield_plugins.numerics.arrays import Flags, Floats, Indexes
 
 TRACK_KEYS = ("file", "recording", "map", "player", "segment", "round")
 _MOST_TAKING_TURNS = 24
+_ON_THE_BEAT = 0.7
 _LONGEST_GAP = 5  # seconds, or ten usual steps if that is more
 
 
@@ -107,6 +108,12 @@ class Paths:
         """Rows come steadily for most of the time, and each lies near the one before."""
         waits = self.waited[self.same].clip(0)
         return len(waits) >= 10 and waits[waits <= 3 * self.wait].sum() > 0.6 * waits.sum() and self.scatter < 0.4
+
+    @property
+    def is_steady(self) -> bool:
+        """Rows come by a clock. Of events that come at random, a third of the waits would be so near the usual."""
+        waits = self.waited[self.same & (self.waited > 0)]
+        return len(waits) >= 10 and np.mean(np.abs(waits - self.wait) <= self.wait / 2) > _ON_THE_BEAT
 
     def _apart(self, lag: int) -> Floats:
         way = self.position[lag:] - self.position[:-lag]

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from playfield import TRACKS, Batch
+from playfield import EVENTS, TRACKS, Batch
 from playfield.words import counted, listed
 from playfield_plugins.formats.positions import counter_strike, stints
 from playfield_plugins.formats.positions.description import explained
@@ -21,6 +21,7 @@ from playfield_plugins.formats.positions.paths import TRACK_KEYS
 from playfield_plugins.formats.positions.sorting import Sorter
 from playfield_plugins.formats.positions.tracks import tracks_in
 from playfield_plugins.formats.positions.vocabulary import glance, has_position
+from playfield_plugins.numerics.engines import seen_as_in
 from playfield_plugins.numerics.rows import with_up_axis
 
 
@@ -28,8 +29,9 @@ def read_log(log: Log, decided: Mapping[str, Any]) -> Iterator[Batch]:
     recording = log.recording
     if not len(log.sample):
         if log.table.rejects.counts:
-            raise recording.error(f"has no usable row: {' '.join(log.table.rejects.warnings())}")
-        yield Batch({"tracks": TRACKS.empty_table()}, ["holds no rows."])
+            causes = [*log.table.rejects.warnings(), *(log.clock.notes if log.clock else ())]
+            raise recording.error(f"has no usable row: {' '.join(causes)}")
+        yield Batch({"tracks": TRACKS.empty_table(), "events": EVENTS.empty_table()}, ["holds no rows."])
         return
     _check_columns(log, is_alone=not decided)
     frame, events = frame_of(log, decided), EventReader(log)
@@ -39,11 +41,12 @@ def read_log(log: Log, decided: Mapping[str, Any]) -> Iterator[Batch]:
         for name, rows in _tables(log, frame, events, decided, cleanup):
             if name in waiting:
                 yield Batch({name: waiting[name]})
-            waiting[name] = with_up_axis(rows, frame.up)
+            waiting[name] = seen_as_in(frame.engine, with_up_axis(rows, frame.up))
     if not waiting:
         raise recording.error("holds only spectators" if log.is_counter_strike else "holds no position and no event")
     tables = {"tracks": TRACKS.empty_table(), **waiting, "columns": explained(log, frame)}
-    yield Batch(tables, [*log.table.warnings(), *log.notes, *events.warnings()])
+    warnings = [*log.table.warnings(), *log.notes, *(log.clock.notes if log.clock else ()), *events.warnings()]
+    yield Batch(tables, warnings, ledger={**log.table.rejects.ledger(), **log.ledger})
 
 
 def _check_columns(log: Log, is_alone: bool) -> None:
@@ -74,7 +77,7 @@ def _tables(
     unnamed: list[pa.Table] = []  # events that lack a playtest, player or map, which the file's own tracks may tell
     heightless = 0
     for rows in map(frame.applied, log.rows()):
-        happened, samples = events_in(log, rows), samples_of(log, rows)
+        happened, samples = events_in(log, rows, frame.unit.seconds), samples_of(log, rows)
         if len(happened) and len(log.moves):
             is_unnamed = stints.lacks_a_key(happened)
             unnamed += [happened.filter(is_unnamed)] if is_unnamed.any() else []
@@ -95,18 +98,24 @@ def _tables(
             f"{heading!r}, the vertical, is empty in {counted(heightless, 'row')}. "
             "They take the nearest known height in their track, or 0."
         )
-    tells_deaths = "alive" in log.sample.column_names or log.has("life_state") or log.has("health")
-    tells_deaths &= not (events.has_deaths() or decided.get("deaths_are_listed"))
+    tells_deaths = "alive" in log.sample.column_names and not (events.has_deaths() or decided.get("deaths_are_listed"))
+    died = {tuple(names): times for names, times in decided.get("deaths", ())} | events.deaths
     for rows in sorter.pieces():
-        tracks, deaths = tracks_in(log, rows, openings)
+        tracks, deaths = tracks_in(log, rows, openings, died)
         yield "tracks", tracks
         if tells_deaths:
             yield "events", events.table(deaths)
 
 
 def samples_of(log: Log, rows: pa.Table) -> pa.Table:
-    """The rows, in the log's frame, that belong to tracks."""
-    wanted, has_ground = log.is_sample(rows), ~np.isnan(rows["y"].to_numpy())
-    log.table.rejects.add("without a finite position", rows["line"].to_numpy()[wanted & ~has_ground])
-    samples = rows if (wanted & has_ground).all() else rows.filter(wanted & has_ground)
-    return counter_strike.translated(samples) if log.is_counter_strike and len(samples) else samples
+    """The rows, in the log's frame, that belong to tracks. All others are entered in the log's ledger."""
+    is_sample = log.is_sample(rows) & ~np.isnan(rows["y"].to_numpy())
+    is_event = log.is_event(rows)
+    log.ledger["rows", "counted as events"] += int(np.sum(is_event & ~is_sample))
+    log.table.rejects.add("without a finite position", rows["line"].to_numpy()[~is_event & ~is_sample])
+    samples = rows if is_sample.all() else rows.filter(is_sample)
+    if not log.is_counter_strike or not len(samples):
+        return samples
+    of_players = counter_strike.translated(samples)
+    log.ledger["rows", "spectators"] += len(samples) - len(of_players)
+    return of_players

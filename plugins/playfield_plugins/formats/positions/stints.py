@@ -46,11 +46,15 @@ def stints_in(log: Log, samples: pa.Table) -> list[Stint]:
     keys, firsts, group = keys_in(samples)
     spans = pa.table({"group": group, "time": samples["time"]}).group_by("group")
     spans = spans.aggregate([("time", "min"), ("time", "max")]).sort_by("group")
-    labels = labels_of(log, samples.take(firsts))
-    names = ([labels[name]] * len(keys) if isinstance(labels[name], str) else labels[name].to_pylist() for name in KEYS)
-    return list(
-        map(Stint, keys, zip(*names, strict=True), *(spans[f"time_{end}"].to_pylist() for end in ("min", "max")))
-    )
+    names = names_in(log, samples.take(firsts))
+    return list(map(Stint, keys, names, spans["time_min"].to_pylist(), spans["time_max"].to_pylist()))
+
+
+def names_in(log: Log, rows: pa.Table) -> list[tuple[str, ...]]:
+    """What the tracks have for KEYS in each row."""
+    labels = labels_of(log, rows)
+    columns = ([labels[key]] * len(rows) if isinstance(labels[key], str) else labels[key].to_pylist() for key in KEYS)
+    return list(zip(*columns, strict=True))
 
 
 def merged(stints: Iterable[Stint]) -> list[Stint]:

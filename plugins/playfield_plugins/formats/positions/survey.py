@@ -5,6 +5,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
+import pyarrow as pa
+
 from playfield import InputError, Recording, UsageError
 from playfield.tables import normal
 from playfield.words import listed
@@ -24,7 +26,8 @@ class _Events:
     """What a file of events alone asks of the tracks."""
 
     keys: set[stints.Key] = field(default_factory=set)
-    has_deaths: bool = False
+    deaths: list[pa.Table] = field(default_factory=list)
+    """Their keys, and their times in seconds."""
 
 
 def survey(
@@ -34,12 +37,15 @@ def survey(
     recordings = list(glances)
     if len(recordings) == 1:
         return [{}]
-    listings = _event_files(glances, params)
-    of_tracks = [recording for recording in recordings if recording not in listings]
+    _check_named_columns(glances, params)
+    suspects = [recording for recording, seen in glances.items() if seen.names_events or kind_in_name(recording.name)]
+    of_events = dict.fromkeys(log.recording for log in _understood(suspects, params) if not len(log.moves))
+    of_tracks = [recording for recording in recordings if recording not in of_events]
     largest = sorted(of_tracks or recordings, key=lambda one: (-one.path.stat().st_size, one.name))[:_MOST_SAMPLED]
     shared = _shared_frame(_understood(largest, params), warn)
     decided = {recording: dict(shared) for recording in recordings}
-    if listings and of_tracks:
+    if of_events and of_tracks:
+        listings = dict(_listings(_understood(list(of_events), params), shared))
         _match(listings, _understood(of_tracks, params), shared, decided)
     return list(decided.values())
 
@@ -54,8 +60,8 @@ def _understood(recordings: Sequence[Recording], params: PositionParams) -> Iter
             yield log
 
 
-def _event_files(glances: Mapping[Recording, Glance], params: PositionParams) -> dict[Recording, _Events]:
-    """It also makes sure that some file has each column to keep."""
+def _check_named_columns(glances: Mapping[Recording, Glance], params: PositionParams) -> None:
+    """Some file must have each column that an option names."""
     lacking = [
         name
         for name in (*params.keep, *params.columns.values())
@@ -64,16 +70,19 @@ def _event_files(glances: Mapping[Recording, Glance], params: PositionParams) ->
     if lacking and glances:
         headings = dict.fromkeys(repr(name) for seen in glances.values() for name in seen.header)
         raise UsageError(f"No table has a column {lacking[0]!r}. They have {listed(list(headings), 30)}.")
-    suspects = [recording for recording, seen in glances.items() if seen.names_events or kind_in_name(recording.name)]
-    found = {}
-    for log in (log for log in _understood(suspects, params) if not len(log.moves)):
+
+
+def _listings(logs: Iterator[Log], shared: Mapping[str, Any]) -> Iterator[tuple[Recording, _Events]]:
+    for log in logs:
         with suppress(InputError):
-            events = _Events()
-            for rows in log.rows():
-                events.keys.update(stints.keys_in(events_in(log, rows))[0])
-                events.has_deaths |= bool(log.is_death(rows).any())
-            found[log.recording] = events
-    return found
+            events, own_frame = _Events(), frame.frame_of(log, shared)
+            for rows in map(own_frame.applied, log.rows()):
+                happened = events_in(log, rows, own_frame.unit.seconds)
+                events.keys.update(stints.keys_in(happened)[0])
+                if (is_death := log.is_death(happened)).any():
+                    columns = [name for name in (*stints.KEYS, "time") if name in happened.column_names]
+                    events.deaths.append(happened.select(columns).filter(is_death))
+            yield log.recording, events
 
 
 def _shared_frame(logs: Iterator[Log], warn: Callable[[str], None]) -> dict[str, Any]:
@@ -134,8 +143,19 @@ def _match(
             namesakes = [n for n in fitting if places[owners[n]][1] == places[recording][1]]
             chosen.update(namesakes or [n for n in fitting if places[owners[n]][0] == places[recording][0]] or fitting)
         decided[recording]["stints"] = [known[number] for number in sorted(chosen)] or known[:1]
-        for number in chosen if events.has_deaths else ():
+        died = _times_by_name(events.deaths, stints.Index(decided[recording]["stints"]))
+        for number in sorted(chosen) if events.deaths else ():
             decided[owners[number]]["deaths_are_listed"] = True
+            if times := died.get(known[number].names):
+                decided[owners[number]].setdefault("deaths", []).append([known[number].names, times])
+
+
+def _times_by_name(deaths: Sequence[pa.Table], index: stints.Index) -> dict[tuple[str | None, ...], list[float]]:
+    times: dict[tuple[str | None, ...], list[float]] = {}
+    for rows in deaths:
+        for *names, time in zip(*stints.matched(rows, index)[0], rows["time"].to_pylist(), strict=True):
+            times.setdefault(tuple(names), []).append(time)
+    return times
 
 
 def _place(recording: Recording) -> tuple[tuple[str, ...], tuple[str, ...]]:

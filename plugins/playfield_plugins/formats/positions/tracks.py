@@ -1,19 +1,28 @@
 """From rows that hold whole tracks to segments of movement, and the deaths that end them."""
 
+from collections.abc import Mapping, Sequence
+
 import numpy as np
 import pyarrow as pa
 
-from playfield_plugins.formats.positions import match_state
+from playfield_plugins.formats.positions import lifeless, match_state, stints
 from playfield_plugins.formats.positions.labels import kept_of, labels_of
 from playfield_plugins.formats.positions.log import Log
 from playfield_plugins.formats.positions.paths import Paths, unmarked_breaks
 from playfield_plugins.formats.tracks import track_table, with_columns
 from playfield_plugins.numerics.arrays import Flags, Floats
 
+ListedDeaths = Mapping[tuple[str, ...], Sequence[float]]
+"""Their times, by what the tracks have for `stints.KEYS`."""
 
-def tracks_in(log: Log, rows: pa.Table, openings: match_state.Openings) -> tuple[pa.Table, pa.Table]:
+
+def tracks_in(
+    log: Log, rows: pa.Table, openings: match_state.Openings, listed: ListedDeaths
+) -> tuple[pa.Table, pa.Table]:
     """The tracks; and as rows of the log, each player's change from living to dead."""
     paths = Paths.in_order(rows, rows["group"].to_numpy())
+    if not log.is_ours:
+        rows, paths = _without_placeholders(log, rows, paths)
     rows, same, time = rows.take(paths.order), paths.same, paths.time
     position, moved, alive = paths.position, paths.moved, _flag(rows, "alive", True)
     if (unknown := np.isnan(rows["z"].to_numpy())).any():
@@ -26,15 +35,36 @@ def tracks_in(log: Log, rows: pa.Table, openings: match_state.Openings) -> tuple
         starts[1:] |= np.diff(_flag(rows, "warmup", False))
     if not log.is_ours:
         starts[1:] |= _breaks(log, rows, paths.waited, moved) & ~_flag(rows, "teleport", False)[1:]
+    if listed and not log.is_ours and alive.all():
+        alive = ~lifeless.corpses(paths, starts, _by_group(log, rows, paths, listed))
     starts |= ~np.roll(alive, 1)
-
     if "rounds_played" in rows.column_names and not log.has("round"):
         rows = rows.append_column("round", [match_state.rounds_from_count(rows, starts)])
     if log.is_counter_strike and "round" in rows.column_names and not log.has("clock"):
         rows = rows.append_column("clock", [openings.clock(rows)])
     living = rows if alive.all() else rows.filter(alive)
+    log.ledger["rows", "dead"] += len(rows) - len(living)
     tracks = track_table(starts[alive], time[alive], position[alive], **labels_of(log, living))
     return with_columns(tracks, kept_of(living)), match_state.deaths(rows, position, dies, starts)
+
+
+def _without_placeholders(log: Log, rows: pa.Table, paths: Paths) -> tuple[pa.Table, Paths]:
+    """A dead player's row stays wherever it is, since it tells of the death."""
+    is_placeholder = np.zeros(len(rows), bool)
+    is_placeholder[paths.order] = lifeless.placeholders(rows, paths)
+    is_placeholder &= _flag(rows, "alive", True)
+    if not is_placeholder.any():
+        return rows, paths
+    log.table.rejects.add("with a placeholder at the origin", rows["line"].to_numpy()[is_placeholder])
+    rows = rows.filter(~is_placeholder)
+    return rows, Paths.in_order(rows, rows["group"].to_numpy())
+
+
+def _by_group(log: Log, rows: pa.Table, paths: Paths, listed: ListedDeaths) -> dict[int, Floats]:
+    """The rows are in the order of the paths."""
+    groups, firsts = np.unique(paths.group, return_index=True)
+    names = stints.names_in(log, rows.take(firsts))
+    return {group: np.array(listed[own]) for group, own in zip(groups.tolist(), names, strict=True) if own in listed}
 
 
 def _breaks(log: Log, rows: pa.Table, waited: Floats, moved: Floats) -> Flags:

@@ -13,7 +13,9 @@ from playfield_plugins.formats.positions import PositionParams, counter_strike
 LONGITUDE, LATITUDE = ("longitude", "lon", "lng", "long"), ("latitude", "lat")
 VAGUE = {"name", "id", "type", "action", "kind", "level", "stage"}
 """Headings that are as often something else."""
-OWN_COLUMNS = {*TRACKS.names, *EVENTS.names, "clock", "round", "paused", "place", "value"}
+OWN_COLUMNS = {*TRACKS.names, *EVENTS.names, "clock", "round", "paused", "place", "value", "squad"}
+SIGNS_OF_LIFE = ("alive", "life_state", "dead", "health", "state")
+"""The columns that tell whether a player lives, the surest first."""
 
 _PREFIXES = "pos position location loc coord world worldpos worldposition transformposition playerpos origin p"
 _NO_PLACE = re.compile(
@@ -52,9 +54,14 @@ NAMES = {
     "map": "map mapname scene scenename levelname karte mapid sceneid levelid currentscene currentlevel sceneindex "
     "level stage",
     "team": "team teamname side teamid teamabbr",
+    "squad": "squad squadname squadid teamclanname clanname clan club",
     "recording": "recording session sessionid match matchid demo episode sessionguid gameid runid playtest playtestid",
     "segment": "segment life",
     "alive": "alive isalive",
+    "dead": "dead isdead",
+    "health": "health mihealth hp hitpoints currenthealth playerhealth",
+    "state": "state status playerstate",
+    "date": "date day datum",
     "round": "round roundnum roundnumber runde",
     "place": "place placename lastplacename mszlastplacename room roomname zone zonename area areaname",
     "warmup": "warmup iswarmup",
@@ -102,6 +109,10 @@ def _matched(header: tuple[str, ...], pairs: tuple[tuple[str, str], ...]) -> dic
         found |= {axis: place for axis, place in choices[0].items() if axis not in mapped}
     if {"time", "tick"}.isdisjoint({*found, *mapped}) and (times := times_in(header)):
         found["time"] = times[0]
+    if "event" not in found and "event" not in mapped and (nested := event_places(header)):
+        found["event"] = nested[0]
+    if {"time", "tick"}.isdisjoint({*found, *mapped}) and "date" in found and "x" in found:
+        found["time"] = found.pop("date")
     has_position = "x" in found or "position" in found
     if not has_position and "event" in found and "event" not in mapped and normal(header[found["event"]]) in VAGUE:
         del found["event"]
@@ -113,7 +124,11 @@ def positions_in(header: Sequence[str]) -> list[dict[str, int]]:
     stems: dict[str, dict[str, int]] = {}
     for place, name in enumerate(map(normal, header)):
         for axis, stem in ((name[-1:], name[:-1]), (name[:1], name[1:])):
-            if len(stem) > 1 and axis in "xyz" and not _NO_PLACE.search(" ".join(words_in(header[place]))):
+            if (
+                (len(stem) > 1 or stem.isdecimal())
+                and axis in "xyz"
+                and not _NO_PLACE.search(" ".join(words_in(header[place])))
+            ):
                 stems.setdefault(stem, {}).setdefault(axis, place)
     whole = {stem: axes for stem, axes in stems.items() if "x" in axes and len(axes) > 1}
     whole = whole or {
@@ -139,6 +154,14 @@ def usual_places(header: Sequence[str], ours: str) -> list[int]:
     return [normals.index(name) for name in dict.fromkeys(NAMES[ours].split()) if name in normals]
 
 
+def event_places(header: Sequence[str]) -> list[int]:
+    """Every column that may name events, also within an object, as `data.eventName` is."""
+    names = set(NAMES["event"].split()) - VAGUE
+    nested = [place for place, name in enumerate(header) if "." in name and normal(name.rpartition(".")[2]) in names]
+    nested += [place for place, name in enumerate(header) if name.lower().endswith((".event.name", ".event.type"))]
+    return list(dict.fromkeys([*usual_places(header, "event"), *nested]))
+
+
 def open_table(recording: Recording, params: PositionParams) -> Table:
     table = _without_others_columns(Table(recording, VOCABULARY, params), params)
     found, unwanted, params = table.columns, set[str](), params.model_copy(update={"columns": table.params.columns})
@@ -155,6 +178,9 @@ def open_table(recording: Recording, params: PositionParams) -> Table:
         unwanted |= {"clock", "paused"}
     if "x" not in found or {"y", "z"} <= set(found) or "width" in map(normal, table.header):
         unwanted.add("height")
+    signs = [name for name in SIGNS_OF_LIFE if name in found]
+    named = [name for name in SIGNS_OF_LIFE if name in params.columns]
+    unwanted.update(signs if named or is_converted(table) else signs[1:])
     for name in unwanted - set(params.columns):
         found.pop(name, None)
     table.numeric = ("x", "y", "z", "height", "time")

@@ -48,7 +48,7 @@ def read_trace(recording: Recording, map_name: str | None) -> Batch:
     time, position = samples[usable, 0], samples[usable, 1:]
     starts = breaks(time, position, _LONGEST_STEP, _LONGEST_GAP)
     tracks = track_table(starts, time, position, recording=recording.label, map=map_name.lower(), player=player)
-    return Batch({"tracks": tracks}, warnings + rejects.warnings())
+    return Batch({"tracks": tracks}, warnings + rejects.warnings(), ledger=rejects.ledger())
 
 
 def _numbers(row: list[str]) -> list[float]:

@@ -13,6 +13,7 @@ from playfield_plugins.guilds.histograms.members import Members
 from playfield_plugins.guilds.histograms.params import HistogramParams
 from playfield_plugins.guilds.histograms.sightings import NO_TIME
 from playfield_plugins.guilds.histograms.survey import bin_table
+from playfield_plugins.numerics.arrays import Flags, Indexes
 from playfield_plugins.numerics.spellings import other_spellings, respelt
 
 _MOST_DOUBLE_CELLS = 1 << 24  # a larger matrix is kept in single precision
@@ -73,7 +74,19 @@ def guild_features(state: Result, tally: GuildCounts, params: HistogramParams) -
         metrics={"guilds": int(analysed.sum()), "observations": int(sightings[analysed].sum())},
         findings=[_what_was_used(state, used, total, params.min_size, "synthetic" in tally.kinds)],
         warnings=warnings,
+        ledger=_ledger(state, sightings, analysed, params.min_size),
     )
+
+
+def _ledger(state: Result, sightings: Indexes, analysed: Flags, min_size: int) -> dict[tuple[str, str], float]:
+    too_high = state.values["too_high"]
+    counts = {
+        "used": sightings[analysed].sum(),
+        f"in a guild of under {min_size} characters": sightings[~analysed].sum(),
+        f"above level {state.values['edges'][-1] - 1}": too_high,
+        "in no guild": state.values["observations"] - too_high - sightings.sum(),
+    }
+    return {("rows", reason): count for reason, count in counts.items()}
 
 
 def _usual_factions(tally: GuildCounts) -> pa.Array:

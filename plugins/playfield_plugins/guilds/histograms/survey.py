@@ -22,10 +22,10 @@ _MANY_ROWS = 20_000_000
 def survey(data: Dataset, params: HistogramParams, earlier: Result | None = None) -> Result:
     """With an `earlier` state, its bins and scale are kept."""
     levels, days, extremes = np.zeros(HIGHEST_LEVEL + 2, np.int64), Counter[int](), []
-    for of_level, of_day, span in map_ahead(_counted, data.batches("census", ["time", "level"])):
+    for of_level, of_day, ends in map_ahead(_counted, data.batches("census", ["time", "level"])):
         levels += of_level
         days.update(of_day)
-        extremes += span
+        extremes += ends
     if not levels[: HIGHEST_LEVEL + 1].any():
         raise InputError(
             "The input holds no observations" + (f" up to level {HIGHEST_LEVEL}." if levels.any() else ".")
@@ -54,9 +54,10 @@ def survey(data: Dataset, params: HistogramParams, earlier: Result | None = None
     if start is None and params.windows:
         warnings.append("The data has no times, so there is only one window.")
     scanned = {"day": np.array(sorted(days), "datetime64[D]"), "observations": [days[day] for day in sorted(days)]}
+    span = {"timeline": asdict(cut), "start": start, "end": end}
     return Result(
         tables={"scans": pa.table(scanned)} if days else {},
-        values=shape | {"timeline": asdict(cut), "start": start, "end": end, "observations": int(levels.sum())},
+        values=shape | span | {"observations": int(levels.sum()), "too_high": too_high},
         warnings=warnings,
     )
 

@@ -21,6 +21,8 @@ _MANY_CELLS = 1 << 19  # in a file's first batch
 _LARGEST_SINGLE = float(np.finfo(np.float32).max)
 _MISSING = ("", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "null", "NULL", "None", "\\N", "-", "?", ".")
 _NUMBER = re.compile(r"[-+]?[\d.,]*\d([eE][-+]?\d+)?")
+_DURATION = r"^(?:(?P<hours>\d+):)?(?P<minutes>\d+):(?P<seconds>[0-5]\d(?:\.\d+)?)$"
+_NUMERIC = (pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal, pa.types.is_duration)
 _UNIT_SIGN = r"^\s*([-+]?)[$€£¥]\s*|[\s\x{a0}]*[%$€£¥]\s*$"
 _IDENTIFIER = re.compile(
     r"(?i:(.*[\W_])?(id|uuid|guid)|id[\W_].*|unnamed: \d+|__index_level_\d+__|#|index|row|name|nick(name)?"
@@ -52,7 +54,7 @@ class Reader:
         named = [self._place(name) for given in params.measures for name in self._split(given)]
         id_place, compare = (None if name is None else self._place(name) for name in (params.id, params.compare))
         others = [place for place in samples if place not in (id_place, compare, *named)]
-        identifiers = [place for place in others if _IDENTIFIER.fullmatch(self._header[place] or "#")]
+        identifiers = [place for place in others if self._is_an_identifier(self._header[place])]
         texts = [place for place in others if place not in identifiers and not self._holds_numbers(samples[place])]
         for place in (place for place in named if not self._holds_numbers(samples[place])):
             raise recording.error(f"the column {self._header[place]!r} does not hold numbers")
@@ -92,7 +94,7 @@ class Reader:
             f"{counted(cells, 'cell')} of {heading!r} held no number, such as {example}, and counted as missing."
             for heading, (cells, example) in self._unread.items()
         ]
-        yield Batch(warnings=[*self._table.warnings(), *unread])
+        yield Batch(warnings=[*self._table.warnings(), *unread], ledger=self._table.rejects.ledger())
 
     def _rows(self, chunk: Chunk, before: int) -> pa.Table:
         labels = {name: self._table.text(chunk.cells[name]) for name in self._labels}
@@ -133,7 +135,8 @@ class Reader:
             odd &= np.asarray(cells.is_valid())
             typed = _without_missing(self._table.text(cells.filter(odd)))
             again = self._table.numbers(pc.replace_substring_regex(typed, _UNIT_SIGN, r"\1"))
-            values[odd] = np.where(np.isfinite(again), again, np.nan)
+            again = np.where(np.isfinite(again), again, _durations(typed))
+            values[odd] = again
             if len(bad := np.flatnonzero(~np.isfinite(again) & np.asarray(typed.is_valid()))):
                 heading, example = self._table.heading(name), str(typed[bad[0]])[:30]
                 count, first = self._unread.get(heading, (0, f"{example!r} on line {chunk.lines[odd][bad[0]]}"))
@@ -158,13 +161,16 @@ class Reader:
         self._with_gaps = {place for place, cells in filled.items() if len(cells) < len(some[place])}
         return {place: cells[:: len(cells) // _SAMPLE_CELLS + 1] for place, cells in filled.items()}
 
+    def _is_an_identifier(self, heading: str) -> bool:
+        return heading in self._table.index or bool(_IDENTIFIER.fullmatch(heading or "#"))
+
     def _holds_numbers(self, cells: pa.Array) -> bool:
         """A column that is empty so far may still get some."""
         if cells.type != pa.string():
-            return any(is_a(cells.type) for is_a in (pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal))
+            return any(is_a(cells.type) for is_a in _NUMERIC)
         bare = pc.replace_substring_regex(_without_missing(self._table.text(cells)).drop_null(), _UNIT_SIGN, r"\1")
         either = np.isfinite(self._table.numbers(bare, ".")) | np.isfinite(self._table.numbers(bare, ","))
-        return bool(either.sum() >= len(bare) / 2)
+        return bool((either | np.isfinite(_durations(bare))).sum() >= len(bare) / 2)
 
     def _likeliest_id(self, samples: dict[int, pa.Array]) -> int | None:
         """The first column whose cells nearly all differ; one without a heading only for want of another."""
@@ -182,6 +188,13 @@ class Reader:
 
     def _has(self) -> str:
         return f"Its columns are {listed([repr(heading[:40]) for heading in self._header if heading], 30)}"
+
+
+def _durations(cells: pa.Array) -> Floats:
+    """The seconds in mm:ss or h:mm:ss; NaN for anything else."""
+    parts = pc.extract_regex(cells, _DURATION).flatten()
+    hours, minutes, seconds = (pc.utf8_lpad(part, 1, "0").cast(pa.float64()).to_numpy(False) for part in parts)
+    return np.asarray(3600 * hours + 60 * minutes + seconds)
 
 
 def _pieces(chunk: Chunk) -> Iterator[Chunk]:

@@ -97,6 +97,7 @@ def scaled(state: Result, batches: list[pa.Table]) -> Features:
         columns=state.tables["columns"].select(["bin"]),
         arrays={"complete": complete},
         values={"layout": layout.model_dump()},
+        ledger={("rows", "used"): count},
         metrics={"rows": count, "missing_values": int(gaps.sum()), "outliers": int(outliers.sum())},
         findings=[_what_was_done(scales, state.values["scale"], count, gaps.tolist(), outliers.tolist())],
     )

@@ -1,0 +1,24 @@
+"""Events that were logged more than once."""
+
+import numpy as np
+import pyarrow as pa
+
+from playfield_plugins.numerics.arrays import Flags, Indexes
+
+_DETAILS = ("x", "killer", "cause")  # the most useful first
+
+
+def are_repeats(events: pa.Table, whose: Indexes, within_seconds: float) -> Flags:
+    """Of the events of one `whose` that follow each other so closely, all but the one that tells most."""
+    time = events["time"].to_numpy()
+    order = np.lexsort((time, whose))
+    is_again = (np.diff(whose[order]) == 0) & (np.diff(time[order]) <= within_seconds)
+    if not is_again.any():
+        return np.zeros(len(events), bool)
+    occasion = np.empty(len(events), np.intp)
+    occasion[order] = np.append(0, np.cumsum(~is_again))
+    lacks = [np.asarray(events[name].is_null(nan_is_null=True)) for name in _DETAILS if name in events.column_names]
+    best_first = np.lexsort((time, *lacks[::-1], occasion))
+    repeats = np.empty(len(events), bool)
+    repeats[best_first] = np.diff(occasion[best_first], prepend=-1) == 0
+    return repeats
