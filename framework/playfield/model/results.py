@@ -86,13 +86,6 @@ def _table_as_features(frame: Any) -> Features:
     table = as_table(frame)
     index = table.select(index_columns(table.schema))
     table = table.drop_columns(index.column_names)
-    numeric = (
-        pa.types.is_integer,
-        pa.types.is_floating,
-        pa.types.is_boolean,
-        pa.types.is_decimal,
-        pa.types.is_duration,
-    )
     if others := [repr(field.name) for field in table.schema if not any(test(field.type) for test in _NUMERIC)]:
         raise InputError(f"The matrix must hold real numbers, unlike {listed(others)}.")
     matrix = np.array([as_floats(column) for column in table.columns]).T

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+_MOST_EXTRA_DECIMALS = 6
+
 
 def counted(number: int, noun: str) -> str:
     """`1 death`, `1,200 deaths`."""
@@ -22,3 +24,12 @@ def listed(items: Sequence[str], most: int = 6) -> str:
 def minutes(seconds: float) -> str:
     """`12.5 minutes`."""
     return f"{seconds / 60:,.{2 if 0 < seconds < 6 else 1}f} minutes"
+
+
+def told_apart(first: float, second: float, decimals: int, percent: bool = False) -> tuple[str, str]:
+    """Two figures that are set against each other, with as many more decimals as it takes to show that they differ."""
+    for shown in range(decimals, decimals + _MOST_EXTRA_DECIMALS + 1):
+        one, other = (f"{value:z,.{shown}{'%' if percent else 'f'}}" for value in (first, second))
+        if one != other or first == second:
+            break
+    return one, other

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from playfield import Finding, Result, Study
+from playfield.words import told_apart
 from playfield_plugins.guilds.effort import at_equal_effort, seasons
 from playfield_plugins.guilds.histograms.cells import row_sums
 from playfield_plugins.guilds.histograms.grouping import GROUPINGS
@@ -124,10 +125,8 @@ def _finding(summary: Row, rows: list[Row]) -> Finding:
         )
         return Finding(sentence, "difference", False, evidence)
     most = max(rows, key=lambda row: abs(row["difference"]))
-    sentence = (
-        f"At equal scanning effort, {pair} differ ({size}), most in archetype {most['archetype']}: "
-        f"{most['first_share']:.0%} against {most['second_share']:.0%}."
-    )
+    shares = " against ".join(told_apart(most["first_share"], most["second_share"], 0, percent=True))
+    sentence = f"At equal scanning effort, {pair} differ ({size}), most in archetype {most['archetype']}: {shares}."
     return Finding(sentence, "difference", True, evidence)
 
 

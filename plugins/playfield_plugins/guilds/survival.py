@@ -7,7 +7,7 @@ import pyarrow as pa
 from scipy.special import ndtr
 
 from playfield import Finding
-from playfield.words import counted
+from playfield.words import counted, told_apart
 from playfield_plugins.guilds.histograms.timeline import DAY
 from playfield_plugins.guilds.inference import LEVEL
 from playfield_plugins.guilds.model import GuildModel
@@ -97,7 +97,7 @@ def _finding(model: GuildModel, scanning: Scanning, lives: _Lives, tables: dict[
         f"{ratios[short, long]:.1f} times the rate"
     )
     if None not in (medians[short], medians[long]):
-        sentence += f": half within {medians[short]:.0f} days, against {medians[long]:.0f}"
+        sentence += ": half within {} days, against {}".format(*told_apart(medians[short], medians[long], 0))
     return Finding(f"{sentence}.", "lifetime", True, evidence)
 
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from playfield import Finding
+from playfield.words import told_apart
 from playfield_plugins.guilds.effort import thinned_alike
 from playfield_plugins.guilds.histograms.cells import row_sums
 from playfield_plugins.guilds.inference import LEVEL, sign_flips
@@ -47,7 +48,8 @@ def trend_finding(model: GuildModel, scanning: Scanning, random: np.random.Gener
         f"largest move is {100 * np.abs(change).max():.0f} points."
     )
     moves = [
-        f"archetype {index + 1} {verb} from {found.before[index]:.0%} to {found.after[index]:.0%}"
+        f"archetype {index + 1} {verb} from "
+        + " to ".join(told_apart(found.before[index], found.after[index], 0, percent=True))
         for index, verb, sign in ((shown.argmax(), "rises", 1), (shown.argmin(), "falls", -1))
         if sign * shown[index] > 0
     ]

@@ -138,12 +138,12 @@ class StylesWorkflow(Workflow):
     params: Params
 
     def plan(self) -> Plan:
-        """Standing still is kept, since it is what a camper does. A reference counts by its followed players."""
+        """A reference counts by its followed players."""
         params = self.params
         analyses = _comparisons(params.compare, aliases=params.aliases)
         # Wherever the reference did not go, the others' play still counts.
-        plan = params.regions_plan(analyses, everyone=True, idle_seconds=0, keep_new_ground=bool(params.reference))
-        return replace(plan, reference=(params.reference, params.graph(idle_seconds=0)) if params.reference else None)
+        plan = params.regions_plan(analyses, everyone=True, keep_new_ground=bool(params.reference))
+        return replace(plan, reference=(params.reference, params.graph()) if params.reference else None)
 
 
 @hookimpl

@@ -21,6 +21,7 @@ from playfield.inputs.watched import unwatched
 from playfield.model.frames import as_floats
 from playfield.model.words import listed
 
+_PROSE = (".md", ".rst", ".html")  # a folder's notes may well list the columns of its tables
 _SUFFIXES = (".csv", ".tsv", ".jsonl", ".ndjson", ".parquet", ".xlsx")
 
 
@@ -79,7 +80,7 @@ class Table:
     def confidence(self) -> float:
         """High if the needed columns are there. If not, just enough to explain that for a file named outright."""
         if not self._vocabulary.lacking(self.columns):
-            return 0.6
+            return 0.1 if self.recording.name.lower().endswith(_PROSE) else 0.6
         is_table = self.recording.name.lower().endswith(_SUFFIXES) or (len(self.columns) > 1 or "JSON" in self.format)
         return min(0.05 + 0.01 * len(self.columns), 0.19) if is_table and self._grid.header else 0.0
 

@@ -20,6 +20,8 @@ _PROPERTIES = {
     "m_lifeState": pa.int64(),
     "m_szLastPlaceName": pa.string(),
 }
+_ROUNDS_PLAYED = "m_pGameRules.m_totalRoundsPlayed"
+_ROWS_IN_A_ROUND = 10 * 64 * 200  # of ten players, for 200 seconds
 _ONE_AT_A_TIME = threading.Lock()  # awpy uses every core, and much memory
 
 
@@ -35,6 +37,8 @@ class Decoded:
     bomb: pa.Table | None
     freeze_ends: list[int]
     cut_at_byte: int | None = None
+    rounds_before: int = 0
+    """How many the game had counted when the demo began. Asked only if no round ends in it."""
 
 
 class _UndecodableError(Exception):
@@ -75,16 +79,25 @@ def _tables(recording: Recording, path: Path, cut_at_byte: int | None) -> Decode
     freeze_ends = _optional(
         lambda: demo.events["round_freeze_end"]["tick"].to_list() if "round_freeze_end" in demo.events else []
     )
+    rounds = _optional(lambda: demo.rounds.to_arrow())
+    is_part_of_a_round = rounds is not None and not any(rounds["winner"].to_pylist()) and len(ticks) < _ROWS_IN_A_ROUND
     return Decoded(
         header=header,
         tick_rate=_required(lambda: demo.tick_rate),
         ticks=_required(lambda: ticks.cast(schema)),
-        rounds=_optional(lambda: demo.rounds.to_arrow()),
+        rounds=rounds,
         kills=_optional(lambda: demo.kills.to_arrow()),
         bomb=_optional(lambda: demo.bomb.to_arrow()),
         freeze_ends=freeze_ends or [],
         cut_at_byte=cut_at_byte,
+        rounds_before=(is_part_of_a_round and _optional(lambda: _rounds_before(demo))) or 0,
     )
+
+
+def _rounds_before(demo: Any) -> int | None:
+    """This takes a row for every entity in every tick, which is too much for a whole match."""
+    counts = demo.ticks([_ROUNDS_PLAYED], players_only=False)[_ROUNDS_PLAYED].drop_nulls()
+    return int(counts[0]) if len(counts) else None
 
 
 def _required(ask: Callable[[], Any]) -> Any:

@@ -30,18 +30,20 @@ def find_rounds(demo: Decoded, first_tick: int, anyone_moves: bool, notes: list[
     if demo.rounds is None:
         notes.append("awpy cannot decode its rounds, as in deathmatch. Any warm-up or freeze time counts as play.")
         return []
-    finished = demo.rounds.to_pylist()
+    # awpy ends a round whenever the game's count rises by one, and starts from 0. So at the very start of a demo that
+    # begins in round 2 it ends a round 1, which nobody has won.
+    finished = [row for row in demo.rounds.to_pylist() if row["winner"] or row["end_tick"] > first_tick]
     rounds: list[Round] = []
     for row in finished:
         rounds.append(_finished(row, demo, rounds[-1].over if rounds else first_tick))
     if unfinished := [tick for tick in demo.freeze_ends if not rounds or tick >= rounds[-1].over]:
         start = (finished[-1]["official_end_tick"] or unfinished[-1]) if rounds else first_tick
-        rounds.append(Round(rounds[-1].number + 1 if rounds else 1, start, unfinished[-1]))
+        rounds.append(Round(rounds[-1].number + 1 if rounds else demo.rounds_before + 1, start, unfinished[-1]))
     if len(rounds) > 1 and finished[0]["is_knife_round"] and rounds[0].number == 1:
         notes.append("its first round was fought with knives, as when sides are chosen, so it counts as warm-up.")
         rounds = [replace(later, number=later.number - 1) for later in rounds[1:]]
     if not rounds and not anyone_moves:
-        return [Round(1, first_tick, play=np.inf)]
+        return [Round(demo.rounds_before + 1, first_tick, play=np.inf)]
     if not rounds:
         notes.append("no round starts or ends in it, so all of it counts as play, though it may be warm-up.")
     elif (

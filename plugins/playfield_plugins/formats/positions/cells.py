@@ -34,10 +34,9 @@ def usable_rows(table: Table, chunk: Chunk, clock: Clock, only_events: bool) -> 
         columns["player"] = pc.coalesce(columns["player"], identifiers(table, cells["steamid"]))
     is_event = np.full(count, only_events or not axes)
     if "event_type" in cells:
-        says_more = where_kind(columns["event"], is_movement) & ~where_kind(
-            table.text(cells["event_type"]), is_movement
-        )
-        columns["event"] = pc.if_else(says_more, table.text(cells["event_type"]), columns["event"])
+        types = table.text(cells["event_type"])
+        says_more = where_kind(columns["event"], is_movement) & ~where_kind(types, is_movement)
+        columns["event"] = pc.if_else(says_more, types, columns["event"])
     if "event" in cells:
         is_event |= ~where_kind(columns["event"], is_movement)
     known = np.isfinite(list(axes.values())).reshape(len(axes), count)

@@ -106,11 +106,8 @@ class Clock:
             return table.numbers(cells)
         if self._form == "count":
             return table.numbers(cells.cast(pa.int64()))
-        if self._form == "duration":
-            is_duration = pa.types.is_duration(cells.type)
-            return table.numbers(
-                cells if is_duration else cells.cast(pa.time64("ns")).cast(pa.int64()).cast("duration[ns]")
-            )
+        if pa.types.is_time(cells.type):
+            return table.numbers(cells.cast(pa.time64("ns")).cast(pa.int64())) / 1e9
         if self._form == "stopwatch":
             return parse_each(table.text(cells), self._stopwatch)
         if self._form != "moment":

@@ -113,7 +113,7 @@ class Paths:
     def is_steady(self) -> bool:
         """Rows come by a clock. Of events that come at random, a third of the waits would be so near the usual."""
         waits = self.waited[self.same & (self.waited > 0)]
-        return len(waits) >= 10 and np.mean(np.abs(waits - self.wait) <= self.wait / 2) > _ON_THE_BEAT
+        return len(waits) >= 10 and float(np.mean(np.abs(waits - self.wait) <= self.wait / 2)) > _ON_THE_BEAT
 
     def _apart(self, lag: int) -> Floats:
         way = self.position[lag:] - self.position[:-lag]

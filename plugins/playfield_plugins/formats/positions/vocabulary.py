@@ -124,11 +124,8 @@ def positions_in(header: Sequence[str]) -> list[dict[str, int]]:
     stems: dict[str, dict[str, int]] = {}
     for place, name in enumerate(map(normal, header)):
         for axis, stem in ((name[-1:], name[:-1]), (name[:1], name[1:])):
-            if (
-                (len(stem) > 1 or stem.isdecimal())
-                and axis in "xyz"
-                and not _NO_PLACE.search(" ".join(words_in(header[place])))
-            ):
+            is_an_axis = axis in "xyz" and (len(stem) > 1 or stem.isdecimal())
+            if is_an_axis and not _NO_PLACE.search(" ".join(words_in(header[place]))):
                 stems.setdefault(stem, {}).setdefault(axis, place)
     whole = {stem: axes for stem, axes in stems.items() if "x" in axes and len(axes) > 1}
     whole = whole or {

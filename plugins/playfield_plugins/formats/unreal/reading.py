@@ -12,6 +12,7 @@ from playfield_plugins.formats.unreal.match import Match, match_of
 from playfield_plugins.formats.unreal.stream import as_floats
 from playfield_plugins.formats.unreal.tracks import tracks_of
 from playfield_plugins.formats.unreal.ut99 import Demo, decode
+from playfield_plugins.numerics.engines import seen_as_in
 
 
 def read_demo(recording: Recording, given: Given) -> tuple[Batch, dict[str, Any]]:
@@ -22,7 +23,7 @@ def read_demo(recording: Recording, given: Given) -> tuple[Batch, dict[str, Any]
         warnings.append("the game's settings could not be read, so teams and the clock are left empty.")
     parts = [Batch({"tracks": tracks_of(demo, match, body, key, recording.label)}) for body, key in demo.bodies]
     tables = {
-        "tracks": Dataset.of(parts).table("tracks") or TRACKS.empty_table(),
+        "tracks": seen_as_in("unreal", Dataset.of(parts).table("tracks") or TRACKS.empty_table()),
         "events": events_of(demo, match, recording.label),
     }
     facts = {

@@ -7,6 +7,7 @@ import numpy as np
 from playfield import Batch, Recording
 from playfield.tables import Rejects, whole_text
 from playfield_plugins.formats.tracks import breaks, track_table
+from playfield_plugins.numerics.engines import seen_as_in
 
 _LONGEST_STEP, _LONGEST_GAP = 250, 5  # where the data's authors split a track
 _MAP = r"(?:DM|CTF|BR|DOM|ONS|AS|VCTF)-[^/]+?"
@@ -48,7 +49,7 @@ def read_trace(recording: Recording, map_name: str | None) -> Batch:
     time, position = samples[usable, 0], samples[usable, 1:]
     starts = breaks(time, position, _LONGEST_STEP, _LONGEST_GAP)
     tracks = track_table(starts, time, position, recording=recording.label, map=map_name.lower(), player=player)
-    return Batch({"tracks": tracks}, warnings + rejects.warnings(), ledger=rejects.ledger())
+    return Batch({"tracks": seen_as_in("unreal", tracks)}, warnings + rejects.warnings(), ledger=rejects.ledger())
 
 
 def _numbers(row: list[str]) -> list[float]:

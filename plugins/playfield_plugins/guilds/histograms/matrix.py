@@ -27,7 +27,7 @@ def guild_features(state: Result, tally: GuildCounts, params: HistogramParams) -
     guild, piece = tally.cell_guild[order], tally.cell_slice[order]
     cells = Cells(tally.counts()[order], guild, piece, total)
     sightings = np.bincount(guild, row_sums(cells.counts), total).astype(np.int64)
-    analysed = tally.people[:total].all(axis=1)
+    analysed = np.asarray(tally.people[:total].all(axis=1))
     if analysed.sum() < 2:
         advice = "Lower the least size with --set min_size=1." if total > 1 else "Add more files."
         raise InputError(

@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from playfield import Analysis, Result, Section, Study, hookimpl
+from playfield import Analysis, Result, Section, Seed, Study, hookimpl
 from playfield_plugins.movement.changes.report import ChangeMap, ChangeSection, NewGroundSection
 
 
@@ -19,13 +19,14 @@ class Changes(Analysis):
 
     class Params(Analysis.Params):
         by: str = Field(default="set", description="What tells before from after: a column of the tracks, or set.")
+        seed: Seed = 0
 
     params: Params
 
     def analyse(self, study: Study) -> Result:
         from playfield_plugins.movement.changes.analysis import find_changes
 
-        return find_changes(study, self.params.by)
+        return find_changes(study, self.params.by, self.params.seed)
 
 
 @hookimpl

@@ -13,14 +13,14 @@ from playfield.words import listed
 from playfield_plugins.movement.changes.comparison import Comparison, Shifts, compare
 from playfield_plugins.movement.changes.counting import Counts, count_play
 from playfield_plugins.movement.changes.sentences import findings
-from playfield_plugins.movement.play import Play
+from playfield_plugins.movement.play.grouped import Play
 from playfield_plugins.numerics.rows import labelled
 
 _MOST_SIDES = 5
 _EARLIER = ("before", "old", "pre", "control", "baseline", "original")
 
 
-def find_changes(study: Study, by: str) -> Result:
+def find_changes(study: Study, by: str, seed: int) -> Result:
     """Each side is compared with the one before it."""
     play = Play.of(study, by, study.sets.get("against", ()), with_new_ground=True)
     groups = sorted({stint.group for stint in play.stints if stint.group}, key=_in_order)
@@ -29,7 +29,9 @@ def find_changes(study: Study, by: str) -> Result:
         return Result(findings=[Finding(sentence, "change", False, "Not tested: there is no second side.")])
     counts, steps = count_play(study, play), list(pairwise(groups[-_MOST_SIDES:]))
     name = "the {}".format if play.by == "set" else lambda group: f"{play.by} {group}"
-    compared = [compare(counts, (before, after), (name(before), name(after)), len(steps)) for before, after in steps]
+    compared = [
+        compare(counts, (before, after), (name(before), name(after)), len(steps), seed) for before, after in steps
+    ]
     pieces = [_tables(counts, found, *step) for found, step in zip(compared, steps, strict=True)]
     left_out = groups[:-_MOST_SIDES]
     return Result(
@@ -62,6 +64,9 @@ def _tables(counts: Counts, found: Comparison, before: str, after: str) -> dict[
         "traffic_changes": [_rows(found.traffic, routes)],
         "grid_changes": [_rows(found.time_by_cell, cells), _rows(found.deaths_by_cell, cells)],
     }
+    if counts.places:
+        places = {"place": counts.places}
+        tables["place_changes"] = [_rows(found.time_by_place, places), _rows(found.deaths_by_place, places)]
     return {name: labelled(pa.concat_tables(rows), before=before, after=after) for name, rows in tables.items()}
 
 

@@ -38,24 +38,28 @@ class Comparison:
     """How many more recordings each side needs before any change could pass."""
     test: Reassignment
     time: Shifts
+    time_by_place: Shifts
     time_by_cell: Shifts
     traffic: Shifts
     all_deaths: Shifts
     deaths: Shifts
+    deaths_by_place: Shifts
     deaths_by_cell: Shifts
 
 
-def compare(counts: Counts, groups: tuple[str, str], names: tuple[str, str], comparisons: int) -> Comparison:
+def compare(counts: Counts, groups: tuple[str, str], names: tuple[str, str], comparisons: int, seed: int) -> Comparison:
     own = [index for index, (_, group) in enumerate(counts.units) if group in groups]
     after = np.array([counts.units[index][1] == groups[1] for index in own])
     recording = np.unique([counts.units[index][0] for index in own], return_inverse=True)[1]
     seconds, sides = counts.seconds_in_region[own].sum(axis=1), np.array([~after, after], float)
     measured = {
         "time": ("time", counts.seconds_in_region[own]),
+        "time_by_place": ("time", counts.seconds_in_place[own]),
         "time_by_cell": ("time", counts.seconds_in_cell[own]),
         "traffic": ("traffic", counts.moves[own]),
         "all_deaths": ("deaths", counts.deaths_in_region[own].sum(axis=1, keepdims=True)),
         "deaths": ("deaths", counts.deaths_in_region[own]),
+        "deaths_by_place": ("deaths", counts.deaths_in_place[own]),
         "deaths_by_cell": ("deaths", counts.deaths_in_cell[own]),
     }
     # One cell holds too little of a recording, so it is tested together with those around it.
@@ -64,7 +68,7 @@ def compare(counts: Counts, groups: tuple[str, str], names: tuple[str, str], com
         for name, (_, found) in measured.items()
     }
     families = {"time_by_cell": families["time_by_cell"]} | families  # the first must not depend on the seed
-    test = Reassignment.of(list(families.values()), seconds, after, recording)
+    test = Reassignment.of(list(families.values()), seconds, after, recording, seed)
     both, recordings = len(own) - int(recording.max()) - 1, (int(np.sum(~after)), int(np.sum(after)))
     lacking = _lacking(recordings, both, LEVEL / comparisons)
 

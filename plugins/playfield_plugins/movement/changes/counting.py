@@ -1,5 +1,7 @@
 """What each recording did at each place."""
 
+from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,10 +11,11 @@ from scipy import sparse
 
 from playfield import Study
 from playfield_plugins.movement.changes.grid import Grid
-from playfield_plugins.movement.play import TICK, Play
-from playfield_plugins.movement.regions.events import events_during
+from playfield_plugins.movement.level.places import places_of
+from playfield_plugins.movement.play.events import USED
+from playfield_plugins.movement.play.grouped import TICK, Play
 from playfield_plugins.movement.waypoints.survey import Survey
-from playfield_plugins.numerics.arrays import Floats, Indexes
+from playfield_plugins.numerics.arrays import Flags, Floats, Indexes
 from playfield_plugins.numerics.rows import positions_in, up_axis_in
 
 
@@ -23,13 +26,16 @@ class Counts:
     units: list[tuple[str, str | None]]
     """The recording and the group."""
     seconds_in_region: Floats
+    seconds_in_place: Floats
     seconds_in_cell: Floats
     moves: Floats
     """From each region to each, flattened."""
     deaths_in_region: Floats
+    deaths_in_place: Floats
     deaths_in_cell: Floats
     regions: list[str]
     """As sentences call them. After the study's own there may be one for new ground."""
+    places: list[str]
     grid: Grid
     region_of_cell: Indexes
     place_of_cell: list[str | None]
@@ -39,52 +45,59 @@ class Counts:
 
 def count_play(study: Study, play: Play) -> Counts:
     survey, found = Survey(**study.state.values["survey"]), study.analyses["regions"]
-    regions = [f"{row['name']} ({row['region']})" for row in found.tables["regions"].to_pylist()]
-    region = np.asarray(found.arrays["labels"])[play.waypoint]
-    if (is_new := survey.on_new_ground(play.position)).any():
-        region[is_new] = len(regions)
-        regions.append("new ground")
     numbers: dict[tuple[str, str | None], int] = {}
     unit = np.array([numbers.setdefault((one.recording, one.group), len(numbers)) for one in play.stints])[play.stint]
-    died, died_at = _deaths(study, play)
-    grid, cells = Grid.over(np.vstack([play.position, died_at]), survey.speed)
-    cell, death_cell = np.split(cells, [len(unit)])
-    k, size, seconds = len(regions), len(grid.floor), (play.ticks * TICK).astype(np.float64)
-    crossed = np.flatnonzero(play.continues & (region != np.roll(region, 1)))
+    deaths, death_unit = _deaths(study, play.by, numbers)
 
-    def by_unit(rows: Indexes | slice, place: Indexes, places: int, weights: Floats | None = None) -> Floats:
-        totals = np.bincount(unit[rows] * places + place, weights, len(numbers) * places)
-        return totals.reshape(len(numbers), places).astype(float)
+    # From here on, the deaths follow the samples.
+    is_death = np.repeat([False, True], [len(unit), len(deaths)])
+    unit, position = np.append(unit, death_unit), np.vstack([play.position, positions_in(deaths)])
+    seconds = np.append(play.ticks * TICK, np.zeros(len(deaths)))
+    regions = [f"{row['name']} ({row['region']})" for row in found.tables["regions"].to_pylist()]
+    region = np.asarray(found.arrays["labels"])[np.append(play.waypoint, deaths["waypoint"].to_numpy())]
+    if (is_new := survey.on_new_ground(position)).any():
+        region[is_new] = len(regions)
+        regions.append("new ground")
+    died_in = places_of(deaths).to_pylist()
+    places = sorted({*filter(None, play.places), *filter(None, died_in)})
+    codes = {name: number for number, name in enumerate([*places, None])}
+    place = np.append(np.array([codes[name] for name in play.places])[play.place], [codes[name] for name in died_in])
+    place = place.astype(np.intp)
+    grid, cell = Grid.over(position, survey.speed)
+    k = len(regions)
+    crosses = np.append(play.continues, np.zeros(len(deaths), bool)) & (region != np.roll(region, 1))
+
+    def by_unit(where: Indexes, size: int, weights: Floats | Flags) -> Floats:
+        return np.bincount(unit * size + where, weights, len(numbers) * size).reshape(len(numbers), size).astype(float)
 
     def commonest_in_cells(kind: Indexes) -> Indexes:
-        held = sparse.coo_array((np.ones(len(cells)), (cells, np.append(kind, kind[died]))))
-        return np.asarray(held.tocsr().argmax(axis=1))
+        return np.asarray(sparse.coo_array((np.ones(len(cell)), (cell, kind))).tocsr().argmax(axis=1))
 
     return Counts(
         units=list(numbers),
-        seconds_in_region=by_unit(slice(None), region, k, seconds),
-        seconds_in_cell=by_unit(slice(None), cell, size, seconds),
-        moves=by_unit(crossed, region[crossed - 1] * k + region[crossed], k * k),
-        deaths_in_region=by_unit(died, region[died], k),
-        deaths_in_cell=by_unit(died, death_cell, size),
+        seconds_in_region=by_unit(region, k, seconds),
+        seconds_in_place=by_unit(place, len(codes), seconds)[:, :-1],
+        seconds_in_cell=by_unit(cell, len(grid.floor), seconds),
+        moves=by_unit(np.roll(region, 1) * k + region, k * k, crosses),
+        deaths_in_region=by_unit(region, k, is_death),
+        deaths_in_place=by_unit(place, len(codes), is_death)[:, :-1],
+        deaths_in_cell=by_unit(cell, len(grid.floor), is_death),
         regions=regions,
+        places=places,
         grid=grid,
         region_of_cell=commonest_in_cells(region),
-        place_of_cell=[play.places[place] for place in commonest_in_cells(play.place)],
+        place_of_cell=[[*places, None][number] for number in commonest_in_cells(place)],
         up=up_axis_in(study.data),
     )
 
 
-def _deaths(study: Study, play: Play) -> tuple[Indexes, Floats]:
-    """Each death's row of the play, and its position: the player's, if the event has none."""
-    recordings, players, _ = zip(*play.stints, strict=True)
-    stays = {
-        "recording": pa.DictionaryArray.from_arrays(play.stint, pa.array(recordings)),
-        "player": pa.DictionaryArray.from_arrays(play.stint, pa.array(players)),
-    }
-    events, row = events_during(
-        study, pa.table(stays | {"time": play.time, "seconds": play.ticks * TICK, "moved": play.continues})
-    )
-    is_death = np.asarray(pc.equal(events["event"], "death").fill_null(False))
-    row, places = row[is_death], positions_in(events.filter(is_death))
-    return row, np.where(np.isnan(places), play.position[row], places)
+def _deaths(study: Study, by: str, units: Mapping[tuple[str, str | None], int]) -> tuple[pa.Table, Indexes]:
+    """Those that belong to a unit, and its number. One without a group takes its recording's only one."""
+    counts = (pc.field("event") == "death") & pc.field("reason").isin([USED, "new ground"])
+    deaths = study.analyses["regions"].bulk["judged_events"].filter(counts)
+    groups = deaths[by].cast(pa.string()).to_pylist() if by in deaths.column_names else [None] * len(deaths)
+    parts = Counter(recording for recording, _ in units)
+    only = {recording: number for (recording, _), number in units.items() if parts[recording] == 1}
+    keys = zip(deaths["recording"].to_pylist(), groups, strict=True)
+    unit = np.array([units.get(key, only.get(key[0], -1)) for key in keys], np.intp)
+    return deaths.filter(pa.array(unit >= 0)), unit[unit >= 0]

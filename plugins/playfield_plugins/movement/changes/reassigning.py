@@ -39,14 +39,16 @@ class Reassignment:
     """For each reassignment, the lowest score of any place. In order."""
 
     @classmethod
-    def of(cls, families: Sequence[Family], seconds: Floats, after: Flags, recording: Indexes) -> "Reassignment":
+    def of(
+        cls, families: Sequence[Family], seconds: Floats, after: Flags, recording: Indexes, seed: int
+    ) -> "Reassignment":
         # In an order that the play decides, not the files' names or places.
         order = np.lexsort([*families[0].counts.T, seconds, after])
-        sides = _reassignments(after[order], recording[order])[:, np.argsort(order)]
+        sides = _reassignments(after[order], recording[order], seed)[:, np.argsort(order)]
         lowest = np.full(len(sides), np.inf)
         for family, start in product(families, range(0, len(sides), _DRAWS_AT_ONCE)):
             some = slice(start, start + _DRAWS_AT_ONCE)
-            largest = _t_values(_explained(family.counts, seconds, sides[some]).max(axis=1), len(seconds))
+            largest = _t_values(_explained(family.counts, seconds, sides[some]).max(axis=1, initial=0), len(seconds))
             lowest[some] = np.minimum(lowest[some], _score(largest, len(seconds), family.tries))
         return cls(seconds, after, np.sort(lowest))
 
@@ -73,8 +75,8 @@ def least_p_value(before: int, after: int, both: int) -> float:
     return (1 + (before == after)) / (math.comb(before + after, after) << both)
 
 
-def _reassignments(after: Flags, recording: Indexes) -> Flags:
-    """All, or a fixed sample with the real one first. A recording that is on both sides has its two parts swapped."""
+def _reassignments(after: Flags, recording: Indexes, seed: int) -> Flags:
+    """All, or a sample with the real one first. A recording that is on both sides has its two parts swapped."""
     _, first, index, parts = np.unique(recording, return_index=True, return_inverse=True, return_counts=True)
     whole, split = np.flatnonzero(parts[index] == 1), np.flatnonzero(parts[index] > 1)
     pair = np.unique(first[index[split]], return_inverse=True)[1]
@@ -84,7 +86,7 @@ def _reassignments(after: Flags, recording: Indexes) -> Flags:
         chosen = np.array([[unit in some for unit in range(len(whole))] for some, _ in ways], bool)
         swapped = np.array([swaps for _, swaps in ways], bool)
     else:
-        random = random_stream(0, "changes")
+        random = random_stream(seed, "changes")
         chosen, swapped = (
             random.permuted(np.tile(after[whole], (_DRAWS, 1)), axis=1),
             random.random((_DRAWS, pairs)) < 0.5,

@@ -1,14 +1,14 @@
 """Changes in plain words."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
 from playfield import Finding
-from playfield.words import counted, listed
+from playfield.words import counted, listed, told_apart
 from playfield_plugins.movement.changes.comparison import LEVEL, Comparison, Shifts
 from playfield_plugins.movement.changes.counting import Counts
 from playfield_plugins.numerics.arrays import Indexes
@@ -37,10 +37,10 @@ class _Shift:
     def figures(self) -> str:
         was, now = self.shifts.rates[:, self.places].sum(axis=1)
         if self.shifts.measure == "time":
-            return f"from {was:.1%} to {now:.1%} of the play"
+            return "from {} to {} of the play".format(*told_apart(was, now, 1, percent=True))
         before, after = self.shifts.totals[:, self.places].sum(axis=1)
         totals = f"{before:,.0f} to {counted(int(after), 'death' if self.shifts.measure == 'deaths' else 'move')}"
-        return f"from {totals} ({was:.2f} to {now:.2f} a minute)"
+        return "from {} ({} to {} a minute)".format(totals, *told_apart(was, now, 2))
 
 
 def findings(counts: Counts, found: Comparison, with_names: bool) -> list[Finding]:
@@ -48,14 +48,15 @@ def findings(counts: Counts, found: Comparison, with_names: bool) -> list[Findin
     sides, k = f"{found.names[0]} to {found.names[1]}", len(counts.regions)
     if any(found.lacking):
         return [_untested(found, sides)]
-    regions = [f"in {name}" for name in counts.regions]
+    regions = [f"in the region {name}" if name != "new ground" else "on new ground" for name in counts.regions]
+    places = [f"in {name}" for name in counts.places]
     routes = [f"on the way from {counts.regions[route // k]} to {counts.regions[route % k]}" for route in range(k * k)]
     tried = {
-        "time": ([*_each(found.time, regions)], [*_areas(found.time_by_cell, counts)]),
+        "time": ([*_each(found.time, regions)], _spots(found.time_by_place, places, found.time_by_cell, counts)),
         "traffic": ([*_each(found.traffic, routes)], []),
         "deaths": (
             [*_each(found.all_deaths, ["overall"]), *_each(found.deaths, regions)],
-            [*_areas(found.deaths_by_cell, counts)],
+            _spots(found.deaths_by_place, places, found.deaths_by_cell, counts),
         ),
     }
     claims, changed, prefix = [], [], f"From {sides}: " * with_names
@@ -77,20 +78,33 @@ def _each(shifts: Shifts, where: Sequence[str]) -> Iterator[_Shift]:
         yield _Shift(shifts, np.array([place]), where[int(place)])
 
 
-def _areas(shifts: Shifts, counts: Counts) -> Iterator[_Shift]:
+def _spots(by_place: Shifts, places: Sequence[str], by_cell: Shifts, counts: Counts) -> list[_Shift]:
+    """The named places that changed; and the patches of the grid that did, unless such a place tells of them."""
+    changed = [one for one in _each(by_place, places) if by_place.changed[one.places].all()]
+    told = {counts.places[one.places[0]] for one in changed}
+    return [*changed, *_patches(by_cell, counts, told)]
+
+
+def _patches(shifts: Shifts, counts: Counts, told: Collection[str]) -> Iterator[_Shift]:
     """Touching cells that changed the same way, with those around them, as they were tested."""
     grid, rise = counts.grid, shifts.rates[1] - shifts.rates[0]
+    decimals = 0 if grid.side >= 1 else 2
     for cells in (np.flatnonzero(shifts.changed & (sign * rise > 0)) for sign in (1, -1)):
         areas, area = connected_components(grid.neighbours[cells][:, cells], directed=False)
         for own in (cells[area == number] for number in range(areas)):
             weights = np.abs(rise[own])
             middle = np.average(grid.centres[own], axis=0, weights=weights)
             heart = own[np.linalg.norm(grid.centres[own] - middle, axis=1).argmin()]
-            x, y = (f"{value:z.{0 if grid.side >= 1 else 2}f}" for value in grid.centres[heart])
+            x, y = (f"{value:z.{decimals}f}" for value in grid.centres[heart])
             floor = f" on floor {grid.floor[heart]}" * bool(grid.floor.max() > 1)
-            spot, place = f"around x {x}, {second_axis(counts.up)} {y}{floor}", counts.place_of_cell[heart]
-            where = f"in {place}, {spot}" if place else f"{spot}, in {counts.regions[counts.region_of_cell[heart]]}"
-            yield _Shift(shifts, np.unique(grid.neighbours[own].indices), where)
+            tested = np.unique(grid.neighbours[own].indices)
+            if any(counts.place_of_cell[cell] in told for cell in own):
+                continue
+            lengths = np.ptp(grid.centres[tested], axis=0) + grid.side
+            size = " by ".join(f"{length:,.{decimals}f}" for length in lengths)
+            near = counts.place_of_cell[heart] or counts.regions[counts.region_of_cell[heart]]
+            spot = f"around x {x}, {second_axis(counts.up)} {y}{floor}"
+            yield _Shift(shifts, tested, f"on a patch of {size} {spot}, near {near}")
 
 
 def _largest(held: list[_Shift]) -> list[_Shift]:

@@ -12,7 +12,7 @@ from playfield import Result, Study
 from playfield.words import listed
 from playfield_plugins.movement.waypoints.motion import Motion
 from playfield_plugins.movement.waypoints.selection import over_kept
-from playfield_plugins.numerics.arrays import Flags, Floats, Indexes
+from playfield_plugins.numerics.arrays import Flags, Floats
 from playfield_plugins.numerics.centres import nearest
 from playfield_plugins.numerics.graphs import Labels
 
@@ -92,28 +92,20 @@ def _visits(motion: Motion, kept: Flags) -> pa.Table:
 
 
 def _places(study: Study, visits: pa.Table) -> pa.Table:
-    names = pc.unique(pa.chunked_array([known_places(study), *visits["place"].chunks]))
+    events = study.analyses["regions"].bulk["judged_events"].filter(pc.field("reason").isin(["used", "new ground"]))
+    died_in = places_of(events.filter(pc.field("event") == "death"))
+    names = pc.unique(pa.chunked_array([known_places(study), *visits["place"].chunks, died_in]))
     place = pc.index_in(visits["place"], names).to_numpy()
     seconds = np.bincount(place, visits["seconds"], len(names))
-    events = study.analyses["regions"].bulk["region_events"]
-    deaths = np.bincount(place[_last_visits(visits, events.filter(pc.field("event") == "death"))], minlength=len(names))
-    are_unknown = not len(events) or "new_ground" in study.state.bulk  # the events there are not counted
+    deaths = np.bincount(pc.index_in(died_in, names).to_numpy(), minlength=len(names))
     table = {
         "place": names,
         "seconds": seconds,
         "share": seconds / (seconds.sum() or 1),
-        "deaths": pa.array(deaths, mask=np.full(len(names), are_unknown)),
+        "deaths": pa.array(deaths, mask=np.full(len(names), not len(events))),
         "visits": np.bincount(place, minlength=len(names)),
     }
     return pa.table(table).sort_by([("seconds", "descending"), ("place", "ascending")])
-
-
-def _last_visits(visits: pa.Table, events: pa.Table) -> Indexes:
-    """For each event, the visit that its player began last. So a fall counts where it started."""
-    both = pa.concat_tables(table.select(["recording", "player", "time"]) for table in (visits, events))
-    order = pc.sort_indices(both, [(name, "ascending") for name in both.column_names]).to_numpy().astype(np.intp)
-    latest = order[np.maximum.accumulate(np.where(order < len(visits), np.arange(len(order)), 0))]
-    return np.asarray(latest[(order >= len(visits)) & (latest < len(visits))])
 
 
 def _traffic(visits: pa.Table) -> pa.Table:

@@ -10,7 +10,7 @@ class Playback(Analysis):
     """Thins out the tracks of everybody in sight, for the report to play."""
 
     name = "playback"
-    needs = ("tracks", "floor")
+    needs = ("tracks", "regions", "floor")
 
     class Params(Analysis.Params):
         first: Names = Field(default=(), description="The recordings to include first: their names, or parts of them.")
@@ -21,7 +21,7 @@ class Playback(Analysis):
     def analyse(self, study: Study) -> Result:
         from playfield_plugins.movement.playback.analysis import analyse_playback
 
-        return analyse_playback(study.data, self.params.first, self.params.rate)
+        return analyse_playback(study, self.params.first, self.params.rate)
 
 
 @hookimpl

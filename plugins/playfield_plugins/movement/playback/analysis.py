@@ -1,14 +1,15 @@
 """The samples and events that a report plays. Samples are picked, never interpolated, so each is a real one."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from playfield import Dataset, Result
+from playfield import Result, Study
 from playfield.words import listed
+from playfield_plugins.movement.play.events import LOGGED_TWICE
 from playfield_plugins.movement.waypoints.motion import Motion
 from playfield_plugins.numerics.arrays import Flags
 
@@ -16,13 +17,13 @@ _MOST_SAMPLES = 2_000_000  # more than a report has room for
 _WHO = dict.fromkeys(("recording", "player", "team"), pa.string())
 _WHEN_AND_WHERE = {"time": pa.float64()} | dict.fromkeys("xyz", pa.float64())
 _MATCH_STATE = {"clock": pa.float64(), "round": pa.int32(), "paused": pa.bool_(), "warmup": pa.bool_()}
-_WHAT = dict.fromkeys(("event", "item", "killer", "cause"), pa.string()) | {"value": pa.float64()}
+_WHAT = dict.fromkeys(("event", "item", "killer", "cause", "squad"), pa.string()) | {"value": pa.float64()}
 _TRACKS = pa.schema(_WHO | _WHEN_AND_WHERE | _MATCH_STATE | {"moved": pa.bool_()})
 _EVENTS = pa.schema(_WHO | _WHEN_AND_WHERE | _WHAT)
 
 
-def analyse_playback(data: Dataset, first: Sequence[str], rate: float) -> Result:
-    samples = Counter[str]()
+def analyse_playback(study: Study, first: Sequence[str], rate: float) -> Result:
+    data, samples = study.data, Counter[str]()
     for rows in data.batches("tracks"):
         counts = pc.value_counts(rows["recording"].filter(_picked(Motion(rows), rate)[0]))
         samples.update({row["values"]: row["counts"] for row in counts.to_pylist()})
@@ -32,7 +33,7 @@ def analyse_playback(data: Dataset, first: Sequence[str], rate: float) -> Result
     of_stored = pc.field("recording").isin(names[: is_stored.sum()])
 
     tracks = [_thinned(rows, rate).filter(of_stored) for rows in data.batches("tracks")]
-    events = [_shaped(rows, _EVENTS).filter(of_stored & pc.field("time").is_valid()) for rows in data.batches("events")]
+    events = [_shaped(rows, _EVENTS).filter(of_stored & pc.field("time").is_valid()) for rows in _events(study)]
     unknown = [repr(part) for part in first if all(_rank(name, [part]) for name in names)]
     warning = f"Playback has no recording {listed(unknown)} on this map. It has {listed([*map(repr, names)])}."
     return Result(
@@ -45,6 +46,13 @@ def analyse_playback(data: Dataset, first: Sequence[str], rate: float) -> Result
         },
         warnings=[warning] if unknown else [],
     )
+
+
+def _events(study: Study) -> Iterator[pa.Table]:
+    stored = study.analyses["regions"].bulk
+    yield stored["judged_events"].filter((pc.field("reason") != LOGGED_TWICE) & (pc.field("event") != "score"))
+    if "scores" in stored:
+        yield stored["scores"].append_column("event", pa.repeat("score", len(stored["scores"])))
 
 
 def _rank(name: str, first: Sequence[str]) -> int:

@@ -7,13 +7,19 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from playfield import InputError, Result, Study
+from playfield.words import listed
 from playfield_plugins.movement.level.places import named_after_places
+from playfield_plugins.movement.play.events import judge_events, ledger_of
+from playfield_plugins.movement.play.scores import score_tables
 from playfield_plugins.movement.regions.affinities import affinities
-from playfield_plugins.movement.regions.events import deaths_counted, region_events
+from playfield_plugins.movement.regions.events import deaths_counted, used_events, with_regions
 from playfield_plugins.movement.regions.findings import findings, warnings
 from playfield_plugins.movement.regions.layout import Layout
 from playfield_plugins.movement.regions.naming import landmarks, region_names, whereabouts
+from playfield_plugins.movement.regions.stands import dominant_stands
+from playfield_plugins.numerics.engines import ENGINES
 from playfield_plugins.numerics.graphs import Labels, between_clusters, in_largest_piece, modularity
+from playfield_plugins.numerics.rows import second_axis, up_axis_in
 
 
 def analyse_regions(study: Study, names: Mapping[int, str]) -> Result:
@@ -25,7 +31,9 @@ def analyse_regions(study: Study, names: Mapping[int, str]) -> Result:
         names = dict(enumerate(earlier.tables["regions"]["name"].to_pylist(), 1)) | dict(names)
     if unknown := [number for number in names if not 1 <= number <= len(clusters)]:
         raise InputError(f"There is no region {unknown[0]} to name. They are numbered 1 to {len(clusters)}.")
-    events = region_events(study, labels)
+    judged, lives = judge_events(study)
+    located, ledger = with_regions(judged, layout.positions, labels), ledger_of(judged)
+    events = used_events(located)
     regions, traffic = _regions(study, layout, labels, names, events), _traffic(layout, labels)
     metrics = {
         "regions": len(regions),
@@ -39,13 +47,29 @@ def analyse_regions(study: Study, names: Mapping[int, str]) -> Result:
             "traffic": traffic,
             "affinities": _affinities(layout, labels),
         },
-        bulk={"region_events": events},
+        bulk={"region_events": events, "judged_events": located, **score_tables(judged, lives)},
+        ledger=ledger,
         arrays={"labels": labels, "clusters": clusters},
         metrics=metrics,
-        findings=findings(regions.to_pylist(), traffic.to_pylist(), layout.counts.sum(), metrics)
-        + deaths_counted(study, events),
+        findings=[
+            *findings(regions.to_pylist(), traffic.to_pylist(), layout.counts.sum(), metrics),
+            *dominant_stands(study.features, labels, regions.to_pylist()),
+            *deaths_counted(ledger),
+            *_assumed_axes(study),
+        ],
         warnings=warnings(layout, metrics),
     )
+
+
+def _assumed_axes(study: Study) -> list[str]:
+    if not study.state.values["survey"]["engine_is_unknown"]:
+        return []
+    up = up_axis_in(study.data)
+    assumed, other = ("Unity", "godot") if up == "y" else ("Source", "unreal")
+    return [
+        f"The log does not say which engine wrote it, so plans have x to the right and {second_axis(up)} upwards, as "
+        f"in {assumed}. If they are mirrored, name it: --set engine={other}, or any of {listed(sorted(ENGINES))}."
+    ]
 
 
 def _regions(study: Study, layout: Layout, labels: Labels, names: Mapping[int, str], events: pa.Table) -> pa.Table:

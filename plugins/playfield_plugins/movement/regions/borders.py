@@ -44,7 +44,8 @@ class Border:
 def measure_borders(features: Features, labels: Labels) -> list[Border]:
     ticks, positions = Ticks.of(features.bulk["ticks"]), Layout.of(features).positions
     region, gap = labels[nearest(ticks.position, positions)], typical_gap(positions * STRETCH)
-    leaves, random, borders = ticks.departures(1), random_stream(0, "borders"), []
+    leaves, borders = ticks.departures(1), []
+    random = random_stream(features.values["seed"], "borders")  # so that all who ask get one answer
     for number in range(int(labels.max()) + 1):
         crossing = leaves[(region[leaves] == number) != (region[leaves + 1] == number)]
         some = _some(crossing)

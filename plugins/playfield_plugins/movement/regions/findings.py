@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import bdtr, bdtrc
 
 from playfield import Finding
-from playfield.words import counted, listed, minutes
+from playfield.words import counted, listed, minutes, told_apart
 from playfield_plugins.movement.regions.borders import more_play
 from playfield_plugins.movement.regions.layout import Layout
 from playfield_plugins.numerics.rows import Row
@@ -71,9 +71,8 @@ def _danger(regions: Sequence[Row], name: Mapping[int, str], played: float) -> l
     if not deaths or (chance := float(bdtrc(worst["deaths"] - 1, deaths, worst["share"]))) >= _WORTH_A_WORD:
         return []
     limit, where = _LEVEL / len(regions), name[worst["region"]]
-    rates = (
-        f"{worst['deaths_per_minute']:.1f} deaths for each minute spent there, against {deaths / played:.1f} overall"
-    )
+    there, overall = told_apart(worst["deaths_per_minute"], deaths / played, 1 if deaths >= played else 2)
+    rates = f"{there} deaths for each minute spent there, against {overall} overall"
     evidence = (
         f"It has {worst['deaths']:,} of {deaths:,} deaths and {worst['share']:.0%} of the time. If deaths followed "
         f"time, p = {chance:.2g}; among {len(regions)} regions it must be under {limit:.2g}."

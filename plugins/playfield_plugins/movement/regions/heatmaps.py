@@ -42,7 +42,6 @@ def heatmaps(study: Study) -> Result:
         grids["seconds"] += seconds.reshape(grids["seconds"].shape)
     events = study.analyses["regions"].bulk["region_events"]
     places = positions_in(events)
-    places = np.where(np.isnan(places), layout.positions[events["waypoint"].to_numpy()], places)
     for kind in ("death", "pickup"):
         np.add.at(grids[f"{kind}s"], cells_of(places[np.asarray(pc.equal(events["event"], kind))]), 1.0)
     others = pa.table({"event": events["event"], **centres(*cells_of(places))})

@@ -21,6 +21,7 @@ class Layout:
     counts: Graph
     teleports: Graph
     similarity: str | None = None
+    y_runs_down: bool = False
 
     @classmethod
     def of(cls, features: Features) -> "Layout":
@@ -29,7 +30,8 @@ class Layout:
             graph_of(moves["source"], moves["target"], moves[name], size) for name in ("count", "teleports")
         )
         seconds = features.rows["seconds"].to_numpy()
-        return cls(positions_in(features.rows), seconds, counts, teleports, features.values.get("similarity"))
+        similarity, y_runs_down = features.values.get("similarity"), features.values.get("y_runs_down", False)
+        return cls(positions_in(features.rows), seconds, counts, teleports, similarity, y_runs_down)
 
     def regions(self, fit: Factorization) -> tuple[Labels, Labels]:
         """Each waypoint's region from 0, in order of time spent; and each region's cluster in the fit.

@@ -57,13 +57,14 @@ def landmarks(data: Dataset, layout: Layout, regions: Labels) -> list[list[str]]
 
 
 def whereabouts(layout: Layout, regions: Labels) -> list[str]:
-    """Such as `upper north-east`. North is the direction of +y."""
+    """Such as `upper north-east`. North is at the top of the plan."""
     low, high = np.quantile(layout.positions, [0.02, 0.98], axis=0)
     reach = max(*(high - low)[:2], 1e-12) / 2
     has_floors = high[2] - low[2] > 0.15 * reach
     places = []
     for region in range(regions.max() + 1):
         east, north, up = layout.centre(regions == region) - (low + high) / 2
+        north = -north if layout.y_runs_down else north
         direction = _COMPASS[round(np.arctan2(north, east) / np.pi * 4) % 8]
         height = up / (high[2] - low[2]) if has_floors else 0
         storey = "upper " if height > 0.15 else "lower " if height < -0.15 else ""

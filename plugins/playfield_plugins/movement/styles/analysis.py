@@ -8,7 +8,7 @@ from scipy.spatial import cKDTree
 
 from playfield import Finding, InputError, Result, Study
 from playfield.words import counted, listed
-from playfield_plugins.movement.play import Play
+from playfield_plugins.movement.play.grouped import Play
 from playfield_plugins.movement.regions.layout import Layout
 from playfield_plugins.movement.styles import StyleParams, sentences
 from playfield_plugins.movement.styles.own_fits import own_fit

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from playfield_plugins.movement.play import TICK, Play
+from playfield_plugins.movement.play.grouped import TICK, Play
 from playfield_plugins.movement.styles.subjects import Subject
 from playfield_plugins.movement.waypoints.motion import runs
 from playfield_plugins.numerics.arrays import Floats, Indexes, random_stream

@@ -9,7 +9,7 @@ import numpy as np
 
 from playfield import InputError
 from playfield.words import listed
-from playfield_plugins.movement.play import TICK, Play
+from playfield_plugins.movement.play.grouped import TICK, Play
 from playfield_plugins.movement.waypoints.stoppages import Stoppages, seconds_stopped
 from playfield_plugins.numerics.arrays import Flags, Indexes
 from playfield_plugins.numerics.graphs import Graph, graph_of

@@ -28,7 +28,7 @@ def phases(play: Play) -> Result:
         rows += _shares(play, play.player, "player", phase, during)
     notes = [] if has_deaths else ["The phase after a death is left out: no deaths were recorded."]
     if unscored := sorted(play.tracks.keys() - scored.keys()):
-        why = "the scores are missing, stale or nobody's" if play.events_of("score") else "no scores were recorded"
+        why = "the scores are missing, stale or nobody's" if play.scores else "no scores were recorded"
         where = f" of {listed(unscored, 3)}" if scored else ""
         notes.append(f"Being ahead or behind, and changes of lead, are left out{where}: {why}.")
     table = table_of(rows, player=TEXT, kind=TEXT, phase=TEXT, region=TEXT, share=REAL, seconds=REAL)
@@ -63,7 +63,7 @@ def _by_score(play: Play, scored: dict[str, Standings]) -> dict[str, Flags]:
     margin, firsts = np.full(len(play.time), np.nan), np.flatnonzero(play.starts).tolist()
     for first, end in zip(firsts, [*firsts[1:], len(margin)], strict=True):
         if play.chosen[first] and play.recording[first] in scored:
-            margin[first:end] = scored[play.recording[first]].margins(play.side(first), play.time[first:end])
+            margin[first:end] = scored[play.recording[first]].margins(play.contender(first), play.time[first:end])
     return {"ahead": margin > 0, "tied": margin == 0, "behind": margin < 0}
 
 

@@ -1,7 +1,7 @@
 """The play that tactics looks at: thinned-out samples with their areas, and the events among them."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
@@ -55,6 +55,10 @@ class Play:
     speed: float
     events: list[Row] = field(default_factory=list)
     """In order of recording and time."""
+    scores: list[Row] = field(default_factory=list)
+    """Likewise."""
+    squads: Mapping[tuple[str, str], str] = field(default_factory=dict)
+    """By recording and player, where the sides swap."""
     stoppages: Sequence[Stoppages] = ()
 
     @cached_property
@@ -71,16 +75,16 @@ class Play:
         return slice(own[0].start, own[-1].stop)
 
     def events_of(self, *kinds: str) -> dict[str, list[Row]]:
-        """By recording; those without any are left out."""
+        """By recording; those without any, or without tracks, are left out."""
         found = defaultdict(list)
         for event in self.events:
-            if event["event"] in kinds:
+            if event["event"] in kinds and event["recording"] in self.tracks:
                 found[event["recording"]].append(event)
         return dict(found)
 
     def last_seen(self, recording: str, player: str | None, time: float, within: float) -> int | None:
         """The player's last sample before this time, unless it is too long before."""
-        if (track := self.tracks[recording].get(player or "")) is None:
+        if (track := self.tracks.get(recording, {}).get(player or "")) is None:
             return None
         sample = int(track.start + self.time[track].searchsorted(time)) - 1
         return sample if sample >= track.start and time - self.time[sample] <= self.seconds[sample] + within else None
@@ -88,6 +92,10 @@ class Play:
     def side(self, sample: int) -> str:
         """Who wins or loses: the team, or the player who has none."""
         return self.player[sample] if self.team[sample] == NO_TEAM else team_name(self.team[sample])
+
+    def contender(self, sample: int) -> str:
+        """Who keeps the score: the squad, whichever side it is on."""
+        return self.squads.get((self.recording[sample], self.player[sample])) or self.side(sample)
 
     def when(self, sample: int) -> Row:
         clock = float(self.clock[sample])

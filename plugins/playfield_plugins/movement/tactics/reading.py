@@ -12,15 +12,15 @@ from playfield_plugins.movement.level.places import places_of
 from playfield_plugins.movement.tactics.play import NO_PLACE, NO_TEAM, Labels, Play
 from playfield_plugins.movement.waypoints.motion import Motion
 from playfield_plugins.movement.waypoints.params import WaypointParams
-from playfield_plugins.movement.waypoints.selection import KEPT, has_value, reasons
+from playfield_plugins.movement.waypoints.selection import KEPT, reasons
 from playfield_plugins.movement.waypoints.survey import Survey
 from playfield_plugins.numerics.centres import nearest
 from playfield_plugins.numerics.rows import Row, positions_in
 
 _SAMPLE_SECONDS = 0.25
 _LEAST_PLACES, _LEAST_NAMED_SHARE = 3, 1 / 3
-_SLACK_SECONDS = 10  # a fall into the void ends this long after the play does
-_OPTIONAL = dict.fromkeys([*EVENTS.names, "clock", "round", "team", "value", "place"])
+_SLACK_SECONDS = 10  # by which the last point may follow the last sample
+_OPTIONAL = dict.fromkeys([*EVENTS.names, "clock", "round", "team", "value", "place", "area"])
 
 
 def read_play(study: Study, areas: str, group_by: str | None) -> Play:
@@ -47,12 +47,17 @@ def read_play(study: Study, areas: str, group_by: str | None) -> Play:
         **{name: rows[name].to_numpy() for name in ("time", "seconds", "clock")},
         **{name: rows[name].to_numpy() for name in ("starts", "teleport", "followed", "chosen")},
     )
-    return replace(play, events=_events(study, play, known, params))
+    stored = study.analyses["regions"].bulk
+    squads = stored["squads"].to_pylist() if "squads" in stored else []
+    return replace(
+        play,
+        events=_events(study, area_kind),
+        scores=_scores(stored["scores"], play, known, params) if "scores" in stored else [],
+        squads={(row["recording"], row["player"]): row["squad"] for row in squads},
+    )
 
 
 def _thinned(study: Study, known: Survey, params: WaypointParams, group_by: str | None) -> Iterator[pa.Table]:
-    """Standing still is kept, since holding a position is a tactic."""
-    params = params.model_copy(update={"idle_seconds": 0})
     anybody = replace(known, players=[], teams=[]), params.model_copy(update={"everyone": True})
     waypoints = study.analyses["regions"].tables["waypoints"]
     for rows in study.data.batches("tracks"):
@@ -117,18 +122,23 @@ def _areas(study: Study, rows: pa.Table, wanted: str) -> tuple[Labels, str]:
     return _renamed(Labels(names, rows["region"].to_numpy() - 1), names), "region"
 
 
-def _events(study: Study, play: Play, known: Survey, params: WaypointParams) -> list[Row]:
-    """Everybody's, in the chosen part of each match. Earlier scores are kept, since they still stand."""
+def _events(study: Study, area_kind: str) -> list[Row]:
+    """Everybody's, in the chosen part of each match, with their `area`."""
+    regions = study.analyses["regions"]
+    names = regions.tables["regions"]["name"].to_pylist()
+    events = regions.bulk["judged_events"].filter(pc.field("in_play"))
+    rows = [
+        _OPTIONAL | event for event in events.sort_by([("recording", "ascending"), ("time", "ascending")]).to_pylist()
+    ]
+    for event in rows:
+        if event["region"]:
+            event["area"] = (event["place"] or NO_PLACE) if area_kind == "place" else names[event["region"] - 1]
+    return rows
+
+
+def _scores(scores: pa.Table, play: Play, known: Survey, params: WaypointParams) -> list[Row]:
+    """Up to the end of the chosen part of each match. Earlier ones are kept, since they still stand."""
     slack = 0 if params.time or params.clock else _SLACK_SECONDS
-    times = {recording: play.time[play.samples_of(recording)] for recording in play.tracks}
-    spans = {recording: (own.min() - slack, own.max() + slack) for recording, own in times.items()}
-    events = []
-    for rows in study.data.batches("events"):
-        for column in known.where.keys() & rows.column_names:
-            rows = rows.filter(has_value(rows, column, known.where[column]) | has_value(rows, "event", ["score"]))
-        for event in rows.to_pylist():
-            start, end = spans.get(event["recording"], (np.inf, -np.inf))
-            is_match = not (known.warmups and event.get("warmup"))
-            if is_match and event["time"] <= end and (event["time"] >= start or event["event"] == "score"):
-                events.append(_OPTIONAL | event)
-    return sorted(events, key=lambda event: (event["recording"], event["time"]))
+    ends = {recording: play.time[play.samples_of(recording)].max() + slack for recording in play.tracks}
+    of_the_match = scores.filter(~pc.field("warmup")) if known.warmups else scores
+    return [score for score in of_the_match.to_pylist() if score["time"] <= ends.get(score["recording"], -np.inf)]

@@ -6,15 +6,15 @@ import numpy as np
 from scipy.special import gammaln
 
 from playfield import Finding
-from playfield_plugins.movement.tactics.play import NO_PLACE, NO_TEAM
+from playfield_plugins.movement.tactics.play import NO_PLACE
 from playfield_plugins.numerics.rows import Row
 
 _LEVEL, _MOST_CLAIMS, _LEAST_FIGHTS = 0.04, 2, 6
-_FIGHT_SECONDS = 15  # deaths in one area that follow each other within this are one fight
+_FIGHT_SECONDS = 15  # a side's kills and deaths in one area that follow each other within this are one fight
 
 
 def strongholds(deaths: list[Row]) -> list[Finding]:
-    """The deaths are in order of recording and time. Those whose winner is unknown give no finding at all."""
+    """The deaths are in order of recording and time. Those whose killer was not seen give no finding at all."""
     if not (results := _results(deaths)):
         return []
     tried = []
@@ -24,7 +24,7 @@ def strongholds(deaths: list[Row]) -> list[Finding]:
             won_here, here = own[area, True], own[area, True] + own[area, False]
             if min(here, fought - here) >= _LEAST_FIGHTS:
                 sentence = (
-                    f"In {area}, {side} won {won_here} of {here} fights; "
+                    f"When standing in {area}, {side} won {won_here} of {here} fights; "
                     f"elsewhere, {won - won_here} of {fought - here}."
                 )
                 tried.append((_chance_of_as_many(won_here, here, won, fought), sentence))
@@ -39,28 +39,26 @@ def strongholds(deaths: list[Row]) -> list[Finding]:
 
 
 def _results(deaths: list[Row]) -> dict[str, Counter[tuple[str, bool]]]:
-    """Each side's fights by area, and by whether it killed more than it lost.
-
-    Where two teams play and no killers are recorded, each death is taken to be the other's kill.
-    """
-    sides = {death["side"] for death in deaths}
-    are_teams = all(death["team"] not in (None, NO_TEAM) for death in deaths)
-    is_implied = len(sides) == 2 and are_teams and not any(death["killer"] for death in deaths)
-    fights: list[tuple[str, Counter[str]]] = []
-    latest: dict[tuple[str, str], tuple[float, Counter[str]]] = {}
+    """Each side's fights, by where its own players stood and by whether they killed more than they lost there."""
+    fights: list[tuple[str, str, list[int]]] = []
+    latest: dict[tuple[str, str, str], tuple[float, list[int]]] = {}
     for death in deaths:
-        winner = min(sides - {death["side"]}) if is_implied else death["killer_side"]
-        if death["region"] and death["side"] and winner not in (None, death["side"]):
-            where = death["recording"], death["region"]
-            last, balance = latest.get(where, (-np.inf, Counter()))
+        if not (death["region"] and death["killer_region"] and death["side"]) or death["killer_side"] == death["side"]:
+            continue
+        for side, area, gain in (
+            (death["killer_side"], death["killer_region"], 1),
+            (death["side"], death["region"], -1),
+        ):
+            last, gains = latest.get((death["recording"], side, area), (-np.inf, []))
             if death["time"] - last > _FIGHT_SECONDS:
-                fights.append((death["region"], balance := Counter[str]()))
-            balance.update({winner: 1, death["side"]: -1})
-            latest[where] = death["time"], balance
+                gains = []
+                fights.append((side, area, gains))
+            gains.append(gain)
+            latest[death["recording"], side, area] = death["time"], gains
     results = defaultdict[str, Counter[tuple[str, bool]]](Counter)
-    for area, balance in fights:
-        for side in filter(balance.get, balance):
-            results[side][area, balance[side] > 0] += 1
+    for side, area, gains in fights:
+        if sum(gains):
+            results[side][area, sum(gains) > 0] += 1
     return results
 
 

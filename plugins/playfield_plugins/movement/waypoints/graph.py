@@ -35,16 +35,23 @@ def graph_features(state: Result, tallies: list[Tally], params: WaypointParams) 
     )
     players = visits.group_by(["recording", "player"], use_threads=False).aggregate([("seconds", "sum")])
     players = players.rename_columns({"seconds_sum": "seconds"}).sort_by([("seconds", "descending")])
+    y_runs_down = state.values["survey"]["runs_down"]
+    stands = in_order([tally.stands for tally in tallies], order).sort_by([("seconds", "descending")])
     return Features(
         matrix=Similarities(params.similarity, Ticks.of(ticks)).between(positions, counts),
         rows=waypoints,
         columns=waypoints.select(["waypoint"]),
-        tables={"transitions": transitions, "players": players, "selection": _selection(seconds)},
+        tables={"transitions": transitions, "players": players, "selection": _selection(seconds), "stands": stands},
         bulk={"visits": visits, "trails": trails, "ticks": ticks},
-        values={"similarity": params.similarity},
+        values={"similarity": params.similarity, "seed": params.seed, "y_runs_down": y_runs_down},
+        ledger=_ledger("seconds", seconds) | _ledger("rows", np.sum([tally.samples for tally in tallies], axis=0)),
         metrics={"minutes": seconds[KEPT] / 60, "moves": counts.sum()},
         findings=[_what_was_used(players, seconds.tolist())],
     )
+
+
+def _ledger(what: str, by_reason: Floats) -> dict[tuple[str, str], float]:
+    return {(what, "used" if reason == KEPT else REASONS[reason]): count for reason, count in enumerate(by_reason)}
 
 
 def _selection(seconds: Floats) -> pa.Table:

@@ -46,7 +46,7 @@ class WaypointParams(Featurizer.Params):
         default=False, description="With --from-run: join play where the stored run saw none to the nearest region."
     )
     idle_seconds: float = Field(
-        default=10, ge=0, description="Leave out standing still that lasts longer than this; 0 keeps it all."
+        default=0, ge=0, description="Leave out standing still that lasts longer than this; 0 keeps it all."
     )
     seed: Seed = 0
 

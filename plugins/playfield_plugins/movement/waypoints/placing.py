@@ -100,5 +100,5 @@ def _why_nothing_is_left(seconds: Floats) -> str:
         return "The tracks hold no movement: no player is seen at two different times."
     return (
         f"No movement is left after leaving out {listed(left_out)}. {_OTHER_CHOICES} "
-        "Or keep more with --set keep_warmup=true or --set idle_seconds=0."
+        "Or keep more with --set keep_warmup=true."
     )

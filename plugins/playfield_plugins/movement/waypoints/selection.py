@@ -27,8 +27,7 @@ _STILL_SPEED = 0.05  # of running speed, over one second
 def reasons(motion: Motion, known: Survey, params: WaypointParams) -> Indexes:
     """For each sample, KEPT or the first reason to leave it out."""
     reason = np.full(len(motion.time), KEPT)
-    if params.idle_seconds:
-        reason[_idling(motion, known.speed, params.idle_seconds)] = IDLE
+    reason[idling(motion, known, params)] = IDLE
     if not params.keep_falls and known.floor is not None:
         reason[_falling(motion, known.floor, _VOID_DEPTH_SECONDS * known.speed)] = FALL
     if not params.keep_warmup and not known.only_warmup:
@@ -39,7 +38,8 @@ def reasons(motion: Motion, known: Survey, params: WaypointParams) -> Indexes:
         is_warmup = (reason == WARMUP) & np.isnan(motion.match_clock)
         reason[~_within(motion.match_clock, params.clock) & ~is_warmup] = OTHER_TIME
     if params.time:
-        since = motion.time - np.array([known.starts[name] for name in motion.per_segment("recording")])[motion.segment]
+        starts = np.array([known.starts.get(name, np.nan) for name in motion.per_segment("recording")])
+        since = motion.time - starts[motion.segment]
         reason[~_within(since, params.time)] = OTHER_TIME
     for column, values in known.where.items():
         reason[~has_value(motion.rows, column, values)] = OTHER_VALUE
@@ -84,13 +84,22 @@ def _selector(study: Study, with_new_ground: bool) -> Callable[[pa.Table], tuple
     return select
 
 
-def _idling(motion: Motion, speed: float, longest: float) -> Flags:
+def idling(motion: Motion, known: Survey, params: WaypointParams) -> Flags:
+    """The standing still that the user wants left out."""
+    if not params.idle_seconds:
+        return np.zeros(len(motion.time), bool)
+    return standing(motion, known.speed, params.idle_seconds)
+
+
+def standing(motion: Motion, speed: float, longer_than: float) -> Flags:
+    """The samples of stands that last longer than so many seconds."""
     second_later = np.minimum(np.searchsorted(motion.clock, motion.clock + 0.999), motion.lasts[motion.segment])
     moved = motion.position[second_later] - motion.position
-    still = np.einsum("ij,ij->i", moved, moved) <= (_STILL_SPEED * speed) ** 2
-    still &= ~motion.flag("paused")  # or a time-out would make idling of the moments around it
+    waited = (motion.time[second_later] - motion.time).clip(1)
+    still = np.einsum("ij,ij->i", moved, moved) <= (_STILL_SPEED * speed * waited) ** 2
+    still &= ~motion.flag("paused")  # or a time-out would make a stand of the moments around it
     stretch = runs(still, motion.continues)
-    return np.asarray(still & (np.bincount(stretch, motion.seconds)[stretch] > longest))
+    return np.asarray(still & (np.bincount(stretch, motion.seconds)[stretch] > longer_than))
 
 
 def _falling(motion: Motion, floor: float, depth: float) -> Flags:

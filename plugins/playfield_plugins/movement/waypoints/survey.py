@@ -17,6 +17,7 @@ from playfield_plugins.movement.waypoints.motion import Motion
 from playfield_plugins.movement.waypoints.params import WaypointParams
 from playfield_plugins.movement.waypoints.stoppages import Stoppages, Stretch, merged, stretches
 from playfield_plugins.numerics.arrays import Flags, Floats
+from playfield_plugins.numerics.engines import engine_is_unknown, runs_down
 
 _SPEED_BINS = np.logspace(-9, 9, 1801)
 _SURVIVAL_SECONDS = 3.0  # ground is somewhere that a player ran along, and lived this long after
@@ -39,6 +40,11 @@ class Survey:
     """The time of each recording's first sample."""
     only_warmup: bool
     samples: int
+    seconds: float
+    """Of all tracks."""
+    runs_down: bool
+    """Seen from above, whether y runs down the page."""
+    engine_is_unknown: bool
     briefly_followed: list[str] = field(default_factory=list)
     """Recordings that follow players for too short a time to rest on them."""
     time_outs: Stoppages = field(default_factory=dict)
@@ -49,6 +55,10 @@ class Survey:
     new_ground: list[list[int]] = field(default_factory=list)
     """If the waypoints are a stored run's: the cubes of play that it never saw."""
     cube_side: float = 1.0
+
+    @property
+    def lowest_ground(self) -> float:
+        return -np.inf if self.floor is None else self.floor
 
     def on_new_ground(self, positions: Floats) -> Flags:
         if not self.new_ground:
@@ -78,6 +88,8 @@ class _Look(NamedTuple):
     warmups: list[Stretch]
     has_match: bool
     has_warmup: bool
+    runs_down: bool
+    engine_is_unknown: bool
     speeds: Floats
     """The seconds in each bin of speed."""
     lowest: Floats
@@ -95,7 +107,10 @@ def survey(data: Dataset, params: WaypointParams) -> Survey:
     starts: dict[str, float] = {}
     values: dict[str, dict[str, None]] = {column: {} for column in params.wanted_values}
     samples, has_match, has_warmup = 0, False, False
+    any_runs_down, are_all_unknown = False, True
     for look in data.map("tracks", partial(_look, params)):
+        any_runs_down |= look.runs_down
+        are_all_unknown &= look.engine_is_unknown
         for segment in look.segments:
             recording = segment.recording
             players[segment.player] = None
@@ -134,6 +149,9 @@ def survey(data: Dataset, params: WaypointParams) -> Survey:
         starts=starts,
         only_warmup=only_warmup,
         samples=samples,
+        seconds=sum(sum(own.values()) for own in seen.values()),
+        runs_down=any_runs_down,
+        engine_is_unknown=are_all_unknown,
         briefly_followed=brief,
         time_outs=merged(time_outs),
         warmups={} if only_warmup or params.keep_warmup else merged(warmups),
@@ -160,6 +178,8 @@ def _look(params: WaypointParams, rows: pa.Table) -> _Look:
         stretches(motion, warmup),
         bool(motion.seconds[~warmup].any()),
         bool(motion.seconds[warmup].any()),
+        runs_down(rows),
+        engine_is_unknown(rows),
         *_speeds_and_ground(motion),
     )
 

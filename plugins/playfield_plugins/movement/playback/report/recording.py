@@ -13,6 +13,7 @@ from playfield_plugins.numerics.rows import positions_in
 
 _NO_TEAM = (None, "", "free")
 _TEAM_COLOURS = {"blue": colour(1), "ct": colour(1), "t": colour(2), "red": colour(6)}
+_SQUAD_COLOURS = (3, 4)
 _CLOCK_READINGS = 4  # a second
 
 
@@ -33,11 +34,14 @@ def recording(tracks: pa.Table, events: pa.Table, backdrop: Backdrop) -> dict[st
     starts, lengths = (ticks[firsts] / TICKS_PER_SECOND).tolist(), np.diff(firsts, append=len(time)).tolist()
     happened, scores = [], dict[str, dict[str, Any]]()
     for row, spot in zip(events.to_pylist(), backdrop.spots(events), strict=True):
-        when, whose = round(row["time"] - start, 3), row["player"] or row["team"]
+        when = round(row["time"] - start, 3)
+        whose = row["player"] or row.get("squad") or row["team"]
         if row["event"] != "score":
             happened.append([when, row["event"], numbers.get(row["player"]), colour_of(row), _sentence(row), spot])
         elif whose not in _NO_TEAM and row["value"] is not None and np.isfinite(row["value"]):
-            score = scores.setdefault(whose, {"name": whose, "colour": colour_of(row), "changes": []})
+            # A squad plays both sides, so it has neither's colour.
+            own_colour = colour(_SQUAD_COLOURS[len(scores) % 2]) if row.get("squad") else colour_of(row)
+            score = scores.setdefault(whose, {"name": whose, "colour": own_colour, "changes": []})
             score["changes"].append([when, row["value"]])
     return {
         "start": start,
@@ -67,6 +71,8 @@ def _sentence(event: dict[str, Any]) -> str:
     who, kind = event["player"] or event["team"] or "Somebody", event["event"]
     if kind == "pickup":
         return f"{who} took {(event['item'] or 'an item').replace('_', ' ')}"
+    if kind == "round_end":
+        return f"{event.get('squad') or who} won the round" if event["team"] else "The round ended"
     if kind != "death":
         return f"{who}: {kind}"
     cause = f" ({event['cause'].replace('_', ' ')})" if event["cause"] else ""

@@ -1,0 +1,1 @@
+"""What happened: the samples and events that count, and whose they are."""
