@@ -163,4 +163,5 @@ def test_a_folder_of_synthetic_raw_scans_shares_steps(tmp_path, registry, monkey
     assert (len(census), census["guild"].null_count, census["time"][0].as_py().month) == (360, 120, 2)
     assert [step.kind for step in stored.steps(run)].count("read") == 1
     assert [item.name for item in stored.inputs(run) if item.error] == ["7.txt"]
-    assert "1.txt: left out 1 row without a time and a level in their places: line 62." in stored.run(run).warnings
+    told_once = "6 files, such as 1.txt: left out 1 row without a time and a level in their places: line 62."
+    assert told_once in stored.run(run).warnings

@@ -198,6 +198,25 @@ def test_a_synthetic_restored_match_has_no_score_or_clock(read, synthetic):
     assert "the 3 rounds begun before that count as warm-up" in batch.warnings[0]
 
 
+@pytest.mark.parametrize("is_knife_round", [False, True])
+def test_a_synthetic_demo_that_starts_in_round_2(read, synthetic, is_knife_round):
+    """awpy then reports a round 1 that ends at the first tick, without a winner."""
+    unplayed = {"start_tick": None, "freeze_end_tick": None, "end_tick": 4000, "official_end_tick": 4000, "winner": 0}
+    rounds = edited(
+        synthetic.rounds, lambda row: row["round_num"] == 1 and unplayed | {"is_knife_round": is_knife_round}
+    )
+    batch, facts = read(rounds=rounds, ticks=synthetic.ticks.filter(pc.field("tick") >= 4000), freeze_ends=[4200, 6200])
+    assert stretches_of_play(batch, "Ann") == [(2, "t", 4200, 5447), (3, "ct", 6200, 7447)]
+    assert set(batch.tables["tracks"]["round"].to_pylist()) == {2, 3}
+    assert events_of(batch, "score", "round", "value") == [(2, None), (3, None)]
+    assert (facts["rounds"], "final_score" in facts) == (2, False)
+
+
+def test_a_synthetic_part_of_one_round_has_the_games_own_number(read, synthetic):
+    batch, _ = read(rounds=synthetic.rounds[:0], rounds_before=6, freeze_ends=[6200])
+    assert stretches_of_play(batch, "Ann") == [(7, "ct", 6200, 7999)]
+
+
 def test_a_synthetic_demo_that_starts_in_mid_round(read, synthetic):
     unseen = edited(
         synthetic.rounds, lambda row: row["round_num"] == 1 and {"start_tick": None, "freeze_end_tick": None}

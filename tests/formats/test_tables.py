@@ -107,9 +107,10 @@ def test_json_that_is_cut_off_or_has_two_fitting_lists_says_so(tmp_path):
     with pytest.raises(playfield.InputError, match=r"a\.json: line 15: it is cut off"):
         read(tmp_path, "\n".join(SAME["indented json from unity"].split("\n")[:15]), "a.json")
     rows = [dict(zip(HEADER, row, strict=True)) for row in ROWS]
-    tracks, said = read(tmp_path, json.dumps({"deaths": rows[:2], "moves": rows}), "a.json")
-    assert as_rows(tracks) == ROWS
-    assert "only the list 'moves' was read, not 'deaths'" in said
+    both = json.dumps({"deaths": rows[:2], "moves": rows})
+    with pytest.raises(playfield.InputError, match=r"(?s)--set list=deaths  # 2 rows.*--set list=moves  # 8 rows"):
+        read(tmp_path, both, "a.json")
+    assert as_rows(read(tmp_path, both, "a.json", list="moves")[0]) == ROWS
 
 
 def test_workbooks_and_parquet(tmp_path):

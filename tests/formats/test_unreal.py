@@ -49,7 +49,9 @@ def test_the_players_demo(demos):
     np.testing.assert_allclose(ut99.body_positions(body)[1], points(expected), atol=0.001)
     frame, tracks = expected["frame"].to_numpy(), playfield.read(path)
     hidden = ((frame >= 9) & (frame < 132)) | ((frame >= 1151) & (frame < 1289))
-    np.testing.assert_allclose(points(tracks), points(expected)[~hidden], atol=0.001)
+    sent = points(expected)[~hidden]
+    np.testing.assert_allclose(points(tracks), [*sent, sent[-1]], atol=0.001)  # he stands until the demo ends
+    assert tracks["time"][-1].as_py() == pytest.approx(11.4967, abs=0.15)
     assert tracks.group_by(["map", "player", "team", "followed"]).aggregate(
         [("segment", "count_distinct")]
     ).to_pylist() == [

@@ -200,14 +200,24 @@ def test_a_name_that_is_not_text_is_reported(bunches, written):
         playfield.read(written([*bunches, garbled]))
 
 
-def test_a_synthetic_translocator_is_a_move(bunches, original, written):
+@pytest.mark.parametrize("standing", [0, 3])
+def test_a_synthetic_translocator_is_a_move(bunches, original, written, standing):
     own = where(original[0], player="Tamerlane")
     time, place = own["time"][100].as_py(), points(own)[100].astype(int) + np.array([340, 0, 0])
     width = int(np.abs(place).max()).bit_length() - 1
     vector = ut99.plain(width, 4) + "".join(ut99.plain(part + (2 << width), width + 2) for part in place)
-    moved = ut99.Bunch(time + 0.05, TAMERLANE_BODY, kind="Pawn").sets("Location", vector)
-    tracks = where(read(written([*(b for b in bunches if b.time <= time), moved]))[0], player="Tamerlane")
+    moved = ut99.Bunch(time + standing + 0.05, TAMERLANE_BODY, kind="Pawn").sets("Location", vector)
+    before = [b for b in bunches if b.time <= (time if b.channel == TAMERLANE_BODY else time + standing)]
+    tracks = where(read(written([*before, moved]))[0], player="Tamerlane")
     assert tracks["teleport"].to_pylist()[-2:] == [False, True]
+    assert tracks["segment"][-1] == tracks["segment"][-2]
+
+
+def test_a_synthetic_player_who_stands_until_the_end_keeps_that_time(bunches, original, written):
+    time = where(original[0], player="Tamerlane")["time"][100].as_py()
+    silent = [bunch for bunch in bunches if bunch.time <= time or bunch.channel != TAMERLANE_BODY]
+    tracks = where(read(written(silent))[0], player="Tamerlane")
+    assert tracks["time"].to_pylist()[-2:] == pytest.approx([time, 70], abs=0.2)
     assert tracks["segment"][-1] == tracks["segment"][-2]
 
 

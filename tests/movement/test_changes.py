@@ -75,7 +75,7 @@ def test_styles_by_build_says_what_changed_and_names_the_place(tmp_path, registr
     folder = saved(tmp_path / "builds", batches)
     stored, run = run_study("styles", folder, registry, compare="Build", waypoints=20, settings={"splits": 0})
     sentences = stored.table(run, "findings", topic="change")["sentence"].to_pylist()
-    assert any(sentence.startswith("Time rose in Armoury, around x ") for sentence in sentences)
+    assert any(sentence.startswith("Time rose in Armoury, from 0.0% to ") for sentence in sentences)
 
 
 def test_too_few_recordings_say_how_many_more_it_takes():

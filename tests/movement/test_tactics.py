@@ -114,8 +114,12 @@ def test_fights_and_moments_of_a_small_match():
     events += [event("death", time, "Ann", killer=who, team="red") for time, who in ((30, "Bob"), (40, "Ann"))]
     play = play_of(paths, [*events, event("plant", 50, "Bob")])
     assert [[*row.values()] for row in rows(fights(play), "fight_regions")] == [
-        ["room 2", 4, "rail", 4, "room 1", 4, "team red", 4, 0],
-        ["room 1", 2, None, None, "room 2", 1, "team blue", 1, 0],
+        ["room 2", 4, "rail", 4, "room 1", 4, None, None, None],
+        ["room 1", 2, None, None, "room 2", 1, "team red", 4, 2],
+    ]
+    assert [[*row.values()] for row in rows(fights(play), "fight_results")] == [
+        ["room 1", "team red", 4, 2],
+        ["room 2", "team blue", 1, 4],
     ]
     assert {(row["clock"], row["sentence"]) for row in rows(moments(play), "moments")} == {
         (10, "The first kill: Ann on Bob."),
@@ -123,6 +127,18 @@ def test_fights_and_moments_of_a_small_match():
         (10, "4 of team blue die within 6 s."),
         (50, "Bob plants the bomb."),
     }
+
+
+def test_a_stronghold_is_where_the_winner_stood():
+    """From room 7, Ann shoots Bob in room 1 every time. In room 4 she loses two fights in three."""
+    ann, bob = np.tile(np.repeat([7, 4], 30), 18), np.tile(np.repeat([1, 4], 30), 18)
+    events = [event("death", 60 * n + 10.5, "Bob", killer="Ann") for n in range(18)]
+    events += [
+        event("death", 60 * n + 40.5, "Ann" if n % 3 else "Bob", killer="Bob" if n % 3 else "Ann") for n in range(18)
+    ]
+    held = claims(fights(play_of([path(ann), path(bob, "Bob")], events)))
+    assert "When standing in room 7, Ann won 18 of 18 fights; elsewhere, 6 of 18." in held
+    assert "room 1" not in str(held)
 
 
 def test_tracks_alone_say_what_is_left_out():

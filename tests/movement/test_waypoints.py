@@ -63,14 +63,14 @@ def test_warmup_idling_falls_and_others_are_left_out_and_counted(unit):
         track(fall * unit, segment=2),
         track(LAP[:201] * unit, segment=3, player="Bo", followed=False),
     )
-    features = featurize(data, waypoints=20)
+    features = featurize(data, waypoints=20, idle_seconds=10)
     seconds = {reason: 60 * time for reason, time in minutes_by_reason(features).items()}
     wanted = {"kept": 85, "other players": 10, "warm-up": 20, "falls into the void": 3, "idling": 60, "other times": 0}
     assert seconds == pytest.approx(wanted, abs=1.2)
     assert min(features.rows["z"].to_pylist()) == 0
     assert "1.0 minutes of idling" in features.findings[0]
 
-    kept = featurize(data, waypoints=20, keep_warmup=True, keep_falls=True, idle_seconds=0, everyone=True)
+    kept = featurize(data, waypoints=20, keep_warmup=True, keep_falls=True, everyone=True)
     assert minutes_by_reason(kept)["kept"] * 60 == pytest.approx(sum(seconds.values()))
 
 
@@ -114,7 +114,7 @@ def test_the_result_does_not_depend_on_how_rows_are_batched(bots):
 
 
 def test_the_idle_player_of_the_ctf_sample(samples):
-    minutes = minutes_by_reason(featurize(dataset(playfield.read(samples / "quake/ql_ctf.dm_90"))))
+    minutes = minutes_by_reason(featurize(dataset(playfield.read(samples / "quake/ql_ctf.dm_90")), idle_seconds=10))
     assert 0.45 < minutes["idling"] / (minutes["idling"] + minutes["kept"]) <= 0.66
 
 

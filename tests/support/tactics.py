@@ -1,5 +1,6 @@
 """Synthetic play in which each claim of tactics is false, or true, by construction."""
 
+from dataclasses import replace
 from itertools import groupby, pairwise
 
 import numpy as np
@@ -109,7 +110,7 @@ def path(rooms, player="Ann", start=0, stay=1, **columns):
 
 
 def event(kind, time, player=None, **columns):
-    empty = dict.fromkeys(("team", "item", "killer", "cause", "value", "round", "place", "x", "y", "z"))
+    empty = dict.fromkeys(("team", "item", "killer", "cause", "value", "round", "place", "x", "y", "z", "squad"))
     return empty | {"recording": "synthetic", "event": kind, "time": time, "clock": time, "player": player} | columns
 
 
@@ -126,7 +127,11 @@ def play_of(paths, events=()):
         "clock": columns["time"],
         "position": np.outer(columns["area"].codes, (1, 0, 0)),
     }
-    return Play(**columns, area_kind="place", speed=1, events=sorted(events, key=lambda one: one["time"]))
+    play = Play(**columns, area_kind="place", speed=1)
+    events = sorted(events, key=lambda one: one["time"])
+    samples = [play.last_seen(one["recording"], one["player"], one["time"], 0.5) for one in events]
+    events = [one | {"area": None if at is None else play.area[at]} for one, at in zip(events, samples, strict=True)]
+    return replace(play, events=events, scores=[one for one in events if one["event"] == "score"])
 
 
 def roaming(random, seconds, stay=5, **manner):
@@ -197,7 +202,7 @@ CLAIMS = {
         lambda r: duel(r, camps=True),
         "last third of the match, Ann",
     ),
-    "fight": (fights, [duel], lambda r: duel(r, stronghold=True), "In room 4, Bob won"),
+    "fight": (fights, [duel], lambda r: duel(r, stronghold=True), "When standing in room 4, Bob won"),
     "setup": (lambda play: setups(play, 0), [rounds], lambda r: rounds(r, PLANS), "fall into 3 set-ups"),
     "ways": (
         lambda play: usual_ways(play, 0),

@@ -56,9 +56,9 @@ def understand(recording: Recording, params: PositionParams) -> Log:
     if log.clock and not log.clock.has_dates:
         log.table.columns.pop("date", None)
     _check_height(log)
-    _check_signs_of_life(log)
     if not log.is_ours and len(log.moves):
         identities.check(log)
+        _check_signs_of_life(log)
         _check_movement(log)
     return log
 
@@ -100,9 +100,22 @@ def _refuse_without_time(log: Log) -> None:
 def _check_signs_of_life(log: Log) -> None:
     """A game without health may log 0 throughout."""
     for sign in ("health", "dead", "state"):
-        is_doubtful = log.has(sign) and log.is_guessed(sign) and len(log.moves)
-        if is_doubtful and pc.mean(log.moves["alive"]).as_py() < _LEAST_ALIVE:
-            log.ignore(sign, "would leave hardly anybody alive")
+        if log.has(sign) and log.is_guessed(sign) and not log.is_counter_strike:
+            alive = np.asarray(log.moves["alive"])[log.paths.order]
+            if alive.mean() < _LEAST_ALIVE:
+                log.ignore(sign, "would leave hardly anybody alive")
+            elif _walk_back_to_life(log.paths, alive):
+                log.ignore(sign, "would make dead players of some who just walk on")
+
+
+def _walk_back_to_life(paths: Paths, alive: Flags) -> bool:
+    """The dead lie still or watch from elsewhere, and so their last steps are no ordinary strides."""
+    revivals = np.flatnonzero(paths.same[1:] & paths.same[:-1] & alive[2:] & ~alive[1:-1] & ~alive[:-2])
+    if not len(revivals) or not paths.moved.any():
+        return False
+    usual = np.median(paths.moved[paths.moved > 0])
+    is_a_stride = (paths.moved > usual / 3) & (paths.moved < 3 * usual)
+    return bool(np.mean(is_a_stride[revivals] & is_a_stride[revivals + 1]) > 0.5)
 
 
 def _check_height(log: Log) -> None:

@@ -38,7 +38,8 @@ def tracks_of(demo: Demo, match: Match, body: Actor, key: int, recording: str) -
     stands, ends = _last_stands(demo, body, absent, time, is_guessed), _changes_of_state(match)
     lives_until = np.where(np.append(starts, True), -np.inf, np.inf)  # in the gap before each sample
     lives_until[np.searchsorted(time, stands, "right")] = stands
-    held = np.sort(np.append(stands, ends[ends < lives_until[np.searchsorted(time, ends, "right")]]))
+    ends = ends[(ends < lives_until[np.searchsorted(time, ends, "right")]) & ~np.isin(ends, time)]
+    held = np.sort(np.append(stands, ends))
     before = np.searchsorted(time, held, "right")
     sample = np.insert(np.arange(len(time)), before, before - 1)
     time, starts = np.insert(time, before, held), np.insert(starts, before, False)

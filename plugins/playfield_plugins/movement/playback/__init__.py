@@ -19,9 +19,10 @@ class Playback(Analysis):
     params: Params
 
     def analyse(self, study: Study) -> Result:
-        from playfield_plugins.movement.playback.analysis import analyse_playback
+        from playfield_plugins.movement.playback.analysis import analyse_playback, events_to_play
 
-        return analyse_playback(study, self.params.first, self.params.rate)
+        events = events_to_play(study.analyses["regions"])
+        return analyse_playback(study.data, self.params.first, self.params.rate, events)
 
 
 @hookimpl

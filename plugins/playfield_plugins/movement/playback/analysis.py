@@ -1,13 +1,13 @@
 """The samples and events that a report plays. Samples are picked, never interpolated, so each is a real one."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from playfield import Result, Study
+from playfield import Dataset, Result
 from playfield.words import listed
 from playfield_plugins.movement.play.events import LOGGED_TWICE
 from playfield_plugins.movement.waypoints.motion import Motion
@@ -22,8 +22,8 @@ _TRACKS = pa.schema(_WHO | _WHEN_AND_WHERE | _MATCH_STATE | {"moved": pa.bool_()
 _EVENTS = pa.schema(_WHO | _WHEN_AND_WHERE | _WHAT)
 
 
-def analyse_playback(study: Study, first: Sequence[str], rate: float) -> Result:
-    data, samples = study.data, Counter[str]()
+def analyse_playback(data: Dataset, first: Sequence[str], rate: float, happened: Iterable[pa.Table] = ()) -> Result:
+    samples = Counter[str]()
     for rows in data.batches("tracks"):
         counts = pc.value_counts(rows["recording"].filter(_picked(Motion(rows), rate)[0]))
         samples.update({row["values"]: row["counts"] for row in counts.to_pylist()})
@@ -33,7 +33,7 @@ def analyse_playback(study: Study, first: Sequence[str], rate: float) -> Result:
     of_stored = pc.field("recording").isin(names[: is_stored.sum()])
 
     tracks = [_thinned(rows, rate).filter(of_stored) for rows in data.batches("tracks")]
-    events = [_shaped(rows, _EVENTS).filter(of_stored & pc.field("time").is_valid()) for rows in _events(study)]
+    events = [_shaped(rows, _EVENTS).filter(of_stored & pc.field("time").is_valid()) for rows in happened]
     unknown = [repr(part) for part in first if all(_rank(name, [part]) for name in names)]
     warning = f"Playback has no recording {listed(unknown)} on this map. It has {listed([*map(repr, names)])}."
     return Result(
@@ -48,8 +48,8 @@ def analyse_playback(study: Study, first: Sequence[str], rate: float) -> Result:
     )
 
 
-def _events(study: Study) -> Iterator[pa.Table]:
-    stored = study.analyses["regions"].bulk
+def events_to_play(regions: Result) -> Iterator[pa.Table]:
+    stored = regions.bulk
     yield stored["judged_events"].filter((pc.field("reason") != LOGGED_TWICE) & (pc.field("event") != "score"))
     if "scores" in stored:
         yield stored["scores"].append_column("event", pa.repeat("score", len(stored["scores"])))
