@@ -200,7 +200,7 @@ def test_a_name_that_is_not_text_is_reported(bunches, written):
         playfield.read(written([*bunches, garbled]))
 
 
-@pytest.mark.parametrize("standing", [0, 3])
+@pytest.mark.parametrize("standing", [0, 0.6])
 def test_a_synthetic_translocator_is_a_move(bunches, original, written, standing):
     own = where(original[0], player="Tamerlane")
     time, place = own["time"][100].as_py(), points(own)[100].astype(int) + np.array([340, 0, 0])

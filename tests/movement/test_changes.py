@@ -11,6 +11,7 @@ from pyarrow import parquet
 import playfield
 from playfield import EVENTS, Batch
 from playfield.charts import colour
+from playfield.words import told_apart
 from support.browser import PHONE, assert_all_drawn
 from support.playtests import ANNEX, analysed, held, session, study_of
 from support.studies import run_study
@@ -174,3 +175,29 @@ def test_a_fall_is_placed_where_it_began(keep_falls):
     np.testing.assert_allclose(np.transpose(events.columns), [walk[20], walk[-1]])
     drawn = analysed(study, "heatmaps").bulk["heat"].filter(pc.field("deaths") > 0)
     assert max(drawn["x"].to_pylist()) == pytest.approx(2000, abs=40)
+
+
+def test_a_rooms_share_is_that_rooms(samples, registry, undrawn):
+    cases = samples / "cases"
+    files, zones = sorted((cases / "playtest").glob("build*")), cases / "claims/playtest_zones.csv"
+    stored, run = run_study(
+        "regions", files, registry, compare="Build", zones=zones, waypoints=40, settings={"splits": 0}
+    )
+    said = stored.table(run, "findings", topic="change")["sentence"].to_pylist()
+    assert [sentence for sentence in said if sentence.startswith("Time fell in Bridge")] == [
+        "Time fell in Bridge, from 14.7% to 4.1% of the play."
+    ]
+
+
+def test_the_seed_reaches_the_reassignments():
+    study = study_of(builds(0, 9, after={"annex": 0.02}), waypoints=15)
+    p_values = [
+        analysed(study, "changes", by="Build", seed=seed).tables["region_changes"]["p_value"] for seed in (1, 1, 2)
+    ]
+    assert p_values[0] == p_values[1] != p_values[2]
+
+
+def test_figures_that_are_set_against_each_other_never_read_the_same():
+    assert told_apart(0.14, 0.06, 1) == ("0.14", "0.06")
+    assert told_apart(0.0004, 0.00001, 1, percent=True) == ("0.04%", "0.00%")
+    assert told_apart(2.0, 1.0, 1) == ("2.0", "1.0")

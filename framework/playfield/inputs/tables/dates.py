@@ -36,6 +36,7 @@ _CLOCK = (
     r"(?::(?P<seconds>[0-6]?\d(?:[.,]\d*)?))?(?P<after>\D.*)?$"
 )
 _NAMED_ZONE = r"^(?P<moment>.*?)[ \[(]+(?P<zone>[A-Z][a-z]+(?:/[A-Z][\w+-]+)+)[\])]?$"  # such as Europe/Paris
+_OFFSET = r":\d\d[.,\d]* ?(Z|[-+]\d\d:?\d\d)$"
 _NUMBER = re.compile(r"(?!(19|20)\d{6}$)[-+]?\d*[.,]?\d*")  # but not YYYYMMDD
 _THREE_NUMBERS = re.compile(r"(?<![\d:+-])(\d{1,4})(?:[-/年년]|\.) ?(\d\d?)(?:[-/月월]|\.) ?\d")
 _RESPELLINGS = {
@@ -70,6 +71,7 @@ def in_both_orders(cells: pa.Array) -> list[NDArray[np.float64]]:
     """The seconds from 1970 if the day comes first, and if the month does."""
     coded = pc.dictionary_encode(cells.fill_null(""))
     unzoned, zones = pc.extract_regex(coded.dictionary, _NAMED_ZONE).flatten()
+    zones = pc.if_else(pc.match_substring_regex(unzoned, _OFFSET), None, zones)
     days, past = _split_at_the_clock(pc.coalesce(unzoned, coded.dictionary))
     if not _holds_dates(days):
         return [np.full(len(cells), np.nan) for _ in ORDERS]

@@ -20,6 +20,7 @@ from playfield_plugins.numerics.arrays import Flags, Floats
 from playfield_plugins.numerics.engines import engine_is_unknown, runs_down
 
 _SPEED_BINS = np.logspace(-9, 9, 1801)
+_LONGEST_STEP_SECONDS = 1.0  # as a weight; a log that is silent while a player stands makes one slow step of it
 _SURVIVAL_SECONDS = 3.0  # ground is somewhere that a player ran along, and lived this long after
 _GROUND_SAMPLES = 20  # that many must be as low, so that no stray sample sets the floor
 _FOLLOWED_SHARE = 0.2  # of the time of the player seen most; with less, the camera mostly flew free
@@ -187,7 +188,8 @@ def _look(params: WaypointParams, rows: pa.Table) -> _Look:
 def _speeds_and_ground(motion: Motion) -> tuple[Floats, Floats]:
     moving = (motion.seconds > 0) & (motion.step_length > 0)
     bins = np.searchsorted(_SPEED_BINS, motion.step_length[moving] / motion.seconds[moving])
-    speeds = np.bincount(bins, motion.seconds[moving], len(_SPEED_BINS) + 1).astype(float)
+    weights = motion.seconds[moving].clip(max=_LONGEST_STEP_SECONDS)
+    speeds = np.bincount(bins, weights, len(_SPEED_BINS) + 1).astype(float)
     level = moving & (np.abs(motion.step[:, 2]) <= 0.2 * motion.step_length)
     survived = motion.time[motion.lasts][motion.segment] - motion.time >= _SURVIVAL_SECONDS
     return speeds, np.sort(motion.position[level & survived & ~motion.flag("warmup"), 2])[:_GROUND_SAMPLES]

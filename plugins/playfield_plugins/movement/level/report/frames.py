@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from playfield import View
 from playfield_plugins.numerics.arrays import Floats
 
 
@@ -17,10 +18,20 @@ COVER, WHOLE, HALF, THIRD, SMALL = Size(660, 520), Size(1150, 600), Size(560, 62
 _PHONE = Size(340, 520)
 
 
+def y_runs_down(view: View) -> bool:
+    return bool(view.values.get("y_runs_down"))
+
+
 @dataclass(frozen=True, eq=False)
 class Frame:
     low: Floats
     high: Floats
+    y_runs_down: bool = False
+    """As Unreal's and Godot's levels are seen from above."""
+
+    @property
+    def bottom_and_top(self) -> list[float]:
+        return [self.high[1], self.low[1]] if self.y_runs_down else [self.low[1], self.high[1]]
 
     @property
     def shape(self) -> float:

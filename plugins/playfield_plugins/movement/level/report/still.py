@@ -25,7 +25,8 @@ def still(traces: Sequence[Spec], layout: Spec, frame: Frame, size: Size) -> Mar
     step = frame.pixel(size) / _FINE
 
     def placed(x: Floats | float, y: Floats | float) -> Floats:
-        return np.asarray(np.rint(np.array([x - frame.low[0], frame.high[1] - y]).T / step))
+        below_the_top = y - frame.low[1] if frame.y_runs_down else frame.high[1] - y
+        return np.asarray(np.rint(np.array([x - frame.low[0], below_the_top]).T / step))
 
     shapes = []
     for image in layout["images"]:

@@ -18,19 +18,21 @@ def pictures_of(view: View) -> list[Spec]:
     return list(view.table("pictures").to_pylist())
 
 
-def underlay(pictures: list[Spec], ground: Ground, width: int) -> list[Spec]:
+def underlay(pictures: list[Spec], ground: Ground, width: int, y_runs_down: bool) -> list[Spec]:
     """Plotly's `images`: the picture that shows most of this floor, if there is one, for a figure of this width."""
     if not pictures:
         return []
     picture = max(pictures, key=lambda row: ground.within(row["from_z"], row["to_z"]).sum())
     pixels = min(round(1.5 * width), _MOST_PIXELS)
-    place = {"x": picture["left"], "y": picture["top"], "xref": "x", "yref": "y", "sizing": "stretch"}
+    upper_edge = picture["bottom" if y_runs_down else "top"]
+    place = {"x": picture["left"], "y": upper_edge, "xref": "x", "yref": "y", "sizing": "stretch"}
     size = {"sizex": picture["right"] - picture["left"], "sizey": picture["top"] - picture["bottom"]}
-    return [place | size | {"source": _muted(tuple(picture.items()), pixels), "layer": "below", "opacity": 0.6}]
+    source = _muted(tuple(picture.items()), pixels, y_runs_down)
+    return [place | size | {"source": source, "layer": "below", "opacity": 0.6}]
 
 
 @lru_cache(maxsize=8)
-def _muted(row: tuple[tuple[str, object], ...], pixels: int) -> str:
+def _muted(row: tuple[tuple[str, object], ...], pixels: int, flipped: bool) -> str:
     """Grey, so that colour means only data; without its background; and no larger than the figure needs."""
     from PIL import Image, ImageOps
 
@@ -44,6 +46,7 @@ def _muted(row: tuple[tuple[str, object], ...], pixels: int) -> str:
         image.putalpha(Image.fromarray(is_floor.T[::-1]).convert("L").resize(image.size))
     grey, alpha = image.split()
     image = Image.merge("LA", [ImageOps.autocontrast(grey, 1, mask=alpha).point(lambda v: 70 + v * 0.68), alpha])
+    image = ImageOps.flip(image) if flipped else image
     saved = io.BytesIO()
     image.convert("RGBA").save(saved, "WEBP", quality=60, alpha_quality=50)
     return f"data:image/webp;base64,{base64.b64encode(saved.getvalue()).decode()}"

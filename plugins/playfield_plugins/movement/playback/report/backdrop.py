@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from playfield import View
+from playfield_plugins.movement.level.report.frames import y_runs_down
 from playfield_plugins.movement.level.report.ground import Ground
 from playfield_plugins.movement.level.report.outlines import ledges, rim
 from playfield_plugins.movement.level.report.underlay import pictures_of
@@ -29,8 +30,9 @@ class Backdrop:
             played = played.clip(self._cells.min(axis=0) - reach, self._cells.max(axis=0) + reach)
         points = np.vstack([self._cells, played]) / side
         low, high = np.floor(points.min(axis=0)) - _MARGIN, np.ceil(points.max(axis=0)) + _MARGIN
-        self._corner = np.array([low[0], high[1], low[2]]) * side
-        self._scale = np.array([1, -1, 1]) * STEPS_PER_CELL / side
+        top, downwards = (low[1], 1) if y_runs_down(view) else (high[1], -1)
+        self._corner = np.array([low[0], top, low[2]]) * side
+        self._scale = np.array([1, downwards, 1]) * STEPS_PER_CELL / side
         self._columns, self._rows = (high - low)[:2].astype(int).tolist()
 
     def steps(self, points: Floats) -> Floats:

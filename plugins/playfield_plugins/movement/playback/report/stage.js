@@ -10,6 +10,14 @@ function sized(canvas, width, height, theme) {
   return pen;
 }
 
+// A box of negative height turns the picture over, which drawImage alone would not.
+function drawInBox(pen, picture, [x, y, width, height]) {
+  pen.save();
+  pen.transform(width, 0, 0, height, x, y);
+  pen.drawImage(picture, 0, 0, 1, 1);
+  pen.restore();
+}
+
 // The level from above, in a panel for each storey that has a picture, and the players on it.
 class Stage {
   static FLASH_SECONDS = 4;
@@ -45,7 +53,7 @@ class Stage {
       pen.rect(0, 0, wide * scale, high * scale);
       pen.clip();
       pen.globalAlpha = storey.picture ? 0.6 : 1; // so that trails stand out
-      if (storey.picture) pen.drawImage(storey.picture, ...storey.box.map((steps) => steps * scale));
+      if (storey.picture) drawInBox(pen, storey.picture, storey.box.map((steps) => steps * scale));
       else this.drawFloor(pen, scale);
       Object.assign(pen, { globalAlpha: 1, fillStyle: theme.muted, font: `12px ${theme.font}` });
       if (count > 1 && storey.name !== "default") pen.fillText(storey.name, 6, 12);

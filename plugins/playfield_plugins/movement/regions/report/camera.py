@@ -9,13 +9,16 @@ from playfield_plugins.numerics.arrays import Floats
 _HALF_HEIGHT = 0.94 * np.tan(np.pi / 8)  # of Plotly's field of view, less a margin
 
 
-def scene_around(points: Floats, shape: float) -> dict[str, Any]:
+def scene_around(points: Floats, shape: float, y_runs_down: bool) -> dict[str, Any]:
     """Look down on the long side of the points. `shape` is the figure's width over its height."""
     margin = 0.02 * np.ptp(points, axis=0).max()
     low, high = points.min(axis=0) - margin, points.max(axis=0) + margin
     scale = 2 / np.linalg.norm(high - low)
     box, scaled = (high - low) * scale, (points - (low + high) / 2) * scale
 
+    if y_runs_down:  # the camera is placed in the box as it is drawn
+        scaled[:, 1] *= -1
+        low[1], high[1] = high[1], low[1]
     back = np.array([0.25, -0.75, 0.75] if box[0] >= box[1] else [0.75, 0.25, 0.75])
     right = np.cross([0, 0, 1], back)
     frame = np.array([axis / np.linalg.norm(axis) for axis in (right, np.cross(back, right), back)])

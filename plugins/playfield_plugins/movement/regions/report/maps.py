@@ -53,7 +53,8 @@ def context(view: View) -> dict[str, Any]:
         for i, look in enumerate(looks)
     ]
     extent = [*(corners for corners, _ in meshes), *(arrow.curve(size, 0.35) for arrow in traffic.arrows)]
-    scene = scene_around(np.vstack([*extent, plan.positions]), _SHAPE) | {"annotations": labels[0]}
+    scene = scene_around(np.vstack([*extent, plan.positions]), _SHAPE, plan.frame.y_runs_down)
+    scene["annotations"] = labels[0]
     layout = {"scene": scene, "showlegend": False, "hovermode": "closest", "margin": dict.fromkeys("lrtb", 0)}
     tracks = _tracks(view.table("trails").slice(0, _MOST_TRAIL_POINTS // view.parts))
     return {

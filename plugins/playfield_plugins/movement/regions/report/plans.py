@@ -10,7 +10,7 @@ from scipy.spatial import KDTree
 
 from playfield import View
 from playfield.charts import INK, Spec, chart, colour, rows_by
-from playfield_plugins.movement.level.report.frames import SMALL, Frame, Size
+from playfield_plugins.movement.level.report.frames import SMALL, Frame, Size, y_runs_down
 from playfield_plugins.movement.level.report.ground import Ground
 from playfield_plugins.movement.level.report.labels import Labels
 from playfield_plugins.movement.level.report.outlines import areas, ledges, rim, walls
@@ -37,7 +37,7 @@ class Plan:
         extent = np.vstack([self.positions, self.level.positions])[:, :2]
         extent = extent if including is None else np.vstack([extent, including])
         margin = 0.02 * np.ptp(extent, axis=0).max() + self.level.side
-        self.frame = Frame(extent.min(axis=0) - margin, extent.max(axis=0) + margin)
+        self.frame = Frame(extent.min(axis=0) - margin, extent.max(axis=0) + margin, y_runs_down(view))
 
     def storeys(self) -> list[Storey]:
         return storeys_of(self.level, self._pictures)
@@ -53,8 +53,9 @@ class Plan:
         **layout: Any,
     ) -> Markup:
         """The traces on the floor, which is bare unless given."""
-        x, y = ({"visible": False, "range": [self.frame.low[i], self.frame.high[i]]} for i in (0, 1))
-        images = underlay(self._pictures, self.ground, size.width)
+        x = {"visible": False, "range": [self.frame.low[0], self.frame.high[0]]}
+        y = {"visible": False, "range": self.frame.bottom_and_top}
+        images = underlay(self._pictures, self.ground, size.width, self.frame.y_runs_down)
         layout = {"showlegend": False, "margin": dict.fromkeys("lrtb", 0), "images": images} | layout
         drawn = [*(self.bare() if floor is None else floor), *self._other_storeys, *traces]
         height = round(min(size.height, size.width / self.frame.shape))

@@ -8,7 +8,7 @@ import numpy as np
 
 from playfield import View
 from playfield.charts import INK, Spec, colour, rows_by
-from playfield_plugins.movement.level.report.frames import THIRD
+from playfield_plugins.movement.level.report.frames import THIRD, y_runs_down
 from playfield_plugins.movement.level.report.ground import Name
 from playfield_plugins.movement.regions.report.plans import Plan
 from playfield_plugins.movement.tactics.play import NO_PLACE
@@ -47,6 +47,7 @@ def _traces(view: View, path: dict[str, list[Any]], supported: bool) -> list[Spe
     entries = np.cumsum([len(list(own)) for _, own in groupby(path["region"])])[:-1]
     heads = [entry for entry in entries if not path["teleport"][entry]]
     east, north = (points[heads] - points[[head - 1 for head in heads]]).T
+    north = -north if y_runs_down(view) else north
     arrows = {"symbol": "triangle-up", "angle": np.degrees(np.arctan2(east, north)).tolist(), "size": 11, "color": INK}
     ring = {"size": 12, "color": "white", "line": {"color": INK, "width": 2}}
     return [
