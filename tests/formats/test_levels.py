@@ -23,9 +23,8 @@ from playfield_plugins.formats.levels import MeshLevel, OverviewLevel, PictureLe
 from playfield_plugins.formats.levels.bsp import Bsp
 from playfield_plugins.formats.levels.entities import entities_of
 from playfield_plugins.numerics.rows import with_up_axis
-from playfield_plugins.numerics.triangles import CORNERS
 from release import fuzz
-from support.levels import as_obj, house, slab
+from support.levels import area_of, as_obj, house, slab, triangles_of
 
 NAMING = ["am_underworks2", "ctf_inyard", "oa_koth1", "oa_spirit3"]
 OVERVIEW = """// synthetic, with the numbers of de_nuke
@@ -48,10 +47,6 @@ def content_of(pk3):
         return archive.read(archive.namelist()[-1])
 
 
-def triangles_of(faces):
-    return np.column_stack([faces[name] for name in CORNERS]).astype(float).reshape(-1, 3, 3)
-
-
 def places_by(source, path, points, up="z"):
     label = source.labeller(Dataset.of(list(source.read(Recording(path)))))
     return label(with_up_axis(pa.table(dict(zip("xyz", np.array(points, float).T, strict=True))), up)).to_pylist()
@@ -71,7 +66,7 @@ def test_quake_levels_give_the_expected_values(name, samples):
     level = Dataset.of(list(QuakeLevel().read(Recording(path))))
     assert level.distinct("level", "map") == [name.removeprefix("ql_")]
     floors = triangles_of(level.table("level_faces").filter(pc.field("floor")))
-    area = np.linalg.norm(np.cross(floors[:, 1] - floors[:, 0], floors[:, 2] - floors[:, 0]), axis=1).sum() / 2
+    area = area_of(floors)
     assert (len(floors), round(area)) == tuple(expected["scratch_reader"][f"floor_{x}"] for x in ("triangles", "area"))
     markers, counts = level.table("level_markers").to_pylist(), Counter(theirs["entities"])
     places = [[row[column] for column in ("name", *"xyz")] for row in markers if row["kind"] == "place"]
@@ -179,7 +174,10 @@ def test_meshes_are_read_where_the_scene_puts_them(files):
         ({"buffers": [{"uri": "gone.bin"}]}, "needs the file gone.bin"),
         ({"extensionsRequired": ["KHR_draco_mesh_compression"]}, "without compression"),
         ({"meshes": {"box": {}}, "buffers": {"box": {"uri": "box.bin"}}}, "is of glTF 1"),
-        ({"meshes": [{"primitives": [{"mode": 6}]}]}, "has fans of triangles"),
+        ({"extensionsRequired": ["ACME_moves_vertices"]}, "needs the extension ACME_moves_vertices"),
+        ({"nodes": [{"children": [0]}], "scenes": [{"nodes": [0]}]}, "node 0 is in the scene twice"),
+        ({"scenes": [{"nodes": [-1]}]}, "refers to nodes that it does not have"),
+        ({"bufferViews": [{"buffer": 0, "byteLength": 4}] * 2}, "does not lie within its buffer"),
     ],
 )
 def test_a_gltf_that_cannot_be_read_is_refused(change, complaint, files):

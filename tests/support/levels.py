@@ -12,6 +12,7 @@ from playfield_plugins.movement.level.dead_zones import find_dead_zones
 from playfield_plugins.movement.level.fitting import fit_level
 from playfield_plugins.movement.level.footsteps import footsteps_of, trodden_by
 from playfield_plugins.movement.waypoints.motion import Motion
+from playfield_plugins.numerics.triangles import CORNERS
 from support.tracks import line
 
 SPEED, STEP = 5.0, 0.2
@@ -50,6 +51,15 @@ def house():
 def as_obj(triangles):
     vertices = "".join("v {} {} {}\n".format(*corner) for corner in triangles.reshape(-1, 3))
     return vertices + "".join(f"f {n + 1} {n + 2} {n + 3}\n" for n in range(0, 3 * len(triangles), 3))
+
+
+def triangles_of(faces):
+    return np.column_stack([faces[name] for name in CORNERS]).astype(float).reshape(-1, 3, 3)
+
+
+def area_of(triangles):
+    sides = triangles[:, 1:] - triangles[:, :1]
+    return np.linalg.norm(np.cross(sides[:, 0], sides[:, 1]), axis=1).sum() / 2
 
 
 def touring(seed, minutes, rooms=5):

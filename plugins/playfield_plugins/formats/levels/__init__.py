@@ -87,7 +87,7 @@ class MeshLevel(_Level):
     def also_reads(self, recording: Recording) -> list[Recording]:
         from playfield_plugins.formats.levels.meshes import buffers_beside
 
-        return list(buffers_beside(recording).values())
+        return buffers_beside(recording)
 
     def read(self, recording: Recording) -> Iterator[Batch]:
         from playfield_plugins.formats.levels.meshes import read_mesh
