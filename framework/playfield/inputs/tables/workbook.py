@@ -3,6 +3,7 @@
 import io
 import re
 import zipfile
+import zlib
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import timedelta
@@ -21,6 +22,7 @@ from playfield.inputs.tables.grid import (
     Rejects,
     chunks_of_rows,
 )
+from playfield.inputs.tables.strict_workbook import as_transitional, is_strict
 from playfield.model.errors import InputError
 from playfield.model.words import counted, listed
 
@@ -116,12 +118,15 @@ def _open(recording: Recording) -> Any:
 
     try:
         content = io.BytesIO(recording.read_bytes())
-        if sum(entry.file_size for entry in zipfile.ZipFile(content).infolist()) > _MOST_WORKBOOK_BYTES:
+        archive = zipfile.ZipFile(content)
+        if sum(entry.file_size for entry in archive.infolist()) > _MOST_WORKBOOK_BYTES:
             raise recording.error("the workbook expands to over 1 GB; save it as CSV")
+        if is_strict(archive):
+            content = as_transitional(archive)
         return load_workbook(content, read_only=True, data_only=True)
     except InputError:
         raise
-    except (zipfile.BadZipFile, KeyError, ValueError, SyntaxError, OSError) as error:
+    except (zipfile.BadZipFile, zlib.error, KeyError, ValueError, OverflowError, SyntaxError, OSError) as error:
         raise recording.error(f"the workbook is damaged ({error})") from None
 
 
