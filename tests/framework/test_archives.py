@@ -84,6 +84,8 @@ def test_the_crate_describes_every_member(packed):
         assert {part["@id"] for part in root["hasPart"]} == set(archive.namelist()) - {"ro-crate-metadata.json"}
         for name in (part["@id"] for part in root["hasPart"]):
             assert graph[name]["sha256"] == hashlib.sha256(archive.read(name)).hexdigest()
+    software = graph[graph[root["mentions"]["@id"]]["instrument"]["@id"]]
+    assert (software["name"], software["url"]) == ("Playfield", f"pkg:generic/playfield@{software['version']}")
 
 
 def with_file(data, suffix, item):

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from datetime import UTC, datetime
 from pathlib import PurePosixPath
 from typing import Any
+from urllib.parse import quote
 
 from playfield.registry.archives.manifest import CRATE, MANIFEST, REPORT, Manifest, recording_member, result_member
 
@@ -50,7 +51,18 @@ def described(manifest: Manifest, members: Mapping[str, tuple[int, str]]) -> dic
         "object": [*recordings, *({"@id": item["@id"]} for item in left_out)],
         "result": [{"@id": member} for member in members if {"@id": member} not in recordings],
     }
-    software = {"@id": "#playfield", "@type": "SoftwareApplication", "name": "Playfield"}
+    software = _software(run.versions.get("playfield", "unknown"))
     descriptor = {"@id": CRATE, "@type": "CreativeWork", "about": {"@id": "./"}, "conformsTo": {"@id": _SPECIFICATION}}
-    graph = [descriptor, root, action, software | {"version": run.versions.get("playfield")}, *files, *left_out]
+    graph = [descriptor, root, action, software, *files, *left_out]
     return {"@context": f"{_SPECIFICATION}/context", "@graph": graph}
+
+
+def _software(version: str) -> dict[str, str]:
+    """RO-Crate demands a name, a `url` and a version. Playfield has no home page, so the `url` is a package URL."""
+    return {
+        "@id": "#playfield",
+        "@type": "SoftwareApplication",
+        "name": "Playfield",
+        "url": f"pkg:generic/playfield@{quote(version)}",
+        "version": version,
+    }
