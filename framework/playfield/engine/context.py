@@ -63,12 +63,15 @@ class Shelf:
         return self.files[0].source
 
     def file_for(self, part: str) -> ContextFile | None:
-        """Of those that name the part, in their content or else their own name, the last by name; or the only one."""
+        """Of those that name the part, in their content or else their own name, the last by name; or the only one.
+
+        Names compare in ASCII capitals, as game engines sort their archives, so `_` comes after every letter.
+        """
         unnamed = [file for file in self.files if None in file.covers]
         matching = [file for file in self.files if part in file.covers]
         matching = matching or [file for file in unnamed if PurePath(file.name).stem.casefold() == part.casefold()]
         if matching := matching or (unnamed if len(self.files) == 1 else []):
-            return max(matching, key=lambda file: file.name.casefold())
+            return max(matching, key=lambda file: file.name.encode(errors="replace").upper())
         others = sorted({value for file in self.files for value in file.covers if value})
         which = f"It is of {listed(others)}." if others else f"Name each file after its {self.source.matched_by}."
         self.warn(f"What was given as {self.source.gives} has nothing for the {self.source.matched_by} {part}. {which}")
