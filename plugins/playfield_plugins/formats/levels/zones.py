@@ -1,6 +1,5 @@
 """The designer's own named areas, in the log's own axes."""
 
-import json
 from collections.abc import Callable, Collection, Iterator
 from typing import Any
 
@@ -9,11 +8,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from playfield import Batch, Dataset, Recording
-from playfield.tables import Table, TableParams, Vocabulary, whole_text
+from playfield.tables import Table, TableParams, Vocabulary
+from playfield_plugins.formats.levels.geojson import NAME_KEYS, polygons_of
 from playfield_plugins.numerics.rows import positions_in, up_axis
 
-_MOST_ZONES, _MOST_BYTES = 10_000, 1 << 24
-_NAMES = "place name zone area room label callout region title id"
+_MOST_ZONES = 10_000
 _ZONES = pa.schema(
     dict.fromkeys(("map", "place", "outline"), pa.string())
     | dict.fromkeys(("area", "bottom", "top"), pa.float64())
@@ -35,7 +34,7 @@ _EDGES = {f"{axis}_min": _edge_names(axis, "min from start low", "01") for axis 
 _EDGES |= {f"{axis}_max": _edge_names(axis, "max to end high", "21") for axis in "xyz"}
 _SIDES = {"x_min": "left", "x_max": "right", "y_min": "bottom", "y_max": "top"}
 _VOCABULARY = Vocabulary(
-    {"name": f"{_NAMES} placename zonename", "map": "map mapname scene scenename level levelname"}
+    {"name": f"{NAME_KEYS} placename zonename", "map": "map mapname scene scenename level levelname"}
     | {edge: f"{names} {_SIDES.get(edge, '')}" for edge, names in _EDGES.items()},
     _lacking,
 )
@@ -50,7 +49,7 @@ def open_boxes(recording: Recording, params: TableParams) -> Table:
 def read_zones(recording: Recording, params: TableParams) -> Batch:
     is_geojson = recording.name.lower().endswith(".geojson") or b'"FeatureCollection"' in recording.head
     zones, warnings = [], list[str]()
-    for zone in (_polygons if is_geojson else _boxes)(recording, params, warnings):
+    for zone in (polygons_of if is_geojson else _boxes)(recording, params, warnings):
         zones.append(zone | {"outline": zone["outline"].wkt, "area": zone["outline"].area})
         if len(zones) > _MOST_ZONES:
             raise recording.error(f"has over {_MOST_ZONES:,} zones, the limit")
@@ -90,35 +89,6 @@ def _boxes(recording: Recording, params: TableParams, warnings: list[str]) -> It
                 | dict(zip(("bottom", "top"), *heights or [()], strict=False))
             )
     warnings += table.warnings()
-
-
-def _polygons(recording: Recording, params: TableParams, warnings: list[str]) -> Iterator[dict[str, Any]]:
-    import shapely
-
-    text, notes = whole_text(recording, params.encoding, _MOST_BYTES)
-    warnings += notes
-    try:
-        document = json.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise recording.error(f"is not valid JSON ({error})") from None
-    features = document.get("features", [document]) if isinstance(document, dict) else None
-    if not isinstance(features, list) or not all(isinstance(feature, dict) for feature in features):
-        raise recording.error("is not a GeoJSON FeatureCollection")
-    for number, feature in enumerate(features, 1):
-        given = feature.get("properties")
-        properties = {key.lower(): value for key, value in given.items()} if isinstance(given, dict) else {}
-        names = [*map(properties.get, _NAMES.split()), feature.get("id")]
-        name = next((str(name).strip() for name in names if name not in (None, "")), None)
-        try:
-            outline = shapely.force_2d(shapely.from_geojson(json.dumps(feature.get("geometry"))))
-            heights = {end: float(properties[end]) for end in ("bottom", "top") if properties.get(end) is not None}
-        except (shapely.errors.ShapelyError, ValueError, TypeError) as error:
-            raise recording.error(f"feature {number} is not valid ({error})") from None
-        if not name or outline.geom_type not in ("Polygon", "MultiPolygon"):
-            warnings.append(f"feature {number} {'is no polygon' if name else 'has no name'}, and is left out.")
-            continue
-        map_name = str(properties["map"]).lower() if properties.get("map") else None
-        yield {"map": map_name, "place": name, "outline": shapely.make_valid(outline), "three_axes": False} | heights
 
 
 def zone_labeller(own: Dataset) -> Callable[[pa.Table], pa.Array] | None:
