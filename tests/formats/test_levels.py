@@ -24,7 +24,7 @@ from playfield_plugins.formats.levels.bsp import Bsp
 from playfield_plugins.formats.levels.entities import entities_of
 from playfield_plugins.numerics.rows import with_up_axis
 from release import fuzz
-from support.levels import area_of, as_obj, house, slab, triangles_of
+from support.levels import area_of, as_obj, content_of, house, slab, triangles_of
 
 NAMING = ["am_underworks2", "ctf_inyard", "oa_koth1", "oa_spirit3"]
 OVERVIEW = """// synthetic, with the numbers of de_nuke
@@ -40,11 +40,6 @@ OVERVIEW = """// synthetic, with the numbers of de_nuke
     }
 }"""
 SQUARE = [[0, 0], [10, 0], [10, 10], [0, 10], [0, 0]]
-
-
-def content_of(pk3):
-    with zipfile.ZipFile(pk3) as archive:
-        return archive.read(archive.namelist()[-1])
 
 
 def places_by(source, path, points, up="z"):
@@ -269,6 +264,29 @@ def test_the_smallest_zone_names_a_place(files):
     assert places_by(Zones(), files / "zones.geojson", points) == [None, "Ring", None, None]
 
 
+def test_a_feature_without_geometry_is_left_out(samples):
+    with pytest.warns(playfield.PlayfieldWarning, match="feature 2 has no geometry, and is left out"):
+        zones = playfield.read(samples / "cases/levels/null_geometry.geojson", "zones")
+    assert {zone["place"]: zone["area"] for zone in zones.to_pylist()} == {"Bridge": 64, "Chapel": 168}
+
+
+def test_every_geometry_that_holds_polygons_is_a_zone(tmp_path):
+    square = {"type": "Polygon", "coordinates": [SQUARE]}
+    beside = {"type": "MultiPolygon", "coordinates": [[[[x + 5, y, 7, 0] for x, y in SQUARE]]]}
+    point = {"type": "Point", "coordinates": [0, 0]}
+    geometries = [
+        {"type": "GeometryCollection", "geometries": [square, point, beside]},
+        {"type": "Polygon", "coordinates": []},
+        point,
+        beside,
+    ]
+    features = [{"id": number, "properties": None, "geometry": one} for number, one in enumerate(geometries)]
+    (tmp_path / "a.geojson").write_text(json.dumps({"type": "FeatureCollection", "features": features}))
+    with pytest.warns(playfield.PlayfieldWarning, match="features 2 and 3 have no polygon"):
+        zones = playfield.read(tmp_path / "a.geojson", "zones")
+    assert {zone["place"]: zone["area"] for zone in zones.to_pylist()} == {"0": 150, "3": 100}
+
+
 @pytest.mark.parametrize(
     ("text", "up"),
     [
@@ -299,11 +317,12 @@ def test_the_readers_conform_and_survive_fuzzing(files, samples):
             read_or_refuse(source, copy.with_suffix((files / name).suffix))
 
 
-def test_no_number_in_a_bsp_can_break_the_reader(samples, tmp_path):
+@pytest.mark.parametrize("name", ["oa_koth1", "oa_spirit3"])  # the second has soups, so its brushes are followed
+def test_no_number_in_a_bsp_can_break_the_reader(name, samples, tmp_path):
     """Damage that keeps the length gets past the header, into the lumps that are followed."""
-    original = np.frombuffer(content_of(samples / "levels/oa_koth1.pk3"), np.uint8)
+    original = np.frombuffer(content_of(samples / f"levels/{name}.pk3"), np.uint8)
     words, random = original[: len(original) // 4 * 4].view("<i4"), np.random.default_rng(0)
-    for lump in (0, 1, 2, 3, 4, 7, 10, 11, 13, 16) * 4:
+    for lump in (0, 1, 2, 3, 4, 6, 7, 8, 9, 10, 11, 13, 16) * 4:
         start, length = words[2 + 2 * lump : 4 + 2 * lump] // 4
         damaged = words.copy()
         damaged[start + random.integers(min(length, 400), size=4)] = random.choice([-1, 0, 9, 2**31 - 1, -(2**31)], 4)

@@ -1,5 +1,6 @@
 """A synthetic level in metres, with walls and a roof, and play on it whose truth is known."""
 
+import zipfile
 from functools import cache
 
 import numpy as np
@@ -51,6 +52,11 @@ def house():
 def as_obj(triangles):
     vertices = "".join("v {} {} {}\n".format(*corner) for corner in triangles.reshape(-1, 3))
     return vertices + "".join(f"f {n + 1} {n + 2} {n + 3}\n" for n in range(0, 3 * len(triangles), 3))
+
+
+def content_of(pk3):
+    with zipfile.ZipFile(pk3) as archive:
+        return archive.read(archive.namelist()[-1])
 
 
 def triangles_of(faces):

@@ -13,7 +13,8 @@ from playfield_plugins.numerics.arrays import Floats
 _DEFAULTS = {"followed": True, "teleport": False, "team": None, "warmup": False}
 # Columns that a source gives only if its format has them.
 _MATCH_STATE = [pa.field("clock", pa.float64()), pa.field("round", pa.int32())]
-_MORE_OF_TRACKS = [*_MATCH_STATE, pa.field("paused", pa.bool_()), pa.field("place", pa.string())]
+_GAME_TYPE = pa.field("game_type", pa.string())
+_MORE_OF_TRACKS = [*_MATCH_STATE, pa.field("paused", pa.bool_()), _GAME_TYPE, pa.field("place", pa.string())]
 _MORE_OF_EVENTS = [*_MATCH_STATE, pa.field("team", pa.string()), pa.field("value", pa.float64()), _MORE_OF_TRACKS[-1]]
 
 

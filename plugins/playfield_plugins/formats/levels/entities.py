@@ -1,15 +1,18 @@
 """What stands in a Quake III level: items, spawns, teleporters, jump pads and the names of places."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 
 from playfield_plugins.formats.levels.bsp import BadMapError, Bsp, checked
+from playfield_plugins.formats.levels.game_types import ALL_GAME_TYPES, game_types_of
 from playfield_plugins.formats.levels.tables import FARTHEST
 from playfield_plugins.formats.quake3.configstrings import without_colours
 from playfield_plugins.numerics.arrays import Floats
+from playfield_plugins.numerics.markers import as_game_types
+from playfield_plugins.numerics.rows import Row
 
 _MOST_TEXT_BYTES = 1 << 22
 _TOKEN = re.compile(r'"([^"]*)"|([{}])')
@@ -38,6 +41,8 @@ _ITEM_NAMES = {
 }
 
 Entity = dict[str, str]
+_End = tuple[float | None, ...]
+_NOWHERE: _End = (None, None, None)
 
 
 def entities_of(bsp: Bsp) -> list[Entity]:
@@ -55,26 +60,57 @@ def entities_of(bsp: Bsp) -> list[Entity]:
     return entities
 
 
-def markers_of(bsp: Bsp) -> Iterator[dict[str, Any]]:
+def markers_of(bsp: Bsp) -> Iterator[Row]:
+    """Those of all game types, each saying in which it exists."""
     entities = entities_of(bsp)
-    targets = {entity["targetname"].lower(): entity for entity in reversed(entities) if "targetname" in entity}
+    ends = _ends_by_name(entities, bsp.version)
     for entity in entities:
-        kind, origin = entity.get("classname", "").lower(), _origin(entity)
-        if kind in _WAYS and re.fullmatch(r"\*[0-9]{1,9}", entity.get("model", "")):
-            box = checked(bsp.take("models", int(entity["model"][1:]))["box"])
-            target = targets.get(entity.get("target", "").lower())
-            end = dict(zip(("to_x", "to_y", "to_z"), _origin(target), strict=True)) if target else {}
-            yield _marker(_WAYS[kind], None, box.mean(axis=0) + origin) | end
-        elif kind == "target_location":
-            yield _marker("place", without_colours(entity.get("message", ""), long_marks=False) or None, origin)
-        elif spawn := _SPAWN.fullmatch(kind):
-            yield _marker("spawn", spawn[2], origin)
-        elif _ITEM.fullmatch(kind):
-            yield _marker("item", _ITEM_NAMES.get(kind, kind.removeprefix("item_")), origin)
+        game_types = game_types_of(entity, bsp.version)
+        marker = _marker_of(entity, bsp)
+        if marker is None or not game_types:
+            continue
+        if marker["kind"] not in _WAYS.values():
+            yield marker | _existing_in(game_types)
+            continue
+        # A way may lead somewhere else in another game type, and is then a marker for each end.
+        own_ends = ends.get(entity.get("target", "").lower(), {})
+        types_by_end = defaultdict(list)
+        for game_type in game_types:
+            types_by_end[own_ends.get(game_type, _NOWHERE)].append(game_type)
+        for (x, y, z), own_types in types_by_end.items():
+            yield marker | {"to_x": x, "to_y": y, "to_z": z} | _existing_in(own_types)
 
 
-def _marker(kind: str, name: str | None, position: Floats) -> dict[str, Any]:
+def _ends_by_name(entities: list[Entity], version: int) -> dict[str, dict[str, _End]]:
+    """For each `targetname` and game type, where the first entity of that name is."""
+    ends: dict[str, dict[str, _End]] = defaultdict(dict)
+    for entity in reversed(entities):
+        if entity.get("targetname"):
+            position = tuple(_origin(entity).tolist())
+            ends[entity["targetname"].lower()] |= dict.fromkeys(game_types_of(entity, version), position)
+    return ends
+
+
+def _marker_of(entity: Entity, bsp: Bsp) -> Row | None:
+    classname = entity.get("classname", "").lower()
+    origin = _origin(entity)
+    if classname in _WAYS and re.fullmatch(r"\*[0-9]{1,9}", entity.get("model", "")):
+        box = checked(bsp.take("models", int(entity["model"][1:]))["box"])
+        return _marker(_WAYS[classname], None, box.mean(axis=0) + origin)
+    if classname == "target_location":
+        return _marker("place", without_colours(entity.get("message", ""), long_marks=False) or None, origin)
+    if _ITEM.fullmatch(classname):
+        return _marker("item", _ITEM_NAMES.get(classname, classname.removeprefix("item_")), origin)
+    spawn = _SPAWN.fullmatch(classname)
+    return _marker("spawn", spawn[2], origin) if spawn else None
+
+
+def _marker(kind: str, name: str | None, position: Floats) -> Row:
     return {"kind": kind, "name": name, **dict(zip("xyz", position, strict=True))}
+
+
+def _existing_in(game_types: list[str]) -> Row:
+    return {"game_types": None if game_types == ALL_GAME_TYPES else as_game_types(game_types)}
 
 
 def _origin(entity: Entity) -> Floats:

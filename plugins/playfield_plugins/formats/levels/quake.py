@@ -12,8 +12,9 @@ import pyarrow.compute as pc
 from playfield import Batch, InputError, Recording
 from playfield_plugins.formats.levels.bsp import BadMapError, Bsp
 from playfield_plugins.formats.levels.entities import markers_of
+from playfield_plugins.formats.levels.faces import world_faces
 from playfield_plugins.formats.levels.locations import sight_tables
-from playfield_plugins.formats.levels.tables import face_table, level_batch, marker_table
+from playfield_plugins.formats.levels.tables import level_batch, marker_table
 from playfield_plugins.numerics.rows import positions_in
 
 _MOST_MAP_BYTES, _MOST_MAPS, _MOST_EXPANSION = 1 << 28, 1000, 200
@@ -64,7 +65,8 @@ def _read_archive(recording: Recording) -> Iterator[Batch]:
 
 def _read_map(name: str, content: bytes) -> Batch:
     bsp = Bsp(content)
-    faces, markers = face_table(*bsp.solid_triangles()), marker_table(list(markers_of(bsp)))
+    faces = world_faces(bsp)
+    markers = marker_table(list(markers_of(bsp)))
     sight = sight_tables(bsp, positions_in(markers.filter(pc.field("kind") == "place")))
     return level_batch(
         name, f"Quake III level, version {bsp.version}", _LIFT, (), faces=faces, markers=markers, **sight

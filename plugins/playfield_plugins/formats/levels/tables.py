@@ -16,7 +16,9 @@ FARTHEST = 1e9  # of any coordinate
 
 _LEVEL = pa.schema({"format": pa.string(), "lift": pa.float64()})
 _MARKERS = pa.schema(
-    {"kind": pa.string(), "name": pa.string()} | dict.fromkeys(("x", "y", "z", "to_x", "to_y", "to_z"), pa.float64())
+    {"kind": pa.string(), "name": pa.string()}
+    | dict.fromkeys(("x", "y", "z", "to_x", "to_y", "to_z"), pa.float64())
+    | {"game_types": pa.string()}
 )
 
 
@@ -31,9 +33,12 @@ def level_batch(
     )
 
 
-def face_table(triangles: Floats, is_floor: Flags | None = None) -> pa.Table:
-    corners = dict(zip(CORNERS, triangles.reshape(-1, 9).astype(np.float32).T, strict=True))
-    return pa.table(corners | {"floor": pa.nulls(len(triangles), pa.bool_()) if is_floor is None else is_floor})
+def face_table(triangles: Floats, is_floor: Flags | None = None, is_scenery: Flags | None = None) -> pa.Table:
+    """A mesh says neither which way is up, nor what players pass through."""
+    columns: dict[str, Any] = dict(zip(CORNERS, triangles.reshape(-1, 9).astype(np.float32).T, strict=True))
+    columns["floor"] = pa.nulls(len(triangles), pa.bool_()) if is_floor is None else is_floor
+    columns["scenery"] = np.zeros(len(triangles), bool) if is_scenery is None else is_scenery
+    return pa.table(columns)
 
 
 def marker_table(markers: list[dict[str, Any]]) -> pa.Table:
@@ -51,7 +56,7 @@ def describe_levels(batches: Iterable[Batch]) -> Result:
         if faces := batch.tables.get("level_faces"):
             row["triangles"] = len(faces)
             if not faces["floor"].null_count:
-                row["floor_triangles"] = int(np.sum(faces["floor"]))
+                row["floor_triangles"] = int(np.sum(np.asarray(faces["floor"]) & ~np.asarray(faces["scenery"])))
             for axis in "xyz":
                 values = np.concatenate([faces[axis + corner] for corner in "123"])
                 row[axis] = f"{values.min():.6g} to {values.max():.6g}"

@@ -15,7 +15,7 @@ from playfield_plugins.numerics.arrays import Flags, Floats
 
 KEPT = "kept "  # before the name of a column that is carried along
 _AS_TYPED = ("recording", "map", "segment", "event")  # here 1.0 may well be a version
-_IDENTIFIERS = ("player", "team", "place", "victim", "killer", "item", "cause", "detail")
+_IDENTIFIERS = ("player", "team", "game_type", "place", "victim", "killer", "item", "cause", "detail")
 _FLAGS = ("followed", "teleport", "warmup", "alive", "paused", *counter_strike.PERIODS)
 _COUNTS = ("round", "clock", "value", *counter_strike.STATES)
 _TRUE, _FALSE = "true 1 1.0 yes y t wahr ja vrai oui", "false 0 0.0 no n f falsch nein faux non"

@@ -66,7 +66,11 @@ class EventReader:
         position = positions(rows)
         position[:, 2] = np.nan_to_num(position[:, 2])
         position[np.isnan(position).any(axis=1)] = np.nan
-        labels = {name: values for name, values in labels.items() if name not in ("followed", "teleport", "paused")}
+        labels = {
+            name: values
+            for name, values in labels.items()
+            if name not in ("followed", "teleport", "paused", "game_type")
+        }
         return with_columns(
             event_table(rows["time"].to_numpy(), position, event=kinds, **labels, **more), kept_of(rows)
         )

@@ -22,7 +22,11 @@ def labels_of(log: Log, rows: pa.Table) -> dict[str, Any]:
         names = list(map(name, files_of(log.recording)))
         return pa.array(names).take(own["file"]) if "file" in own else names[0]
 
-    labels = {name: own[name] for name in ("team", "followed", "teleport", "warmup", "paused", "place") if name in own}
+    labels = {
+        name: own[name]
+        for name in ("team", "followed", "teleport", "warmup", "paused", "game_type", "place")
+        if name in own
+    }
     labels |= {name: own[name].to_numpy() for name in ("round", "clock") if name in own}
     player = by_file(lambda file: PurePath(file.label).stem if file.copy == 1 else file.label)
     labels["player"] = pc.coalesce(own["player"], player) if "player" in own else player

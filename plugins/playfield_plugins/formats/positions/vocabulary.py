@@ -13,7 +13,7 @@ from playfield_plugins.formats.positions import PositionParams, counter_strike
 LONGITUDE, LATITUDE = ("longitude", "lon", "lng", "long"), ("latitude", "lat")
 VAGUE = {"name", "id", "type", "action", "kind", "level", "stage"}
 """Headings that are as often something else."""
-OWN_COLUMNS = {*TRACKS.names, *EVENTS.names, "clock", "round", "paused", "place", "value"}
+OWN_COLUMNS = {*TRACKS.names, *EVENTS.names, "clock", "round", "paused", "game_type", "place", "value"}
 
 _PREFIXES = "pos position location loc coord world worldpos worldposition transformposition playerpos origin p"
 _NO_PLACE = re.compile(
@@ -64,6 +64,7 @@ NAMES = {
     "detail": "detail details eventdetail eventdata",
     "value": "value amount",
     **{name: name for name in ("followed", "teleport", "paused", "clock")},
+    "game_type": "gametype",
 }
 
 

@@ -15,6 +15,7 @@ class GameType(NamedTuple):
     scored_by: Literal["frags", "teams", "captures", "strikes", "other"] = "other"
     """A team scores in `captures` only by taking a flag home, and in `strikes` by that and other feats."""
     has_rounds: bool = False
+    is_known: bool = True
 
     @property
     def has_teams(self) -> bool:
@@ -88,7 +89,7 @@ def game_of(server: dict[str, str], protocol: Protocol) -> Game:
     """From the server's info string. The protocol alone will not do: several games and all mods share one."""
     family, stated = _family(server, protocol), server.get("g_gametype", "")
     known = _GAME_TYPES[family].get(int(stated)) if re.fullmatch(r"-?\d{1,3}", stated) else None
-    return Game(family, known or GameType(f"type {stated}" if stated else "unknown"), protocol.number)
+    return Game(family, known or GameType(f"type {stated}" if stated else "unknown", is_known=False), protocol.number)
 
 
 def _family(server: dict[str, str], protocol: Protocol) -> Family:

@@ -39,6 +39,7 @@ def tracks_of(level: Level, state: MatchState, samples: Samples, recording: str)
         paused=state.paused.take(snapshot),
         clock=state.clock.take(snapshot),
         round=state.rounds_at(snapshot),
+        game_type=level.game.type.name if level.game.type.is_known else None,
     )
 
 

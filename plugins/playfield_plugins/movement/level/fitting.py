@@ -1,5 +1,6 @@
 """Laying a level under the tracks, and saying so if it does not fit."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -17,6 +18,7 @@ from playfield_plugins.movement.level.geometry import (
     reachable_floor,
     triangles_in_play,
 )
+from playfield_plugins.movement.level.markers import markers_in
 from playfield_plugins.numerics.arrays import Floats
 from playfield_plugins.numerics.rows import positions_in
 from playfield_plugins.numerics.triangles import CORNERS
@@ -43,7 +45,8 @@ def ground_extent(level: Dataset, up: str) -> Floats | None:
     if pictures := level.table("level_pictures"):
         edges = [pictures[name].to_numpy() for name in ("left", "bottom", "right", "top")]
         return np.array([np.min(edges[:2], axis=1), np.max(edges[2:], axis=1)])
-    if not (faces := level.table("level_faces")):
+    faces = _solid_faces(level)
+    if not faces:
         return None
     is_mesh = faces["floor"].null_count > 0
     faces = faces if is_mesh or not pc.any(faces["floor"]).as_py() else faces.filter(faces["floor"])
@@ -53,13 +56,19 @@ def ground_extent(level: Dataset, up: str) -> Floats | None:
     return np.array([np.min(axes, axis=1), np.max(axes, axis=1)], float)
 
 
-def fit_level(level: Dataset, steps: Footsteps) -> Fitted:
+def _solid_faces(level: Dataset) -> pa.Table | None:
+    faces = level.table("level_faces")
+    return None if faces is None else faces.filter(~pc.field("scenery"))
+
+
+def fit_level(level: Dataset, steps: Footsteps, game_types: Sequence[str] = ()) -> Fitted:
     if pictures := level.table("level_pictures"):
         return _fit_pictures(pictures.drop_columns("map"), steps)
     if (about := level.table("level")) is None:
         return Fitted(walked_floor(steps))
-    if faces := level.table("level_faces"):
-        return _fit_geometry(Geometry.of(faces, about["lift"][0].as_py()), level.table("level_markers"), steps)
+    faces = _solid_faces(level)
+    if faces:
+        return _fit_geometry(Geometry.of(faces, about["lift"][0].as_py()), markers_in(level, game_types), steps)
     return Fitted(walked_floor(steps), 0.0, f"The level has no solid faces. {_INSTEAD}")
 
 
@@ -121,11 +130,10 @@ def _fit_pictures(pictures: pa.Table, steps: Footsteps) -> Fitted:
     shows_floor = all(sheet.is_floor is not None for sheet in sheets)
     if fault := _picture_fault(sheets, steps, share, shows_floor):
         return Fitted(walked, share, f"The picture does not fit the tracks: {fault} {_INSTEAD}", tables)
-    return (
-        Fitted(pictured_floor(sheets, walked.cells), share, None, tables)
-        if shows_floor
-        else Fitted(walked, tables=tables)
-    )
+    if not shows_floor:
+        return Fitted(walked, tables=tables)
+    floor = pictured_floor(sheets, walked.cells)
+    return Fitted(floor, share, None, tables)
 
 
 def _picture_fault(sheets: list[Any], steps: Footsteps, share: float, shows_floor: bool) -> str | None:

@@ -10,6 +10,7 @@ from playfield_plugins.movement.level.cells import Floor, Grid, grown
 from playfield_plugins.movement.level.dead_zones import DeadZones, find_dead_zones
 from playfield_plugins.movement.level.fitting import Fitted, fit_level, ground_extent
 from playfield_plugins.movement.level.footsteps import Footsteps, seen_footsteps, walked_floor
+from playfield_plugins.movement.level.markers import game_types_played, marker_warnings
 from playfield_plugins.movement.level.places import known_places, places_of
 from playfield_plugins.movement.waypoints.survey import Survey
 from playfield_plugins.numerics.arrays import Floats
@@ -24,10 +25,11 @@ def analyse_floor(study: Study) -> Result:
     waypoints, known = study.analyses["regions"].tables["waypoints"], Survey(**study.state.values["survey"])
     played = np.vstack([positions_in(rows) for rows in (waypoints, study.state.bulk.get("new_ground")) if rows])
     steps = seen_footsteps(study, _grid(study, played, known.speed), known.speed)
-    fitted = fit_level(study.context.data, steps) if len(steps.column) else Fitted(walked_floor(steps))
+    game_types = game_types_played(study)
+    fitted = fit_level(study.context.data, steps, game_types) if len(steps.column) else Fitted(walked_floor(steps))
     floor, seconds = fitted.floor, steps.seconds_on(fitted.floor.cells, fitted.floor.lift)
     standing = floor.cells.positions + np.array([0, 0, floor.lift])
-    places = _places(study, standing, steps)
+    places = _places(study, standing, steps, game_types)
     is_tested = floor.origin != "tracks" and not fitted.problem
     dead = find_dead_zones(floor, seconds, places, steps) if is_tested else DeadZones(np.zeros(len(seconds), np.intp))
     is_near_play = grown((seconds > 0) | (floor.origin == "tracks"), floor.links, _REGION_REACH)
@@ -51,7 +53,7 @@ def analyse_floor(study: Study) -> Result:
         bulk={"floor_cells": pa.table(cells)}
         | {name: rows for name, rows in fitted.tables.items() if name not in small},
         findings=dead.findings,
-        warnings=[fitted.problem] if fitted.problem else [],
+        warnings=[fitted.problem] if fitted.problem else marker_warnings(study.context.data, game_types),
     )
 
 
@@ -65,9 +67,11 @@ def _grid(study: Study, waypoints: Floats, speed: float) -> Grid:
     return Grid.over(low, high, speed)
 
 
-def _places(study: Study, standing: Floats, steps: Footsteps) -> pa.Array:
+def _places(study: Study, standing: Floats, steps: Footsteps, game_types: list[str]) -> pa.Array:
     """By the level's or the zones' own rule. Names that only the tracks have spread to the floor around them."""
     rows = with_up_axis(pa.table(dict(zip("xyz", standing.T, strict=True))), steps.up)
+    if game_types:
+        rows = rows.append_column("game_type", pa.repeat(game_types[0], len(rows)))
     is_own = steps.place.is_valid().to_numpy(False) & ~np.asarray(pc.is_in(steps.place, known_places(study)))
     if is_own.any():
         trodden = np.column_stack([steps.grid.centres(steps.column), steps.z])[is_own]

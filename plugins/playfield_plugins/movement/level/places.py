@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from playfield import Result, Study
 from playfield.words import listed
+from playfield_plugins.movement.level.markers import game_types_played, markers_in
 from playfield_plugins.movement.waypoints.motion import Motion
 from playfield_plugins.movement.waypoints.selection import over_kept
 from playfield_plugins.numerics.arrays import Flags, Floats, Indexes
@@ -42,7 +43,7 @@ def has_places(study: Study) -> bool:
 def known_places(study: Study) -> pa.Array:
     """Those that the level and the zones name, whether anybody went there or not."""
     names = study.context.data.distinct("zones", "place")
-    if markers := study.context.data.table("level_markers"):
+    if markers := markers_in(study.context.data, game_types_played(study)):
         names += markers.filter(pc.field("kind") == "place")["name"].drop_null().to_pylist()
     return pa.array(sorted(set(names)), pa.string())
 

@@ -33,7 +33,7 @@ def gltf_triangles(file: GltfFile, warnings: list[str]) -> Floats:
             skinned += 1
             continue
         mesh = file.entry("meshes", node["mesh"])
-        weights = node.get("weights", mesh.get("weights", ()))
+        weights = node.get("weights") or mesh.get("weights", ())
         for primitive in filter(_is_surface, mesh["primitives"]):
             count = _triangle_count(file, primitive) * _instance_count(file, node)
             room -= count

@@ -1,0 +1,43 @@
+"""The level's items, spawns and places, as they were in the game types that were played."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from playfield import Dataset, Study
+from playfield.words import counted
+from playfield_plugins.numerics.markers import exist_in
+
+
+def game_types_played(study: Study) -> list[str]:
+    """The commonest first. The tracks are gone through only if some marker depends on it."""
+    if not _conditional_count(study.context.data):
+        return []
+    samples = Counter[str]()
+    for rows in study.data.batches("tracks", ["map", "game_type"]):
+        if "game_type" in rows.column_names:
+            counts = pc.value_counts(rows["game_type"].drop_null()).to_pylist()
+            samples.update({row["values"]: row["counts"] for row in counts})
+    return sorted(samples, key=lambda name: (-samples[name], name))
+
+
+def markers_in(level: Dataset, game_types: Sequence[str]) -> pa.Table | None:
+    markers = level.table("level_markers")
+    return None if markers is None else markers.filter(exist_in(markers, game_types))
+
+
+def marker_warnings(level: Dataset, game_types: Sequence[str]) -> list[str]:
+    left_out = 0 if game_types else _conditional_count(level)
+    if not left_out:
+        return []
+    return [
+        "The recordings do not say which game type was played, so what the level has only in some is left out: "
+        f"{counted(left_out, 'marker')} of items, spawns, ways or places."
+    ]
+
+
+def _conditional_count(level: Dataset) -> int:
+    markers = level.table("level_markers")
+    return 0 if markers is None else int((~exist_in(markers, [])).sum())
