@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from playfield import Result, Study
 from playfield.words import listed
 from playfield_plugins.movement.level.markers import game_types_played, markers_in
+from playfield_plugins.movement.level.zone_heights import height_warnings
 from playfield_plugins.movement.waypoints.motion import Motion
 from playfield_plugins.movement.waypoints.selection import over_kept
 from playfield_plugins.numerics.arrays import Flags, Floats, Indexes
@@ -51,7 +52,7 @@ def known_places(study: Study) -> pa.Array:
 def analyse_places(study: Study) -> Result:
     if not has_places(study):
         missed = "No sample lies in any of the zones. They must be in the log's own axes and units."
-        return Result(warnings=[missed] if study.context.data.table("zones") else [])
+        return Result(warnings=height_warnings(study) or ([missed] if study.context.data.table("zones") else []))
     visits = pa.concat_tables(over_kept(_visits, study, with_new_ground=True))
     places, traffic = _places(study, visits), _traffic(visits)
     busiest = [f"{row['place']} ({row['share']:.0%})" for row in places.to_pylist() if row["place"] and row["seconds"]]
@@ -60,6 +61,7 @@ def analyse_places(study: Study) -> Result:
         tables={"places": places, "place_traffic": traffic},
         bulk={"place_visits": visits},
         findings=_where_most_died(places) + findings,
+        warnings=height_warnings(study),
     )
 
 
