@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pytest
+from PIL import Image, ImageDraw
 from pyarrow import csv
 from scipy.spatial import KDTree
 
@@ -21,7 +22,7 @@ from playfield_plugins.movement.level.footsteps import Trodden, footsteps_of
 from playfield_plugins.movement.level.report.ground import Ground
 from playfield_plugins.movement.level.report.outlines import walls
 from playfield_plugins.numerics.rows import positions_in
-from support.levels import STEP, as_obj, blundering, dead_zones_in, house, touring
+from support.levels import DOORS, ROOMS, STEP, as_obj, blundering, dead_zones_in, house, touring
 from support.studies import run_study
 
 QUICK = {"method": "kmeans", "waypoints": 60, "settings": {"splits": 0}}
@@ -189,6 +190,74 @@ def test_traffic_passes_through_ground_without_a_name(study, unity_log, tmp_path
     }
     (tmp_path / "zones.csv").write_text("name,x0,x1,y0,y1\nFar,900,999,0,3\n")
     assert "No sample lies in any of the zones" in study([unity_log], zones=tmp_path / "zones.csv")[1]
+
+
+def test_bottom_and_top_beside_left_and_right_are_no_heights(study, samples):
+    table, warnings = study(
+        [samples / "cases/playtest/build1"], zones=samples / "cases/levels/top_bottom_edges.geojson"
+    )
+    (bridge,) = table("places").filter(pc.field("place") == "Bridge").to_pylist()
+    assert (bridge["seconds"], bridge["deaths"]) == (pytest.approx(312.5, rel=0.01), 30)
+    assert "heights" not in warnings
+
+
+@pytest.mark.parametrize("hall", ["Hall,14,30,0,3,0,12\n", ""])
+def test_heights_that_shut_out_all_play_are_said_to(hall, study, unity_log, tmp_path):
+    """The log has y up. Nobody goes near the last room, so its heights shut out nothing."""
+    (tmp_path / "zones.csv").write_text(f"name,x0,x1,y0,y1,z0,z1\nLoft,0,12,4,8,0,12\nLast,44,56,4,8,15,24\n{hall}")
+    assert "heights given for Loft shut out all play" in study([unity_log], zones=tmp_path / "zones.csv")[1]
+
+
+def test_what_does_not_join_the_walked_floor_is_no_dead_zone(study, samples):
+    builds = [samples / "cases/playtest" / build for build in ("build1", "build2")]
+    table, _ = study(builds, level=samples / "cases/levels/radar.png", bounds="-3,157,-30,45")
+    (chapel,) = table("dead_zones").to_pylist()
+    assert [chapel["x"], chapel["y"]] == pytest.approx([7, 34], abs=1)
+    assert chapel["area"] == pytest.approx(168, rel=0.05)
+    assert [claim["supported"] for claim in claims(table)] == [True]
+    assert pc.max(table("floor_cells")["x"]).as_py() < 106  # neither the legend nor the inset is floor
+
+
+def test_a_real_radar_with_text_and_an_inset_keeps_its_two_dead_ends(study, samples, tmp_path):
+    """Nuke's lie behind the two spawns."""
+    radar = Image.open(samples / "counter-strike/de_nuke.png").convert("RGBA")
+    lower = Image.open(samples / "counter-strike/de_nuke_lower.png").convert("RGBA")
+    radar.alpha_composite(lower.crop((480, 270, 740, 780)).resize((180, 350)), (120, 60))
+    pen = ImageDraw.Draw(radar)
+    pen.text((100, 800), "OUTSIDE", "orange", font_size=90, stroke_width=4)
+    pen.line((480, 720, 400, 850), "orange", width=2)
+    radar.save(tmp_path / "radar.png")
+    match = samples / "series/furia_vitality_nuke_positions.parquet"
+    table, _ = study([match], level=tmp_path / "radar.png", bounds="-3453,3715,-4281,2887")
+    assert sorted(table("dead_zones")["x"].to_pylist()) == pytest.approx([-2600, 3150], abs=200)
+
+
+def test_in_a_sketch_without_corridors_the_rooms_are_told_by_their_colour(study, samples, tmp_path):
+    picture = Image.open(samples / "cases/playtest/minimap.png")
+    picture.paste("navy", (850, 20, 1080, 200))
+    picture.save(tmp_path / "sketch.png")
+    table, _ = study([samples / "cases/playtest/build2"], level=tmp_path / "sketch.png", bounds=BOUNDS)
+    (chapel,) = table("dead_zones").to_pylist()
+    assert [chapel["x"], chapel["y"]] == pytest.approx([7, 34], abs=1)
+
+
+def test_a_line_a_thin_gap_or_a_stray_sample_joins_nothing(study, unity_log, tmp_path):
+    picture = Image.new("RGBA", (500, 250))  # five pixels to a metre
+    boxes = {
+        "legend": (70, 95, 20, 40),
+        "line to the legend": (50, 70, 22, 22.2),
+        "building behind a gap": (14, 42, 12.4, 30),
+        "inset": (70, 95, 0, 12),
+    }
+    for left, right, bottom, top in [*ROOMS, *DOORS, *boxes.values()]:
+        picture.paste("grey", tuple(round(5 * edge) for edge in (left + 2, 45 - top, right + 2, 45 - bottom)))
+    picture.save(tmp_path / "radar.png")
+    with unity_log.open("a") as log:
+        log.write("5000,80,0.9,6\n5000.2,80.5,0.9,6\n5000.4,81,0.9,6\n")
+    table, _ = study([unity_log], level=tmp_path / "radar.png", bounds="-2,98,-5,45")
+    (zone,) = table("dead_zones").to_pylist()
+    assert [zone["x"], zone["y"]] == pytest.approx([50, 19], abs=1)
+    assert zone["area"] == pytest.approx(120, rel=0.05)
 
 
 def test_levels_are_inputs_like_any_other(unity_log, tmp_path, registry):

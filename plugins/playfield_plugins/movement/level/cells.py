@@ -13,6 +13,7 @@ from playfield_plugins.numerics.arrays import Flags, Floats, Indexes
 from playfield_plugins.numerics.graphs import Graph
 
 CLIMB = 1.4  # sides: the most that a stair or ramp rises from one cell to the next
+LEAST_SHARE_IN_PLAY = 0.005  # of the time, for a stretch of floor that joins no other; less may be stray samples
 AROUND = [(0, 0), (1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (1, -1), (-1, 1), (-1, -1)]
 _SIDE_SECONDS = 0.075  # at running speed
 _FEWEST_ACROSS, _MOST_ACROSS = 30, 300

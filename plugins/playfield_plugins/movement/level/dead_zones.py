@@ -150,7 +150,7 @@ def _claim(row: Row, steps: Footsteps, floor: Floor, basis: str) -> Finding:
         f"The chance that some patch of this size gets so few is {chance}."
     )
     if floor.origin == "picture":
-        evidence += " The picture shows it as floor, but cannot show that a way leads there."
+        evidence += " The picture shows it as floor, but cannot show that the way there is open."
     return Finding(f"{use} the floor {_where(row, steps, floor)}: a dead zone of {size}.", "dead_zone", True, evidence)
 
 

@@ -124,6 +124,7 @@ def _entrances_and_items(markers: pa.Table | None) -> tuple[Floats, Floats]:
 
 def _fit_pictures(pictures: pa.Table, steps: Footsteps) -> Fitted:
     from playfield_plugins.movement.level.pictures import Sheet, pictured_floor, share_on_floor
+    from playfield_plugins.movement.level.scenery import without_scenery
 
     sheets, walked = [Sheet.of(row) for row in pictures.to_pylist()], walked_floor(steps)
     share, tables = share_on_floor(sheets, steps), {"pictures": pictures}
@@ -132,7 +133,7 @@ def _fit_pictures(pictures: pa.Table, steps: Footsteps) -> Fitted:
         return Fitted(walked, share, f"The picture does not fit the tracks: {fault} {_INSTEAD}", tables)
     if not shows_floor:
         return Fitted(walked, tables=tables)
-    floor = pictured_floor(sheets, walked.cells)
+    floor = pictured_floor([without_scenery(sheet, steps) for sheet in sheets], walked.cells)
     return Fitted(floor, share, None, tables)
 
 

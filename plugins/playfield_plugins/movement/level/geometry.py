@@ -8,7 +8,7 @@ import pyarrow as pa
 from scipy.sparse.csgraph import connected_components
 
 from playfield import InputError
-from playfield_plugins.movement.level.cells import Cells, Floor, Grid
+from playfield_plugins.movement.level.cells import LEAST_SHARE_IN_PLAY, Cells, Floor, Grid
 from playfield_plugins.movement.level.footsteps import Footsteps
 from playfield_plugins.numerics.arrays import Flags, Floats, Indexes
 from playfield_plugins.numerics.triangles import CORNERS, FLOOR_NORMAL, in_axes, pierced, unit_normals
@@ -17,7 +17,6 @@ _FOOT_TOLERANCE = 0.75  # sides, like the next two
 _KNEE, _HIGHEST_LIFT = 0.8, 12
 _MOST_HEIGHTS = 2000  # at which walls are looked for
 _MOST_POINTS = 20_000_000
-_LEAST_SHARE = 0.005  # of the time, for a stretch of floor to be in play
 _TOUCH_SECONDS = 0.3
 _SCALES = (1, 100, 0.01, 39.37, 1 / 39.37, 10, 0.1, 1000, 0.001)  # metres, centimetres, inches
 
@@ -103,7 +102,7 @@ def reachable_floor(level: Geometry, footing: Footing, steps: Footsteps, entranc
         found = cells.under(cells.grid.columns(points), points[:, 2] + cells.grid.side / 2)
         return np.isin(np.arange(count), piece[found[found >= 0]])
 
-    reachable = (seconds >= _LEAST_SHARE * seconds.sum()) | pieces_under(entrances)
+    reachable = (seconds >= LEAST_SHARE_IN_PLAY * seconds.sum()) | pieces_under(entrances)
     kept = (reachable | (seconds >= _TOUCH_SECONDS) | pieces_under(items))[piece]
     links = links[kept][:, kept]
     return Floor(

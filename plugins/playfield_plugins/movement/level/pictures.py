@@ -7,15 +7,16 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from PIL import Image
 from scipy import ndimage
 from scipy.spatial import KDTree
 
 from playfield_plugins.movement.level.cells import Cells, Floor, Grid
 from playfield_plugins.movement.level.footsteps import Footsteps
-from playfield_plugins.numerics.arrays import Flags, Floats
+from playfield_plugins.numerics.arrays import Flags, Floats, Indexes
 
-_SAME_COLOUR = 16  # of 255, in each channel
+SAME_COLOUR = 16  # of 255, in each channel
 _LEAST_RIM_SHARE = 0.5
 _PIXELS_ACROSS = 512
 
@@ -27,6 +28,8 @@ class Sheet:
     low: Floats
     high: Floats
     """The corners of the space that it shows."""
+    colours: NDArray[np.int16]
+    """By x, y and channel."""
     is_floor: Flags | None
     """By x and y. None for a picture that does not set floor apart, such as a screenshot or a line drawing."""
 
@@ -36,9 +39,8 @@ class Sheet:
         picture = picture.reduce(max(max(picture.size) // _PIXELS_ACROSS, 1))
         low = [row["left"], row["bottom"], -np.inf if row["from_z"] is None else row["from_z"]]
         high = [row["right"], row["top"], np.inf if row["to_z"] is None else row["to_z"]]
-        return cls(
-            np.array(low), np.array(high), _foreground(np.asarray(picture)[::-1].swapaxes(0, 1).astype(np.int16))
-        )
+        colours = np.asarray(picture)[::-1].swapaxes(0, 1).astype(np.int16)
+        return cls(np.array(low), np.array(high), colours, _foreground(colours))
 
     def holds(self, points: Floats) -> Flags:
         return np.asarray(((points >= self.low) & (points < self.high)).all(axis=1))
@@ -46,13 +48,19 @@ class Sheet:
     def shows_floor(self, points: Floats, mirrored: tuple[int, ...] = ()) -> Flags:
         inside = self.holds(points)
         if self.is_floor is not None:
-            i, j = (
-                ((points[inside, :2] - self.low[:2]) / (self.high - self.low)[:2] * self.is_floor.shape).astype(int).T
-            )
-            inside[inside] = np.flip(self.is_floor, mirrored)[
-                i.clip(max=len(self.is_floor) - 1), j.clip(max=self.is_floor.shape[1] - 1)
-            ]
+            inside[inside] = np.flip(self.is_floor, mirrored)[self.pixels_at(points[inside])]
         return inside
+
+    def pixels_at(self, points: Floats) -> tuple[Indexes, Indexes]:
+        """Of points that it holds."""
+        size = self.colours.shape[:2]
+        shares = (points[:, :2] - self.low[:2]) / (self.high - self.low)[:2]
+        across, up = np.minimum((shares * size).astype(np.intp), np.subtract(size, 1)).T
+        return across, up
+
+
+def positions_of(steps: Footsteps) -> Floats:
+    return np.column_stack([steps.grid.centres(steps.column), steps.z])
 
 
 def _foreground(pixels: Any) -> Flags | None:
@@ -60,15 +68,15 @@ def _foreground(pixels: Any) -> Flags | None:
     if is_drawn.mean() > 0.98:
         rim = np.concatenate([pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]])
         background = np.median(rim, axis=0)
-        if (np.abs(rim - background).max(axis=1) <= _SAME_COLOUR).mean() < _LEAST_RIM_SHARE:
+        if (np.abs(rim - background).max(axis=1) <= SAME_COLOUR).mean() < _LEAST_RIM_SHARE:
             return None
-        is_drawn = np.abs(pixels - background.astype(np.int16)).max(axis=2) > _SAME_COLOUR
+        is_drawn = np.abs(pixels - background.astype(np.int16)).max(axis=2) > SAME_COLOUR
     is_lines = ndimage.minimum_filter(is_drawn, 5).sum() <= 0.3 * is_drawn.sum()
     return None if is_lines else is_drawn
 
 
 def share_on_floor(sheets: Sequence[Sheet], steps: Footsteps, mirrored: tuple[int, ...] = ()) -> float:
-    points = np.column_stack([steps.grid.centres(steps.column), steps.z])
+    points = positions_of(steps)
     return steps.share(np.any([sheet.shows_floor(points, mirrored) for sheet in sheets], axis=0))
 
 
