@@ -16,7 +16,7 @@ from playfield_plugins.numerics.arrays import Flags, Floats
 
 KEPT = "kept "  # before the name of a column that is carried along
 _AS_TYPED = ("recording", "map", "segment", "event")  # here 1.0 may well be a version
-_IDENTIFIERS = ("player", "team", "squad", "place", "victim", "killer", "item", "cause", "detail")
+_IDENTIFIERS = ("player", "team", "squad", "game_type", "place", "victim", "killer", "item", "cause", "detail")
 _FLAGS = ("followed", "teleport", "warmup", "paused", *counter_strike.PERIODS)
 _COUNTS = ("round", "clock", "value", "rounds_played")
 _NOT_PLAYING = "dead died spectator spectating respawning"

@@ -20,6 +20,7 @@ from playfield_plugins.numerics.repeats import are_repeats
 
 _SAME_DEATH_SECONDS = 0.5  # nobody respawns and dies again so soon
 _MOST_SPELLINGS_TOLD = 6
+_OF_TRACKS_ONLY = ("followed", "teleport", "paused", "game_type")
 _NEXT_SAMPLE = 1.5  # usual waits
 
 
@@ -101,7 +102,7 @@ class EventReader:
         position = positions(rows)
         position[:, 2] = np.nan_to_num(position[:, 2])
         position[np.isnan(position).any(axis=1)] = np.nan
-        labels = {name: values for name, values in labels.items() if name not in ("followed", "teleport", "paused")}
+        labels = {name: values for name, values in labels.items() if name not in _OF_TRACKS_ONLY}
         events = event_table(rows["time"].to_numpy(), position, event=kinds, **labels, **more)
         for death in events.filter(pc.equal(kinds, "death")).select([*stints.KEYS, "time"]).to_pylist():
             self.deaths.setdefault(tuple(death[key] for key in stints.KEYS), []).append(death["time"])

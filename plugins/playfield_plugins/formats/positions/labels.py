@@ -13,7 +13,7 @@ from playfield_plugins.formats.positions.cells import KEPT
 from playfield_plugins.formats.positions.log import Log
 from playfield_plugins.formats.positions.pool import files_of
 
-_AS_THEY_ARE = ("team", "squad", "followed", "teleport", "warmup", "paused", "place")
+_AS_THEY_ARE = ("team", "squad", "followed", "teleport", "warmup", "paused", "game_type", "place")
 _UNIQUE_ID = r"(?i)[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}"  # a UUID means one match in any file; `1` need not
 
 
