@@ -218,7 +218,7 @@ class _Judge:
         if not self.study.context.labellers:
             return events
         placed = np.flatnonzero(~np.isnan(self._position[:, 0]))
-        spots = events.select(list("xyz")).take(placed)
+        spots = events.select([name for name in (*"xyz", "game_type") if name in events.column_names]).take(placed)
         names = np.full(len(events), None, object)
         names[placed] = self.study.context.labelled(spots)["place"].to_pylist()
         places = pa.array(names, pa.string())

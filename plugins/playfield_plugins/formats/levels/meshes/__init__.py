@@ -1,4 +1,7 @@
-"""Meshes from any engine. Only shapes are read: no material or texture is opened."""
+"""Meshes from any engine. Only shapes are read: no material or texture is opened.
+
+trimesh would be shorter, but silently misreads concave faces, negative indices, instancing and quantization.
+"""
 
 import numpy as np
 

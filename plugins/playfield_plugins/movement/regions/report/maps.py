@@ -36,6 +36,8 @@ def context(view: View) -> dict[str, Any]:
     traffic, others = Traffic(view, plan), list(methods.values())[1:]
     size = float(np.ptp(plan.positions, axis=0).max())
     meshes, regions_by_method = _pieces(plan, others, max(_MOST_TRIANGLES // view.parts, _FEWEST_TRIANGLES))
+    if plan.frame.y_runs_down:  # a mirrored face would be lit from below
+        meshes = [(corners, triangles[:, ::-1]) for corners, triangles in meshes]
     looks = [_looks(regions, {} if i else titles_of(view)) for i, regions in enumerate(regions_by_method)]
     floor = [
         _mesh(*mesh, fill, text) | _LIT
