@@ -26,8 +26,9 @@ _BARE_FLOOR = "#b4bbc6"
 _LIT = {
     "flatshading": True,
     "lighting": {"ambient": 0.62, "diffuse": 0.45, "specular": 0, "fresnel": 0, "facenormalsepsilon": 0},
-    "lightposition": {"x": 2e4, "y": 1e5, "z": 0},
 }
+_LIGHT = {"x": 2e4, "y": 1e5, "z": 0}
+_MIRRORED_LIGHT = {"x": -2e4, "y": -1e5, "z": 0}  # Plotly turns the normals of a mirrored scene round
 
 
 def context(view: View) -> dict[str, Any]:
@@ -36,11 +37,10 @@ def context(view: View) -> dict[str, Any]:
     traffic, others = Traffic(view, plan), list(methods.values())[1:]
     size = float(np.ptp(plan.positions, axis=0).max())
     meshes, regions_by_method = _pieces(plan, others, max(_MOST_TRIANGLES // view.parts, _FEWEST_TRIANGLES))
-    if plan.frame.y_runs_down:  # a mirrored face would be lit from below
-        meshes = [(corners, triangles[:, ::-1]) for corners, triangles in meshes]
+    lit = _LIT | {"lightposition": _MIRRORED_LIGHT if plan.frame.y_runs_down else _LIGHT}
     looks = [_looks(regions, {} if i else titles_of(view)) for i, regions in enumerate(regions_by_method)]
     floor = [
-        _mesh(*mesh, fill, text) | _LIT
+        _mesh(*mesh, fill, text) | lit
         for mesh, fill, text in zip(meshes, looks[0]["color"], looks[0]["text"], strict=True)
     ]
     arrows = [_mesh(*arrow.solid(size), INK, arrow.text) for arrow in traffic.arrows]
