@@ -60,7 +60,7 @@ class _Judge:
         events = self._with_states()
         chosen = self._reasons(events, self._known, self._params)
         anybody = self._reasons(events, replace(self._known, players=[], teams=[]), self._with_everyone)
-        chosen = np.where(self._is_of_the_match, anybody, chosen)
+        chosen = np.where(self._is_of_the_match | (anybody != KEPT), anybody, chosen)
         is_placed = ~np.isnan(self._position[:, 0])
         is_open = (chosen == KEPT) & ~self._is_of_the_match
         chosen[is_open & is_placed & self._known.on_new_ground(np.nan_to_num(self._position))] = NEW_GROUND
