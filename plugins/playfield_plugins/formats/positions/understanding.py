@@ -177,7 +177,7 @@ def _choose_event_column(log: Log) -> None:
     def is_only_a_type(place: int) -> bool:
         """It says `position` or `event`, and another column says which."""
         kinds = [kind for kind in pc.unique(texts[place]).drop_null().to_pylist() if not is_movement(kind)]
-        return len(kinds) <= 1
+        return len(kinds) <= 1 or "event" in map(str.lower, kinds)
 
     best = max(texts, key=lambda place: (*merit(place), not is_only_a_type(place)))
     if best != first:
