@@ -9,9 +9,9 @@ import sys
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from playfield.inputs.formulas import guarded
+
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-# A spreadsheet would run a name such as `=1+1`. In CSV it gets an apostrophe, which Playfield drops on reading.
-FORMULA, GUARDED = r"^('*[-=+@])", r"'\1"
 
 
 def harmless(text: object) -> str:
@@ -36,10 +36,10 @@ def show_json(value: object) -> None:
 
 def show_csv(rows: Sequence[Sequence[Any]]) -> None:
     shown = harmless if sys.stdout.isatty() else str
-    guarded = ([re.sub(FORMULA, GUARDED, shown(v)) if isinstance(v, str) else v for v in row] for row in rows)
+    safe_rows = ([guarded(shown(v)) if isinstance(v, str) else v for v in row] for row in rows)
     if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():  # a Windows code page would lose names
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="")
-    csv.writer(sys.stdout, lineterminator="\n").writerows(guarded)
+    csv.writer(sys.stdout, lineterminator="\n").writerows(safe_rows)
 
 
 def show_heading(title: str, needed: bool) -> None:

@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
+from playfield.inputs.formulas import GUARD, guarded
 from playfield.inputs.saving import replacing
 from playfield.model.errors import UsageError
 from playfield.model.schemas import CENSUS
@@ -38,7 +39,8 @@ def write_table(batches: Iterable[pa.Table], path: Path | None) -> int:
     with replacing(path) if path else nullcontext(sys.stdout.buffer) as stream:
         is_parquet = path is not None and path.suffix.lower() == ".parquet"
         start = partial(parquet_writer, statistics=True) if is_parquet else csv.CSVWriter
-        with start(stream, first.schema) as writer:
+        schema = first.schema if is_parquet else _without_formulas(first.slice(0, 0)).schema
+        with start(stream, schema) as writer:
             for batch in _gathered(chain([first], remaining), first.schema):
                 writer.write_table(batch if is_parquet else _without_formulas(batch))
                 rows += len(batch)
@@ -81,8 +83,14 @@ def _gathered(batches: Iterable[pa.Table], schema: pa.Schema) -> Iterator[pa.Tab
 
 
 def _without_formulas(table: pa.Table) -> pa.Table:
-    for index, column in enumerate(table.schema):
-        if pa.types.is_string(column.type):
-            guarded = pc.replace_substring_regex(table[index], terminal.FORMULA, terminal.GUARDED)
-            table = table.set_column(index, column, guarded)
-    return table
+    columns = [_guarded_cells(column) for column in table.columns]
+    headings = [guarded(heading) for heading in table.column_names]
+    return pa.table(columns, names=headings)
+
+
+def _guarded_cells(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    if pa.types.is_dictionary(column.type):
+        column = column.cast(column.type.value_type)
+    if column.type not in (pa.string(), pa.large_string(), pa.string_view()):
+        return column
+    return pc.replace_substring_regex(column.cast(pa.large_string()), *GUARD)

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from pyarrow import csv as arrow_csv
 
 from playfield.inputs.ahead import map_ahead
+from playfield.inputs.formulas import unguarded
 from playfield.inputs.recordings import HEAD_BYTES, Recording
 from playfield.inputs.tables.grid import COMPLETE, HEADER_WITHIN, Chunk, Grid, HeaderScore, Rejects, is_number
 from playfield.inputs.text import encoding_of, head_text, open_text
@@ -36,7 +37,7 @@ class Delimited(Grid):
         lines = head_text(recording, encoding).split("\n", 300)[:300]
         self._above, self.delimiter = _find_header(lines[:HEADER_WITHIN], score)
         header, *below = lines[self._above :]
-        self.header = _split(re.sub(r"^[#%] +", "", header), self.delimiter)
+        self.header = list(map(unguarded, _split(re.sub(r"^[#%] +", "", header), self.delimiter)))
         self._below, self._score = below, score
         if self._has_row_names(header):
             self.header = ["", *self.header]

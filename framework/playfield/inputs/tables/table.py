@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from playfield.inputs.formulas import UNGUARD
 from playfield.inputs.recordings import Recording, folder_columns
 from playfield.inputs.tables import dates, numbers
 from playfield.inputs.tables.columns import Vocabulary, normal
@@ -125,7 +126,7 @@ class Table:
             cells = pc.replace_substring(pc.utf8_normalize(cells, "NFC"), "\N{NO-BREAK SPACE}", " ")
         cells = pc.utf8_trim(cells, " \t\r\n\0\N{ZERO WIDTH SPACE}\N{IDEOGRAPHIC SPACE}")
         if self._grid.delimiter and pc.any(pc.starts_with(cells, "'")).as_py():
-            cells = pc.replace_substring_regex(cells, r"^'('*[-=+@])", r"\1")  # the guard against formulas
+            cells = pc.replace_substring_regex(cells, *UNGUARD)
         empty = pc.equal(cells, "")
         return pc.if_else(empty, None, cells) if pc.any(empty).as_py() else cells
 
