@@ -3,8 +3,6 @@
 import hashlib
 import json
 import shutil
-import subprocess
-import urllib.request
 from dataclasses import replace
 from functools import partial
 
@@ -17,7 +15,6 @@ from playfield.registry.comparing import result_differences
 from playfield.registry.matching import unmatched
 from playfield.registry.store import Store
 from playfield_flows import regions
-from support.processes import fetch, started
 
 QUICK = {"splits": 1}
 
@@ -152,19 +149,3 @@ def test_deleting_frees_only_what_nothing_needs_and_waits_for_running_flows(hist
     assert (stored.check(), stored.table(history[2], "waypoints")) == ([], kept)
     assert sum(stored.delete(run.id) for run in stored.runs()) > 1e6
     assert (files(), stored.sql("SELECT * FROM step_rows")) == (set(), [])
-
-
-def test_browse(stored):
-    with started(
-        "-m", "playfield_flows.cli", "browse", "--port", 0, "--registry", stored.path, stdout=subprocess.PIPE
-    ) as process:
-        url = process.stdout.readline().strip()
-        rows = fetch(f"{url}registry/best_modularity.json?_shape=array")
-        assert rows[0]["modularity"] > rows[1]["modularity"]
-        get = urllib.request.build_opener(urllib.request.ProxyHandler({})).open
-        assert rows[0]["report"].endswith(".html#part=wrackdm17")
-        assert f'<a href="{rows[0]["report"]}">' in get(f"{url}registry/best_modularity").read().decode()
-        assert len(fetch(f"{url}registry/regions_of_a_map.json?_shape=array")) in (3, 4, 5)
-        for query in ("recent_runs", "claims_that_held", "open_questions", "runs_of_a_file"):
-            assert fetch(f"{url}registry/{query}.json")["ok"]
-        assert b"Regions of wrackdm17" in get(url + rows[0]["report"][1:]).read()

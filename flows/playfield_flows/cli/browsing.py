@@ -1,4 +1,4 @@
-"""`playfield browse`: the registry in Datasette, read-only and on loopback."""
+"""`playfield browse`: the registry in Datasette, read-only, on loopback, and for the one who started it."""
 
 from typing import Annotated, Any
 from urllib.parse import quote
@@ -66,7 +66,7 @@ _QUERIES = {
 def browse(
     port: Annotated[int, Option(min=0, max=65535, help="0 takes any free one.")] = 8001, registry: RegistryPath = None
 ) -> None:
-    """Serve the registry read-only on 127.0.0.1, with saved queries and links to the reports."""
+    """Serve the registry read-only on 127.0.0.1, with saved queries and reports, behind a one-time link."""
     import socket
 
     stored = playfield.Registry(registry)
@@ -75,18 +75,23 @@ def browse(
         from datasette.app import Datasette
     except ImportError:
         raise playfield.PlayfieldError('This needs Datasette. In the clone, run: pip install ".[browse]"') from None
+    from playfield_flows.cli.browsing_guards import OWNER, SIGN_IN_PATH, OwnerOnly, WithoutFormulas
+
     _link_reports()
     present = {row["name"] for row in stored.sql("SELECT name FROM sqlite_master")}
     queries = {name: {"title": title, "sql": sql} for name, (title, view, sql) in _QUERIES.items() if view in present}
-    metadata = {"title": "Playfield registry", "databases": {stored.path.stem: {"queries": queries}}}
+    metadata = {"title": "Playfield registry", "allow": OWNER, "databases": {stored.path.stem: {"queries": queries}}}
     site = Datasette([str(stored.path)], metadata=metadata, static_mounts=[("reports", str(stored.folder / "reports"))])
     try:
         listener = socket.create_server(("127.0.0.1", port))
     except OSError as error:
         raise playfield.PlayfieldError(f"Port {port} cannot be used ({error.strerror}). Try --port 0.") from None
-    print(f"http://127.0.0.1:{listener.getsockname()[1]}/", flush=True)
-    terminal.say("Ctrl-C stops the server.")
-    uvicorn.Server(uvicorn.Config(site.app(), log_level="error")).run([listener])
+    token = site._root_token  # as `datasette --root` prints it
+    print(f"http://127.0.0.1:{listener.getsockname()[1]}{SIGN_IN_PATH}?token={token}", flush=True)
+    terminal.say("The link works once, and signs that browser in. Ctrl-C stops the server.")
+    application = OwnerOnly(WithoutFormulas(site.app()), site)
+    config = uvicorn.Config(application, log_level="error", lifespan="off", ws="none")  # so every request is HTTP
+    uvicorn.Server(config).run([listener])
 
 
 def _link_reports() -> None:
