@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from playfield.api import estimator, factorizer, featurizer, read
     from playfield.conformance import check_plugin
     from playfield.inputs.recordings import Recording
+    from playfield.inputs.scratch import scratch_folder
     from playfield.model.context import Context
     from playfield.model.dataset import Batch, Dataset
     from playfield.model.errors import InputError, PlayfieldError, PlayfieldWarning, RegistryError, UsageError
@@ -69,6 +70,7 @@ __all__ = [
     "featurizer",
     "hookimpl",
     "read",
+    "scratch_folder",
     "tables",
     "words",
 ]
@@ -77,6 +79,7 @@ _HOMES = {
     "api": ("estimator", "factorizer", "featurizer", "read"),
     "conformance": ("check_plugin",),
     "inputs.recordings": ("Recording",),
+    "inputs.scratch": ("scratch_folder",),
     "model.context": ("Context",),
     "model.dataset": ("Batch", "Dataset"),
     "model.errors": ("InputError", "PlayfieldError", "PlayfieldWarning", "RegistryError", "UsageError"),

@@ -1,10 +1,8 @@
 """The short ways in from Python, which need neither Prefect nor a registry."""
 
-import tempfile
 import warnings
 from collections.abc import Iterator, Mapping
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
@@ -12,6 +10,7 @@ import pyarrow as pa
 from playfield.engine.intake import Input, Intake, as_input_error
 from playfield.inputs.frames import with_files_for_tables
 from playfield.inputs.recordings import Paths
+from playfield.inputs.scratch import scratch_folder
 from playfield.model.dataset import Batch, Dataset, read_batches, without_rows
 from playfield.model.errors import InputError, PlayfieldWarning, UsageError, unknown
 from playfield.plugin.catalog import installed
@@ -28,8 +27,8 @@ def read(paths: Paths, table: str | None = None, *, strict: bool = False, **sett
     """
     messages: list[str] = []
     try:
-        with tempfile.TemporaryDirectory() as folder:
-            files = with_files_for_tables(paths, Path(folder))
+        with scratch_folder() as folder:
+            files = with_files_for_tables(paths, folder)
             batches = list(stream_table(files, table, settings, Intake(messages.append, strict)))
         return pa.concat_tables(batches, promote_options="permissive")
     finally:

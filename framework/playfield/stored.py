@@ -2,11 +2,11 @@
 
 import logging
 import os
-import tempfile
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+from playfield.inputs.scratch import scratch_folder
 from playfield.registry.database import registry_path
 from playfield.registry.queries import Queries
 
@@ -34,8 +34,8 @@ class Registry(Queries):
         """Write the run, its ancestors, tables and report, and if asked its recordings, as one zip file."""
         from playfield.registry.archives.writing import pack
 
-        with tempfile.TemporaryDirectory() as folder:
-            report = self.report(run, Path(folder, "report.html")).read_bytes()
+        with scratch_folder() as folder:
+            report = self.report(run, folder / "report.html").read_bytes()
         pack(self, self.run(run), report, Path(path), with_inputs)
 
     @staticmethod

@@ -3,6 +3,7 @@
 import atexit
 import gc
 import os
+import signal
 import sys
 from collections.abc import Callable
 from typing import Annotated
@@ -64,11 +65,17 @@ def _options(
     pass
 
 
+def _unwind(number: int, _: object) -> None:
+    """So that temporary files are removed, as after Ctrl-C."""
+    sys.exit(128 + number)
+
+
 def main() -> None:
     """Exit with 0, with 1 for a failed run or unreadable input, or with 2 for wrong usage."""
     gc.set_threshold(200_000)  # collecting while importing costs a third of the time and frees nothing
     atexit.register(gc.freeze)
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")  # its idle threads would spin on the cores that we need
+    signal.signal(signal.SIGTERM, _unwind)
     try:
         with progress.shown():
             app(prog_name="playfield")

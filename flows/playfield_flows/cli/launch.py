@@ -14,6 +14,7 @@ from playfield import InputError, Registry
 from playfield.engine.intake import check_readable
 from playfield.engine.performing import Performance
 from playfield.engine.run import Run
+from playfield.inputs import scratch
 from playfield.model.records import finding_rows, findings_by_part, part_title
 from playfield.registry.database import Database, registry_path
 from playfield_flows.cli import progress, terminal
@@ -81,6 +82,7 @@ def _interrupt(number: int, _: object) -> None:
     def leave() -> None:
         progress.end()
         stop_private_server()
+        scratch.remove_own()
         os._exit(128 + number)
 
     limit = threading.Timer(_GRACE_SECONDS, leave)

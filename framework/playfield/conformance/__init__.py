@@ -1,6 +1,5 @@
 """Checks that any plugin should pass. Every built-in one does."""
 
-import tempfile
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -8,6 +7,7 @@ from playfield.conformance import steps, studies
 from playfield.conformance.steps import Check
 from playfield.inputs.frames import with_files_for_tables
 from playfield.inputs.recordings import Paths, find_recordings
+from playfield.inputs.scratch import scratch_folder
 from playfield.model.dataset import Dataset
 from playfield.model.errors import explain
 from playfield.plugin.interfaces import Analysis, Factorizer, Featurizer, Plugin, Section, Simulator, Source
@@ -23,12 +23,12 @@ def check_plugin(
     All but factorizers and simulators need a `sample`: files, or for a featurizer also a Dataset. An analysis or
     section is tried in the first installed workflow that meets its needs; `using` names another, or analyses to add.
     """
-    with tempfile.TemporaryDirectory() as folder:
-        sample = with_files_for_tables(sample, Path(folder, "inputs"))
+    with scratch_folder() as folder:
+        sample = with_files_for_tables(sample, folder / "inputs")
         checks: list[Check] = [
             ("it has a name and a docstring", lambda: plugin.name and plugin.__doc__),
             ("its parameters survive JSON", lambda: steps.rebuilt(plugin).params == plugin.params),
-            *_own_checks(plugin, sample, using, Path(folder)),
+            *_own_checks(plugin, sample, using, folder),
         ]
         failures = []
         for claim, check in checks:

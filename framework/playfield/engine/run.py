@@ -14,6 +14,7 @@ from typing import Any, Protocol
 
 from playfield.engine.helpers import Helpers
 from playfield.engine.pseudonyms import Pseudonyms
+from playfield.inputs import archives, scratch
 from playfield.inputs.ahead import in_background
 from playfield.model.errors import RegistryError, explain
 from playfield.model.records import StepRecord, about
@@ -90,7 +91,7 @@ class Run:
         if parameters.get("anonymise"):
             with run.database.writing():
                 run.pseudonyms = Pseudonyms.kept_in(run.database.folder)
-        with run.database.kept_open(), liveness.held(run.database, run.id):
+        with run._tidied_afterwards(), run.database.kept_open(), liveness.held(run.database, run.id):
             run.journal.begin(
                 parameters.get("tags") or (),
                 flow=flow,
@@ -111,7 +112,21 @@ class Run:
                 if run.helpers:
                     run.helpers.stop()
             run.journal.end("completed", warnings=run.warnings)
-        upkeep.collect(run.database)
+
+    @contextmanager
+    def _tidied_afterwards(self) -> Iterator[None]:
+        try:
+            yield
+        except BaseException:
+            self.store.close()
+            archives.forget()
+            with suppress(RegistryError, OSError):  # the first error is the one to show
+                upkeep.tidy(self.database, after_failure=True)
+            raise
+        finally:
+            scratch.remove_abandoned()  # the run's helpers have just been killed
+        upkeep.tidy(self.database)
+        upkeep.collect(self.database)
 
     def recipe(self, kind: str, plugin: Plugin, parents: Sequence[str] = (), **facts: Any) -> Recipe:
         """Without reuse, steps get keys of their own, so that earlier results stay as they are."""

@@ -6,14 +6,16 @@ import lzma
 import re
 import sys
 import tarfile
+import weakref
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import lru_cache
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import IO, Any
+
+from playfield.inputs.scratch import scratch_folder
 
 COMPRESSED_NAME = re.compile(r"(?i)\.(gz|bz2|xz|zst)$")
 ARCHIVE_NAME = re.compile(r"(?i)\.(zip|tgz|tbz2?|txz|tzst|tar(\.(gz|bz2|xz|zst))?)$")
@@ -53,6 +55,11 @@ def members(path: Path) -> list[str]:
     return sorted(_archive(path).members)
 
 
+def forget() -> None:
+    """Let go of the archives that were opened. Each temporary copy goes as soon as nobody is reading it."""
+    _indexed.cache_clear()
+
+
 def blocks(stream: IO[bytes], packed_size: int) -> Iterator[bytes]:
     most = max(_MOST_EXPANSION * packed_size, 1 << 28)
     while block := stream.read(_BLOCK_BYTES):
@@ -79,13 +86,14 @@ class _Tar:
 
     def __init__(self, path: Path) -> None:
         self._plain = path
-        if path.suffix.lower() != ".tar":
-            self._folder = TemporaryDirectory(prefix="playfield-", ignore_cleanup_errors=True)
-            self._plain = Path(self._folder.name, "plain.tar")
-            with opened(path, None) as stream, self._plain.open("wb") as copy:
-                copy.writelines(blocks(stream, path.stat().st_size))
-        with tarfile.open(self._plain) as archive:
-            self.members = {entry.name: entry for entry in archive if entry.isfile()}
+        with ExitStack() as cleanup:
+            if path.suffix.lower() != ".tar":
+                self._plain = cleanup.enter_context(scratch_folder()) / "plain.tar"
+                with opened(path, None) as stream, self._plain.open("wb") as copy:
+                    copy.writelines(blocks(stream, path.stat().st_size))
+            with tarfile.open(self._plain) as archive:
+                self.members = {entry.name: entry for entry in archive if entry.isfile()}
+            weakref.finalize(self, cleanup.pop_all().close)
 
     @contextmanager
     def open(self, member: str) -> Iterator[IO[bytes]]:

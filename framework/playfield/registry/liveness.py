@@ -14,6 +14,11 @@ def _lock_file(database: Database, run: str) -> Path:
     return database.folder / "running" / run
 
 
+def lock_files(database: Database) -> list[Path]:
+    """Those of the runs in progress, and of any that were killed."""
+    return list(database.folder.glob("running/*"))
+
+
 @contextmanager
 def held(database: Database, run: str) -> Iterator[None]:
     from filelock import FileLock

@@ -4,7 +4,6 @@ import errno
 import hashlib
 import io
 import os
-import secrets
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
@@ -18,6 +17,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from playfield.inputs.ahead import in_background, in_turn, map_ahead
+from playfield.inputs.scratch import scratch_folder
 from playfield.model.dataset import Batch
 from playfield.model.errors import InputError, RegistryError
 from playfield.model.results import Result
@@ -42,6 +42,11 @@ class Store:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self._verified: set[str] = set()
+        self._is_closed = False
+
+    def close(self) -> None:
+        """Take no more results. Threads that a failed run has left behind then give up at their next batch."""
+        self._is_closed = True
 
     def path(self, file: str) -> Path:
         return self.folder / "results" / file[:2] / file
@@ -74,6 +79,7 @@ class Store:
         writers: dict[str, pq.ParquetWriter] = {}
 
         def write(batch: Batch) -> None:
+            self._check_open()
             details["warnings"] += batch.warnings
             details["may_overlap"] |= batch.may_overlap
             details["cites"] = [*dict.fromkeys([*details["cites"], *batch.cites])]
@@ -168,22 +174,26 @@ class Store:
 
     @contextmanager
     def _draft(self) -> Iterator[Path]:
-        path = self.folder / "drafts" / secrets.token_hex(8)
-        path.parent.mkdir(parents=True, exist_ok=True)
+        drafts = self.folder / "drafts"
         try:
-            yield path
+            drafts.mkdir(parents=True, exist_ok=True)
+            with scratch_folder(drafts) as folder:
+                yield folder / "draft"
         except OSError as error:
             if error.errno not in (errno.ENOSPC, errno.EFBIG, errno.EROFS, errno.EDQUOT):
                 raise
             raise RegistryError(f"Results cannot be stored in {self.folder}: {os.strerror(error.errno)}.") from error
-        finally:
-            path.unlink(missing_ok=True)
+
+    def _check_open(self) -> None:
+        if self._is_closed:
+            raise RegistryError("The run has ended, and takes no more results.")
 
     def _keep(self, draft: Path, suffix: str, sha256: str = "") -> str:
         with draft.open("r+b") as stream:
             on_disk = in_background(partial(os.fsync, stream.fileno()))
             file = (sha256 or _hash(draft)) + suffix
             on_disk.result()
+        self._check_open()
         if not self.is_sound(file):
             self.path(file).parent.mkdir(parents=True, exist_ok=True)
             try:

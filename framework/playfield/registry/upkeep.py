@@ -1,16 +1,22 @@
 """Deleting runs, freeing what nothing needs any more, and checking a registry."""
 
+import shutil
+import time
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from sqlalchemy import Connection, delete, select
 
+from playfield.inputs.scratch import remove_abandoned
 from playfield.model.errors import RegistryError
 from playfield.registry import liveness
 from playfield.registry.database import Database
 from playfield.registry.schema import inputs, runs, step_files
 
+_WRITTEN_TO = (".", "drafts", "reports", "drawings", "examples")
+# A run makes its lock and copies its inputs before it is recorded, so fresh files may be those of one about to begin.
+_FRESH_SECONDS = 3600
 _DELETE_UNNEEDED_STEPS = """
 DELETE FROM steps WHERE "key" NOT IN (
     WITH RECURSIVE needed(step) AS (
@@ -50,10 +56,40 @@ def collect(database: Database) -> int | None:
     with database.writing() as connection:  # no run can begin meanwhile
         if _is_busy(database, connection):
             return None
-        needed = set(connection.scalars(select(step_files.c.file)))
-        spare = [path for path in database.folder.glob("results/*/*") if path.name not in needed]
-        spare += _spare_inputs(database, connection)
-        return _remove([*spare, *database.folder.glob("drafts/*"), _reminder(database)])
+        shutil.rmtree(database.folder / "drafts", ignore_errors=True)
+        spare = [*_spare_results(database, connection), *_spare_inputs(database, connection)]
+        return _remove([*spare, _reminder(database)])
+
+
+def tidy(database: Database, after_failure: bool = False) -> None:
+    """Remove what failed and killed runs wrote but did not record. While a flow is running, that waits for its end."""
+    reminder = database.folder / "to-tidy"
+    if after_failure:
+        reminder.touch()
+    if not reminder.exists() and not liveness.lock_files(database):
+        return
+    for name in _WRITTEN_TO:
+        remove_abandoned(database.folder / name)
+    with database.writing() as connection:  # no run can begin meanwhile
+        if _is_busy(database, connection):
+            return
+        recorded = set(connection.scalars(select(runs.c.id)))
+        locks = [path for path in liveness.lock_files(database) if path.name in recorded or _is_old(path)]
+        copies = [path for path in _spare_inputs(database, connection) if _is_old(path)]
+        shutil.rmtree(database.folder / "drafts", ignore_errors=True)
+        _remove([*_spare_results(database, connection), *copies, *locks, reminder])
+
+
+def _is_old(path: Path) -> bool:
+    try:
+        return time.time() - path.stat().st_mtime > _FRESH_SECONDS
+    except FileNotFoundError:
+        return False
+
+
+def _spare_results(database: Database, connection: Connection) -> list[Path]:
+    needed = set(connection.scalars(select(step_files.c.file)))
+    return [path for path in database.folder.glob("results/*/*") if path.name not in needed]
 
 
 def _spare_inputs(database: Database, connection: Connection) -> list[Path]:

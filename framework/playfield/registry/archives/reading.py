@@ -1,7 +1,6 @@
 """Unpacking an archive. It goes into a scratch registry first, so that a damaged one never touches the real one."""
 
 import shutil
-import tempfile
 import zipfile
 from collections.abc import Callable
 from pathlib import Path
@@ -10,6 +9,7 @@ import pydantic
 from sqlalchemy import select
 
 from playfield.inputs.saving import replacing
+from playfield.inputs.scratch import scratch_folder
 from playfield.model.errors import InputError, PlayfieldError, explain
 from playfield.model.records import InputRecord, RunRecord, StepRecord
 from playfield.registry import schema
@@ -25,8 +25,8 @@ _NOTE = "This run was unpacked from an archive. Its results were not computed he
 
 def unpack(path: Path, registry: Path, draw: Callable[[Queries, RunRecord], Path]) -> str:
     """Give the run's id. Reports are drawn anew: the archive's own could hold any script."""
-    with tempfile.TemporaryDirectory() as folder:
-        scratch = Database(Path(folder, "registry.db"), create=True)
+    with scratch_folder() as folder:
+        scratch = Database(folder / "registry.db", create=True)
         try:
             record = _take_out(path, scratch)
             _record(record, scratch, Store(scratch.folder), {})

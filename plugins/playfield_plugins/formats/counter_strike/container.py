@@ -5,13 +5,12 @@ tick, length) and that many bytes.
 """
 
 import re
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
-from playfield import Recording
+from playfield import Recording, scratch_folder
 
 _SOURCE_2 = b"PBDEMS2\0"
 _FIRST_FRAME = 16
@@ -49,7 +48,7 @@ def whole_frames(recording: Recording) -> Iterator[tuple[Path, int | None]]:
 
     awpy maps a file into memory, so a packed or cut-off demo is copied to a temporary one.
     """
-    with tempfile.TemporaryDirectory(prefix="playfield-", ignore_cleanup_errors=True) as folder:
+    with scratch_folder() as folder:
         path, copy = recording.path, Path(folder, "match.dem")
         with path.open("rb") as stream:
             is_packed = not is_source_2(stream.read(len(_SOURCE_2)))
