@@ -20,7 +20,7 @@ from playfield.engine import steps
 from playfield.engine.reading import read
 from playfield.engine.run import Run
 from playfield.inputs.ahead import in_background
-from playfield.plugin import keys
+from playfield.plugin import code
 from playfield.plugin.catalog import installed
 from playfield.registry.store import Store
 from support.toy_plugin import Dice, Faces
@@ -65,7 +65,7 @@ def test_a_large_file_is_reused_by_content_and_has_its_sha256_recorded(bots, tmp
 def test_editing_any_of_a_plugins_code_changes_its_key(tmp_path):
     (package := tmp_path / "mine").mkdir()
     (package / "__init__.py").write_text("import playfield\nclass Mine(playfield.Analysis): pass")
-    script = "import mine, playfield.plugin.keys as keys; print(keys.code_hash(mine.Mine))"
+    script = "import mine, playfield.plugin.code as code; print(code.code_hash(mine.Mine))"
     hashes = []
     for helper in ("x = 1", "x = 1", "x = 2"):
         (package / "helper.py").write_text(helper)
@@ -121,11 +121,12 @@ def test_a_third_party_streams_its_own_kind_and_stores_tables_without_a_migratio
 
 def test_how_a_report_looks_is_in_no_steps_key(monkeypatch):
     def hashes_after_editing(file):
-        monkeypatch.setattr(keys, "_file_hashes", lambda *package: files(*package) | {file: "edited"})
-        return [keys.code_hash.__wrapped__(plugin) for plugin in plugins]
+        monkeypatch.setattr(code, "code_of", code.present_code)
+        monkeypatch.setattr(code, "_our_hashes", lambda package: files(package) | {file: "edited"})
+        return [code.code_hash.__wrapped__(plugin) for plugin in plugins]
 
-    files, plugins = keys._file_hashes, [installed().get("analysis", "routes"), installed().get("section", "routes")]
-    analysis, section = map(keys.code_hash, plugins)
+    files, plugins = code._our_hashes, [installed().get("analysis", "routes"), installed().get("section", "routes")]
+    analysis, section = map(code.code_hash, plugins)
     for file in ("report/page.css", "movement/regions/report/routes.py", "tabular/scores/scores.html"):
         assert hashes_after_editing(file)[0] == analysis
         assert hashes_after_editing(file)[1] != section

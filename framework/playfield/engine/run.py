@@ -21,6 +21,7 @@ from playfield.model.records import StepRecord, about
 from playfield.model.results import Result
 from playfield.plugin import keys
 from playfield.plugin.catalog import installed
+from playfield.plugin.code import code_hash
 from playfield.plugin.interfaces import Plugin
 from playfield.registry import liveness, upkeep
 from playfield.registry.database import Database
@@ -184,7 +185,7 @@ class Run:
             plugin=plugin.name,
             plugin_version=plugin.version,
             distribution=f"{entry.distribution} {entry.distribution_version}" if entry else "",
-            code_hash=keys.code_hash(type(plugin)),
+            code_hash=code_hash(type(plugin)),
             parameters=plugin.params.model_dump(mode="json"),
             facts=recipe.facts,
             details={**stored.details, "method": _method(plugin), "cites": cites},

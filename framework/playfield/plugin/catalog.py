@@ -1,9 +1,10 @@
 """Discovering the installed plugins, and making them by name."""
 
 import hashlib
+import importlib
 import logging
 import sys
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from functools import cache
 from importlib import metadata
@@ -15,8 +16,8 @@ import pluggy
 
 from playfield.model.errors import UsageError, explain, unknown
 from playfield.plugin import hookspecs
+from playfield.plugin.code import code_of, present_code
 from playfield.plugin.interfaces import Analysis, Factorizer, Featurizer, Plugin, Section, Simulator, Source
-from playfield.plugin.keys import code_hash
 from playfield.plugin.workflow import TAKEN_OPTIONS, Workflow
 
 INTERFACES: dict[str, type[Plugin]] = {
@@ -38,6 +39,24 @@ class Entry:
     distribution_version: str
 
 
+@dataclass(frozen=True)
+class _LoadedFile:
+    module: str
+    plugins: list[type[Plugin]]
+
+    def has_edited_helpers(self) -> bool:
+        return any(present_code(plugin).helpers != code_of(plugin).helpers for plugin in self.plugins)
+
+    def forget_helpers(self) -> None:
+        """So that they are imported anew. Compiled modules cannot be."""
+        helpers = {name for plugin in self.plugins for name in code_of(plugin).helpers}
+        for name in [name for name in sys.modules if name.partition(".")[0] in helpers]:
+            file = getattr(sys.modules[name], "__file__", None)
+            if file is None or file.endswith(".py"):
+                del sys.modules[name]
+        importlib.invalidate_caches()
+
+
 class Catalog:
     """The usable plugins. One that is broken or whose name is taken is reported and left out."""
 
@@ -46,18 +65,20 @@ class Catalog:
         self._manager.add_hookspecs(hookspecs)
         self.entries: dict[tuple[str, str], Entry] = {}
         self.problems: list[str] = []
-        self._files: dict[Path, str] = {}
+        self._files: dict[Path, _LoadedFile] = {}
+        self._packages: set[tuple[str, str]] = set()  # each with a distribution that has an entry point in it
         origin_of = cache(lambda dist: (dist.name, dist.version))
         # Playfield's own come first, so that installing a package never changes what a name means.
         origins = [(*origin_of(point.dist), point) for point in entry_points]
         for distribution, version, point in sorted(origins, key=lambda o: (o[0] != "playfield", o[0])):
+            self._packages.add((point.module.partition(".")[0], distribution))
             try:
                 self.register(point.load(), distribution, version)
             except (Exception, SystemExit) as error:
                 self._report(f"The plugin {point.name} of {distribution} failed to load: {explain(error)}")
 
-    def register(self, module: object, distribution: str, version: str) -> None:
-        """Add what a module's hooks offer."""
+    def register(self, module: object, distribution: str, version: str) -> list[type[Plugin]]:
+        """Add what a module's hooks offer, and give those that were new."""
         others = self._manager.get_plugins()
         self._manager.register(module, name=f"{distribution}:{len(others)}")
         try:
@@ -78,32 +99,40 @@ class Catalog:
         except Exception:
             self._manager.unregister(module)
             raise
+        added = []
         for _, plugin in offered:
             if distribution != "playfield":
-                code_hash(plugin)  # now, while its files are still those that were loaded
+                code_of(plugin)  # now, while its files are still those that were loaded
+            if (plugin.role, plugin.name) not in self.entries:
+                added.append(plugin)
             holder = self.entries.setdefault((plugin.role, plugin.name), Entry(plugin, distribution, version))
             if holder.plugin is not plugin:
                 self._report(
                     f"The {plugin.role} {plugin.name!r} of {distribution} is left out: "
                     f"{holder.distribution} already has that name."
                 )
+        return added
 
     def load_files(self, paths: Iterable[str | Path]) -> None:
-        """Add plugins that are single files, or load them anew if they have been edited."""
+        """Add plugins that are single files, or load them anew if they or the modules that they import were edited."""
+        for path in [path for path, loaded in self._files.items() if loaded.has_edited_helpers()]:
+            self._files[path].forget_helpers()
+            self._unload(path)
         for path in (Path(path).resolve() for path in paths):
             try:
                 code = path.read_bytes()
                 name = f"playfield_file_{hashlib.sha256(code).hexdigest()[:16]}"
-                if self._files.get(path) != name:
-                    self.entries = {
-                        key: entry
-                        for key, entry in self.entries.items()
-                        if entry.plugin.__module__ != self._files.get(path)
-                    }
-                    self.register(_run_as_module(code, path, name), path.name, "")
-                    self._files[path] = name
+                if path in self._files and self._files[path].module != name:
+                    self._unload(path)
+                if path not in self._files:
+                    plugins = self.register(_run_as_module(code, path, name), path.name, "")
+                    self._files[path] = _LoadedFile(name, plugins)
             except (Exception, SystemExit) as error:
                 raise UsageError(f"The plugin {path.name} failed to load: {explain(error)}") from error
+
+    def distributions_of(self, packages: Collection[str]) -> set[str]:
+        """Those that offer plugins from any of these top-level packages."""
+        return {distribution for package, distribution in self._packages if package in packages}
 
     def all(self, role: str) -> list[type[Any]]:
         return [entry.plugin for entry in self.entries.values() if entry.plugin.role == role]
@@ -115,6 +144,10 @@ class Catalog:
 
     def create(self, role: str, name: str, /, **params: Any) -> Any:
         return self.get(role, name)(**params)
+
+    def _unload(self, path: Path) -> None:
+        for plugin in self._files.pop(path).plugins:
+            del self.entries[plugin.role, plugin.name]
 
     def _report(self, problem: str) -> None:
         self.problems.append(problem)

@@ -36,11 +36,10 @@ def recorded_facts(
 
 
 def differences(first: Mapping[tuple[str, str], Any], second: Mapping[tuple[str, str], Any]) -> list[Difference]:
-    return [
-        Difference(*key, first.get(key), second.get(key))
-        for key in {**first, **second}
-        if first.get(key) != second.get(key)
-    ]
+    unequal = [key for key in {**first, **second} if first.get(key) != second.get(key)]
+    found = [Difference(*key, first.get(key), second.get(key)) for key in unequal]
+    # A version that only one run recorded is not known to have changed.
+    return [one for one in found if one.kind != "version" or None not in (one.first, one.second)]
 
 
 def result_differences(

@@ -12,8 +12,8 @@ from markupsafe import Markup
 from playfield.inputs.saving import replacing
 from playfield.model.errors import RegistryError, explain
 from playfield.plugin.catalog import installed
+from playfield.plugin.code import code_hash
 from playfield.plugin.interfaces import Section
-from playfield.plugin.keys import code_hash
 from playfield.plugin.view import View, collected_figures
 
 
