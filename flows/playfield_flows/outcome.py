@@ -5,6 +5,7 @@ from pathlib import Path
 
 from playfield import Registry
 from playfield.model.findings import Findings
+from playfield.registry.privacy import shareable_run
 
 
 @dataclass(frozen=True)
@@ -18,4 +19,4 @@ class Outcome:
 
     def _repr_html_(self) -> str:
         stored = Registry(self.registry)
-        return stored.run(self.run)._repr_html_() + Findings(stored.findings(self.run))._repr_html_()
+        return shareable_run(stored.run(self.run))._repr_html_() + Findings(stored.findings(self.run))._repr_html_()

@@ -41,7 +41,8 @@ def run_flow(
     server = server_if_needed()
     Database(registry, create=True)
     try:
-        check_readable(assignment.files, assignment.sources, assignment.featurizer.takes)
+        if not assignment.options.anonymise:  # its errors call files by their real names
+            check_readable(assignment.files, assignment.sources, assignment.featurizer.takes)
     except InputError as error:
         with Run.start(registry, flow, assignment.parameters):
             raise error from None

@@ -31,9 +31,7 @@ Columns = Annotated[
     list[str] | None,
     Option("--column", metavar="OURS=THEIRS", help="Which column of a table holds what, such as level=lvl_end."),
 ]
-Anonymise = Annotated[
-    bool, Option("--anonymise", "--anonymize", help="Replace the names of players, guilds and files.")
-]
+Anonymise = Annotated[bool, Option("--anonymise", "--anonymize", help="Replace names, and text that could hold one.")]
 Tags = Annotated[list[str] | None, Option("--tag", help="Tag the run; may be repeated.")]
 Dask = Annotated[
     str | None, Option(metavar="ADDRESS", help="Spread the work over a Dask scheduler's workers, or `local`.")

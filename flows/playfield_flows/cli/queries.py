@@ -79,11 +79,13 @@ def sql(
 def show(run: RunName, registry: RegistryPath = None, as_json: AsJson = False) -> None:
     """Show a run: its findings, inputs, parameters, steps and tables."""
     from playfield.model.records import about, finding_rows, findings_by_part, part_title, table_names
+    from playfield.registry.privacy import shareable_inputs, shareable_run
     from playfield_flows.cli.findings import show_findings
 
     stored = playfield.Registry(registry)
-    record = stored.run(run)
-    inputs, steps = stored.inputs(record.id), stored.steps(record.id)
+    record = shareable_run(stored.run(run))
+    inputs = shareable_inputs(record, stored.inputs(record.id))
+    steps = stored.steps(record.id)
     metrics = [{**s.part, **s.details["metrics"]} for s in steps if s.details.get("metrics")]
     if as_json:
         rows = finding_rows(steps)

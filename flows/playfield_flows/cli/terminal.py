@@ -26,7 +26,8 @@ def show(text: object = "") -> None:
 def say(text: str) -> None:
     """Options that stand on lines of their own, as ways to read a file, are shown as whole commands."""
     message, *readings = re.split(r"\n  (?=--)", text)
-    command = "playfield ..." if "--anonymise" in sys.argv else shlex.join(["playfield", *sys.argv[1:]])
+    hides_names = not {"--anonymise", "--anonymize"}.isdisjoint(sys.argv)
+    command = "playfield ..." if hides_names else shlex.join(["playfield", *sys.argv[1:]])
     print(*map(harmless, [message, *(f"  {command} {options}" for options in readings)]), sep="\n", file=sys.stderr)
 
 

@@ -11,6 +11,7 @@ from typing import Any, ParamSpec, TypeVar
 
 from prefect import Flow
 
+from playfield.registry.privacy import without_text
 from playfield_flows.server.connection import check_configured, connected, refusals_explained
 
 Arguments = ParamSpec("Arguments")
@@ -37,6 +38,9 @@ class ConnectedFlow(Flow[Arguments, Outcome]):
 
     def serialize_parameters(self, parameters: dict[str, Any]) -> dict[str, Any]:
         """What the server records. The flow gets the arguments themselves, and the registry records them whole."""
+        if parameters.get("anonymise"):
+            unset = {name: None for name, value in parameters.items() if value is None}
+            parameters = dict.fromkeys(parameters, "<hidden>") | unset | without_text(parameters)
         outlines = {name: _outline(value) for name, value in parameters.items()}
         too_long = {name for name, outline in outlines.items() if len(json.dumps(outline)) > _MOST_CHARACTERS}
         return outlines | {name: _label(parameters[name]) for name in too_long}

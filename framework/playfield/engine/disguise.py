@@ -3,64 +3,114 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from playfield.engine import steps
-from playfield.engine.planning import Lineup
-from playfield.engine.pseudonyms import KEPT, KINDS, naming_columns
+from playfield.engine.discretion import FILTER, Discretion, keywords, with_texts
+from playfield.engine.hiding import is_text
+from playfield.engine.planning import Assignment, Lineup
+from playfield.engine.pseudonyms import KINDS, NAMES, VALUE, kind_of
 from playfield.engine.run import Run
+from playfield.engine.spellings import real_spellings
+from playfield.inputs.recordings import Recording
 from playfield.model.errors import UsageError
 from playfield.model.records import table_names
 from playfield.plugin.interfaces import Plugin
+from playfield.registry.queries import Queries
 
-_KIND_IN_PARAMETER = KINDS | {f"{column}s": kind for column, kind in KINDS.items()} | {"aliases": "Player"}
+# A parameter holds names if it is called after a column of them. Elsewhere, a name is one that the data has.
+_COLUMN_OF_PARAMETER = {spelling: column for column in NAMES for spelling in (column, f"{column}s")}
 
 
-def disguised(run: Run, lineups: Sequence[Lineup], reads: Sequence[str]) -> list[Lineup]:
-    """A parameter holds names if it is called after a column of them. Elsewhere, a name is one that the data has."""
-    texts: set[str] = set()
-    for plugin in (plugin for lineup in lineups for plugin in _plugins(lineup)):
-        _with_texts(
-            plugin.params.model_dump(exclude_defaults=True),
-            lambda text: texts.update([text, text.partition("=")[2].strip()]),
+def disguised(run: Run, job: Assignment, reads: Sequence[str]) -> list[Lineup]:
+    assert run.discretion
+    return list(map(_Disguise(run, run.discretion, job, reads).lineup, job.lineups))
+
+
+class _Disguise:
+    def __init__(self, run: Run, discretion: Discretion, job: Assignment, reads: Sequence[str]) -> None:
+        self._run = run
+        self._job = job
+        self._discretion = discretion
+        self._pseudonyms = discretion.pseudonyms
+        self._spellings: dict[tuple[str, str], list[str]] = {}
+        plugins = [plugin for lineup in job.lineups for plugin in _plugins(lineup)]
+        typed = {text for plugin in plugins for text in _texts_of(plugin)}
+        stand_ins = {self._pseudonyms.of(kind, text) for text in typed for kind in KINDS}
+        self._headings, self._found = _look_for(typed | stand_ins, run, reads)
+        self._keywords = self._headings.union(*map(keywords, plugins))
+        discretion.public.update(self._keywords, *self._found.values())
+
+    def lineup(self, lineup: Lineup) -> Lineup:
+        return replace(
+            lineup,
+            featurizer=self._plugin(lineup.featurizer),
+            factorizers=[(self._plugin(factorizer), self._labels(own)) for factorizer, own in lineup.factorizers],
+            analyses=list(map(self._plugin, lineup.analyses)),
+            labels=self._labels(lineup.labels),
+            for_each_fit=list(map(self._plugin, lineup.for_each_fit)),
+            chooser=lineup.chooser and self._plugin(lineup.chooser),
+            candidates=list(map(self._plugin, lineup.candidates)),
+            reference=lineup.reference and self._plugin(lineup.reference),
         )
-    found = _names_among(texts, run, reads)
 
-    def if_found(text: str) -> str:
-        column, _, value = text.partition("=")  # as in a filter
-        return found.get(text) or (f"{column}={found[value.strip()]}" if value.strip() in found else text)
-
-    def hidden(name: str, value: Any) -> Any:
-        assert run.pseudonyms
-        kind, stand_in = _KIND_IN_PARAMETER.get(name), run.pseudonyms.of
-        return _with_texts(value, lambda text: stand_in(kind, text) if kind else if_found(text))
-
-    def disguise(plugin: Any) -> Any:
-        for name, value in plugin.params.model_dump(exclude_defaults=True).items() if plugin else ():
+    def _plugin(self, plugin: Any) -> Any:
+        for name, value in plugin.params.model_dump(exclude_defaults=True).items():
+            is_playbacks_choice = (plugin.name, name) == ("playback", "first")
+            change = self._recordings_matching if is_playbacks_choice else self._change_for(name)
             with suppress(UsageError):  # a keyword that happens to be somebody's name too
-                plugin = plugin.with_params(**{name: hidden(name, value)})
+                plugin = plugin.with_params(**{name: with_texts(value, change)})
         return plugin
 
-    def labels(given: Mapping[str, Any]) -> dict[str, Any]:
-        return {name: hidden(name, value) for name, value in given.items()}
+    def _labels(self, given: Mapping[str, Any]) -> dict[str, Any]:
+        """Those of a sweep's points, which become titles."""
+        changed = {name: with_texts(value, self._change_for(name)) for name, value in given.items()}
+        return {name: self._discretion.value(value) for name, value in changed.items()}
 
-    return [
-        replace(
-            lineup,
-            featurizer=disguise(lineup.featurizer),
-            factorizers=[(disguise(factorizer), labels(own)) for factorizer, own in lineup.factorizers],
-            analyses=list(map(disguise, lineup.analyses)),
-            labels=labels(lineup.labels),
-            for_each_fit=list(map(disguise, lineup.for_each_fit)),
-            chooser=disguise(lineup.chooser),
-            candidates=list(map(disguise, lineup.candidates)),
-            reference=disguise(lineup.reference),
-        )
-        for lineup in lineups
-    ]
+    def _change_for(self, parameter: str) -> Callable[[str], list[str]]:
+        if parameter in _COLUMN_OF_PARAMETER:
+            return partial(self._in_column, _COLUMN_OF_PARAMETER[parameter])
+        if parameter == "aliases":  # a new name for a player is in no file, so it is not looked for
+            return lambda text: [text if text in self._found.get("player", ()) else self._pseudonyms.of("Player", text)]
+        return partial(self._anywhere, is_filter=parameter == "where")
+
+    def _in_column(self, column: str, text: str) -> list[str]:
+        """What the data calls it. Letter case need not match, as without stand-ins."""
+        kind = kind_of(column)
+        is_of_numbers = column in self._headings and column not in self._found
+        if kind is None or is_of_numbers or text in self._found.get(column, ()):
+            return [text]
+        stand_in = self._pseudonyms.of(kind, text)
+        if column not in self._found or stand_in in self._found[column] or stand_in == text:
+            return [stand_in]
+        if (column, text) not in self._spellings:
+            self._spellings[column, text] = real_spellings(self._job, column, text)
+        return [self._pseudonyms.of(kind, name) for name in self._spellings[column, text]] or [stand_in]
+
+    def _anywhere(self, text: str, is_filter: bool) -> list[str]:
+        parts = FILTER.fullmatch(text)
+        if parts and (is_filter or parts["column"] in self._headings):
+            start = parts["column"] + parts["sign"]
+            return [start + value for value in self._in_column(parts["column"], parts["value"])]
+        if text in self._keywords:
+            return [text]
+        stand_ins = (self._pseudonyms.of(kind, text) for kind in KINDS)
+        present = [one for one in stand_ins if any(one in found for found in self._found.values())]
+        return present[:1] or [text]
+
+    def _recordings_matching(self, part: str) -> list[str]:
+        """The stand-ins of the files that have this in their real names or in those stand-ins."""
+        matching = []
+        for item in Queries(self._run.database.path).inputs(self._run.id):
+            real_name = Recording(Path(item.path), item.member).name
+            if part.casefold() in real_name.casefold() or part == item.name:
+                matching.append(item.name)
+        return matching or [self._pseudonyms.stand_in(VALUE, part)]
 
 
 def _plugins(lineup: Lineup) -> Iterator[Plugin]:
@@ -69,21 +119,30 @@ def _plugins(lineup: Lineup) -> Iterator[Plugin]:
     yield from (*lineup.analyses, *lineup.for_each_fit, *lineup.candidates)
 
 
-def _with_texts(value: Any, change: Callable[[str], Any]) -> Any:
-    if isinstance(value, Mapping):
-        return {_with_texts(key, change): _with_texts(item, change) for key, item in value.items()}
-    if isinstance(value, list | tuple | set | frozenset):
-        return [_with_texts(item, change) for item in value]
-    return change(value) if isinstance(value, str) else value
+def _texts_of(plugin: Plugin) -> set[str]:
+    """Those in its parameters, with the value of each filter."""
+    texts: set[str] = set()
+
+    def note(text: str) -> list[str]:
+        parts = FILTER.fullmatch(text)
+        texts.update([text, parts["value"]] if parts else [text])
+        return [text]
+
+    with_texts(list(plugin.params.model_dump(exclude_defaults=True).values()), note)
+    return texts
 
 
-def _names_among(texts: set[str], run: Run, reads: Sequence[str]) -> dict[str, str]:
-    """The texts whose stand-ins occur in the data, each with its stand-in."""
-    assert run.pseudonyms
-    real = {run.pseudonyms.of(kind, text): text for text in texts for kind in {*KINDS.values(), KEPT}}
-    data, wanted, found = steps.dataset(run, reads, {}), pa.array(list(real), pa.string()), set[str]()
+def _look_for(texts: set[str], run: Run, reads: Sequence[str]) -> tuple[set[str], dict[str, set[str]]]:
+    """The headings of the stored data; and for each column of text, which of these texts it holds."""
+    data = steps.dataset(run, reads, {})
+    wanted = pa.array(sorted(texts), pa.string())
+    headings: set[str] = set()
+    found: dict[str, set[str]] = {}
     for table in table_names([run.steps[key] for key in reads]) if texts else ():
-        for rows in data.batches(table, list(KINDS) if table == "census" else None):
-            for names in rows.select(list(naming_columns(table, rows.schema))).columns:
-                found.update(pc.unique(names.filter(pc.is_in(names, wanted))).to_pylist())
-    return {real[stand_in]: stand_in for stand_in in sorted(found)}
+        for rows in data.batches(table):
+            headings.update(rows.column_names)
+            for column in (field.name for field in rows.schema if is_text(field.type)):
+                cells = rows[column].cast(pa.string())
+                matches = pc.unique(cells.filter(pc.is_in(cells, wanted)))
+                found.setdefault(column, set()).update(matches.to_pylist())
+    return headings, found

@@ -80,7 +80,7 @@ class Input:
         assert self.pseudonyms
         hider = Hider(self.pseudonyms, self.recording)
         try:
-            yield from hider.batches(self.source.read(watched(self.recording, self.looks)))
+            yield from hider.batches(self.source.read(watched(self.recording, self.looks)), self.source)
         except Exception as error:
             raise hider.error(as_input_error(self.recording, self.source, error)) from None
 
@@ -166,7 +166,7 @@ class Intake:
     def fail(self, recording: Recording, error: InputError) -> None:
         self.failures.append((recording, error))
         if self.strict:
-            raise error
+            raise error from error.__cause__  # not from one in whose place it comes, with names hidden
 
     def conclude(self, files_read: int) -> None:
         """Report what could not be read; if that is everything, as an error."""

@@ -1,12 +1,14 @@
 """The one way through: read, split into parts, then for each part features, fits and analyses; and the report."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
 from playfield.engine import steps
 from playfield.engine.context_steps import labelled_reads, read_context, set_in_context
+from playfield.engine.discretion import paths_left_out
 from playfield.engine.disguise import disguised
 from playfield.engine.planning import Assignment, Lineup
 from playfield.engine.reading import read
@@ -33,13 +35,19 @@ class Performance:
         return self._task(steps.write_report)(self.run)
 
     def compute(self) -> None:
+        job = self.assignment
+        given = [*job.recordings, *job.reference, *(path for paths in job.context.values() for path in paths)]
+        with paths_left_out(given) if self.run.pseudonyms else nullcontext():
+            self._compute()
+
+    def _compute(self) -> None:
         """A part with unusable data is left out with a warning, unless that leaves none."""
         run, job = self.run, self.assignment
         shelves = self._task(read_context)(run, job.context, job.sources, job.options.strict) if job.context else []
-        reads = self._read([*job.files, *(path for paths in job.sets.values() for path in paths)], job.options.strict)
+        reads = self._read(job.recordings, job.options.strict)
         reads = labelled_reads(run, reads, shelves)
         references = self._read(job.reference, strict=True) if job.reference else []
-        lineups = disguised(run, job.lineups, reads) if run.pseudonyms else job.lineups
+        lineups = disguised(run, job, reads) if run.pseudonyms else job.lineups
         parts, failures = steps.split(run, reads, job.featurizer, job.only), []
         sets = {name: self._recordings_at(paths) for name, paths in job.sets.items()}
         for part in (set_in_context(part, shelves) for part in parts):

@@ -60,6 +60,11 @@ class Assignment:
         return self.lineups[0].featurizer
 
     @property
+    def recordings(self) -> list[Path]:
+        """The files to study, with those of the sets."""
+        return [*self.files, *(path for paths in self.sets.values() for path in paths)]
+
+    @property
     def parameters(self) -> dict[str, Any]:
         """What is recorded, so that the run can be repeated from any folder."""
         given = {**self.own_parameters, **self.options.model_dump(include=self.options.model_fields_set - {"registry"})}

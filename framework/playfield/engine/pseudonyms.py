@@ -1,28 +1,53 @@
-"""Stand-ins for the names of players, teams, guilds and files. They replace names as recordings are read."""
+"""Stand-ins for whatever may name somebody, and which kind of stand-in each column gets."""
 
 import hmac
 import re
 import secrets
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-import pyarrow as pa
-
+from playfield.engine import vocabulary
 from playfield.inputs.saving import replacing
-from playfield.model.schemas import CENSUS, EVENTS, PERSONAL, TRACKS
+from playfield.model.schemas import PERSONAL
 
-# These name nobody, and analyses need to know them for what they are. A longer number may be an account.
-_DEFAULT_NAME = re.compile(r"((unnamed ?)?player ?\d{0,3}|client \d+|unknown|\d{1,3})( \(\d+\))?", re.IGNORECASE)
-_NOBODY = re.compile(
-    r"(team[ _]?)?(red|blue|green|gold|yellow|c?t|(counter-)?terrorists?|allies|axis|attack(ers?)?|defen[cs]e"
-    r"|defenders?|home|away|free|spectators?|true|false|yes|no|[a-z]|v?-?\d{1,5}([.,]\d{1,6}){0,3})",
-    re.IGNORECASE,
-)
+NAMES = PERSONAL | {"team": "Team", "squad": "Squad"}
+"""The columns that hold names, each with the kind of its stand-ins."""
+RECORDING = "Recording"
+VALUE = "Value"
+"""The kind for any other column of text, which may hold anything."""
 
-KINDS = PERSONAL | {"team": "Team"}
-KEPT = "Value"  # the kind of what a source carries along, which may be anything
-_CANONICAL = {"tracks": TRACKS, "events": EVENTS, "census": CENSUS}
-_OF_THE_GAME = {"place", *(name for schema in _CANONICAL.values() for name in schema.names)}
+OF_EVENTS = {"event": "Event", "item": "Item", "cause": "Cause"}
+_OF_A_CENSUS = {"region": "Region", "faction": "Faction", "class": "Class", "race": "Race", "observed_as": "Sighting"}
+_KINDS = NAMES | {"recording": RECORDING} | OF_EVENTS | _OF_A_CENSUS
+_OF_THE_WORLD = ("map", "place", "realm")
+KINDS = (*dict.fromkeys(_KINDS.values()), VALUE)
+
+_DIGITS = 8
+_MORE_DIGITS = {"Guild": 14, "Character": 14}  # they come in millions
+_STAND_IN = re.compile(rf"({'|'.join(KINDS)}) [0-9a-f]{{{_DIGITS},}}( \(\d+\))?")
+
+
+def kind_of(column: str) -> str | None:
+    """The kind of a text column's stand-ins, or None if it keeps its text."""
+    return None if column in _OF_THE_WORLD else _KINDS.get(column, VALUE)
+
+
+def is_stand_in(text: str) -> bool:
+    return bool(_STAND_IN.fullmatch(text))
+
+
+def _is_recordings_stand_in(text: str) -> bool:
+    """Sources see a file under its stand-in, and name rows after it: also rows of another file, such as its events."""
+    return text.startswith(f"{RECORDING} ") and is_stand_in(text)
+
+
+_NAMES_NOBODY: dict[str, Callable[[str], bool]] = {
+    "Player": vocabulary.is_default_name,
+    **dict.fromkeys(("Team", "Squad", VALUE), vocabulary.is_neutral_label),
+    **dict.fromkeys(OF_EVENTS.values(), vocabulary.is_of_a_game),
+    **dict.fromkeys(_OF_A_CENSUS.values(), vocabulary.is_of_a_census),
+}
 
 
 @dataclass(frozen=True)
@@ -34,25 +59,18 @@ class Pseudonyms:
     @classmethod
     def kept_in(cls, folder: Path) -> "Pseudonyms":
         """Call it while holding the registry's write lock."""
-        if not (path := folder / "secret").exists():
+        path = folder / "secret"
+        if not path.exists():
             with replacing(path) as stream:
                 stream.write(secrets.token_bytes(32))
         return cls(path.read_bytes())
 
-    def of(self, kind: str, name: str) -> str:
-        if kind == "Player" and _DEFAULT_NAME.fullmatch(name):
-            return name
-        if kind in ("Team", KEPT) and _NOBODY.fullmatch(name):
-            return name
-        digest = hmac.digest(self.secret, name.encode(errors="replace"), "sha256").hex()
-        return (
-            f"{kind} {digest[: 8 if kind in ('Player', 'Recording', 'Team', KEPT) else 14]}"  # guilds come in millions
-        )
+    def of(self, kind: str, text: str) -> str:
+        """Its stand-in, or the text itself if it is known to name nobody."""
+        if _is_recordings_stand_in(text) or (kind in _NAMES_NOBODY and _NAMES_NOBODY[kind](text)):
+            return text
+        return self.stand_in(kind, text)
 
-
-def naming_columns(table: str, schema: pa.Schema) -> dict[str, str]:
-    """The columns that may name somebody, each with the kind of its stand-ins."""
-    texts = (pa.string(), pa.large_string())
-    kept = [c.name for c in schema if c.name not in _OF_THE_GAME and getattr(c.type, "value_type", c.type) in texts]
-    known = {name: kind for name, kind in (KINDS | {"recording": "Recording"}).items() if name in schema.names}
-    return dict.fromkeys(kept if table in _CANONICAL else (), KEPT) | known
+    def stand_in(self, kind: str, text: str) -> str:
+        digest = hmac.digest(self.secret, text.encode(errors="replace"), "sha256").hex()
+        return f"{kind} {digest[: _MORE_DIGITS.get(kind, _DIGITS)]}"

@@ -12,6 +12,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Protocol
 
+from playfield.engine.discretion import Discretion
 from playfield.engine.helpers import Helpers
 from playfield.engine.pseudonyms import Pseudonyms
 from playfield.inputs import archives, scratch
@@ -64,6 +65,7 @@ class Run:
         self.id = secrets.token_hex(6)
         self.reuse = reuse
         self.pseudonyms: Pseudonyms | None = None
+        self.discretion: Discretion | None = None
         self.workers: Workers | None = None
         """Other processes to hand work to, if there are any."""
         self.helpers: Helpers | None = None
@@ -92,6 +94,7 @@ class Run:
         if parameters.get("anonymise"):
             with run.database.writing():
                 run.pseudonyms = Pseudonyms.kept_in(run.database.folder)
+            run.discretion = Discretion(run.pseudonyms)
         with run._tidied_afterwards(), run.database.kept_open(), liveness.held(run.database, run.id):
             run.journal.begin(
                 parameters.get("tags") or (),
@@ -177,6 +180,9 @@ class Run:
         if recipe.key in self.steps and self.steps[recipe.key].part == part:
             return recipe.key
         entry = installed().entries.get((plugin.role, plugin.name))
+        if self.discretion and entry and not entry.distribution_version:  # it would be the name of a plugin file
+            entry = None
+        parameters = self.discretion.parameters(plugin) if self.discretion else plugin.params.model_dump(mode="json")
         cites = [*dict.fromkeys([*plugin.cites, *stored.details.get("cites", ())])]
         self.plugins[recipe.key] = plugin
         self.steps[recipe.key] = StepRecord(
@@ -186,9 +192,9 @@ class Run:
             plugin_version=plugin.version,
             distribution=f"{entry.distribution} {entry.distribution_version}" if entry else "",
             code_hash=code_hash(type(plugin)),
-            parameters=plugin.params.model_dump(mode="json"),
+            parameters=parameters,
             facts=recipe.facts,
-            details={**stored.details, "method": _method(plugin), "cites": cites},
+            details={**stored.details, "method": _method(plugin, parameters), "cites": cites},
             seconds=seconds or 0.0,
             made_by=self.id,
             parents=recipe.parents,
@@ -209,9 +215,8 @@ class Run:
         return self.store.load(self.stored(key), self.loaded)
 
 
-def _method(plugin: Plugin) -> str:
+def _method(plugin: Plugin, params: Mapping[str, Any]) -> str:
     """A plugin that has no sentence of its own for the methods paragraph gets a plain one."""
-    params = plugin.params.model_dump(mode="json")
     if plugin.method or plugin.role not in ("featurizer", "factorizer"):
         return plugin.method.format_map(params)
     settings = ", ".join(f"{name} = {value}" for name, value in params.items())

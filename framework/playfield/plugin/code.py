@@ -4,7 +4,7 @@ import hashlib
 import importlib.util
 import secrets
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -99,12 +99,14 @@ def _roots(name: str, importers_folder: Path | None) -> list[Path]:
     return [root for root in dict.fromkeys(roots) if root.exists()]
 
 
-def _places(name: str) -> list[str | None]:
+def _places(name: str) -> Sequence[str | None]:
     if name in sys.modules:
         module = sys.modules[name]
-        return list(getattr(module, "__path__", ())) or [getattr(module, "__file__", None)]
+        return [*getattr(module, "__path__", [getattr(module, "__file__", None)])]
     spec = importlib.util.find_spec(name)
-    return list(spec.submodule_search_locations or [spec.origin]) if spec else []
+    if spec is None:
+        return []
+    return list(spec.submodule_search_locations) if spec.submodule_search_locations else [spec.origin]
 
 
 def _files(roots: list[Path]) -> dict[str, Path]:

@@ -77,6 +77,8 @@ class Source(Plugin):
     role = "source"
     in_processes: ClassVar[bool] = False
     """Whether many files may be read in other processes, each with a copy of the source. Otherwise threads do it."""
+    impersonal: ClassVar[Sequence[str]] = ()
+    """Columns of text that only the game or the format fills, never a person. `--anonymise` leaves them as they are."""
     decided: Mapping[str, Any] = {}
     """What `survey` decided for the recording that is being read or described."""
 

@@ -20,6 +20,7 @@ from playfield.model.findings import in_reading_order, verdict
 from playfield.model.records import RunRecord, StepRecord, findings_by_part, part_title
 from playfield.plugin.catalog import installed
 from playfield.plugin.view import View, templates
+from playfield.registry.privacy import is_anonymised, shareable_inputs, shareable_run
 from playfield.registry.queries import Queries
 from playfield.registry.store import Store
 from playfield.registry.tables import gather_table
@@ -77,10 +78,9 @@ def figures(registry: Queries, run: RunRecord) -> dict[str, Any]:
 
 def views(registry: Queries, run: RunRecord) -> list[tuple[View, list[str]]]:
     """Each part that was analysed, as sections see it, with its findings."""
-    steps, inputs, store = registry.steps(run.id), registry.inputs(run.id), Store(registry.folder)
-    if run.parameters.get("anonymise"):  # the record keeps the real paths and options, for `rerun`
-        run = replace(run, parameters={"anonymise": True})
-        inputs = [replace(item, path=item.name, member=None) for item in inputs]
+    steps, store = registry.steps(run.id), Store(registry.folder)
+    inputs = shareable_inputs(run, registry.inputs(run.id))
+    run = replace(shareable_run(run), report=None) if is_anonymised(run) else run
     found, made = findings_by_part(steps), []
     for part, findings in found[:_MOST_PARTS]:
         own = _steps_of(part, steps)

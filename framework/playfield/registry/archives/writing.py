@@ -4,9 +4,10 @@ import hashlib
 import io
 import json
 import zipfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 from playfield.inputs.recordings import Recording
 from playfield.inputs.saving import replacing
@@ -14,6 +15,7 @@ from playfield.model.errors import InputError, RegistryError, UsageError
 from playfield.model.records import InputRecord, RunRecord
 from playfield.registry.archives import manifest
 from playfield.registry.archives.crate import described
+from playfield.registry.privacy import is_anonymised, shareable_inputs, shareable_run, without_text
 from playfield.registry.queries import Queries
 from playfield.registry.store import Store
 
@@ -22,12 +24,12 @@ def pack(registry: Queries, run: RunRecord, report: bytes, path: Path, with_inpu
     if run.status != "completed":
         raise RegistryError(f"Run {run.id} cannot be packed: its status is {run.status}.")
     runs = list(_with_ancestors(registry, run))[::-1]
-    anonymised = bool(run.parameters.get("anonymise"))
+    anonymised = is_anonymised(run)
     if anonymised and with_inputs:
         raise UsageError(
             f"Run {run.id} is anonymised, and its recordings hold the real names. Leave out --with-inputs."
         )
-    if anonymised and (runs[0].parameters.get("from_run") or not all(one.parameters.get("anonymise") for one in runs)):
+    if anonymised and (runs[0].parameters.get("from_run") or not all(map(is_anonymised, runs))):
         raise UsageError(
             f"Run {run.id} is anonymised, but builds on a run that is not, or that was deleted, whose results may hold "
             "real names. Run that one with --anonymise too."
@@ -62,26 +64,18 @@ def _with_ancestors(registry: Queries, run: RunRecord) -> Iterator[RunRecord]:
 
 
 def _run(registry: Queries, run: RunRecord, anonymised: bool) -> manifest.Run:
-    inputs = [vars(item) for item in registry.inputs(run.id)]
-    parameters = dict(run.parameters)
+    inputs = shareable_inputs(run, registry.inputs(run.id))
     if anonymised:
-        inputs = [i | {"path": i["name"], "member": None, "error": i["error"] and "unreadable"} for i in inputs]
-        parameters = _without_text(parameters) | {"from_run": parameters.get("from_run")}
-    return manifest.Run.model_validate(
-        vars(run) | {"parameters": parameters, "inputs": inputs, "steps": registry.steps(run.id)}
-    )
+        inputs = [replace(item, error=item.error and "unreadable") for item in inputs]
+    return manifest.Run.model_validate(vars(shareable_run(run)) | {"inputs": inputs, "steps": registry.steps(run.id)})
 
 
 def _step(step: manifest.Step, anonymised: bool) -> manifest.Step:
     """Sources see files as they are, so their parameters may hold real names."""
     changes = {"details": {name: value for name, value in step.details.items() if name != "in_place"}}
     if anonymised and step.kind == "read":
-        changes |= {"parameters": _without_text(step.parameters), "facts": {"files": step.facts.get("files", {})}}
+        changes |= {"parameters": without_text(step.parameters), "facts": {"files": step.facts.get("files", {})}}
     return step.model_copy(update=changes)
-
-
-def _without_text(parameters: Mapping[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in parameters.items() if isinstance(value, int | float)}
 
 
 def _add_recording(archive: zipfile.ZipFile, registry: Queries, run: RunRecord, item: InputRecord) -> tuple[int, str]:

@@ -37,7 +37,7 @@ def read_roster(recording: Recording, encoding: str | None, when: datetime | dat
     if isinstance(stated, int | float) and _EARLIEST_MS <= stated <= _LATEST_MS:
         seconds = stated / 1000
     elif stated is not None:
-        warnings.append(f"its lastModified, {str(stated)[:40]}, is no time in milliseconds since the game came out.")
+        warnings.append(f"its lastModified, {str(stated)[:40]!r}, is no time in milliseconds since the game came out.")
 
     rows, rejects = [], Rejects("member")
     for number, member in enumerate(roster["members"], 1):

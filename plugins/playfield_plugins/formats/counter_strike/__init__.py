@@ -14,6 +14,7 @@ class CounterStrike2(Source):
 
     name = "cs2"
     gives = "tracks"
+    impersonal = ("event", "item", "cause")
 
     class Params(Source.Params):
         tick_step: int = Field(default=8, ge=1, le=64, description="Keep one tick in this many; 64 make a second.")

@@ -11,6 +11,7 @@ class Quake3(Source):
 
     name = "quake3"
     gives = "tracks"
+    impersonal = ("event", "item", "cause")
     in_processes = True
 
     def recognises(self, recording: Recording) -> float:

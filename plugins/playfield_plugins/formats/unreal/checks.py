@@ -23,7 +23,8 @@ def doubts(recording: Recording, demo: Demo, given: Given) -> list[str]:
     stated = [f"ut99_{name}" for name, size in given._asdict().items() if size]
     advice = f"Try without {' and '.join(stated)}." if stated else "A mod may have changed how players are sent."
     embodied = {key for _, key in demo.bodies}
-    missing = [name for key, name in demo.names.items() if key not in embodied]
+    spelt = repr if recording.alias else str  # `--anonymise` hides what is quoted
+    missing = [spelt(name) for key, name in demo.names.items() if key not in embodied]
     problems = []
     if missing:
         problems.append(f"no positions were found for {', '.join(missing)}")
@@ -33,10 +34,10 @@ def doubts(recording: Recording, demo: Demo, given: Given) -> list[str]:
         raise recording.error(f"no player could be read: {'; '.join(problems)}. {advice}")
     if not demo.bodies:
         problems.append("no player was found")
-    if garbled := [demo.names[key] for key in sorted(embodied) if not _is_named(demo, key)]:
+    if garbled := [spelt(demo.names[key]) for key in sorted(embodied) if not _is_named(demo, key)]:
         problems.append(f"a name is not text; that player is listed as {', '.join(garbled)}")
     if doubled := _doubled(demo):
-        problems.append(f"two bodies at once were read for {', '.join(doubled)}")
+        problems.append(f"two bodies at once were read for {', '.join(map(spelt, doubled))}")
     if _share(demo, wire.OVERRUN) > _TOLERATED_OVERRUNS or clean_share(demo) < 0.95:
         share = np.floor(1000 * clean_share(demo)) / 1000
         problems.append(f"only {share:.1%} of the players' data was read cleanly, so positions may be missing or wrong")

@@ -6,7 +6,7 @@ import pyarrow as pa
 from pydantic import BaseModel
 
 ROWS = "rows"
-ID, GUILD, GROUP = "player", "guild", "group"  # `--anonymise` hides the first two, by these names
+ID, GUILD, TEAM, GROUP = "player", "guild", "team", "group"  # `--anonymise` chooses its stand-ins by these names
 MEASURE = "value."  # before each heading, so that none can clash with a name that has a meaning
 
 

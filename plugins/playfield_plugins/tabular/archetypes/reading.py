@@ -11,7 +11,7 @@ from playfield import Batch, Recording
 from playfield.tables import Chunk, Table, Vocabulary, normal
 from playfield.words import counted, listed
 from playfield_plugins.numerics.arrays import Floats, Matrix
-from playfield_plugins.tabular.archetypes.layout import GROUP, GUILD, ID, MEASURE, ROWS, Layout
+from playfield_plugins.tabular.archetypes.layout import GROUP, GUILD, ID, MEASURE, ROWS, TEAM, Layout
 from playfield_plugins.tabular.archetypes.source import AnyTable
 
 MOST_COLUMNS = 2000
@@ -61,7 +61,7 @@ class Reader:
 
         places = named or [place for place in others if place not in identifiers + texts]
         self.measures = {MEASURE + self._header[place]: place for place in places}
-        group = GUILD if _NAMES_PEOPLE.fullmatch(normal(params.compare or "")) or compare == id_place else GROUP
+        group = GUILD if compare == id_place else _group_column(params.compare or "")
         self._labels = {name: place for name, place in ((ID, id_place), (group, compare)) if place is not None}
         table.columns = self.measures | self._labels
         table.numeric = list(self.measures)
@@ -69,7 +69,7 @@ class Reader:
         table.params = table.params.model_copy(update={"decimal": decimal})
 
         def headings(some: list[int]) -> list[str]:
-            return [] if named else [self._header[p] for p in some if p != id_place and self._header[p]]
+            return [] if named else [self._unused_heading(p) for p in some if p != id_place and self._header[p]]
 
         self._layout = Layout(
             id=None if id_place is None else self._header[id_place] or "id",
@@ -78,6 +78,9 @@ class Reader:
             texts=headings(texts),
             chosen=bool(named),
         )
+
+    def _unused_heading(self, place: int) -> str:
+        return f"column {place + 1}" if self._recording.alias else self._header[place]
 
     def batches(self) -> Iterator[Batch]:
         if len(self.measures) < 2:
@@ -182,6 +185,12 @@ class Reader:
 
     def _has(self) -> str:
         return f"Its columns are {listed([repr(heading[:40]) for heading in self._header if heading], 30)}"
+
+
+def _group_column(heading: str) -> str:
+    if _NAMES_PEOPLE.fullmatch(normal(heading)):
+        return GUILD
+    return TEAM if re.search("team|squad|club", normal(heading)) else GROUP
 
 
 def _pieces(chunk: Chunk) -> Iterator[Chunk]:

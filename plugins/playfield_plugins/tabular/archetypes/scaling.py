@@ -14,7 +14,7 @@ from playfield import Features, InputError, Result
 from playfield.words import counted, listed
 from playfield_plugins.numerics.arrays import Flags, Floats, Indexes, Matrix
 from playfield_plugins.numerics.threads import map_ahead
-from playfield_plugins.tabular.archetypes.layout import GROUP, GUILD, ID, MEASURE, Layout
+from playfield_plugins.tabular.archetypes.layout import GROUP, GUILD, ID, MEASURE, TEAM, Layout
 
 _FEWEST_ROWS = 5
 _MOST_DOUBLE_CELLS = 1 << 24  # a larger matrix is kept in single precision
@@ -170,7 +170,7 @@ def _scale_of(heading: str, filled: Floats, scale: str, clips: bool) -> Scale:
 
 
 def _labels(batches: list[pa.Table]) -> pa.Table:
-    names = {"row": "row", "recording": "recording", ID: "id", GROUP: "group", GUILD: "group"}
+    names = {"row": "row", "recording": "recording", ID: "id", GROUP: "group", GUILD: "group", TEAM: "group"}
     pieces = (rows.select([name for name in names if name in rows.column_names]) for rows in batches)
     labels = pa.concat_tables(pieces, promote_options="permissive").replace_schema_metadata()
     labels = labels.rename_columns([names[name] for name in labels.column_names])
