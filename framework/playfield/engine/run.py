@@ -12,14 +12,17 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Protocol
 
+from playfield.engine.discretion import Discretion
 from playfield.engine.helpers import Helpers
 from playfield.engine.pseudonyms import Pseudonyms
+from playfield.inputs import archives, scratch
 from playfield.inputs.ahead import in_background
 from playfield.model.errors import RegistryError, explain
 from playfield.model.records import StepRecord, about
 from playfield.model.results import Result
 from playfield.plugin import keys
 from playfield.plugin.catalog import installed
+from playfield.plugin.code import code_hash
 from playfield.plugin.interfaces import Plugin
 from playfield.registry import liveness, upkeep
 from playfield.registry.database import Database
@@ -62,6 +65,7 @@ class Run:
         self.id = secrets.token_hex(6)
         self.reuse = reuse
         self.pseudonyms: Pseudonyms | None = None
+        self.discretion: Discretion | None = None
         self.workers: Workers | None = None
         """Other processes to hand work to, if there are any."""
         self.helpers: Helpers | None = None
@@ -90,7 +94,8 @@ class Run:
         if parameters.get("anonymise"):
             with run.database.writing():
                 run.pseudonyms = Pseudonyms.kept_in(run.database.folder)
-        with run.database.kept_open(), liveness.held(run.database, run.id):
+            run.discretion = Discretion(run.pseudonyms)
+        with run._tidied_afterwards(), run.database.kept_open(), liveness.held(run.database, run.id):
             run.journal.begin(
                 parameters.get("tags") or (),
                 flow=flow,
@@ -111,7 +116,21 @@ class Run:
                 if run.helpers:
                     run.helpers.stop()
             run.journal.end("completed", warnings=run.warnings)
-        upkeep.collect(run.database)
+
+    @contextmanager
+    def _tidied_afterwards(self) -> Iterator[None]:
+        try:
+            yield
+        except BaseException:
+            self.store.close()
+            archives.forget()
+            with suppress(RegistryError, OSError):  # the first error is the one to show
+                upkeep.tidy(self.database, after_failure=True)
+            raise
+        finally:
+            scratch.remove_abandoned()  # the run's helpers have just been killed
+        upkeep.tidy(self.database)
+        upkeep.collect(self.database)
 
     def recipe(self, kind: str, plugin: Plugin, parents: Sequence[str] = (), **facts: Any) -> Recipe:
         """Without reuse, steps get keys of their own, so that earlier results stay as they are."""
@@ -161,6 +180,9 @@ class Run:
         if recipe.key in self.steps and self.steps[recipe.key].part == part:
             return recipe.key
         entry = installed().entries.get((plugin.role, plugin.name))
+        if self.discretion and entry and not entry.distribution_version:  # it would be the name of a plugin file
+            entry = None
+        parameters = self.discretion.parameters(plugin) if self.discretion else plugin.params.model_dump(mode="json")
         cites = [*dict.fromkeys([*plugin.cites, *stored.details.get("cites", ())])]
         self.plugins[recipe.key] = plugin
         self.steps[recipe.key] = StepRecord(
@@ -169,10 +191,10 @@ class Run:
             plugin=plugin.name,
             plugin_version=plugin.version,
             distribution=f"{entry.distribution} {entry.distribution_version}" if entry else "",
-            code_hash=keys.code_hash(type(plugin)),
-            parameters=plugin.params.model_dump(mode="json"),
+            code_hash=code_hash(type(plugin)),
+            parameters=parameters,
             facts=recipe.facts,
-            details={**stored.details, "method": _method(plugin), "cites": cites},
+            details={**stored.details, "method": _method(plugin, parameters), "cites": cites},
             seconds=seconds or 0.0,
             made_by=self.id,
             parents=recipe.parents,
@@ -194,9 +216,8 @@ class Run:
         return self.store.load(self.stored(key), self.loaded)
 
 
-def _method(plugin: Plugin) -> str:
+def _method(plugin: Plugin, params: Mapping[str, Any]) -> str:
     """A plugin that has no sentence of its own for the methods paragraph gets a plain one."""
-    params = plugin.params.model_dump(mode="json")
     if plugin.method or plugin.role not in ("featurizer", "factorizer"):
         return plugin.method.format_map(params)
     settings = ", ".join(f"{name} = {value}" for name, value in params.items())

@@ -29,8 +29,8 @@ class Archive:
         if sum(entry.file_size for entry in file.infolist()) > most:  # zipfile never reads past a stated size
             raise ValueError(f"it expands to over {most >> 20:,} MB, the limit for an archive of its size")
         text = self._record(manifest.MANIFEST)
-        if (format := json.loads(text)["format"]) != manifest.FORMAT:
-            raise ValueError(f"it has format {format}, and this Playfield reads {manifest.FORMAT}; upgrade Playfield")
+        if (format := json.loads(text)["format"]) not in range(1, manifest.FORMAT + 1):
+            raise ValueError(f"it has format {format}, and this one reads up to {manifest.FORMAT}; upgrade Playfield")
         entities = json.loads(self._record(manifest.CRATE))["@graph"]
         self._hashes = {entity["@id"]: entity["sha256"] for entity in entities if "sha256" in entity}
         for member in (manifest.MANIFEST, manifest.REPORT):

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-FORMAT = 1
+FORMAT = 2  # as 1, with steps of the kind `ledger`
 MANIFEST, CRATE, REPORT = "playfield.json", "ro-crate-metadata.json", "report.html"
 
 Hash = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]

@@ -11,6 +11,7 @@ class Quake3(Source):
 
     name = "quake3"
     gives = "tracks"
+    impersonal = ("event", "item", "cause", "game_type")
     in_processes = True
 
     def recognises(self, recording: Recording) -> float:
