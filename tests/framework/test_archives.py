@@ -108,7 +108,7 @@ def first_result(members):
 FAULTS = {
     "does not match its hash": lambda _, members: members.update({first_result(members): b"other"}),
     "it lacks results/": lambda _, members: members.pop(first_result(members)),
-    "upgrade Playfield": lambda record, _: record.update(format=2),
+    "upgrade Playfield": lambda record, _: record.update(format=3),
     "malformed at steps.0.files": lambda record, _: record["steps"][0]["files"].update(a="../../escaped.npy"),
     "malformed at runs.0.id": lambda record, _: record["runs"][0].update(id="../escaped"),
     "cycle": lambda record, _: record["steps"][0].update(parents=[record["steps"][-1]["key"]]),
