@@ -46,6 +46,7 @@ def test_each_step_is_taken_once_and_the_run_is_a_flow_run(arguments, registry):
         ("read", False),
         ("state", False),
         ("features", False),
+        ("ledger", False),
     ]
     assert (len(stored.inputs(run.id)), len(run.warnings)) == (2, 1)
     assert [one["report"] for one in shown] == [run.report]

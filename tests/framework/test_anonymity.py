@@ -123,7 +123,7 @@ def test_regions(logs, registry, shared, caplog):
     assert "rocket_splash" in distinct(stored, run, "events", "cause")
     assert len(distinct(stored, run, "players", "player")) == 1
     assert sum(stored.table(run, "regions")["deaths"].to_pylist()) == 2
-    assert "only the list '…' was read" in caplog.text
+    assert "--set list='…'" in caplog.text
 
 
 def test_styles(logs, registry, shared):
@@ -250,7 +250,7 @@ def test_a_guild_is_found_in_lower_case_and_by_its_stand_in(samples, registry):
     def chosen(name):
         path = samples / "cases/claims/guild_names.csv.gz"
         stored, run = run_study("guilds", path, registry, k=2, guild=name, anonymise=True, settings={"resamples": 0})
-        return stored.steps(run)[-1].parameters["guild"]
+        return next(step.parameters["guild"] for step in stored.steps(run) if "guild" in step.parameters)
 
     (stand_in,) = chosen("amber lantern")
     assert stand_in == Pseudonyms((registry.with_suffix(".files") / "secret").read_bytes()).of("Guild", "Amber Lantern")

@@ -119,7 +119,7 @@ def test_a_key_follows_what_the_plugin_imports_or_declares_and_what_those_requir
     assert key_after_restart() != first
 
 
-@pytest.mark.parametrize("library", ["awpy", "trimesh", "shapely", "llvmlite", "et_xmlfile"])
+@pytest.mark.parametrize("library", ["awpy", "dateparser", "shapely", "llvmlite", "et_xmlfile"])
 def test_a_built_in_plugins_key_follows_playfields_libraries(site, library):
     first = key_after_restart(role="source", name="cs2")
     install(site, library, "1000")

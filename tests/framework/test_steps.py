@@ -38,7 +38,7 @@ def computed(registry, outcome):
 
 def test_only_what_a_change_affects_is_computed_again(bots, tmp_path, registry):
     (demo := tmp_path / "a.dm_71").write_bytes(bots.read_bytes())
-    everything = ["read", "state", "features", "fit", "analysis"]
+    everything = ["read", "state", "features", "fit", "analysis", "ledger"]
     assert computed(registry, regions(demo, registry=registry)) == everything
     assert computed(registry, regions(demo, registry=registry)) == []
     assert computed(registry, regions(demo, k=4, registry=registry)) == everything[3:]
@@ -91,7 +91,7 @@ def test_a_failure_is_recorded_and_its_finished_steps_are_kept(bots, registry):
     failed = playfield.Registry(registry).run("latest")
     assert failed.status == "failed"
     assert "k=300" in failed.error
-    assert computed(registry, regions(bots, registry=registry)) == ["fit", "analysis"]
+    assert computed(registry, regions(bots, registry=registry)) == ["fit", "analysis", "ledger"]
 
 
 def test_a_damaged_result_is_never_used_and_is_made_again(bots, registry):

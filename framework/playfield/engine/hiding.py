@@ -25,7 +25,7 @@ _UNMISTAKABLE_LETTERS = 5  # a name this long is hardly part of a longer word by
 # Whatever a message takes from a file stands in quotes, or in an option that it suggests.
 _QUOTED = r"""(?<!\w)(?P<quoted>'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")(?!\w)"""
 _SHELL_WORD = r"""(?:'[^']*'|"[^"]*"|[^\s'"])+(?<![.,;])"""
-_SUGGESTED = rf"(?P<option>--keep |--column (?='?\w+=))(?P<argument>{_SHELL_WORD})"
+_SUGGESTED = rf"(?P<option>--keep |--column (?='?\w+=)|--set (?='?list=))(?P<argument>{_SHELL_WORD})"
 _FROM_THE_FILE = re.compile(f"{_SUGGESTED}|{_QUOTED}")
 _EXPLANATION = {"file", "column", "read_as", "to_change"}  # the table `columns`
 
@@ -73,7 +73,7 @@ class Hider:
         if found["option"] == "--keep ":
             return found[0] if _is_plain(argument) else f"--keep {_LEFT_OUT!r}"
         ours, _, theirs = argument.partition("=")
-        return found[0] if _is_plain(theirs) else f"--column {ours}={_LEFT_OUT!r}"
+        return found[0] if _is_plain(theirs) else f"{found['option']}{ours}={_LEFT_OUT!r}"
 
     def _rows(self, rows: pa.Table, source: Source) -> pa.Table:
         if {*rows.column_names} == _EXPLANATION:
