@@ -22,7 +22,16 @@ if TYPE_CHECKING:
     from playfield.model.schemas import CENSUS, EVENTS, TRACKS
     from playfield.plugin.context import ContextSource
     from playfield.plugin.hookspecs import hookimpl
-    from playfield.plugin.interfaces import Analysis, Factorizer, Featurizer, Section, Simulator, Source, Study
+    from playfield.plugin.interfaces import (
+        Analysis,
+        Factorizer,
+        Featurizer,
+        Preparer,
+        Section,
+        Simulator,
+        Source,
+        Study,
+    )
     from playfield.plugin.view import View
     from playfield.plugin.workflow import Flag, Plan, Use, Workflow
     from playfield.stored import Registry
@@ -50,6 +59,7 @@ __all__ = [
     "Plan",
     "PlayfieldError",
     "PlayfieldWarning",
+    "Preparer",
     "Recording",
     "Registry",
     "RegistryError",
@@ -89,7 +99,16 @@ _HOMES = {
     "model.schemas": ("CENSUS", "EVENTS", "TRACKS"),
     "plugin.context": ("ContextSource",),
     "plugin.hookspecs": ("hookimpl",),
-    "plugin.interfaces": ("Analysis", "Factorizer", "Featurizer", "Section", "Simulator", "Source", "Study"),
+    "plugin.interfaces": (
+        "Analysis",
+        "Factorizer",
+        "Featurizer",
+        "Preparer",
+        "Section",
+        "Simulator",
+        "Source",
+        "Study",
+    ),
     "plugin.view": ("View",),
     "plugin.workflow": ("Flag", "Plan", "Use", "Workflow"),
     "stored": ("Registry",),

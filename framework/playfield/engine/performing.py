@@ -69,6 +69,7 @@ class Performance:
     def _study(self, lineup: Lineup, part: steps.Part, references: Sequence[str]) -> list[str]:
         """Gives the keys of the features and the analyses."""
         run = self.run
+        part = steps.prepared(run, part, lineup.preparers)
         borrowed = steps.borrow(run, lineup.stored, part) if lineup.stored else None
         like = borrowed.state if borrowed else None
         if lineup.reference and not borrowed:
@@ -119,7 +120,8 @@ class Performance:
         parts: Mapping[str, steps.Part] = {part_title(p.where): p for p in steps.split(self.run, reads, featurizer)}
         if part_title(part.where) not in parts:
             raise InputError(f"The reference is of another {featurizer.split_by}: {', '.join(parts)}.")
-        return self._task(steps.fit_state)(self.run, featurizer, parts[part_title(part.where)])
+        reference = steps.prepared(self.run, parts[part_title(part.where)], self.assignment.lineups[0].preparers)
+        return self._task(steps.fit_state)(self.run, featurizer, reference)
 
     def _task(self, step: Step) -> Step:
         task: Step = self.as_task(step)

@@ -12,7 +12,7 @@ from playfield.model.errors import UsageError
 from playfield.model.params import validated
 from playfield.model.records import StepRecord, main_fit
 from playfield.plugin.catalog import installed
-from playfield.plugin.interfaces import Analysis, Factorizer, Featurizer, Source
+from playfield.plugin.interfaces import Analysis, Factorizer, Featurizer, Preparer, Source
 from playfield.plugin.needs import check_pairing, in_order
 from playfield.plugin.settings import Settings
 from playfield.plugin.workflow import Plan, RunOptions, Use, Workflow
@@ -36,6 +36,11 @@ class Lineup:
     reference: Featurizer[Any] | None = None
     stored: Sequence[StepRecord] = ()
     """The steps of the run whose fit is applied, if any."""
+
+    @property
+    def preparers(self) -> list[Preparer]:
+        users: list[Featurizer[Any] | Analysis] = [self.featurizer, *self.analyses, *self.for_each_fit]
+        return [kind() for kind in dict.fromkeys(user.preparer for user in users) if kind]
 
 
 @dataclass(frozen=True, kw_only=True)

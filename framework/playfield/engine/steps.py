@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, cast
 
@@ -11,13 +12,14 @@ import numpy as np
 from playfield.engine.context import context_of, stored_file
 from playfield.engine.run import Run
 from playfield.engine.workers import SpreadDataset, distinct_in_each, fit_into, spread_tallies
-from playfield.model.dataset import Dataset
+from playfield.model.dataset import Batch, Dataset
 from playfield.model.errors import InputError, UsageError, unknown
 from playfield.model.records import StepRecord, about, main_fit, part_title
 from playfield.model.results import Factorization, Features, Result
 from playfield.model.schemas import EVENTS
-from playfield.plugin.interfaces import Analysis, Factorizer, Featurizer, Study
+from playfield.plugin.interfaces import Analysis, Factorizer, Featurizer, Preparer, Study
 from playfield.registry.queries import Queries
+from playfield.registry.store import Stored
 from playfield.registry.tables import dataset_of
 from playfield.report.page import first_report
 
@@ -74,13 +76,29 @@ class Borrowed:
 
 def borrow(run: Run, stored: Sequence[StepRecord], part: Part) -> Borrowed:
     """Let this run build on another's steps for the same part."""
-    own = [step for step in stored if step.kind != "read" and step.part == part.where]
+    own = [step for step in stored if step.kind not in ("read", "prepare") and step.part == part.where]
     if not any(step.kind == "fit" for step in own):
         fitted = ", ".join(dict.fromkeys(part_title(step.part) for step in stored if step.kind == "fit"))
         raise InputError(f"The stored run has no result for it, only for: {fitted}.")
     run.borrowed |= {step.key: step for step in own}
     states, analyses = ([step.key for step in own if step.kind == kind] for kind in ("state", "analysis"))
     return Borrowed(states[-1], main_fit(own).key, analyses)
+
+
+def prepared(run: Run, part: Part, preparers: Sequence[Preparer]) -> Part:
+    """The part with the steps that hold its prepared tables."""
+
+    def save(preparer: Preparer, read: str) -> Stored:
+        batches = dataset_of(run.store, [run.stored(read)]).batches(preparer.takes)
+        return run.store.save_batches(Batch({preparer.gives: preparer.prepare(rows)}) for rows in batches)
+
+    keys = [
+        run.stored_step(run.recipe("prepare", preparer, [read]), partial(save, preparer, read), {})
+        for preparer in preparers
+        for read in part.reads
+        if run.store.count_rows(run.stored(read), preparer.takes)
+    ]
+    return replace(part, reads=[*part.reads, *keys])
 
 
 def fit_state(run: Run, featurizer: Featurizer[Any], part: Part, like: str | None = None) -> str:

@@ -55,6 +55,18 @@ class Dataset:
         """Only the rows that have these values."""
         return Dataset(self._readers, self._where | values)
 
+    def with_derived(self, table: str, source: str, derive: Callable[[pa.Table], pa.Table]) -> Dataset:
+        """Itself if it holds the table; else a dataset that derives it from each batch of `source` when asked."""
+        if next(self.batches(table, ()), None) is not None:
+            return self
+
+        def read(reader: Reader, name: str, columns: Sequence[str] | None) -> Iterator[pa.Table]:
+            if name != table:
+                return reader(name, columns)
+            return (_selected(derive(rows), columns) for rows in reader(source, None) if len(rows))
+
+        return Dataset([partial(read, reader) for reader in self._readers], self._where)
+
     def batches(self, table: str, columns: Sequence[str] | None = None) -> Iterator[pa.Table]:
         """The table's rows, in batches that are not empty. Columns that a recording lacks are left out."""
         needed = None if columns is None else list(dict.fromkeys([*columns, *self._where, _IDENTITY]))

@@ -55,7 +55,7 @@ class StepRecord:
 
     key: str
     kind: str
-    """`read`, `state`, `features`, `fit`, `analysis` or `ledger`."""
+    """`read`, `prepare`, `state`, `features`, `fit`, `analysis` or `ledger`."""
     plugin: str
     plugin_version: str
     distribution: str

@@ -118,18 +118,36 @@ class Source(Plugin):
         return Result(values={"format": self.name, **rows}, warnings=warnings)
 
 
+class Preparer(Plugin):
+    """Derives the table `gives` from the table `takes`. It is stored once for each file, for all studies to share."""
+
+    role = "preparer"
+
+    @abstractmethod
+    def prepare(self, rows: pa.Table) -> pa.Table:
+        """From one batch alone. Keep the column that studies are split by, such as `map`."""
+
+
 class Featurizer(Plugin, Generic[Tally]):
     """Turns rows into a matrix, a batch at a time, so that the rows need never fit in memory."""
 
     role = "featurizer"
     split_by: ClassVar[str | None] = None
     """A column whose values must never be pooled, such as `map`: each gets a result of its own."""
+    preparer: ClassVar[type[Preparer] | None] = None
+    """The data that it is given then holds the preparer's table too."""
 
     def __init_subclass__(cls, **options: Any) -> None:
         """Users may hand any featurizer a table, though its methods always get a Dataset."""
         super().__init_subclass__(**options)
         for name in ("fit", "adapt"):
-            _convert_argument(cls, name, lambda self, *given: as_dataset(given[-1], self.takes, self.split_by))
+            _convert_argument(cls, name, lambda self, *given: self._as_dataset(given[-1]))
+
+    def _as_dataset(self, given: Any) -> Dataset:
+        data = as_dataset(given, self.takes, self.split_by)
+        if self.preparer is None:
+            return data
+        return data.with_derived(self.preparer.gives, self.preparer.takes, self.preparer().prepare)
 
     @abstractmethod
     def fit(self, data: Dataset) -> Result:
@@ -165,13 +183,13 @@ class Featurizer(Plugin, Generic[Tally]):
 
     def transform(self, state: Result, data: Dataset) -> Features:
         """The features of `data`, which need not be the data that the state was fitted on."""
-        if (tally := self.tally_all(state, as_dataset(data, self.takes, self.split_by))) is None:
+        if (tally := self.tally_all(state, self._as_dataset(data))) is None:
             raise InputError(f"The input holds no {self.takes}.")
         return self.finish(state, tally)
 
     def fit_transform(self, data: Dataset) -> Features:
         """Fit a state, and give the features of the same data. Like `fit`, it also takes a table."""
-        data = as_dataset(data, self.takes, self.split_by)
+        data = self._as_dataset(data)
         return self.transform(self.fit(data), data)
 
 
@@ -256,6 +274,8 @@ class Analysis(Plugin):
     needs: ClassVar[Sequence[str]] = ()
     """What the study must have, which is checked before work starts: other analyses, which then run first; a
     featurizer or a kind of data; `fit`; and, of every factorizer, `apply` or a promise such as `labels`."""
+    preparer: ClassVar[type[Preparer] | None] = None
+    """`Study.data` then holds the preparer's table too."""
 
     @abstractmethod
     def analyse(self, study: Study) -> Result:

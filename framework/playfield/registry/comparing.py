@@ -13,7 +13,7 @@ _NOT_PARAMETERS = {"files", "reuse", "tags", "dask"}
 def _by_name(steps: Sequence[StepRecord]) -> dict[str, StepRecord]:
     """The steps after reading, under names that are the same from one run to the next."""
     named, copies = {}, Counter[str]()
-    for step in (step for step in steps if step.kind != "read"):
+    for step in (step for step in steps if step.kind not in ("read", "prepare")):
         name = about(step.part, f"{step.plugin} {step.kind}")
         copies[name] += 1
         named[name if copies[name] == 1 else f"{name} ({copies[name]})"] = step

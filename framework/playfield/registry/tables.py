@@ -20,7 +20,7 @@ def dataset_of(store: Store, reads: Sequence[Stored]) -> Dataset:
 
 def gather_table(store: Store, steps: Sequence[StepRecord], name: str) -> pa.Table:
     replaced = {step.parents[0] for step in steps if step.kind == "read" and step.parents}  # by one with more labels
-    current = (step for step in steps if step.kind == "read" and step.key not in replaced)
+    current = (step for step in steps if step.kind in ("read", "prepare") and step.key not in replaced)
     reads = [Stored(step.files, step.details) for step in current if f"bulk/{name}" in step.files]
     if reads:
         rows = dataset_of(store, reads).table(name)

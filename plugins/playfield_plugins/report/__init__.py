@@ -34,7 +34,7 @@ class Provenance(Section):
     order = 95
 
     def render(self, view: View) -> str:
-        steps = [step for step in view.steps if step.kind not in ("read", "state", "ledger")]
+        steps = [step for step in view.steps if step.kind not in ("read", "prepare", "state", "ledger")]
         sources = {step.key: step.plugin for step in view.steps}
         shown = view.inputs[: max(_MOST_FILES // view.parts, 20)]
         exclusions = [text for step in steps if step.kind == "features" for text in step.details.get("findings", ())]

@@ -19,7 +19,7 @@ class _Model(BaseModel):
 
 class Step(_Model):
     key: Hash
-    kind: Literal["read", "state", "features", "fit", "analysis", "ledger"]
+    kind: Literal["read", "prepare", "state", "features", "fit", "analysis", "ledger"]
     plugin: str
     plugin_version: str
     distribution: str
