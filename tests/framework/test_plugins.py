@@ -8,7 +8,7 @@ import pytest
 
 import playfield
 from playfield.plugin import hookspecs
-from playfield.plugin.catalog import INTERFACES, Catalog, installed
+from playfield.plugin.catalog import Catalog, installed
 from playfield.plugin.needs import check_pairing
 from playfield.plugin.settings import Settings
 from support import toy_plugin
@@ -81,8 +81,9 @@ def test_a_wrong_pairing_is_refused():
 
 @pytest.mark.parametrize("hook", [name for name, _ in inspect.getmembers(hookspecs) if name.startswith("playfield_")])
 def test_every_hook_is_documented_and_used(hook):
-    assert f"`{hook}()`" in (Path(__file__).parents[2] / "docs/plugins.md").read_text(encoding="utf-8")
-    assert installed().all(INTERFACES[hook].role)
+    arguments = ", ".join(getattr(installed().hook, hook).spec.argnames)
+    assert f"`{hook}({arguments})`" in (Path(__file__).parents[2] / "docs/plugins.md").read_text(encoding="utf-8")
+    assert getattr(installed().hook, hook).get_hookimpls()
 
 
 def test_every_public_name_resolves():

@@ -130,6 +130,10 @@ class Catalog:
             except (Exception, SystemExit) as error:
                 raise UsageError(f"The plugin {path.name} failed to load: {explain(error)}") from error
 
+    @property
+    def hook(self) -> pluggy.HookRelay:
+        return self._manager.hook
+
     def distributions_of(self, packages: Collection[str]) -> set[str]:
         """Those that offer plugins from any of these top-level packages."""
         return {distribution for package, distribution in self._packages if package in packages}

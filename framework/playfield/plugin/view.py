@@ -15,6 +15,7 @@ from markupsafe import Markup
 
 from playfield.model.errors import UsageError, unknown
 from playfield.model.records import InputRecord, RunRecord, StepRecord, table_names
+from playfield.plugin.catalog import installed
 
 _FIGURE = Markup(
     '<div class="figure" data-name="{}" style="height:{}px"><script type="application/json">{}</script></div>'
@@ -41,6 +42,8 @@ class View:
         self.parts = parts
         """How many parts share the page. Divide a figure's allowance of points by it."""
         self._load_table = cache(load_table)
+        self._upgraded_tables: dict[str, pa.Table] = {}
+        self._upgraded_values: dict[str, Any] = {}
 
     @property
     def run(self) -> RunRecord:
@@ -57,7 +60,7 @@ class View:
     @property
     def tables(self) -> list[str]:
         """The names of the stored tables."""
-        return table_names(self.steps)
+        return sorted({*table_names(self.steps), *self._upgraded_tables})
 
     @property
     def metrics(self) -> dict[str, float]:
@@ -67,12 +70,15 @@ class View:
     @property
     def values(self) -> dict[str, Any]:
         """Those of all its steps."""
-        return {name: value for step in self.steps for name, value in step.details.get("values", {}).items()}
+        stored = {name: value for step in self.steps for name, value in step.details.get("values", {}).items()}
+        return stored | self._upgraded_values
 
     def table(self, name: str) -> pa.Table:
         """One of the stored tables."""
         if name not in self.tables:
             raise UsageError(unknown("table", name, self.tables))
+        if name in self._upgraded_tables:
+            return self._upgraded_tables[name]
         return self._load_table(name)
 
     def render(self, package: str, template: str, /, **context: Any) -> str:
@@ -92,6 +98,13 @@ class View:
     def plain(text: object) -> str:
         """A user's text for a figure, where Plotly would otherwise read tags in it."""
         return str(text).replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;").replace("%{", "%&#123;")
+
+
+def upgrade(view: View) -> None:
+    """Let plugins bring what their earlier versions stored up to date."""
+    for changes in installed().hook.playfield_upgrade_tables(view=view):
+        view._upgraded_tables |= changes.tables
+        view._upgraded_values |= changes.values
 
 
 @contextmanager

@@ -14,7 +14,7 @@ from playfield.model.errors import RegistryError, explain
 from playfield.plugin.catalog import installed
 from playfield.plugin.code import code_hash
 from playfield.plugin.interfaces import Section
-from playfield.plugin.view import View, collected_figures
+from playfield.plugin.view import View, collected_figures, upgrade
 
 
 @dataclass(frozen=True)
@@ -51,6 +51,7 @@ def draw(section: Section, view: View) -> Drawing:
 
 def drawings(view: View, stored: Sequence[Drawing], warn: Callable[[str], None]) -> Iterator[Drawing]:
     """In the order of the page. A stored drawing serves unless its section is at hand and has changed."""
+    upgrade(view)
     kept = {drawing.section: drawing for drawing in stored}
     sections: list[type[Section]] = installed().all("section")
     at_hand = {section.name: section for section in sections if set(section.needs) <= {*view.tables}}
