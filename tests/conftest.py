@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-from support.processes import HUNG_SECONDS, PrefectServer
+from support.processes import HUNG_SECONDS, PrefectServer, shared_server
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
@@ -44,7 +44,7 @@ def pytest_runtest_makereport(item):
 def _away_from_the_users_settings(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         for name in [*os.environ]:
-            if name.startswith(("PREFECT_API", "PLAYFIELD_REGISTRY", "PLAYFIELD_KEEP_SERVER")):
+            if name.startswith(("PREFECT_API", "PLAYFIELD_REGISTRY")):
                 patch.delenv(name)
         patch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")  # for generated plugins' tests
         patch.setenv("PREFECT_HOME", str(tmp_path_factory.mktemp("prefect")))
@@ -92,9 +92,14 @@ def wow(samples):
 
 @pytest.fixture
 def cli(tmp_path):
-    """Run the real command in an empty folder, and check its exit status."""
+    """Run the real command in an empty folder, and check its exit status.
 
-    def run(*arguments, status=0, env=None):
+    It reports to the test process's private server, which saves seconds, unless it is to find or start its own.
+    """
+
+    def run(*arguments, status=0, env=None, own_server=False):
+        if not own_server:
+            env = shared_server() | (env or {})
         done = subprocess.run(
             [sys.executable, "-m", "playfield_flows.cli", *map(str, arguments)],
             cwd=tmp_path,

@@ -1,17 +1,14 @@
-"""Where Prefect finds a deployment's flow: under its workflow's name, then `+FILE` for each plugin file, URL-quoted.
-
-Nothing else has a plain name here, since a workflow might have the same.
-"""
+"""Where Prefect finds a deployment's flow. Nothing else has a plain name here, since a workflow might have the same."""
 
 import typing as _typing
 
 
-def __getattr__(entry: str) -> _typing.Any:
-    from urllib.parse import unquote
-
-    if entry.startswith("__"):
-        raise AttributeError(entry)
+def __getattr__(spelling: str) -> _typing.Any:
+    if spelling.startswith("__"):
+        raise AttributeError(spelling)
     from playfield_flows import flow_for
+    from playfield_flows.entry_points import EntryPoint
 
-    name, *plugins = map(unquote, entry.split("+"))
-    return flow_for(name, plugins)
+    entry = EntryPoint.parse(spelling)
+    flow = flow_for(entry.workflow, entry.plugins)
+    return flow.with_options(**entry.options) if entry.options else flow

@@ -7,7 +7,9 @@ from typing import Any
 
 import pyarrow as pa
 
-from playfield.engine.intake import Input, Intake, as_input_error
+from playfield.engine.input import Input
+from playfield.engine.intake import Intake
+from playfield.engine.recognising import as_input_error
 from playfield.inputs.frames import with_files_for_tables
 from playfield.inputs.recordings import Paths
 from playfield.inputs.scratch import scratch_folder

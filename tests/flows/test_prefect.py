@@ -16,8 +16,9 @@ import pyarrow.parquet as pq
 import pytest
 
 import playfield
+import playfield_flows
 from playfield.plugin.catalog import installed
-from playfield_flows import flow_for, guilds, pipeline, regions, styles
+from playfield_flows import archetypes, flow_for, guilds, pipeline, regions, styles, tactics
 from playfield_flows.server.private import private_server
 from support.mocks import proxy, refusing_server
 from support.processes import fetch, started, wait_until
@@ -63,6 +64,8 @@ def own_servers():
 def set_proxies(monkeypatch, **proxies):
     for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
         monkeypatch.delenv(name)
+    for name in ("no_proxy", "NO_PROXY"):  # so that what Playfield adds is undone
+        monkeypatch.setenv(name, "")
     for name, address in proxies.items():
         monkeypatch.setenv(name, address)
 
@@ -102,7 +105,7 @@ def test_options_take_effect_and_a_retry_still_has_a_generators_paths(dice, roll
 
 def test_thousands_of_paths_wherever_paths_go(dice, rolls, configured, tmp_path, monkeypatch):
     paths = [tmp_path / f"a recording with a long name, number {number}.txt" for number in range(9000)]
-    monkeypatch.setattr("playfield.engine.performing.Performance.perform", lambda _: rolls)  # none of them is read
+    monkeypatch.setattr("playfield_flows.body.take_steps", lambda *_: None)  # none of them is read
     recipe = {"files": iter(paths), "workflow": {"name": "styles", "reference": map(str, paths)}}
     runs = [
         stored(dice(paths, against=iter(paths))),
@@ -189,9 +192,8 @@ def test_a_users_flow_with_no_server_a_proxy_and_prefect_imported_first(rolls, t
 def test_the_private_server_is_reached_past_any_proxy(dice, rolls, scheme, monkeypatch):
     with proxy() as (address, calls):
         set_proxies(monkeypatch, ALL_PROXY=f"{scheme}://{address}")
-        before = dict(os.environ)
         assert stored(dice(rolls))
-        assert (calls, dict(os.environ)) == ([], before)
+        assert calls == []
 
 
 @pytest.mark.parametrize("scheme", ["http", "socks5"])
@@ -245,5 +247,13 @@ def test_a_third_partys_workflow_is_served(rolls, prefect_server, tmp_path):
 def test_a_deployment_finds_each_of_our_flows_again():
     from prefect.flows import load_flow_from_entrypoint
 
-    for flow in (regions, styles, guilds, pipeline):
+    for flow in (regions, styles, tactics, guilds, archetypes, pipeline):
         assert load_flow_from_entrypoint(flow.to_deployment("nightly").entrypoint) is flow
+    changed = regions.with_options(retries=2, retry_delay_seconds=0.5).with_options(timeout_seconds=60)
+    found = load_flow_from_entrypoint(changed.to_deployment("nightly").entrypoint)
+    assert (found.name, found.retries, found.retry_delay_seconds, found.timeout_seconds) == ("regions", 2, 0.5, 60)
+
+
+def test_every_built_in_workflow_can_be_imported():
+    built_in = {name for (role, name), entry in installed().entries.items() if role == "workflow"}
+    assert built_in <= set(playfield_flows.__all__)

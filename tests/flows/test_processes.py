@@ -7,6 +7,7 @@ import subprocess
 import sys
 from contextlib import suppress
 from functools import partial
+from pathlib import Path
 
 import psutil
 import pytest
@@ -16,6 +17,7 @@ from support.mocks import proxy, refusing_server
 from support.processes import HUNG_SECONDS, fetch, has_ended, wait_until
 from support.studies import run_study
 
+DICE = Path(__file__).parents[1] / "support/dice_study.py"
 AUDIT = """
 import os, sys
 def note(event, arguments):
@@ -23,8 +25,6 @@ def note(event, arguments):
         address = arguments[0] if event == "socket.getaddrinfo" else arguments[1][0]
         with open(os.environ["ADDRESSES"], "a") as log:
             print(os.getpid(), address, file=log)
-    if event == "exec" and getattr(arguments[0], "co_filename", "").endswith(os.path.join("api", "server.py")):
-        open(os.environ["ADDRESSES"] + ".whole", "w").close()
 sys.addaudithook(note)
 """
 
@@ -72,24 +72,33 @@ def test_a_default_run_is_quiet_and_stays_on_loopback_even_with_a_proxy_set(cli,
     env = {"PYTHONPATH": str(tmp_path), "ADDRESSES": str(tmp_path / "addresses")}
     with proxy() as (address, calls):
         proxies = {"http_proxy": f"http://{address}", "ALL_PROXY": f"socks5://{address}", "no_proxy": ""}
-        done = cli("regions", bots, env=env | proxies)
+        done = cli("regions", bots, env=env | proxies, own_server=True)
     assert not calls
-    assert not (tmp_path / "addresses.whole").exists(), "it needed more than the lean server"
     assert playfield.Registry(tmp_path / "registry.db").run("latest").prefect_run
     seen = [line.split() for line in (tmp_path / "addresses").read_text().splitlines()]
-    assert len({process for process, _ in seen}) == 1, "only the server's process uses the network"
+    assert len({process for process, _ in seen}) == 2, "the command and its server"
     assert {address for _, address in seen} <= {"127.0.0.1", "::1", "b'127.0.0.1'"}
     assert [line for line in done.stderr.splitlines() if not line.startswith("warning: ") and line[-3:] != "..."] == []
 
 
-def test_a_server_configured_in_a_profile_is_used(cli, bots, tmp_path, prefect_server):
-    (tmp_path / "profiles.toml").write_text(f'active = "a"\n[profiles.a]\nPREFECT_API_URL = "{prefect_server.url}"')
-    done = cli("regions", bots, "--waypoints", 40, "--set", "splits=0", "--json", env={"PREFECT_HOME": str(tmp_path)})
+PLACES = {
+    "profiles.toml": 'active = "a"\n[profiles.a]\nPREFECT_API_URL = "{}"',
+    "prefect.toml": 'api.url = "{}"',
+    "pyproject.toml": '[tool.prefect]\napi.url = "{}"',
+    ".env": "PREFECT_API_URL={}",
+}
+
+
+@pytest.mark.parametrize("place", PLACES)
+def test_the_server_is_whichever_prefects_settings_name(cli, tmp_path, prefect_server, place):
+    (tmp_path / place).write_text(PLACES[place].format(prefect_server.url))
+    (tmp_path / "rolls.txt").write_text("dice 123456")
+    home = {"PREFECT_HOME": str(tmp_path), "PYTHONPATH": os.pathsep.join(sys.path)}
+    done = cli("fair-dice", "rolls.txt", "--plugin", DICE, "--json", env=home, own_server=True)
+    assert not (tmp_path / "playfield").exists()
     run = json.loads(done.stdout)["run"]
     flow_run = playfield.Registry(tmp_path / "registry.db").run(run).prefect_run
     assert fetch(f"{prefect_server.url}/flow_runs/{flow_run}")["state_type"] == "COMPLETED"
-    (artifact,) = fetch(f"{prefect_server.url}/artifacts/filter", {"artifacts": {"flow_run_id": {"any_": [flow_run]}}})
-    assert "5 regions" in artifact["data"]
 
 
 def test_a_configured_server_that_does_not_answer(cli, bots):

@@ -17,7 +17,7 @@ import playfield
 from playfield.plugin.catalog import installed
 from playfield.report import drawings
 from playfield_flows import flow_for, guilds, pipeline, regions
-from playfield_flows.recipes import plan_flow
+from playfield_flows.pipelines import plan_flow
 from support.browser import assert_all_drawn
 from support.census import simulated
 from support.studies import run_study
@@ -115,8 +115,8 @@ def test_a_missing_need_is_refused_before_any_file_is_read(plugin, flow, needs, 
 
 def test_analyses_wait_for_what_they_need(plugin):
     given = {"files": "missing", "analysis": ["needy", "routes"], "plugins": [plugin(NEEDY.format(("routes",)))]}
-    (lineup,) = plan_flow("styles", given).lineups
-    assert [analysis.name for analysis in lineup.analyses][-2:] == ["routes", "needy"]
+    (variant,) = plan_flow("styles", given).variants
+    assert [analysis.name for analysis in variant.analyses][-2:] == ["routes", "needy"]
 
 
 def test_a_need_that_was_not_declared_is_explained_and_the_kit_finds_it(plugin, bots, registry, undrawn):
@@ -181,7 +181,7 @@ def test_kmeans_clusters_the_matrix_unless_it_is_asked_for_positions():
     assert by_matrix[0] == by_matrix[2] != by_matrix[1]
     assert by_place[0] == by_place[1] != by_place[2]
     assert (
-        plan_flow("regions", {"files": "a", "method": "kmeans"}).lineups[0].factorizers[0][0].params.on == "positions"
+        plan_flow("regions", {"files": "a", "method": "kmeans"}).variants[0].factorizers[0][0].params.on == "positions"
     )
 
 

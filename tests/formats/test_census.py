@@ -147,7 +147,7 @@ def test_true_repeats_count_and_wowah_dates_have_the_month_first(tmp_path):
 
 
 def test_a_folder_of_synthetic_raw_scans_shares_steps(tmp_path, registry, monkeypatch):
-    monkeypatch.setattr("playfield.engine.reading._MOST_SINGLE_FILES", 3)
+    monkeypatch.setattr("playfield.engine.bundles._MOST_SINGLE_FILES", 3)
     (scans := tmp_path / "scans").mkdir()
     for day in range(1, 7):
         rows = (

@@ -18,11 +18,8 @@ import playfield
 import playfield_plugins.formats.quake3 as quake3
 from playfield.engine import vocabulary
 from playfield.engine.hiding import Hider
-from playfield.engine.performing import Performance
 from playfield.engine.pseudonyms import Pseudonyms
-from playfield.engine.run import Run
 from playfield.plugin.catalog import installed
-from playfield_flows.recipes import plan_flow
 from support.studies import run_study
 from support.tracks import rooms
 
@@ -147,12 +144,9 @@ def test_tactics(logs, registry, shared, tmp_path):
 def test_a_sweep_and_a_run_that_builds_on_one_with_real_names(logs, registry, shared):
     sweep = {"name": "regions", "keep": "coach", "sweep": {"where": ["coach=Zqxwvjcoach0", "coach=Zqxwvjcoach1"]}}
     recipe = {"files": [str(logs)], "workflow": sweep | QUICK, "settings": {"splits": 0}}
-    assignment = plan_flow("pipeline", {"recipe": recipe, "registry": registry, **HIDDEN})
-    with Run.start(registry, "pipeline", assignment.parameters) as swept:
-        Performance(swept, assignment).compute()
-    stored = playfield.Registry(registry)
-    assert_nobody_in(shared(stored, swept.id))
-    assert len(distinct(stored, swept.id, "regions", "where")) == 2
+    stored, swept = run_study("pipeline", recipe, registry, **HIDDEN)
+    assert_nobody_in(shared(stored, swept))
+    assert len(distinct(stored, swept, "regions", "where")) == 2
 
     _, named = run_study("regions", logs, registry, settings={"splits": 0}, **QUICK)
     _, run = run_study("regions", logs, registry, report=True, from_run=named, settings={"splits": 0}, **HIDDEN)

@@ -44,7 +44,7 @@ def test_a_moved_file_is_read_again_only_if_its_place_mattered(tmp_path, registr
 
 
 def test_small_files_share_steps_but_not_across_sets(tmp_path, registry, monkeypatch):
-    monkeypatch.setattr("playfield.engine.reading._MOST_SINGLE_FILES", 3)
+    monkeypatch.setattr("playfield.engine.bundles._MOST_SINGLE_FILES", 3)
     for name in ("a1", "a2", "b1", "b2", "c1"):
         (tmp_path / f"{name}.csv").write_text(f"level,guild\n5,{name}")
     with Run.start(registry, "test", {}) as run:

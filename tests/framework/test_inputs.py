@@ -2,17 +2,13 @@
 
 import gzip
 import shutil
-import threading
 import zipfile
-from functools import partial
 
 import numpy as np
 import pytest
 
 import playfield
 from playfield.engine.intake import Intake
-from playfield.inputs.ahead import map_ahead as inputs_ahead
-from playfield_plugins.numerics.threads import map_ahead
 from support.toy_plugin import Dice
 
 
@@ -71,22 +67,3 @@ def test_a_registry_inside_the_folder_is_not_read(bots, bot_run, tmp_path):
     shutil.copytree(bot_run[1].with_suffix(".files"), tmp_path / "registry.files")
     shutil.copy(bots, tmp_path)
     assert playfield.read(tmp_path) == playfield.read(bots)
-
-
-@pytest.mark.parametrize("ahead", [partial(inputs_ahead, threads=1), map_ahead], ids=["framework", "plugins"])
-def test_work_ahead_that_is_abandoned_is_not_waited_for(ahead):
-    """The garbage collector may abandon it in a thread that is starting, where waiting would never end."""
-    began, may_end = threading.Event(), threading.Event()
-
-    def work(number):
-        if number:
-            began.set()
-            may_end.wait(10)
-            ended.append(number)
-
-    ended, results = [], ahead(work, range(3))
-    next(results)
-    began.wait()
-    results.close()
-    assert ended == []
-    may_end.set()

@@ -113,7 +113,7 @@ def test_a_failed_run_keeps_no_unrecorded_result_and_its_readers_give_up(registr
         fail()
     has_failed.set()
     readers[0].join()
-    assert refusals == ["The run has ended, and takes no more results."]
+    assert [refusal[:17] for refusal in refusals] == ["The run has ended"]
     assert unrecorded(registry) == []
 
 

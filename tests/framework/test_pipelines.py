@@ -11,7 +11,7 @@ from pyarrow import parquet
 
 import playfield
 from playfield.plugin.catalog import installed
-from playfield_flows.recipes import plan_flow
+from playfield_flows.pipelines import plan_flow
 from support.browser import assert_all_drawn
 from support.census import simulated
 

@@ -8,28 +8,28 @@ import sqlite3
 import subprocess
 import sys
 from contextlib import closing
-from itertools import chain, repeat
+from types import SimpleNamespace
 from unittest.mock import Mock
 
 import pyarrow as pa
 import pytest
 
 import playfield
-import playfield_flows
 from playfield.engine import steps
+from playfield.engine.parts import split
 from playfield.engine.reading import read
 from playfield.engine.run import Run
-from playfield.inputs.ahead import in_background
 from playfield.plugin import code
 from playfield.plugin.catalog import installed
 from playfield.registry.store import Store
+from support.studies import run_study
 from support.toy_plugin import Dice, Faces
 
 pytestmark = pytest.mark.usefixtures("undrawn")
 
 
-def regions(file, **options):
-    return playfield_flows.regions(file, waypoints=40, **options)
+def regions(file, registry, **options):
+    return SimpleNamespace(run=run_study("regions", file, registry, waypoints=40, **options)[1])
 
 
 def computed(registry, outcome):
@@ -49,7 +49,7 @@ def test_only_what_a_change_affects_is_computed_again(bots, tmp_path, registry):
 
 
 def test_a_large_file_is_reused_by_content_and_has_its_sha256_recorded(bots, tmp_path, registry, monkeypatch):
-    monkeypatch.setattr("playfield.engine.intake.LARGE_BYTES", 1000)
+    monkeypatch.setattr("playfield.engine.input.LARGE_BYTES", 1000)
     content, stored = bots.read_bytes(), []
     (demo := tmp_path / "a.dm_71").write_bytes(content)
     (packed := tmp_path / "b.dm_71.gz").write_bytes(gzip.compress(content, 1))
@@ -110,7 +110,8 @@ def test_a_third_party_streams_its_own_kind_and_stores_tables_without_a_migratio
     (tmp_path / "b.txt").write_text("dice 1 x")
     with Run.start(registry, "custom", {}) as run:
         reads = read(run, tmp_path / "*.txt", [Dice()], "rolls")
-        features = run.result(steps.featurize(run, Faces(), *steps.split(run, reads, Faces())))
+        (part,) = split(run, reads, Faces())
+        features = run.result(steps.featurize(run, Faces(), part, steps.fit_state(run, Faces(), part)))
     assert features.matrix.tolist() == [[0, 2, 2, 2]]
     good, bad = playfield.Registry(registry).inputs(run.id)
     assert good.error is None
@@ -143,20 +144,10 @@ def test_findings_are_a_table_and_come_back_with_their_tests(tmp_path):
     assert vars(store.load(stored).findings[1]) == vars(pickle.loads(pickle.dumps(claim))) == vars(claim)
 
 
-def test_a_large_table_goes_to_the_disk_as_it_is_written_and_a_fault_there_is_not_lost(tmp_path, monkeypatch):
+def test_a_fault_on_the_way_to_the_disk_is_not_lost(tmp_path, monkeypatch):
     store, batches = Store(tmp_path), [playfield.Batch({"rolls": pa.table({"face": range(5000)})})] * 3
     whole = store.save_batches(batches)
-    monkeypatch.setattr("playfield.registry.store._SYNCED_BYTES", 1000)
-    assert store.save_batches(batches) == whole
-    syncs = Mock(side_effect=chain([None, OSError(errno.ENOSPC, "")], repeat(None)))  # reported only once
-    monkeypatch.setattr("os.fsync", syncs)
-    monkeypatch.setattr("playfield.registry.store.in_background", done_at_once)
+    monkeypatch.setattr("os.fsync", Mock(side_effect=OSError(errno.ENOSPC, "")))
     with pytest.raises(playfield.RegistryError, match="cannot be stored"):
         store.save_batches(batches * 2)
-    assert syncs.call_count > 2
     assert [path.name for path in tmp_path.rglob("*") if path.is_file()] == [*whole.files.values()]
-
-
-def done_at_once(work):
-    (job := in_background(work)).exception()
-    return job

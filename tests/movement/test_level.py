@@ -14,9 +14,6 @@ from pyarrow import csv
 from scipy.spatial import KDTree
 
 import playfield
-from playfield.engine.performing import Performance
-from playfield.engine.run import Run
-from playfield_flows.recipes import plan_flow
 from playfield_plugins.movement.level.cells import Grid
 from playfield_plugins.movement.level.footsteps import Trodden, footsteps_of
 from playfield_plugins.movement.level.report.ground import Ground
@@ -270,9 +267,9 @@ def test_levels_are_inputs_like_any_other(unity_log, tmp_path, registry):
     stored = playfield.Registry
 
     def perform(**arguments):
-        job = plan_flow("pipeline", {"anonymise": True, **arguments, "registry": registry})
-        with Run.start(registry, "pipeline", job.parameters) as run:
-            return run.id, Performance(run, job).perform().read_text(encoding="utf-8")
+        recipe = arguments.pop("recipe")
+        ran, run = run_study("pipeline", recipe, registry, report=True, **{"anonymise": True} | arguments)
+        return run, ran.run(run).report.read_text(encoding="utf-8")
 
     for name in ("Old", "<b>Vault"):
         (tmp_path / "secret.csv").write_text(f"name,x0,x1,z0,z1\n{name},44,56,14,24\nWest,0,12,0,12\n")

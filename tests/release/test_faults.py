@@ -17,16 +17,17 @@ from support.processes import HUNG_SECONDS
 KILLER = """
 import itertools, os, signal, sys, sqlalchemy, playfield
 from pathlib import Path
-from playfield.engine import reading, steps
+from playfield.engine import parts, reading, steps
 from playfield.engine.run import Run
-from playfield_flows.recipes import plan_flow
+from playfield_flows.pipelines import plan_flow
 
 def work(registry):
     plan = plan_flow("regions", {"files": sys.argv[1], "waypoints": 50})
     with Run.start(registry, "regions", {}) as run:
-        (part,) = steps.split(run, reading.read(run, plan.files, plan.sources, "tracks"), plan.featurizer)
-        fits = steps.factorize(run, steps.featurize(run, plan.featurizer, part), plan.lineups[0].factorizers)
-        steps.analyse(run, plan.lineups[0].analyses[0], part, fits)
+        (part,) = parts.split(run, reading.read(run, plan.files, plan.sources, "tracks"), plan.featurizer)
+        features = steps.featurize(run, plan.featurizer, part, steps.fit_state(run, plan.featurizer, part))
+        fits = steps.factorize(run, features, plan.variants[0].factorizers)
+        steps.analyse(run, plan.variants[0].analyses[0], part, fits)
 
 work(Path("warm.db"))
 for last in itertools.count(1):

@@ -62,6 +62,14 @@ def started(*command, **options):
         process.communicate()
 
 
+def shared_server():
+    """The environment in which another process reports to this one's private server."""
+    from playfield_flows.server.private import private_server
+
+    server = private_server()
+    return {"PREFECT_API_URL": server.url, "PREFECT_API_AUTH_STRING": server.password}
+
+
 class PrefectServer:
     """`prefect server start` on loopback, as a user would run it."""
 

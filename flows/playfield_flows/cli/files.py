@@ -26,7 +26,8 @@ def inspect(
     as_json: AsJson = False,
 ) -> None:
     """Show what recordings hold: format, maps, players, time span and warnings."""
-    from playfield.engine.intake import Intake, as_input_error
+    from playfield.engine.intake import Intake
+    from playfield.engine.recognising import as_input_error
     from playfield.plugin.settings import all_sources
     from playfield.registry.packing import as_json as plain
 

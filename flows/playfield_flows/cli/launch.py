@@ -3,78 +3,68 @@
 import logging
 import os
 import signal
-import sys
 import threading
-from collections.abc import Callable, Mapping
-from pathlib import Path
-from typing import Any
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
 
-import playfield_flows
-from playfield import InputError, Registry
-from playfield.engine.intake import check_readable
-from playfield.engine.performing import Performance
-from playfield.engine.run import Run
 from playfield.inputs import scratch
+from playfield.model.errors import InputError
 from playfield.model.records import finding_rows, findings_by_part, part_title
-from playfield.registry.database import Database, registry_path
 from playfield_flows.cli import progress, terminal
 from playfield_flows.cli.findings import show_findings
-from playfield_flows.hosted import hosted_flow
-from playfield_flows.outcome import Outcome
-from playfield_flows.recipes import plan_flow
-from playfield_flows.server.internals import models_built_on_use
-from playfield_flows.server.kept import server_if_needed
-from playfield_flows.server.private import stop_private_server
+
+if TYPE_CHECKING:
+    from playfield.engine.planning import RunPlan
+    from playfield_flows.outcome import Outcome
 
 _GRACE_SECONDS = 1.5  # for an interrupted run to be recorded as such
+
 log = logging.getLogger("playfield")
 
 
-def run_flow(
-    flow: str, arguments: Mapping[str, Any], show: Callable[[Mapping[str, Any]], None] = lambda summary: None
-) -> dict[str, Any]:
-    """Mistakes that can be seen without Prefect do not wait for it. Nor does `show`, with a private server."""
+def start_server_if_needed() -> None:
+    """It takes longest, so it starts first."""
+    os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
+    from playfield_flows.server.connection import configured_url
+    from playfield_flows.server.private import private_server
+
+    if not configured_url():
+        private_server()
+
+
+def run_flow(name: str, arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """Mistakes that can be seen without a server do not wait for it."""
     signal.signal(signal.SIGINT, _interrupt)
     signal.signal(signal.SIGTERM, _interrupt)
-    assignment = plan_flow(flow, arguments)
-    registry = registry_path(assignment.options.registry)
-    server = server_if_needed()
-    Database(registry, create=True)
-    try:
-        if not assignment.options.anonymise:  # its errors call files by their real names
-            check_readable(assignment.files, assignment.sources, assignment.featurizer.takes)
-    except InputError as error:
-        with Run.start(registry, flow, assignment.parameters):
-            raise error from None
+    start_server_if_needed()
+    from playfield_flows.flows import flow_for
+    from playfield_flows.pipelines import plan_flow
+    from playfield_flows.runners import processes_if_worthwhile
 
+    plan = plan_flow(name, arguments)
+    _check_early(plan)
+    runner = None if plan.options.dask else processes_if_worthwhile(plan.recordings)
+    flow = flow_for(name).with_options(task_runner=runner).planned(plan)
+    log.info("Starting Prefect")
     try:
-        # Dask's client, and a plugin that imports Prefect, need the flow run in this process.
-        if not server or assignment.options.dask or _is_prefect_loaded():
-            summary = _summary(_run_here(flow, arguments), registry)
-            progress.end()
-            show(summary)
-            return summary
-        with Run.start(registry, flow, assignment.parameters) as run, hosted_flow(server, flow, run) as as_task:
-            outcome = Outcome(run.id, Performance(run, assignment, as_task).perform())
-            progress.end()
-            show(summary := _summary(outcome, registry))
-            sys.stdout.flush()
-        return summary | {"status": Registry(registry).run(run.id).status}
+        return _summary(flow(**arguments))
     finally:
         progress.end()
 
 
-def _is_prefect_loaded() -> bool:
-    return "prefect" in sys.modules
+def _check_early(plan: "RunPlan") -> None:
+    from playfield.engine.recognising import check_readable
+    from playfield.engine.run import Run
+    from playfield.registry.database import Database
 
-
-def _run_here(flow: str, arguments: Mapping[str, Any]) -> Outcome:
-    log.info("Starting Prefect")
-    os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
-    with models_built_on_use():
-        run_as_flow = playfield_flows.flow_for(flow)
-    outcome: Outcome = run_as_flow(**arguments)
-    return outcome
+    Database(plan.registry, create=True)
+    if plan.options.anonymise:  # these errors call files by their real names
+        return
+    try:
+        check_readable(plan.files, plan.sources, plan.featurizer.takes)
+    except InputError as error:
+        with Run.start(plan.registry, plan.flow, plan.parameters):
+            raise error from None
 
 
 def _interrupt(number: int, _: object) -> None:
@@ -82,7 +72,6 @@ def _interrupt(number: int, _: object) -> None:
 
     def leave() -> None:
         progress.end()
-        stop_private_server()
         scratch.remove_own()
         os._exit(128 + number)
 
@@ -92,9 +81,12 @@ def _interrupt(number: int, _: object) -> None:
     raise KeyboardInterrupt
 
 
-def _summary(outcome: Outcome, registry: Path | None) -> dict[str, Any]:
-    stored = Registry(registry)
-    run, steps = stored.run(outcome.run), stored.steps(outcome.run)
+def _summary(outcome: "Outcome") -> dict[str, Any]:
+    from playfield import Registry
+
+    stored = Registry(outcome.registry)
+    run = stored.run(outcome.run)
+    steps = stored.steps(outcome.run)
     return {
         "run": run.id,
         "status": run.status,

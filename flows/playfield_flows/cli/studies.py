@@ -62,7 +62,5 @@ def example(registry: RegistryPath = None, as_json: AsJson = False) -> None:
 def run_and_show(flow: str, arguments: Mapping[str, Any], as_json: bool) -> None:
     from playfield_flows.cli.launch import run_flow, show_summary
 
-    if as_json:
-        terminal.show_json(run_flow(flow, arguments))
-    else:
-        run_flow(flow, arguments, show_summary)
+    show = terminal.show_json if as_json else show_summary
+    show(run_flow(flow, arguments))

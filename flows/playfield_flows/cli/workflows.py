@@ -9,8 +9,8 @@ import typer
 from typer.core import TyperGroup
 
 from playfield_flows.cli import options
+from playfield_flows.cli.launch import start_server_if_needed
 from playfield_flows.cli.studies import run_and_show
-from playfield_flows.server.kept import server_if_needed
 
 if TYPE_CHECKING:
     from pydantic.fields import FieldInfo
@@ -24,7 +24,7 @@ class CommandsAndWorkflows(TyperGroup):
     def resolve_command(self, ctx: Any, args: list[str]) -> Any:
         if args[0] not in self.commands:
             if len(args) > 1 and {"-h", "--help"}.isdisjoint(args):
-                server_if_needed()  # it takes longest, so it starts first
+                start_server_if_needed()
             words = [part for word in args for part in (word.split("=", 1) if word[:9] == "--plugin=" else [word])]
             self._add_workflows([Path(file) for flag, file in pairwise(words) if flag == "--plugin"])
         return super().resolve_command(ctx, args)

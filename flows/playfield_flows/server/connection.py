@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 from urllib.parse import urlsplit
 from urllib.request import getproxies, getproxies_environment, proxy_bypass
 
@@ -11,24 +12,21 @@ import httpx
 from prefect import get_client, settings
 from prefect.context import FlowRunContext, TaskRunContext
 
-from playfield import PlayfieldError
-from playfield_flows.server import internals
-from playfield_flows.server.private import CLIENT_SETTINGS, is_private_url, private_server
+from playfield.model.errors import PlayfieldError
+from playfield_flows.server.private import is_private_url, private_server
 
 _REFUSALS = {
     401: "Check PREFECT_API_AUTH_STRING, or PREFECT_API_KEY for Prefect Cloud",
     403: "Check that PREFECT_API_KEY or PREFECT_API_AUTH_STRING may run flows there",
 }
 _OR_WITHOUT = "or unset PREFECT_API_URL to run without a server."
-
-
-def is_private() -> bool:
-    return is_private_url(settings.get_current_settings().api.url)
+_ANSWER_SECONDS = 30
 
 
 def configured_url() -> str | None:
-    """Of the user's own server."""
-    return None if is_private() else settings.get_current_settings().api.url or None
+    """Of the user's own server, wherever Prefect finds it named."""
+    url = settings.get_current_settings().api.url
+    return None if is_private_url(url) else url or None
 
 
 @contextmanager
@@ -45,15 +43,31 @@ def connected() -> Iterator[None]:
         yield
 
 
+@contextmanager
+def _private() -> Iterator[None]:
+    _exempt_loopback_from_proxies()
+    server = private_server()
+    own: dict[Any, Any] = {
+        settings.PREFECT_API_URL: server.url,
+        settings.PREFECT_API_AUTH_STRING: server.password,
+        settings.PREFECT_API_REQUEST_TIMEOUT: 600,  # on a busy machine it may still be loading
+        settings.PREFECT_CLIENT_CSRF_SUPPORT_ENABLED: False,
+        settings.PREFECT_CLIENT_SERVER_VERSION_CHECK_ENABLED: False,
+    }
+    with settings.temporary_settings(own):
+        yield
+
+
 def check_configured() -> None:
     """Prefect would try again for minutes, and end in a traceback."""
-    if not (url := configured_url()):
+    url = configured_url()
+    if not url:
         return
     try:
         with (
             refusals_explained(),
             settings.temporary_settings({settings.PREFECT_CLIENT_MAX_RETRIES: 0}),
-            get_client(sync_client=True, httpx_settings={"timeout": 30}) as client,
+            get_client(sync_client=True, httpx_settings={"timeout": _ANSWER_SECONDS}) as client,
         ):
             client.hello()  # unlike the health check, it needs the password
     except PlayfieldError:
@@ -70,25 +84,17 @@ def refusals_explained() -> Iterator[None]:
     try:
         yield
     except httpx.HTTPStatusError as error:
-        url, advice = configured_url(), _REFUSALS.get(error.response.status_code)
+        url = configured_url()
+        advice = _REFUSALS.get(error.response.status_code)
         if not url or not advice or not _shown(str(error.request.url)).startswith(_shown(url)):
             raise
         refusal = f"The Prefect server at {_shown(url)} refused the request ({_status(error.response)})."
         raise PlayfieldError(f"{refusal} {advice}, {_OR_WITHOUT}") from None
 
 
-@contextmanager
-def _private() -> Iterator[None]:
-    server = private_server()
-    own = CLIENT_SETTINGS | {"PREFECT_API_URL": server.url, "PREFECT_API_AUTH_STRING": server.password}
-    internals.send_no_events(when=is_private)
-    internals.use_no_proxy(to=is_private_url)
-    with settings.temporary_settings({getattr(settings, name): value for name, value in own.items()}):
-        yield
-
-
 def _advice(url: str) -> str:
-    if getproxies().keys() - {"no"} and not proxy_bypass(urlsplit(url).hostname or url):
+    has_proxy = getproxies().keys() - {"no"}
+    if has_proxy and not proxy_bypass(urlsplit(url).hostname or url):
         return f"A proxy is set. Start the server, name it in NO_PROXY, {_OR_WITHOUT}"
     return f"Start it, {_OR_WITHOUT}"
 
@@ -103,11 +109,17 @@ def _shown(url: str) -> str:
 
 
 def _exempt_loopback_from_proxies() -> None:
-    """A user's flow that calls ours runs on Prefect's temporary server, which no proxy can reach."""
+    """No proxy can reach the private server, nor the temporary one that Prefect starts for a user's own flow."""
     proxies = getproxies_environment()
-    if proxies.keys() - {"no"} and not configured_url() and not proxy_bypass("127.0.0.1"):
+    if configured_url() or not proxies.keys() - {"no"}:
+        return
+    if not proxy_bypass("127.0.0.1"):
         exempt = f"{proxies.get('no', '')},127.0.0.1".lstrip(",")
         os.environ.update(no_proxy=exempt, NO_PROXY=exempt)
+    # GNOME writes `socks://`, which httpx refuses even for a host that is exempt.
+    for name, address in list(os.environ.items()):
+        if name.lower().endswith("_proxy") and address.startswith("socks://"):
+            os.environ[name] = address.replace("socks://", "socks5://", 1)
 
 
 _exempt_loopback_from_proxies()

@@ -1,40 +1,41 @@
-"""Starting and stopping the private server, without importing Prefect.
-
-Prefect's own temporary server is slower to start, hangs on Ctrl-C and outlives a killed client.
-"""
+"""Starting and stopping the private server, which a process uses if no other is configured."""
 
 import atexit
-import json
 import os
 import secrets
 import subprocess
 import sys
 import tempfile
 import threading
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import IO, Any, NoReturn
 
+from prefect.events.worker import EventsWorker
+from prefect.logging.handlers import APILogWorker
+from prefect.settings import get_current_settings
+
+from playfield.inputs.scratch import scratch_folder
 from playfield.model.errors import PlayfieldError
 
-CLIENT_SETTINGS = {
-    "PREFECT_API_REQUEST_TIMEOUT": "600",  # it may have more of itself to load, on a busy machine
-    "PREFECT_LOGGING_TO_API_ENABLED": "false",
-    "PREFECT_CLIENT_CSRF_SUPPORT_ENABLED": "false",
-    "PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY": "false",
-}
-_SETTINGS = CLIENT_SETTINGS | {
+_SETTINGS = {
     "NO_PROXY": "*",
     "no_proxy": "*",
     "DO_NOT_TRACK": "1",
-    "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
-    "PREFECT_SERVER_DATABASE_CONNECTION_URL": "sqlite+aiosqlite:///:memory:",
     "PREFECT_LOGGING_LEVEL": "ERROR",
-    "PREFECT_SERVER_MEMOIZE_BLOCK_AUTO_REGISTRATION": "false",  # it would write a file in the folder below
-    # A folder with no profile or .env file in it, so that none of the user's settings applies.
-    "PREFECT_HOME": str(Path(__file__).parent),
+    "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
+    "PREFECT_SERVER_UI_ENABLED": "false",
+    "PREFECT_SERVER_DATABASE_MIGRATE_ON_START": "false",  # the launcher does that, under a lock
+    "PREFECT_SERVER_DATABASE_TIMEOUT": "120",  # other runs' servers share the file
+    "PREFECT_SERVER_REGISTER_BLOCKS_ON_START": "false",
+    "PREFECT_SERVER_MEMOIZE_BLOCK_AUTO_REGISTRATION": "false",
+    "PREFECT_SERVER_SERVICES_TRIGGERS_ENABLED": "false",
+    "PREFECT_SERVER_SERVICES_EVENT_PERSISTER_ENABLED": "false",
+    # One by one, it falls behind, and loses task runs when it ends.
+    "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_BATCH_SIZE": "500",
 }
-_PASSWORDS = ("PREFECT_SERVER_API_AUTH_STRING", "PREFECT_API_AUTH_STRING")
+_PRIVATE = 0o700
+_PATIENCE_SECONDS = 30
+
 _lock = threading.Lock()
 _servers: list["PrivateServer"] = []  # all but the last have ended
 
@@ -43,34 +44,56 @@ class PrivateServer:
     """It serves only this process: other users of the machine lack its password."""
 
     def __init__(self) -> None:
-        self.password = _new_password()
-        self._log = tempfile.TemporaryFile()  # noqa: SIM115 (it lives as long as the server)
-        self._process = launch_server(self._log, password=self.password)
+        self.password = f"playfield:{secrets.token_hex(16)}"
+        self._cleanup = ExitStack()
+        self.home = _lasting_home() or self._cleanup.enter_context(scratch_folder())
+        self._log = self._cleanup.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+        self._process = self._launch()
         self._url: str | None = None
         self._starting = threading.Thread(target=self._await_port, daemon=True)
         self._starting.start()
+
+    def _launch(self) -> subprocess.Popen[bytes]:
+        inherited = {name: value for name, value in os.environ.items() if not name.startswith("PREFECT_")}
+        own = {
+            "PYTHONPATH": os.pathsep.join(str(Path(folder).absolute()) for folder in sys.path if folder),
+            "PREFECT_HOME": str(self.home),
+            "PREFECT_SERVER_API_AUTH_STRING": self.password,
+        }
+        return subprocess.Popen(
+            [sys.executable, "-P", "-m", "playfield_flows.server.serve"],
+            cwd=self.home,  # away from the user's .env and prefect.toml
+            env=inherited | _SETTINGS | own,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=self._log,
+            # Out of reach of Ctrl-C, so that it can still be told of the interruption.
+            start_new_session=True,
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+        )
+
+    def _await_port(self) -> None:
+        assert self._process.stdout is not None
+        with self._process.stdout as output:
+            port = output.readline().strip()
+        if port.isdigit():
+            self._url = f"http://127.0.0.1:{int(port)}/api"
 
     @property
     def url(self) -> str:
         """Waits until the server is ready."""
         while self._starting.is_alive():
-            self._starting.join(0.2)  # on Windows, Ctrl-C does not end a wait
+            self._starting.join(timeout=0.2)  # on Windows, Ctrl-C does not end a wait
         if self._url is None:
-            self._give_up("did not start")
+            raise PlayfieldError(
+                f"The private Prefect server did not start: {self._last_words()}. "
+                f"Try deleting {self.home}, which holds only Prefect's record of past runs."
+            )
         return self._url
 
-    def tell(self, message: dict[str, Any]) -> None:
-        """For a flow that it hosts. If it has ended, `answer` says so."""
-        assert self._process.stdin is not None
-        with suppress(OSError):
-            self._process.stdin.write(f"{json.dumps(message)}\n".encode())
-
-    def answer(self) -> dict[str, Any]:
-        """Waits until a flow that it hosts has ended."""
-        assert self._process.stdout is not None
-        if not (self.url and (line := self._process.stdout.readline())):
-            self._give_up("ended early")
-        return dict(json.loads(line))
+    def _last_words(self) -> str:
+        self._log.seek(0)
+        return self._log.read().decode(errors="replace").strip().rpartition("\n")[2] or "it was stopped"
 
     def serves(self, url: str | None) -> bool:
         return self._url is not None and url == self._url
@@ -79,51 +102,30 @@ class PrivateServer:
         return self._process.poll() is not None
 
     def stop(self) -> None:
+        """It first stores what it has been told."""
+        assert self._process.stdin is not None
+        self._process.stdin.close()
+        with suppress(subprocess.TimeoutExpired):
+            self._process.wait(_PATIENCE_SECONDS)
         self._process.kill()
         self._process.wait()
+        self._cleanup.close()
 
-    def _give_up(self, what: str) -> NoReturn:
-        self.stop()
-        raise PlayfieldError(f"The private Prefect server {what}: {last_words(self._log)}")
 
-    def _await_port(self) -> None:
-        assert self._process.stdout is not None
-        if (port := self._process.stdout.readline().strip()).isdigit():
-            self._url = f"http://127.0.0.1:{int(port)}/api"
+def _lasting_home() -> Path | None:
+    """Apart from the user's own Prefect database, which another version of Prefect may need as it is."""
+    home = get_current_settings().home.absolute() / "playfield"
+    with suppress(OSError):
+        home.mkdir(_PRIVATE, parents=True, exist_ok=True)
+    return home if os.access(home, os.W_OK) else None
 
 
 def private_server() -> PrivateServer:
-    """This process's server. Starting returns at once, so that Prefect can be imported meanwhile."""
+    """This process's server. Starting returns at once, so that other things can be loaded meanwhile."""
     with _lock:
         if not _servers or _servers[-1].has_ended():
             _servers.append(PrivateServer())
         return _servers[-1]
-
-
-def launch_server(log: IO[bytes], *arguments: str, password: str = "") -> subprocess.Popen[bytes]:
-    inherited = {name: value for name, value in os.environ.items() if not name.startswith("PREFECT_")}
-    inherited["PYTHONPATH"] = os.pathsep.join(str(Path(folder).absolute()) for folder in sys.path if folder)
-    return subprocess.Popen(
-        [sys.executable, "-P", "-m", "playfield_flows.server.serve", *arguments],
-        cwd=Path(__file__).parent,
-        env=inherited | _SETTINGS | dict.fromkeys(_PASSWORDS, password or _new_password()),
-        bufsize=0,
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        stderr=log,
-        # Out of reach of Ctrl-C, so that it can still be told of the interruption.
-        start_new_session=True,
-        creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
-    )
-
-
-def last_words(log: IO[bytes]) -> str:
-    log.seek(0)
-    return log.read().decode(errors="replace").strip().rpartition("\n")[2] or "it was stopped"
-
-
-def _new_password() -> str:
-    return f"playfield:{secrets.token_hex(16)}"
 
 
 def is_private_url(url: str | None) -> bool:
@@ -131,6 +133,8 @@ def is_private_url(url: str | None) -> bool:
 
 
 @atexit.register
-def stop_private_server() -> None:
-    for server in _servers:
-        server.stop()
+def _stop() -> None:
+    if _servers and not _servers[-1].has_ended():
+        APILogWorker.drain_all(timeout=_PATIENCE_SECONDS)
+        EventsWorker.drain_all(timeout=_PATIENCE_SECONDS)
+        _servers[-1].stop()

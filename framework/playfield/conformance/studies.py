@@ -9,10 +9,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from playfield.conformance.steps import Check, rebuilt, survives_storage
-from playfield.engine.performing import Performance
-from playfield.engine.planning import assign, listed_paths
+from playfield.engine.planning import listed_paths, plan_run
 from playfield.engine.run import Run
-from playfield.engine.steps import Analyses, dataset, study_of
+from playfield.engine.sequence import take_steps
+from playfield.engine.steps import Analyses, study_of
 from playfield.inputs.recordings import Paths
 from playfield.model.errors import PlayfieldError, UsageError
 from playfield.model.records import findings_by_part
@@ -40,9 +40,9 @@ class Trials:
 
     def run(self, workflow: Workflow, *more: Analysis, reuse: bool = True, anonymise: bool = False) -> Run:
         uses = [Use(type(analysis), **analysis.params.model_dump()) for analysis in (*self._analyses, *more)]
-        assignment = assign(workflow, self.files, RunOptions(reuse=reuse, anonymise=anonymise), uses)
-        with Run.start(self.registry, workflow.name, assignment.parameters) as run:
-            Performance(run, assignment).compute()
+        plan = plan_run(workflow, self.files, RunOptions(reuse=reuse, anonymise=anonymise), uses)
+        with Run.start(self.registry, workflow.name, plan.parameters) as run:
+            take_steps(run, plan)
         return run
 
     def runs(self, *more: Analysis) -> Iterator[Run]:
@@ -114,7 +114,7 @@ def workflow_checks(workflow: Workflow, trials: Trials) -> Iterator[Check]:
 
     def hides_names() -> bool:
         run = trials.run(workflow, anonymise=True)
-        data = dataset(first(), [key for key, step in first().steps.items() if step.kind == "read"], {})
+        data = first().dataset([key for key, step in first().steps.items() if step.kind == "read"])
         assert run.pseudonyms
         table = next(step for step in run.plugins.values() if step.role == "featurizer").takes
         columns = [column for column in PERSONAL if column in next(data.batches(table)).column_names]

@@ -8,8 +8,8 @@ from typing import Any
 
 import pyarrow as pa
 
+from playfield.engine.parts import Part
 from playfield.engine.run import Run
-from playfield.engine.steps import Part, dataset
 from playfield.model.dataset import Dataset
 from playfield.model.ledger import ROWS, USED, Ledger, added, as_entries, stored_ledger
 from playfield.model.results import Result
@@ -37,9 +37,9 @@ class Accountant(Plugin):
 def draw_up_ledger(run: Run, reads: Sequence[str], featurizer: Featurizer[Any], studied: Sequence[Studied]) -> str:
     counting = [key for one in studied for key in one.steps if stored_ledger(run.steps[key].details)]
     parents = list(dict.fromkeys([*reads, *counting]))
-    recipe = run.recipe("ledger", Accountant(), parents, parts=[one.part.name for one in studied], of=featurizer.takes)
+    step = run.step("ledger", Accountant(), parents, parts=[one.part.name for one in studied], of=featurizer.takes)
     accounts = _Accounts(run, reads, featurizer.takes, featurizer.split_by)
-    return run.step(recipe, lambda: Result(tables={"ledger": accounts.table(studied)}), {})
+    return run.take(step, lambda: Result(tables={"ledger": accounts.table(studied)}), {})
 
 
 @dataclass
@@ -112,7 +112,7 @@ class _Accounts:
 
     @cached_property
     def _data(self) -> Dataset:
-        return dataset(self.run, self.reads, {})
+        return self.run.dataset(self.reads)
 
 
 def _counted(data: Dataset, table: str, keys: Sequence[str | None]) -> Counter[tuple[str | None, ...]]:

@@ -8,11 +8,13 @@ from pathlib import PurePath
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from playfield.engine.intake import Input, Intake, as_input_error
+from playfield.engine.input import Input
+from playfield.engine.intake import Intake
+from playfield.engine.recognising import as_input_error
 from playfield.engine.run import Run
 from playfield.inputs.recordings import Paths, find_recordings
 from playfield.model.context import Context, Labeller, with_labels
-from playfield.model.dataset import Dataset, Reader, read_batches
+from playfield.model.dataset import Dataset, Reader, read_batches, selected
 from playfield.model.errors import InputError, UsageError
 from playfield.model.words import listed
 from playfield.plugin.context import ContextSource
@@ -34,7 +36,8 @@ class ContextFile:
     def covers(self) -> set[str | None]:
         """The parts that it says it is of."""
         column = self.source.matched_by
-        return {value for rows in self.reader(self.source.gives, [column]) for value in rows[column].to_pylist()}
+        batches = self.reader(self.source.gives, [column])
+        return {value for rows in batches for value in rows[column].to_pylist()}
 
     def of(self, part: str) -> Reader:
         """Its rows for that part, and those that name none."""
@@ -42,14 +45,13 @@ class ContextFile:
         def read(table: str, columns: Sequence[str] | None) -> Iterator[pa.Table]:
             named = pc.field(self.source.matched_by)
             for rows in self.reader(table, None):
-                own = rows.filter(named.is_null() | (named == part))
-                yield own if columns is None else own.select([name for name in columns if name in own.column_names])
+                yield selected(rows.filter(named.is_null() | (named == part)), columns)
 
         return read
 
 
 @dataclass(eq=False)
-class Shelf:
+class ContextFiles:
     """The files of one kind."""
 
     files: Sequence[ContextFile]
@@ -63,19 +65,25 @@ class Shelf:
         return self.files[0].source
 
     def file_for(self, part: str) -> ContextFile | None:
-        """Of those that name the part, in their content or else their own name, the last by name; or the only one.
+        """Of several that match, the last by name.
 
         Names compare in ASCII capitals, as game engines sort their archives, so `_` comes after every letter.
         """
-        unnamed = [file for file in self.files if None in file.covers]
-        matching = [file for file in self.files if part in file.covers]
-        matching = matching or [file for file in unnamed if PurePath(file.name).stem.casefold() == part.casefold()]
-        if matching := matching or (unnamed if len(self.files) == 1 else []):
+        matching = self._matching(part)
+        if matching:
             return max(matching, key=lambda file: file.name.encode(errors="replace").upper())
         others = sorted({value for file in self.files for value in file.covers if value})
         which = f"It is of {listed(others)}." if others else f"Name each file after its {self.source.matched_by}."
         self.warn(f"What was given as {self.source.gives} has nothing for the {self.source.matched_by} {part}. {which}")
         return None
+
+    def _matching(self, part: str) -> list[ContextFile]:
+        """Those that name the part in their content, or else in their own name; or else the only file."""
+        by_content = [file for file in self.files if part in file.covers]
+        unnamed = [file for file in self.files if None in file.covers]
+        by_name = [file for file in unnamed if PurePath(file.name).stem.casefold() == part.casefold()]
+        only = unnamed if len(self.files) == 1 else []
+        return by_content or by_name or only
 
     def labeller(self, part: str) -> Labeller | None:
         if part not in self._labellers:
@@ -84,9 +92,11 @@ class Shelf:
         return self._labellers[part]
 
     def labelled(self, rows: pa.Table) -> pa.Table:
-        parts, labels = rows[self.source.matched_by].combine_chunks(), pa.nulls(len(rows), pa.string())
+        parts = rows[self.source.matched_by].combine_chunks()
+        labels = pa.nulls(len(rows), pa.string())
         for part in pc.unique(parts).drop_null().to_pylist():
-            if labeller := self.labeller(part):
+            labeller = self.labeller(part)
+            if labeller:
                 own = pc.equal(parts, part).fill_null(False)
                 labels = pc.replace_with_mask(labels, own, labeller(rows.filter(own)))
         self.has_labelled |= labels.null_count < len(labels)
@@ -100,14 +110,20 @@ def stored_file(run: Run, key: str, name: str = "") -> ContextFile:
 
 
 def context_of(files: Sequence[ContextFile], where: Mapping[str, str]) -> Context:
-    readers = [file.of(where.get(file.source.matched_by, "")) for file in files]
-    made = [(file.source, file.source.labeller(Dataset([own]))) for file, own in zip(files, readers, strict=True)]
-    return Context(Dataset(readers), [(source.labels, labeller) for source, labeller in made if labeller])
+    readers = []
+    labellers = []
+    for file in files:
+        reader = file.of(where.get(file.source.matched_by, ""))
+        readers.append(reader)
+        labeller = file.source.labeller(Dataset([reader]))
+        if labeller:
+            labellers.append((file.source.labels, labeller))
+    return Context(Dataset(readers), labellers)
 
 
-def read_shelf(
+def read_kind(
     kind: str, paths: Paths, sources: Sequence[Source], intake: Intake, read: Callable[[Input], ContextFile]
-) -> Shelf:
+) -> ContextFiles:
     """A file that was named must be readable. One bad file in a folder is a warning."""
     own = [source for source in sources if source.gives == kind and isinstance(source, ContextSource | Unusable)]
     if not own:
@@ -125,7 +141,7 @@ def read_shelf(
         intake.warn(f"Left out {failure}")
     if not files:
         raise InputError(f"No readable file was found among those given as {kind}.")
-    return Shelf(files, intake.warn)
+    return ContextFiles(files, intake.warn)
 
 
 def with_context(
@@ -136,16 +152,17 @@ def with_context(
     def read(item: Input) -> ContextFile:
         assert isinstance(item.source, ContextSource)
         own = list(item.read())
-        for message in (message for batch in own for message in batch.warnings):
-            intake.warn(message)
+        for batch in own:
+            for message in batch.warnings:
+                intake.warn(message)
         return ContextFile(item.source, partial(read_batches, own), item.recording.name)
 
-    shelves = [
-        read_shelf(kind, paths, sources, Intake(intake.warn, intake.strict), read) for kind, paths in given.items()
-    ]
+    kinds = [read_kind(kind, paths, sources, Intake(intake.warn, intake.strict), read) for kind, paths in given.items()]
     for rows in batches:
-        for shelf in shelves:
-            rows = shelf.labelled(rows) if {shelf.source.matched_by, "time"} <= {*rows.column_names} else rows
+        for files in kinds:
+            if {files.source.matched_by, "time"} <= set(rows.column_names):
+                rows = files.labelled(rows)
         yield rows
-    for source in (shelf.source for shelf in shelves if not shelf.has_labelled):
-        intake.warn(f"What was given as {source.gives} gave no row a {source.labels}.")
+    for files in kinds:
+        if not files.has_labelled:
+            intake.warn(f"What was given as {files.source.gives} gave no row a {files.source.labels}.")

@@ -1,13 +1,15 @@
 """The steps that read a run's further input, and that label its recordings with it."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
-from playfield.engine.context import ContextFile, Shelf, read_shelf, stored_file
-from playfield.engine.intake import Input, Intake
-from playfield.engine.run import Recipe, Run
-from playfield.engine.steps import Part, dataset
+from playfield.engine.context import ContextFile, ContextFiles, read_kind, stored_file
+from playfield.engine.input import Input
+from playfield.engine.intake import Intake
+from playfield.engine.parts import Part
+from playfield.engine.pseudonyms import RECORDING
+from playfield.engine.run import Run
 from playfield.inputs.recordings import Paths, fingerprint
 from playfield.model.dataset import Batch
 from playfield.model.records import InputRecord
@@ -16,62 +18,57 @@ from playfield.plugin.interfaces import Source
 from playfield.registry.store import Stored
 
 
-def read_context(run: Run, given: Mapping[str, Paths], sources: Sequence[Source], strict: bool) -> list[Shelf]:
-    return [
-        read_shelf(kind, paths, sources, Intake(run.warn, strict, run.pseudonyms, hashes_all=True), partial(_read, run))
-        for kind, paths in given.items()
-    ]
+def read_context(run: Run, given: Mapping[str, Paths], sources: Sequence[Source], strict: bool) -> list[ContextFiles]:
+    kinds = []
+    for kind, paths in given.items():
+        intake = Intake(run.warn, strict, run.pseudonyms, run.executor)
+        kinds.append(read_kind(kind, paths, sources, intake, partial(_read, run)))
+    return kinds
 
 
-def labelled_reads(run: Run, reads: Sequence[str], shelves: Sequence[Shelf]) -> list[str]:
+def labelled_reads(run: Run, reads: Sequence[str], kinds: Sequence[ContextFiles]) -> list[str]:
     """A read that gains labels becomes the first parent of one that holds them too, and stands in for it."""
-    for shelf in shelves:
-        reads = [_labelled(run, key, shelf) for key in reads]
+    for files in kinds:
+        reads = [_labelled(run, key, files) for key in reads]
     return list(reads)
 
 
-def set_in_context(part: Part, shelves: Sequence[Shelf]) -> Part:
-    files = (shelf.file_for(part.where.get(shelf.source.matched_by, "")) for shelf in shelves)
-    return replace(part, context=[file.key for file in files if file])
+def set_in_context(part: Part, kinds: Sequence[ContextFiles]) -> Part:
+    matching = [files.file_for(part.where.get(files.source.matched_by, "")) for files in kinds]
+    return replace(part, context=[file.key for file in matching if file])
 
 
 def _read(run: Run, item: Input) -> ContextFile:
     assert isinstance(item.source, ContextSource)
     others = item.source.also_reads(item.recording)
     if run.pseudonyms:
-        others = [replace(other, alias=run.pseudonyms.of("Recording", other.name)) for other in others]
-    files = {item.recording: (item.size, item.full_hash())} | {other: fingerprint(other) for other in others}
-    recipe = run.recipe("read", item.source, files={file.label: sha256 for file, (_, sha256) in files.items()})
-    _record(run, recipe, item.read())
-    for warning in run.stored(recipe.key).details["warnings"]:
+        others = [replace(other, alias=run.pseudonyms.of(RECORDING, other.name)) for other in others]
+    contents = {item.recording: (item.size, item.sha256())}
+    contents |= {other: fingerprint(other) for other in others}
+    step = run.step("read", item.source, files={file.label: sha256 for file, (_, sha256) in contents.items()})
+    key = run.take_saving(step, partial(run.store.save_batches, item.read()), {})
+    for warning in run.stored(key).details["warnings"]:
         run.warn(warning)
-    run.journal.add_inputs(
-        [InputRecord(file.label, str(file.path), file.member, *found, recipe.key) for file, found in files.items()]
-    )
-    return stored_file(run, recipe.key, item.recording.name)
+    inputs = [InputRecord(file.label, str(file.path), file.member, *content, key) for file, content in contents.items()]
+    run.journal.add_inputs(inputs)
+    return stored_file(run, key, item.recording.name)
 
 
-def _labelled(run: Run, read: str, shelf: Shelf) -> str:
-    table, stored = shelf.source.takes, run.stored(read)
-    parts = dataset(run, [read], {}).distinct(table, shelf.source.matched_by)
-    files = {part: file for part in parts if shelf.labeller(part) and (file := shelf.file_for(part))}
-    if not files:
+def _labelled(run: Run, read: str, files: ContextFiles) -> str:
+    table = files.source.takes
+    parts = run.dataset([read]).distinct(table, files.source.matched_by)
+    matching = {part: files.file_for(part) for part in parts if files.labeller(part)}
+    by_part = {part: file for part, file in matching.items() if file}
+    if not by_part:
         return read
-    keys = sorted({file.key for file in files.values()})
-    using = {part: keys.index(file.key) for part, file in files.items()}
-    recipe = run.recipe("read", files[min(files)].source, [read, *keys], using=using)
-    batches = (Batch({table: shelf.labelled(rows)}) for rows in run.store.batches(stored, table, None))
-    _record(run, recipe, batches, stored)
-    return recipe.key
-
-
-def _record(run: Run, recipe: Recipe, batches: Iterable[Batch], earlier: Stored | None = None) -> None:
-    """`earlier` is the read that this one stands in for."""
+    keys = sorted({file.key for file in by_part.values()})
+    using = {part: keys.index(file.key) for part, file in by_part.items()}
+    source = by_part[min(by_part)].source
 
     def save() -> Stored:
-        stored = run.store.save_batches(batches)
-        if earlier is None:
-            return stored
-        return Stored({**earlier.files, **stored.files}, {**stored.details, "ledger": earlier.details["ledger"]})
+        plain = run.stored(read)
+        batches = (Batch({table: files.labelled(rows)}) for rows in run.store.batches(plain, table, None))
+        labelled = run.store.save_batches(batches)
+        return Stored({**plain.files, **labelled.files}, {**labelled.details, "ledger": plain.details["ledger"]})
 
-    run.stored_step(recipe, save, {})
+    return run.take_saving(run.step("read", source, [read, *keys], using=using), save, {})

@@ -10,10 +10,9 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from playfield.engine import steps
 from playfield.engine.discretion import FILTER, Discretion, keywords, with_texts
 from playfield.engine.hiding import is_text
-from playfield.engine.planning import Assignment, Lineup
+from playfield.engine.planning import RunPlan, Variant
 from playfield.engine.pseudonyms import KINDS, NAMES, VALUE, kind_of
 from playfield.engine.run import Run
 from playfield.engine.spellings import real_spellings
@@ -27,36 +26,36 @@ from playfield.registry.queries import Queries
 _COLUMN_OF_PARAMETER = {spelling: column for column in NAMES for spelling in (column, f"{column}s")}
 
 
-def disguised(run: Run, job: Assignment, reads: Sequence[str]) -> list[Lineup]:
+def disguised(run: Run, plan: RunPlan, reads: Sequence[str]) -> list[Variant]:
     assert run.discretion
-    return list(map(_Disguise(run, run.discretion, job, reads).lineup, job.lineups))
+    return list(map(_Disguise(run, run.discretion, plan, reads).variant, plan.variants))
 
 
 class _Disguise:
-    def __init__(self, run: Run, discretion: Discretion, job: Assignment, reads: Sequence[str]) -> None:
+    def __init__(self, run: Run, discretion: Discretion, plan: RunPlan, reads: Sequence[str]) -> None:
         self._run = run
-        self._job = job
+        self._plan = plan
         self._discretion = discretion
         self._pseudonyms = discretion.pseudonyms
         self._spellings: dict[tuple[str, str], list[str]] = {}
-        plugins = [plugin for lineup in job.lineups for plugin in _plugins(lineup)]
+        plugins = [plugin for variant in plan.variants for plugin in _plugins(variant)]
         typed = {text for plugin in plugins for text in _texts_of(plugin)}
         stand_ins = {self._pseudonyms.of(kind, text) for text in typed for kind in KINDS}
         self._headings, self._found = _look_for(typed | stand_ins, run, reads)
         self._keywords = self._headings.union(*map(keywords, plugins))
         discretion.public.update(self._keywords, *self._found.values())
 
-    def lineup(self, lineup: Lineup) -> Lineup:
+    def variant(self, variant: Variant) -> Variant:
         return replace(
-            lineup,
-            featurizer=self._plugin(lineup.featurizer),
-            factorizers=[(self._plugin(factorizer), self._labels(own)) for factorizer, own in lineup.factorizers],
-            analyses=list(map(self._plugin, lineup.analyses)),
-            labels=self._labels(lineup.labels),
-            for_each_fit=list(map(self._plugin, lineup.for_each_fit)),
-            chooser=lineup.chooser and self._plugin(lineup.chooser),
-            candidates=list(map(self._plugin, lineup.candidates)),
-            reference=lineup.reference and self._plugin(lineup.reference),
+            variant,
+            featurizer=self._plugin(variant.featurizer),
+            factorizers=[(self._plugin(factorizer), self._labels(own)) for factorizer, own in variant.factorizers],
+            analyses=list(map(self._plugin, variant.analyses)),
+            labels=self._labels(variant.labels),
+            for_each_fit=list(map(self._plugin, variant.for_each_fit)),
+            chooser=variant.chooser and self._plugin(variant.chooser),
+            candidates=list(map(self._plugin, variant.candidates)),
+            reference=variant.reference and self._plugin(variant.reference),
         )
 
     def _plugin(self, plugin: Any) -> Any:
@@ -89,7 +88,7 @@ class _Disguise:
         if column not in self._found or stand_in in self._found[column] or stand_in == text:
             return [stand_in]
         if (column, text) not in self._spellings:
-            self._spellings[column, text] = real_spellings(self._job, column, text)
+            self._spellings[column, text] = real_spellings(self._plan, column, text)
         return [self._pseudonyms.of(kind, name) for name in self._spellings[column, text]] or [stand_in]
 
     def _anywhere(self, text: str, is_filter: bool) -> list[str]:
@@ -113,10 +112,10 @@ class _Disguise:
         return matching or [self._pseudonyms.stand_in(VALUE, part)]
 
 
-def _plugins(lineup: Lineup) -> Iterator[Plugin]:
-    yield from filter(None, [lineup.featurizer, lineup.chooser, lineup.reference])
-    yield from (factorizer for factorizer, _ in lineup.factorizers)
-    yield from (*lineup.analyses, *lineup.for_each_fit, *lineup.candidates)
+def _plugins(variant: Variant) -> Iterator[Plugin]:
+    yield from filter(None, [variant.featurizer, variant.chooser, variant.reference])
+    yield from (factorizer for factorizer, _ in variant.factorizers)
+    yield from (*variant.analyses, *variant.for_each_fit, *variant.candidates)
 
 
 def _texts_of(plugin: Plugin) -> set[str]:
@@ -134,7 +133,7 @@ def _texts_of(plugin: Plugin) -> set[str]:
 
 def _look_for(texts: set[str], run: Run, reads: Sequence[str]) -> tuple[set[str], dict[str, set[str]]]:
     """The headings of the stored data; and for each column of text, which of these texts it holds."""
-    data = steps.dataset(run, reads, {})
+    data = run.dataset(reads)
     wanted = pa.array(sorted(texts), pa.string())
     headings: set[str] = set()
     found: dict[str, set[str]] = {}

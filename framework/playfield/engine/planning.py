@@ -19,12 +19,13 @@ from playfield.plugin.workflow import Plan, RunOptions, Use, Workflow
 from playfield.registry.database import folder_of, registry_path
 from playfield.registry.queries import Queries
 
-Labels = Mapping[str, Any]  # what sets one point of a sweep apart
+Labels = Mapping[str, Any]
+"""What sets one point of a sweep apart."""
 
 
 @dataclass(frozen=True, kw_only=True)
-class Lineup:
-    """The plugins that each part of the data goes through."""
+class Variant:
+    """The plugins that each part of the data goes through. A sweep has several variants."""
 
     featurizer: Featurizer[Any]
     factorizers: Sequence[tuple[Factorizer, Labels]]
@@ -32,19 +33,15 @@ class Lineup:
     labels: Labels = field(default_factory=dict)
     for_each_fit: Sequence[Analysis] = ()
     chooser: Analysis | None = None
+    """It chooses k, from the fits of the `candidates`."""
     candidates: Sequence[Factorizer] = ()
     reference: Featurizer[Any] | None = None
     stored: Sequence[StepRecord] = ()
     """The steps of the run whose fit is applied, if any."""
 
-    @property
-    def preparers(self) -> list[Preparer]:
-        users: list[Featurizer[Any] | Analysis] = [self.featurizer, *self.analyses, *self.for_each_fit]
-        return [kind() for kind in dict.fromkeys(user.preparer for user in users) if kind]
-
 
 @dataclass(frozen=True, kw_only=True)
-class Assignment:
+class RunPlan:
     """All that a run is asked to do."""
 
     flow: str
@@ -52,8 +49,7 @@ class Assignment:
     options: RunOptions
     files: Sequence[Path]
     sources: Sequence[Source]
-    lineups: Sequence[Lineup]
-    """One, or one for each point of a sweep."""
+    variants: Sequence[Variant]
     only: str | None = None
     sets: Mapping[str, Sequence[Path]] = field(default_factory=dict)
     reference: Sequence[Path] = ()
@@ -61,8 +57,16 @@ class Assignment:
 
     @property
     def featurizer(self) -> Featurizer[Any]:
-        """All lineups take the same kind of data and split it alike, so any featurizer can speak for them."""
-        return self.lineups[0].featurizer
+        """All variants take the same kind of data and split it alike, so any featurizer can speak for them."""
+        return self.variants[0].featurizer
+
+    @property
+    def preparers(self) -> list[Preparer]:
+        users: list[Featurizer[Any] | Analysis] = []
+        for variant in self.variants:
+            users += [variant.featurizer, *variant.analyses, *variant.for_each_fit]
+        kinds = dict.fromkeys(user.preparer for user in users)
+        return [kind() for kind in kinds if kind]
 
     @property
     def recordings(self) -> list[Path]:
@@ -70,45 +74,59 @@ class Assignment:
         return [*self.files, *(path for paths in self.sets.values() for path in paths)]
 
     @property
+    def paths(self) -> list[Path]:
+        """All that the user gave."""
+        of_context = [path for paths in self.context.values() for path in paths]
+        return [*self.recordings, *self.reference, *of_context]
+
+    @property
+    def registry(self) -> Path:
+        return registry_path(self.options.registry)
+
+    @property
     def parameters(self) -> dict[str, Any]:
         """What is recorded, so that the run can be repeated from any folder."""
-        given = {**self.own_parameters, **self.options.model_dump(include=self.options.model_fields_set - {"registry"})}
+        shared = self.options.model_dump(include=self.options.model_fields_set - {"registry"})
+        given = {**self.own_parameters, **shared}
         return {name: _absolute(value) for name, value in given.items()}
 
 
-def plan_workflow(name: str, arguments: Mapping[str, Any]) -> Assignment:
+def plan_workflow(name: str, arguments: Mapping[str, Any]) -> RunPlan:
     """`arguments` are `files`, the workflow's own options, and those that every study takes."""
     options, own = run_options(name, arguments)
     files = listed_paths(own.pop("files"))
-    return assign(installed().create("workflow", name, **own), files, options)
+    return plan_run(installed().create("workflow", name, **own), files, options)
 
 
 def run_options(flow: str, arguments: Mapping[str, Any]) -> tuple[RunOptions, dict[str, Any]]:
     """The options that every study takes, with their plugin files loaded; and the other arguments."""
     shared = {name: value for name, value in arguments.items() if name in RunOptions.model_fields}
+    own = {name: value for name, value in arguments.items() if name not in shared}
     options = validated(RunOptions, shared, flow)
     installed().load_files(options.plugins or ())
     if options.from_run:
-        options = options.model_copy(update={"from_run": Queries(options.registry).run(options.from_run).id})
-    own = {name: value for name, value in arguments.items() if name not in shared}
-    return options, with_files_for_tables(own, folder_of(registry_path(options.registry)) / "inputs")
+        full_id = Queries(options.registry).run(options.from_run).id
+        options = options.model_copy(update={"from_run": full_id})
+    copies = folder_of(registry_path(options.registry)) / "inputs"
+    return options, with_files_for_tables(own, copies)
 
 
-def assign(workflow: Workflow, files: Sequence[Path], options: RunOptions, more: Sequence[Use] = ()) -> Assignment:
+def plan_run(workflow: Workflow, files: Sequence[Path], options: RunOptions, more: Sequence[Use] = ()) -> RunPlan:
     """`more` are analyses to add, besides those that the options name."""
-    plan, settings = workflow.plan(), Settings(options.settings, workflow.params.seed)
-    added = [*more, *map(Use, options.analysis)]
-    lineup, sources = _line_up(plan, added, settings), settings.sources(plan.sources)
+    plan = workflow.plan()
+    settings = Settings(options.settings, workflow.params.seed)
+    variant = _variant(plan, [*more, *map(Use, options.analysis)], settings)
+    sources = settings.sources(plan.sources)
     settings.check_all_taken()
     if options.from_run:
-        lineup = _with_stored_fit(lineup, Queries(options.registry).steps(options.from_run), options.from_run)
-    return Assignment(
+        variant = _with_stored_fit(variant, Queries(options.registry).steps(options.from_run), options.from_run)
+    return RunPlan(
         flow=workflow.name,
         own_parameters={"files": files, **workflow.params.model_dump()},
         options=options,
         files=files,
         sources=sources,
-        lineups=[checked(lineup)],
+        variants=[checked(variant)],
         only=plan.only,
         context={kind: listed_paths(paths) for kind, paths in plan.context.items()},
         sets={name: listed_paths(paths) for name, paths in plan.sets.items()},
@@ -116,33 +134,38 @@ def assign(workflow: Workflow, files: Sequence[Path], options: RunOptions, more:
     )
 
 
-def checked(lineup: Lineup) -> Lineup:
+def checked(variant: Variant) -> Variant:
     """With its analyses in an order that meets their needs."""
-    featurizer, factorizers = lineup.featurizer, [factorizer for factorizer, _ in lineup.factorizers]
-    for factorizer in [*factorizers, *lineup.candidates]:
+    featurizer = variant.featurizer
+    factorizers = [factorizer for factorizer, _ in variant.factorizers]
+    for factorizer in [*factorizers, *variant.candidates]:
         check_pairing(featurizer, factorizer)
-    in_order([lineup.chooser] if lineup.chooser else [], featurizer, lineup.candidates)
+    if variant.chooser:
+        in_order([variant.chooser], featurizer, variant.candidates)
     return replace(
-        lineup,
-        analyses=in_order(lineup.analyses, featurizer, factorizers),
-        for_each_fit=in_order(lineup.for_each_fit, featurizer, factorizers),
+        variant,
+        analyses=in_order(variant.analyses, featurizer, factorizers),
+        for_each_fit=in_order(variant.for_each_fit, featurizer, factorizers),
     )
 
 
 def listed_paths(paths: Paths) -> list[Path]:
+    if isinstance(paths, str | os.PathLike):
+        return [Path(paths)]
     try:
-        return [Path(paths)] if isinstance(paths, str | os.PathLike) else [Path(path) for path in paths]
+        return [Path(path) for path in paths]
     except TypeError:
         raise UsageError(f"Give the files as a path or a list of paths, not as {type(paths).__name__}.") from None
 
 
-def _line_up(plan: Plan, added: Sequence[Use], settings: Settings) -> Lineup:
+def _variant(plan: Plan, added: Sequence[Use], settings: Settings) -> Variant:
     analyses = [settings.make("analysis", use) for use in plan.analyses]
-    for analysis in (settings.make("analysis", use) for use in added):
+    for use in added:
+        analysis = settings.make("analysis", use)
         if all(analysis.name != other.name for other in analyses):
             analyses.append(analysis)
     chooser, candidates = plan.choose_k or (None, ())
-    return Lineup(
+    return Variant(
         featurizer=settings.make("featurizer", plan.featurizer),
         factorizers=[(settings.make("factorizer", use), {}) for use in plan.factorizers],
         analyses=analyses,
@@ -152,14 +175,16 @@ def _line_up(plan: Plan, added: Sequence[Use], settings: Settings) -> Lineup:
     )
 
 
-def _with_stored_fit(lineup: Lineup, steps: Sequence[StepRecord], run: str) -> Lineup:
+def _with_stored_fit(variant: Variant, steps: Sequence[StepRecord], run: str) -> Variant:
     """The stored run's factorizer takes the place of those asked for, and its k is settled."""
-    has_state = any(step.kind == "state" and step.plugin == lineup.featurizer.name for step in steps)
-    if not has_state or not any(step.kind == "fit" for step in steps):
-        raise UsageError(f"Run {run} holds no fit of {lineup.featurizer.name}, so it cannot be applied here.")
+    name = variant.featurizer.name
+    has_state = any(step.kind == "state" and step.plugin == name for step in steps)
+    has_fit = any(step.kind == "fit" for step in steps)
+    if not (has_state and has_fit):
+        raise UsageError(f"Run {run} holds no fit of {name}, so it cannot be applied here.")
     fit = main_fit(steps)
     factorizer = installed().create("factorizer", fit.plugin, **fit.parameters)
-    return replace(lineup, factorizers=[(factorizer, {})], chooser=None, candidates=(), stored=steps)
+    return replace(variant, factorizers=[(factorizer, {})], chooser=None, candidates=(), stored=steps)
 
 
 def _absolute(value: Any) -> Any:

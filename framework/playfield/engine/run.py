@@ -1,22 +1,20 @@
 """A run in progress: its record in the registry, and the reuse or computing of each step."""
 
-from __future__ import annotations
-
 import logging
 import secrets
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
 from playfield.engine.discretion import Discretion
-from playfield.engine.helpers import Helpers
+from playfield.engine.executor import Executor
 from playfield.engine.pseudonyms import Pseudonyms
+from playfield.engine.spreading import SpreadDataset
 from playfield.inputs import archives, scratch
-from playfield.inputs.ahead import in_background
 from playfield.model.errors import RegistryError, explain
 from playfield.model.records import StepRecord, about
 from playfield.model.results import Result
@@ -31,21 +29,10 @@ from playfield.registry.packing import as_json
 from playfield.registry.store import Store, Stored
 
 log = logging.getLogger("playfield")
-_INTERRUPTED = ("crashed", "Interrupted.")
-
-
-class Job(Protocol):
-    def result(self) -> Any: ...
-
-
-class Workers(Protocol):
-    """Runs functions elsewhere. They get and give what can be pickled, and never open the database."""
-
-    def submit(self, function: Callable[..., Any], /, *arguments: Any) -> Job: ...
 
 
 @dataclass(frozen=True)
-class Recipe:
+class Step:
     """Everything that decides a step's result."""
 
     kind: str
@@ -58,39 +45,57 @@ class Recipe:
         return keys.step_key(self.kind, self.plugin, self.parents, self.facts)
 
 
+@dataclass(frozen=True)
+class Done:
+    """A step's stored result."""
+
+    stored: Stored
+    seconds: float | None = None
+    """None if it was reused."""
+
+
+def timed(save: Callable[[], Stored]) -> Done:
+    started = time.perf_counter()
+    stored = save()
+    return Done(stored, time.perf_counter() - started)
+
+
 class Run:
     """Made by `Run.start`."""
 
-    def __init__(self, database: Database, reuse: bool) -> None:
+    def __init__(self, database: Database, executor: Executor, reuse: bool) -> None:
         self.id = secrets.token_hex(6)
+        self.database = database
+        self.executor = executor
         self.reuse = reuse
+        self.store = Store(database.folder, only_while=liveness.lock_file(database, self.id))
+        self.journal = Journal(database, self.store, self.id)
         self.pseudonyms: Pseudonyms | None = None
         self.discretion: Discretion | None = None
-        self.workers: Workers | None = None
-        """Other processes to hand work to, if there are any."""
-        self.helpers: Helpers | None = None
-        """The run's own processes, if it has much to read and no workers. Only work that asks for it goes there."""
-        self.database = database
-        self.store = Store(database.folder)
-        self.journal = Journal(database, self.store, self.id)
         self.steps: dict[str, StepRecord] = {}
         self.borrowed: dict[str, StepRecord] = {}
         """Steps of another run that this one builds on."""
         self.plugins: dict[str, Plugin] = {}
         self.loaded: dict[str, Any] = {}
         """What the steps of one part share, so that each need not load it again."""
-        self.to_hash: dict[str, Callable[[], str]] = {}
-        """What gives the SHA-256 of each large file, by the step that read it."""
-        self._hashing: dict[str, Job] = {}
+        self.if_stopped = ("crashed", "Interrupted.")
+        """The status and the error to record if the run is stopped from outside."""
+        self.pending_hashes: list[Callable[[], dict[str, str]]] = []
+        """Each gives the SHA-256 of large files, by the step that read them. A worker finds them meanwhile."""
         self._warnings: dict[str, None] = {}
 
     @classmethod
     @contextmanager
     def start(
-        cls, registry: Path, flow: str, parameters: Mapping[str, Any], prefect_run: str | None = None
-    ) -> Iterator[Run]:
+        cls,
+        registry: Path,
+        flow: str,
+        parameters: Mapping[str, Any],
+        executor: Executor | None = None,
+        prefect_run: str | None = None,
+    ) -> Iterator["Run"]:
         """Record a run, and how it ends."""
-        run = cls(Database(registry, create=True), parameters.get("reuse", True))
+        run = cls(Database(registry, create=True), executor or Executor(), parameters.get("reuse", True))
         if parameters.get("anonymise"):
             with run.database.writing():
                 run.pseudonyms = Pseudonyms.kept_in(run.database.folder)
@@ -108,43 +113,28 @@ class Run:
                 yield run
                 run.finish_hashing()
             except BaseException as error:
-                status, cause = ("failed", explain(error)) if isinstance(error, Exception) else _INTERRUPTED
-                with suppress(RegistryError):  # the first error is the one to show
-                    run.journal.end(status, error=cause, warnings=run.warnings)
+                run._record_failure(error)
                 raise
-            finally:
-                if run.helpers:
-                    run.helpers.stop()
             run.journal.end("completed", warnings=run.warnings)
+
+    def _record_failure(self, error: BaseException) -> None:
+        status, cause = ("failed", explain(error)) if isinstance(error, Exception) else self.if_stopped
+        with suppress(RegistryError):  # the first error is the one to show
+            self.journal.end(status, error=cause, warnings=self.warnings)
 
     @contextmanager
     def _tidied_afterwards(self) -> Iterator[None]:
         try:
             yield
         except BaseException:
-            self.store.close()
             archives.forget()
             with suppress(RegistryError, OSError):  # the first error is the one to show
                 upkeep.tidy(self.database, after_failure=True)
             raise
         finally:
-            scratch.remove_abandoned()  # the run's helpers have just been killed
+            scratch.remove_abandoned()  # a worker may have been killed
         upkeep.tidy(self.database)
         upkeep.collect(self.database)
-
-    def recipe(self, kind: str, plugin: Plugin, parents: Sequence[str] = (), **facts: Any) -> Recipe:
-        """Without reuse, steps get keys of their own, so that earlier results stay as they are."""
-        return Recipe(kind, plugin, parents, facts if self.reuse else facts | {"run": self.id})
-
-    def start_hashing(self) -> None:
-        self._hashing |= {step: in_background(work) for step, work in self.to_hash.items()}
-        self.to_hash.clear()
-
-    def finish_hashing(self) -> None:
-        self.start_hashing()
-        while self._hashing:
-            step, job = self._hashing.popitem()
-            self.journal.add_sha256(step, job.result())
 
     @property
     def warnings(self) -> list[str]:
@@ -155,58 +145,80 @@ class Run:
             self._warnings[message] = None
             log.warning("%s", message)
 
-    def step(self, recipe: Recipe, compute: Callable[[], Result], part: Mapping[str, Any]) -> str:
-        """Reuse or compute a step, record it, and give its key."""
-        return self.stored_step(recipe, lambda: self.store.save(compute()), part)
+    def finish_hashing(self) -> None:
+        while self.pending_hashes:
+            wait = self.pending_hashes.pop()
+            for step, sha256 in wait().items():
+                self.journal.add_sha256(step, sha256)
 
-    def stored_step(self, recipe: Recipe, save: Callable[[], Stored], part: Mapping[str, Any]) -> str:
+    def step(self, kind: str, plugin: Plugin, parents: Sequence[str] = (), **facts: Any) -> Step:
+        """Without reuse, steps get keys of their own, so that earlier results stay as they are."""
+        return Step(kind, plugin, parents, facts if self.reuse else facts | {"run": self.id})
+
+    def take(self, step: Step, compute: Callable[[], Result], part: Mapping[str, Any]) -> str:
+        """Reuse the step or compute it in this process, record it, and give its key."""
+        return self.take_saving(step, lambda: self.store.save(compute()), part)
+
+    def take_saving(self, step: Step, save: Callable[[], Stored], part: Mapping[str, Any]) -> str:
         """The same, for a step that stores its own result."""
-        if stored := self.reusable(recipe):
-            return self.record(recipe, stored, part, seconds=None)
-        started = time.perf_counter()
-        stored = save()
-        return self.record(recipe, stored, part, time.perf_counter() - started)
+        done = self.reusable(step)
+        if done is None:
+            name = " ".join(dict.fromkeys([step.kind, step.plugin.name]))
+            done = self.executor.call(name, partial(timed, save))
+        return self.record(step, done, part)
 
-    def reusable(self, recipe: Recipe) -> Stored | None:
-        stored = self.journal.finished_step(recipe.key)
-        if stored and not all(map(self.store.is_sound, stored.files.values())):
-            self.warn(f"A stored result of {recipe.plugin.name} was missing or damaged, and is made again.")
+    def reusable(self, step: Step) -> Done | None:
+        stored = self.journal.finished_step(step.key)
+        if stored is None:
             return None
-        return stored
+        if not all(map(self.store.is_sound, stored.files.values())):
+            self.warn(f"A stored result of {step.plugin.name} was missing or damaged, and is made again.")
+            return None
+        return Done(stored)
 
-    def record(self, recipe: Recipe, stored: Stored, part: Mapping[str, Any], seconds: float | None) -> str:
-        """Record a finished step. `seconds` is None for one that was reused."""
-        plugin = recipe.plugin
-        if recipe.key in self.steps and self.steps[recipe.key].part == part:
-            return recipe.key
-        entry = installed().entries.get((plugin.role, plugin.name))
-        if self.discretion and entry and not entry.distribution_version:  # it would be the name of a plugin file
-            entry = None
+    def record(self, step: Step, done: Done, part: Mapping[str, Any]) -> str:
+        if step.key in self.steps and self.steps[step.key].part == part:
+            return step.key
+        self.store.adopt(done.stored)
+        self.plugins[step.key] = step.plugin
+        self.steps[step.key] = self._as_record(step, done, part)
+        self.journal.add_step(self.steps[step.key])
+        if step.kind != "read":  # those wait until all files are read, since many may say the same
+            for message in done.stored.details.get("warnings", ()):
+                self.warn(about(part, message))
+        return step.key
+
+    def _as_record(self, step: Step, done: Done, part: Mapping[str, Any]) -> StepRecord:
+        plugin = step.plugin
         parameters = self.discretion.parameters(plugin) if self.discretion else plugin.params.model_dump(mode="json")
-        cites = [*dict.fromkeys([*plugin.cites, *stored.details.get("cites", ())])]
-        self.plugins[recipe.key] = plugin
-        self.steps[recipe.key] = StepRecord(
-            key=recipe.key,
-            kind=recipe.kind,
+        details = done.stored.details
+        cites = list(dict.fromkeys([*plugin.cites, *details.get("cites", ())]))
+        return StepRecord(
+            key=step.key,
+            kind=step.kind,
             plugin=plugin.name,
             plugin_version=plugin.version,
-            distribution=f"{entry.distribution} {entry.distribution_version}" if entry else "",
+            distribution=self._distribution(plugin),
             code_hash=code_hash(type(plugin)),
             parameters=parameters,
-            facts=recipe.facts,
-            details={**stored.details, "method": _method(plugin, parameters), "cites": cites},
-            seconds=seconds or 0.0,
+            facts=step.facts,
+            details={**details, "method": _method(plugin, parameters), "cites": cites},
+            seconds=done.seconds or 0.0,
             made_by=self.id,
-            parents=recipe.parents,
-            files=stored.files,
+            parents=step.parents,
+            files=done.stored.files,
             part=part,
-            reused=seconds is None,
+            reused=done.seconds is None,
         )
-        self.journal.add_step(self.steps[recipe.key])
-        if recipe.kind != "read":  # those wait until all files are read, since many may say the same
-            for message in stored.details.get("warnings", ()):
-                self.warn(about(part, message))
-        return recipe.key
+
+    def _distribution(self, plugin: Plugin) -> str:
+        entry = installed().entries.get((plugin.role, plugin.name))
+        if entry is None:
+            return ""
+        is_a_file = not entry.distribution_version
+        if is_a_file and self.discretion:  # it may be named after somebody
+            return ""
+        return f"{entry.distribution} {entry.distribution_version}"
 
     def stored(self, key: str) -> Stored:
         step = self.steps.get(key) or self.borrowed[key]
@@ -214,6 +226,10 @@ class Run:
 
     def result(self, key: str) -> Any:
         return self.store.load(self.stored(key), self.loaded)
+
+    def dataset(self, keys: Sequence[str], where: Mapping[str, str] | None = None) -> SpreadDataset:
+        """The rows that these steps stored."""
+        return SpreadDataset(self.executor, self.store, [self.stored(key) for key in keys], where or {})
 
 
 def _method(plugin: Plugin, params: Mapping[str, Any]) -> str:

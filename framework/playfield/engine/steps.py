@@ -1,8 +1,8 @@
 """The steps that follow reading. Each takes and gives keys, never data."""
 
 import logging
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, cast
@@ -10,59 +10,41 @@ from typing import Any, cast
 import numpy as np
 
 from playfield.engine.context import context_of, stored_file
-from playfield.engine.run import Run
-from playfield.engine.workers import SpreadDataset, distinct_in_each, fit_into, spread_tallies
-from playfield.model.dataset import Batch, Dataset
-from playfield.model.errors import InputError, UsageError, unknown
+from playfield.engine.parts import Part
+from playfield.engine.run import Done, Run, Step, timed
+from playfield.model.dataset import Batch
+from playfield.model.errors import InputError, UsageError
 from playfield.model.records import StepRecord, about, main_fit, part_title
 from playfield.model.results import Factorization, Features, Result
-from playfield.model.schemas import EVENTS
 from playfield.plugin.interfaces import Analysis, Factorizer, Featurizer, Preparer, Study
 from playfield.registry.queries import Queries
-from playfield.registry.store import Stored
+from playfield.registry.store import Store, Stored
 from playfield.registry.tables import dataset_of
 from playfield.report.page import first_report
 
 log = logging.getLogger("playfield")
 
 
-@dataclass(frozen=True)
-class Part:
-    """Rows that may be pooled, such as those of one map, and the read steps that hold them."""
-
-    where: Mapping[str, str]
-    reads: Sequence[str]
-    labels: Mapping[str, Any] = field(default_factory=dict)
-    """What else sets its results apart, such as the value of a swept parameter."""
-    sets: Mapping[str, Sequence[str]] = field(default_factory=dict)
-    context: Sequence[str] = ()
-    """The steps that read its further input."""
-
-    @property
-    def name(self) -> dict[str, Any]:
-        return {**self.where, **self.labels}
+def prepare(run: Run, preparer: Preparer, reads: Sequence[str]) -> list[str]:
+    """A step for each of the reads that has rows for the preparer."""
+    with_rows = [key for key in reads if run.store.count_rows(run.stored(key), preparer.takes)]
+    steps = [run.step("prepare", preparer, [key]) for key in with_rows]
+    reused = [run.reusable(step) for step in steps]
+    wanted = [run.stored(key) for key, done in zip(with_rows, reused, strict=True) if done is None]
+    if wanted:
+        log.info("Preparing the %s", preparer.gives)
+    work = partial(_prepare_each, run.store, preparer)
+    shares = run.executor.map(f"prepare {preparer.gives}", work, run.executor.shares(wanted))
+    made = (done for share in shares for done in share)
+    return [run.record(step, done or next(made), {}) for step, done in zip(steps, reused, strict=True)]
 
 
-def split(run: Run, reads: Sequence[str], featurizer: Featurizer[Any], only: str | None = None) -> list[Part]:
-    """The parts that the featurizer keeps apart, or `only` the one so named, in any letter case."""
-    column = featurizer.split_by
-    if column is None:
-        return [Part({}, reads)]
-    holders: dict[str, list[str]] = {}
-    for key, values in zip(reads, distinct_in_each(run, reads, featurizer.takes, column), strict=True):
-        for value in values:
-            holders.setdefault(value, []).append(key)
-    if not holders:
-        raise InputError(f"The recordings hold no {featurizer.takes}.")
-    others = reads if column in EVENTS.names else []  # events may lie in files of their own
-    for key, values in zip(others, distinct_in_each(run, others, "events", column), strict=True):
-        for value in values:
-            if value in holders and key not in holders[value]:
-                holders[value].append(key)
-    chosen = [value for value in holders if only is None or value.casefold() == only.casefold()]
-    if not chosen:
-        raise InputError(unknown(column, str(only), holders))
-    return [Part({column: value}, holders[value]) for value in chosen]
+def _prepare_each(store: Store, preparer: Preparer, reads: Sequence[Stored]) -> list[Done]:
+    def batches(read: Stored) -> Iterator[Batch]:
+        for rows in dataset_of(store, [read]).batches(preparer.takes):
+            yield Batch({preparer.gives: preparer.prepare(rows)})
+
+    return [timed(partial(store.save_batches, batches(read))) for read in reads]
 
 
 @dataclass(frozen=True)
@@ -78,94 +60,66 @@ def borrow(run: Run, stored: Sequence[StepRecord], part: Part) -> Borrowed:
     """Let this run build on another's steps for the same part."""
     own = [step for step in stored if step.kind not in ("read", "prepare") and step.part == part.where]
     if not any(step.kind == "fit" for step in own):
-        fitted = ", ".join(dict.fromkeys(part_title(step.part) for step in stored if step.kind == "fit"))
-        raise InputError(f"The stored run has no result for it, only for: {fitted}.")
+        fitted = dict.fromkeys(part_title(step.part) for step in stored if step.kind == "fit")
+        raise InputError(f"The stored run has no result for it, only for: {', '.join(fitted)}.")
     run.borrowed |= {step.key: step for step in own}
-    states, analyses = ([step.key for step in own if step.kind == kind] for kind in ("state", "analysis"))
+    states = [step.key for step in own if step.kind == "state"]
+    analyses = [step.key for step in own if step.kind == "analysis"]
     return Borrowed(states[-1], main_fit(own).key, analyses)
-
-
-def prepared(run: Run, part: Part, preparers: Sequence[Preparer]) -> Part:
-    """The part with the steps that hold its prepared tables."""
-
-    def save(preparer: Preparer, read: str) -> Stored:
-        batches = dataset_of(run.store, [run.stored(read)]).batches(preparer.takes)
-        return run.store.save_batches(Batch({preparer.gives: preparer.prepare(rows)}) for rows in batches)
-
-    keys = [
-        run.stored_step(run.recipe("prepare", preparer, [read]), partial(save, preparer, read), {})
-        for preparer in preparers
-        for read in part.reads
-        if run.store.count_rows(run.stored(read), preparer.takes)
-    ]
-    return replace(part, reads=[*part.reads, *keys])
 
 
 def fit_state(run: Run, featurizer: Featurizer[Any], part: Part, like: str | None = None) -> str:
     """The featurizer's state for this part: fitted afresh, or adapted from the state step `like`."""
     log.info("%s", about(part.where, f"Surveying the data ({featurizer.name})"))
-    data = dataset(run, part.reads, part.where)
+    data = run.dataset(part.reads, part.where)
 
     def compute() -> Result:
         return featurizer.adapt(run.result(like), data) if like else featurizer.fit(data)
 
     parents = [like, *part.reads] if like else part.reads
-    return run.step(run.recipe("state", featurizer, parents, where=part.where), compute, part.name)
+    return run.take(run.step("state", featurizer, parents, where=part.where), compute, part.name)
 
 
-def featurize(run: Run, featurizer: Featurizer[Any], part: Part, like: str | None = None) -> str:
-    """Two steps: the featurizer's state, then the matrix."""
-    state, data = fit_state(run, featurizer, part, like), dataset(run, part.reads, part.where)
+def featurize(run: Run, featurizer: Featurizer[Any], part: Part, state: str) -> str:
     log.info("%s", about(part.where, f"Making features ({featurizer.name})"))
-    recipe = run.recipe("features", featurizer, [state, *part.reads], where=part.where)
-
-    def compute() -> Result:
-        if run.workers:
-            return spread_tallies(run, run.workers, featurizer, state, part.reads, part.where)
-        return featurizer.transform(run.result(state), data)
-
-    return run.step(recipe, compute, part.name)
+    data = run.dataset(part.reads, part.where)
+    step = run.step("features", featurizer, [state, *part.reads], where=part.where)
+    return run.take(step, lambda: featurizer.transform(run.result(state), data), part.name)
 
 
-def factorize(run: Run, features: str, points: Sequence[tuple[Factorizer, Mapping[str, Any]]]) -> list[str]:
-    """A fit by each factorizer, with its labels; on the run's workers, if it has any."""
-    recipes, data = [run.recipe("fit", factorizer, [features]) for factorizer, _ in points], run.stored(features)
-    work = [
-        (run.store, factorizer, data, run.reusable(recipe))
-        for (factorizer, _), recipe in zip(points, recipes, strict=True)
-    ]
-    jobs = [run.workers.submit(fit_into, *arguments) for arguments in work] if run.workers else []
+def factorize(run: Run, features: str, factorizers: Sequence[tuple[Factorizer, Mapping[str, Any]]]) -> list[str]:
+    """A fit by each factorizer, recorded under its labels."""
+    steps = [run.step("fit", factorizer, [features]) for factorizer, _ in factorizers]
+    reused = [run.reusable(step) for step in steps]
+    made = _fits(run, features, [step for step, done in zip(steps, reused, strict=True) if done is None])
     keys = []
-    for index, (recipe, (factorizer, labels)) in enumerate(zip(recipes, points, strict=True)):
+    for index, (factorizer, labels) in enumerate(factorizers):
         part = {**run.steps[features].part, **labels}
-        log.info("%s", about(part, f"Fitting {factorizer.name} ({index + 1} of {len(points)})"))
-        stored, seconds = jobs[index].result() if jobs else fit_into(*work[index])
-        keys.append(run.record(recipe, stored, part, seconds))
+        log.info("%s", about(part, f"Fitting {factorizer.name} ({index + 1} of {len(factorizers)})"))
+        keys.append(run.record(steps[index], reused[index] or next(made), part))
     return keys
+
+
+def _fits(run: Run, features: str, steps: Sequence[Step]) -> Iterator[Done]:
+    """Threads would share a solver's random state, and spoil the times by which methods are compared."""
+    fit = partial(_fit, run.store, run.stored(features))
+    factorizers = [cast(Factorizer, step.plugin) for step in steps]
+    if run.executor.is_threaded:
+        return (run.executor.call(f"fit {one.name}", partial(fit, one)) for one in factorizers)
+    return run.executor.map("fit", fit, factorizers)
+
+
+def _fit(store: Store, features: Stored, factorizer: Factorizer) -> Done:
+    return timed(lambda: store.save(factorizer.fit(cast(Features, store.load(features)))))
 
 
 def apply_fit(run: Run, factorizer: Factorizer, features: str, fit: str) -> str:
     """Apply another run's fit step to the features."""
-    recipe = run.recipe("fit", factorizer, [features, fit])
-    return run.step(
-        recipe, lambda: _applied(factorizer, run.result(fit), run.result(features)), run.steps[features].part
-    )
 
+    def compute() -> Result:
+        return _applied(factorizer, run.result(fit), run.result(features))
 
-def analyse(run: Run, analysis: Analysis, part: Part, parents: Sequence[str]) -> str:
-    """`parents` are fits of the same features, the main one first, or else those features; and earlier analyses."""
-    log.info("%s", about(part.name, f"Analysing ({analysis.name})"))
-    parents = [*parents, *part.context]
-    recipe = run.recipe("analysis", analysis, parents, **({"sets": part.sets} if part.sets else {}))
-    return run.step(recipe, lambda: analysis.analyse(study_of(run, parents, part.sets)), part.name)
-
-
-def write_report(run: Run) -> Path:
-    run.finish_hashing()
-    registry = Queries(run.database.path)
-    path = first_report(registry, replace(registry.run(run.id), warnings=run.warnings), run.warn)
-    run.journal.update(report=path.relative_to(run.database.folder).as_posix())
-    return path
+    return run.take(run.step("fit", factorizer, [features, fit]), compute, run.steps[features].part)
 
 
 def _applied(factorizer: Factorizer, fit: Factorization, features: Features) -> Factorization:
@@ -174,12 +128,13 @@ def _applied(factorizer: Factorizer, fit: Factorization, features: Features) -> 
         return replace(fit, warnings=())
     matrix = features.dense()
     coefficients = factorizer.apply(fit, matrix)
+    residual = matrix - coefficients @ fit.basis
     return replace(
         fit,
         coefficients=coefficients,
         labels=None if fit.labels is None else coefficients.argmax(axis=1),
         exemplars=None,
-        loss=float(np.sum((matrix - coefficients @ fit.basis) ** 2) / (np.sum(matrix**2) or 1)),
+        loss=float(np.sum(residual**2) / (np.sum(matrix**2) or 1)),
         iterations=0,
         converged=True,
         metrics={},
@@ -188,11 +143,13 @@ def _applied(factorizer: Factorizer, fit: Factorization, features: Features) -> 
     )
 
 
-def dataset(run: Run, reads: Sequence[str], where: Mapping[str, str]) -> Dataset:
-    stored = [run.stored(key) for key in reads]
-    if workers := run.workers or run.helpers:
-        return SpreadDataset(workers, run.store, stored, where)
-    return dataset_of(run.store, stored).where(**where)
+def analyse(run: Run, analysis: Analysis, part: Part, parents: Sequence[str]) -> str:
+    """`parents` are fits of the same features, the main one first, or else those features; and earlier analyses."""
+    log.info("%s", about(part.name, f"Analysing ({analysis.name})"))
+    parents = [*parents, *part.context]
+    facts = {"sets": part.sets} if part.sets else {}
+    step = run.step("analysis", analysis, parents, **facts)
+    return run.take(step, lambda: analysis.analyse(study_of(run, parents, part.sets)), part.name)
 
 
 class _NotRunError(UsageError, KeyError):
@@ -208,19 +165,30 @@ class Analyses(dict[str, Result]):
 
 def study_of(run: Run, parents: Sequence[str], sets: Mapping[str, Sequence[str]]) -> Study:
     own = [run.steps[key] for key in parents if key in run.steps]
+    borrowed = [run.borrowed[key] for key in parents if key not in run.steps]
     fits = [step for step in own if step.kind == "fit"]
+    analyses = [step for step in own if step.kind == "analysis"]
+    context = [stored_file(run, step.key) for step in own if step.kind == "read"]
     features = run.steps[fits[0].parents[0]] if fits else own[0]
     state, *reads = features.parents
     return Study(
-        data=dataset(run, reads, features.facts["where"]),
+        data=run.dataset(reads, features.facts["where"]),
         featurizer=cast(Featurizer[Any], run.plugins[features.key]),
         state=run.result(state),
         features=run.result(features.key),
         fits=[(cast(Factorizer, run.plugins[step.key]), run.result(step.key)) for step in fits],
-        analyses=Analyses({step.plugin: run.result(step.key) for step in own if step.kind == "analysis"}),
-        earlier={run.borrowed[key].plugin: run.result(key) for key in parents if key not in run.steps},
+        analyses=Analyses({step.plugin: run.result(step.key) for step in analyses}),
+        earlier={step.plugin: run.result(step.key) for step in borrowed},
         sets=sets,
-        context=context_of(
-            [stored_file(run, step.key) for step in own if step.kind == "read"], features.facts["where"]
-        ),
+        context=context_of(context, features.facts["where"]),
     )
+
+
+def write_report(run: Run) -> Path:
+    run.finish_hashing()
+    log.info("Drawing the report")
+    registry = Queries(run.database.path)
+    record = replace(registry.run(run.id), warnings=run.warnings)
+    path = run.executor.call("report", partial(first_report, registry, record, run.warn))
+    run.journal.update(report=path.relative_to(run.database.folder).as_posix())
+    return path

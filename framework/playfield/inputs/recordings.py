@@ -17,7 +17,9 @@ from playfield.model.errors import InputError
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
-HEAD_BYTES, _BLOCK_BYTES = 1 << 16, 1 << 20
+HEAD_BYTES = 1 << 16
+MOST_BYTES = 1 << 30
+_BLOCK_BYTES = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,7 @@ class Recording:
                 raise
             raise self.error(f"the archive is damaged or cut off ({error})") from error
 
-    def read_bytes(self, limit: int = 1 << 30) -> bytes:
+    def read_bytes(self, limit: int = MOST_BYTES) -> bytes:
         """The whole content, or an error if it is longer than `limit`."""
         content = bytearray()
         with self.open() as stream:

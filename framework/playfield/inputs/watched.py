@@ -1,25 +1,47 @@
-"""Noticing whether a source looks at where a file lies, in which case its result holds only for that place."""
+"""Noticing whether a source asks where a file lies, in which case its result holds only for that place."""
 
-from typing import Any
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import IO, Any
 
-from playfield.inputs.recordings import Recording
+from playfield.inputs.recordings import MOST_BYTES, Recording
 
 
-def watched(recording: Recording, looks: set[str]) -> Recording:
-    """The same recording, which adds to `looks` when its `path` or `member` is asked for."""
-    return _Watched(recording, looks)
+class Watched(Recording):
+    """Sources need not declare that they use the path: one that forgot to would be given stale results."""
+
+    plain: Recording
+    """For the framework's own use of the path, which a step's key covers already."""
+    was_located: bool
+
+    def __init__(self, *fields: Any, **named_fields: Any) -> None:
+        plain = Recording(*fields, **named_fields)
+        vars(self).update(plain=plain, was_located=False, copy=plain.copy, alias=plain.alias)
+
+    @property
+    def path(self) -> Path:
+        self.was_located = True
+        return self.plain.path
+
+    @property
+    def member(self) -> str | None:
+        self.was_located = True
+        return self.plain.member
+
+    @property
+    def name(self) -> str:
+        return self.plain.name
+
+    def open(self) -> AbstractContextManager[IO[bytes]]:  # type: ignore[override]
+        return self.plain.open()
+
+    def read_bytes(self, limit: int = MOST_BYTES) -> bytes:
+        return self.plain.read_bytes(limit)
+
+
+def watched(recording: Recording) -> Watched:
+    return Watched(recording.path, recording.member, recording.copy, recording.alias)
 
 
 def unwatched(recording: Recording) -> Recording:
-    """For the framework's own use of the path, which a step's key covers already."""
-    return object.__getattribute__(recording, "__dict__").get("watched", recording)  # type: ignore[no-any-return]
-
-
-class _Watched(Recording):
-    def __init__(self, recording: Recording, looks: set[str]) -> None:
-        object.__getattribute__(self, "__dict__").update(watched=recording, looks=looks)
-
-    def __getattribute__(self, name: str) -> Any:
-        if name in ("path", "member"):
-            object.__getattribute__(self, "looks").add(name)
-        return getattr(unwatched(self), name)
+    return recording.plain if isinstance(recording, Watched) else recording

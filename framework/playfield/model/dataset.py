@@ -63,7 +63,7 @@ class Dataset:
         def read(reader: Reader, name: str, columns: Sequence[str] | None) -> Iterator[pa.Table]:
             if name != table:
                 return reader(name, columns)
-            return (_selected(derive(rows), columns) for rows in reader(source, None) if len(rows))
+            return (selected(derive(rows), columns) for rows in reader(source, None) if len(rows))
 
         return Dataset([partial(read, reader) for reader in self._readers], self._where)
 
@@ -80,7 +80,7 @@ class Dataset:
                     keep = pc.equal(rows[column], value)
                     rows = rows if pc.all(keep, skip_nulls=False).as_py() else rows.filter(keep)
                 if len(rows):
-                    yield _selected(rows, columns)
+                    yield selected(rows, columns)
 
     def map(
         self, table: str, function: Callable[[pa.Table], Value], columns: Sequence[str] | None = None
@@ -122,7 +122,7 @@ def as_dataset(data: Any, table: str, split_by: str | None) -> Dataset:
 
 
 def read_batches(batches: Iterable[Batch], table: str, columns: Sequence[str] | None) -> Iterator[pa.Table]:
-    return (_selected(batch.tables[table], columns) for batch in batches if table in batch.tables)
+    return (selected(batch.tables[table], columns) for batch in batches if table in batch.tables)
 
 
 def with_identities(rows: pa.Table) -> pa.Table:
@@ -153,7 +153,7 @@ def _uncoded(rows: pa.Table) -> pa.Table:
     return rows
 
 
-def _selected(rows: pa.Table, columns: Sequence[str] | None) -> pa.Table:
+def selected(rows: pa.Table, columns: Sequence[str] | None) -> pa.Table:
     return rows if columns is None else rows.select([name for name in columns if name in rows.column_names])
 
 

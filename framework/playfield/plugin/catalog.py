@@ -29,6 +29,8 @@ INTERFACES: dict[str, type[Plugin]] = {
     "playfield_simulators": Simulator,
     "playfield_sections": Section,
 }
+FILE_MODULE_PREFIX = "playfield_file_"
+
 log = logging.getLogger("playfield")
 
 
@@ -121,7 +123,7 @@ class Catalog:
         for path in (Path(path).resolve() for path in paths):
             try:
                 code = path.read_bytes()
-                name = f"playfield_file_{hashlib.sha256(code).hexdigest()[:16]}"
+                name = f"{FILE_MODULE_PREFIX}{hashlib.sha256(code).hexdigest()[:16]}"
                 if path in self._files and self._files[path].module != name:
                     self._unload(path)
                 if path not in self._files:

@@ -7,7 +7,7 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import reduce, wraps
+from functools import partial, reduce, wraps
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeAlias, TypeVar
 
 import pydantic
@@ -75,8 +75,6 @@ class Source(Plugin):
     """Reads one format. `gives` names its main table, or is empty if it can only describe files."""
 
     role = "source"
-    in_processes: ClassVar[bool] = False
-    """Whether many files may be read in other processes, each with a copy of the source. Otherwise threads do it."""
     impersonal: ClassVar[Sequence[str]] = ()
     """Columns of text that only the game or the format fills, never a person. `--anonymise` leaves them as they are."""
     decided: Mapping[str, Any] = {}
@@ -178,8 +176,9 @@ class Featurizer(Plugin, Generic[Tally]):
 
     def tally_all(self, state: Result, data: Dataset) -> Tally | None:
         """The tally of every batch, or None if there is none. Override it only to be quicker."""
-        tallies = (self.tally(state, rows) for rows in data.batches(self.takes))
-        return None if (first := next(tallies, None)) is None else reduce(self.merge, tallies, first)
+        tallies = data.map(self.takes, partial(self.tally, state))
+        first = next(tallies, None)
+        return None if first is None else reduce(self.merge, tallies, first)
 
     def transform(self, state: Result, data: Dataset) -> Features:
         """The features of `data`, which need not be the data that the state was fitted on."""

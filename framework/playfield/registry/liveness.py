@@ -10,7 +10,7 @@ KILLED = {"status": "crashed", "error": "The process ended before the run did."}
 _held_here = set[Path]()
 
 
-def _lock_file(database: Database, run: str) -> Path:
+def lock_file(database: Database, run: str) -> Path:
     return database.folder / "running" / run
 
 
@@ -23,7 +23,7 @@ def lock_files(database: Database) -> list[Path]:
 def held(database: Database, run: str) -> Iterator[None]:
     from filelock import FileLock
 
-    path = _lock_file(database, run)
+    path = lock_file(database, run)
     try:
         with FileLock(path):
             _held_here.add(path)
@@ -37,7 +37,7 @@ def held(database: Database, run: str) -> Iterator[None]:
 def is_alive(database: Database, run: str) -> bool:
     from filelock import FileLock, Timeout
 
-    path = _lock_file(database, run)
+    path = lock_file(database, run)
     if path in _held_here:
         return True
     if not path.exists():

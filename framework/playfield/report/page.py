@@ -7,7 +7,6 @@ import logging
 import re
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from importlib.metadata import distribution
@@ -48,9 +47,8 @@ class _Part:
 
 def first_report(registry: Queries, run: RunRecord, warn: Callable[[str], None]) -> Path:
     """Draw a run that is ending, store the drawings, and write its page in the registry's folder."""
-    with ThreadPoolExecutor(1) as meanwhile:
-        meanwhile.submit(_plotly)
-        parts, path = _parts(registry, run, warn), _own_place(registry, run)
+    parts = _parts(registry, run, warn)
+    path = _own_place(registry, run)
     save_drawings(drawings_file(registry.folder, run.id), {part.title: part.drawings for part in parts})
     _write_page(path, run, parts)
     return path

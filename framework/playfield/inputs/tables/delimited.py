@@ -14,7 +14,6 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 from pyarrow import csv as arrow_csv
 
-from playfield.inputs.ahead import map_ahead
 from playfield.inputs.formulas import unguarded
 from playfield.inputs.recordings import HEAD_BYTES, Recording
 from playfield.inputs.tables.grid import COMPLETE, HEADER_WITHIN, Chunk, Grid, HeaderScore, Rejects, is_number
@@ -63,9 +62,8 @@ class Delimited(Grid):
             self._whole = self._whole or [self._parse(*block, range(len(self.header))) for block in self._numbered()]
             yield from self._whole
             return
-        blocks = self._numbered()
-        yield from (self._parse(*block, places) for block in islice(blocks, 1))  # a peek seldom wants more
-        yield from map_ahead(lambda block: self._parse(*block, places), blocks, threads=1, lead=2)
+        for block, lines in self._numbered():
+            yield self._parse(block, lines, places)
 
     def _numbered(self) -> Iterator[tuple[bytes, range]]:
         """Each block in UTF-8, with the numbers of its lines."""

@@ -14,7 +14,7 @@ import playfield
 from playfield.plugin.catalog import installed
 from playfield_flows import flow_for, guilds, pipeline
 from playfield_flows.cli.writing import write_table
-from playfield_flows.recipes import plan_flow
+from playfield_flows.pipelines import plan_flow
 from support.census import simulated
 from support.processes import DaskCluster, fetch, wait_until
 from support.studies import run_study
@@ -68,12 +68,12 @@ def sample_of(kind, bots):
 @pytest.mark.parametrize("name", [workflow.name for workflow in installed().all("workflow")])
 def test_every_workflow_with_relative_paths(name, scheduler, bots, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    (lineup,) = plan_flow(name, {"files": "any"}).lineups
-    taken = {field for analysis in lineup.analyses for field in analysis.Params.model_fields}
+    (variant,) = plan_flow(name, {"files": "any"}).variants
+    taken = {field for analysis in variant.analyses for field in analysis.Params.model_fields}
     options = {"settings": {field: QUICK[field] for field in taken & QUICK.keys()}, "reuse": False}
-    file, before = sample_of(lineup.featurizer.takes, bots), jobs_done(scheduler)
+    file, before = sample_of(variant.featurizer.takes, bots), jobs_done(scheduler)
     spread = flow_for(name)(file, dask=scheduler, registry="registry.db", **options).run
-    assert jobs_done(scheduler) - before >= 2 + len(lineup.factorizers)  # to read, to count, and each fit
+    assert jobs_done(scheduler) - before >= 2 + len(variant.factorizers)  # to recognise, to read, and each fit
     stored, alone = run_study(name, file, tmp_path / "registry.db", **options)
     assert stored.diff(spread, alone) == []
 
@@ -93,7 +93,7 @@ def test_the_address_wins_over_a_default_client_and_a_users_server_sees_the_jobs
         assert Client.current() is default
     assert jobs_done(scheduler) - before == 2
     flow_run = playfield.Registry(tmp_path / "registry.db").run(run).prefect_run
-    only = {"flow_runs": {"id": {"any_": [flow_run]}}, "task_runs": {"name": {"like_": "tally_shard"}}}
+    only = {"flow_runs": {"id": {"any_": [flow_run]}}, "task_runs": {"name": {"like_": "read"}}}
     wait_until(lambda: fetch(f"{prefect_server.url}/task_runs/filter", only))
 
 
@@ -115,19 +115,21 @@ def test_demos_and_sweep_points_also_when_a_worker_is_killed(cluster, scheduler,
 def test_census_shards_of_a_file_that_is_read_in_place(scheduler, tmp_path, registry, monkeypatch):
     monkeypatch.setattr("playfield_flows.cli.writing._ROWS_AT_A_TIME", 1)
     write_table(simulated(observations=60_000, guilds=400)[0].batches("census"), tmp_path / "a.parquet")
+    monkeypatch.setattr("playfield.engine.spreading._LEAST_ROWS_TO_SHARE", 0)
     options = {"settings": {"resamples": 0}, "reuse": False, "registry": registry}
     spread = guilds(tmp_path / "a.parquet", dask=scheduler, **options).run
-    monkeypatch.setattr("playfield.engine.reading._IN_PLACE_BYTES", 0)
+    monkeypatch.setattr("playfield.engine.bundles._IN_PLACE_BYTES", 0)
     alone, stored = guilds(tmp_path / "a.parquet", **options).run, playfield.Registry(registry)
     assert ("census" in stored.tables(spread), "census" in stored.tables(alone)) == (True, False)
     assert stored.diff(spread, alone) == []
 
 
-def test_each_pass_over_many_recordings(scheduler, bots, tmp_path, registry):
+def test_each_pass_over_many_recordings(scheduler, bots, tmp_path, registry, monkeypatch):
+    monkeypatch.setattr("playfield.engine.spreading._LEAST_ROWS_TO_SHARE", 0)
     for number in range(5):
         (tmp_path / f"{number}.dm_71").write_bytes(bots.read_bytes() + bytes(number))
     options = {"files": tmp_path / "*.dm_71", "registry": registry, "waypoints": 40, "reuse": False}
     before, spread = jobs_done(scheduler), flow_for("regions")(dask=scheduler, **options).run
-    assert jobs_done(scheduler) - before > 2 * 5 + 1  # more than to read, to count and to fit
+    assert jobs_done(scheduler) - before > 3 * 5 + 1  # more than to recognise, read, prepare and fit
     stored, alone = run_study("regions", **options)
     assert stored.diff(spread, alone) == []

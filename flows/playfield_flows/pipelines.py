@@ -9,12 +9,12 @@ from typing import Any
 
 from playfield import InputError, Recording, Source, UsageError, Use
 from playfield.engine.planning import (
-    Assignment,
     Labels,
-    Lineup,
-    assign,
+    RunPlan,
+    Variant,
     checked,
     listed_paths,
+    plan_run,
     plan_workflow,
     run_options,
 )
@@ -32,7 +32,7 @@ _KEYS_WITH_A_WORKFLOW = (*_SHARED_KEYS, "workflow", "settings")
 _KEYS_WITHOUT = (*_SHARED_KEYS, "workflow", "map", "featurizer", "factorizer")
 
 
-def plan_flow(flow: str, arguments: Mapping[str, Any]) -> Assignment:
+def plan_flow(flow: str, arguments: Mapping[str, Any]) -> RunPlan:
     if flow != PIPELINE:
         return plan_workflow(flow, arguments)
     options, own = run_options(flow, arguments)
@@ -71,7 +71,7 @@ def _load(path: Path) -> dict[str, Any]:
     return recipe
 
 
-def _plan_pipeline(recipe: Mapping[str, Any], options: RunOptions) -> Assignment:
+def _plan_pipeline(recipe: Mapping[str, Any], options: RunOptions) -> RunPlan:
     keys = _KEYS_WITH_A_WORKFLOW if "workflow" in recipe else _KEYS_WITHOUT
     needed = ("files", "workflow") if "workflow" in recipe else ("files", "featurizer", "factorizer")
     if strange := [key for key in recipe if key not in keys]:
@@ -83,7 +83,7 @@ def _plan_pipeline(recipe: Mapping[str, Any], options: RunOptions) -> Assignment
     named: list[Source] = [source for source, _ in _made("source", recipe, {})]
     planned = (_workflows if "workflow" in recipe else _free_choice)(recipe, seeds, options)
     first = planned.featurizer
-    for featurizer in (lineup.featurizer for lineup in planned.lineups):
+    for featurizer in (variant.featurizer for variant in planned.variants):
         if (featurizer.takes, featurizer.split_by) != (first.takes, first.split_by):
             raise UsageError("All featurizers must take the same kind of data.")
     for source in named:
@@ -93,7 +93,7 @@ def _plan_pipeline(recipe: Mapping[str, Any], options: RunOptions) -> Assignment
     return replace(planned, flow=PIPELINE, own_parameters={"recipe": recipe}, options=options, sources=sources)
 
 
-def _workflows(recipe: Mapping[str, Any], seeds: Labels, options: RunOptions) -> Assignment:
+def _workflows(recipe: Mapping[str, Any], seeds: Labels, options: RunOptions) -> RunPlan:
     """A workflow, for each combination of its swept options."""
     if not isinstance(recipe.get("settings", {}), dict):
         raise UsageError("`settings` must be a table of NAME = VALUE.")
@@ -101,35 +101,35 @@ def _workflows(recipe: Mapping[str, Any], seeds: Labels, options: RunOptions) ->
     options = options.model_copy(update={"settings": settings})
     more = [Use(type(made), **made.params.model_dump(exclude_unset=True)) for made, _ in _made("analysis", recipe, {})]
     points = [
-        (assign(workflow, listed_paths(recipe["files"]), options, more), labels)
+        (plan_run(workflow, listed_paths(recipe["files"]), options, more), labels)
         for workflow, labels in _made("workflow", recipe, seeds)
     ]
     first = points[0][0]
     if any(_choice_of_input(point) != _choice_of_input(first) for point, _ in points):
         raise UsageError("Options that choose files or a part of them cannot be swept.")
-    return replace(first, lineups=[replace(point.lineups[0], labels=labels) for point, labels in points])
+    return replace(first, variants=[replace(point.variants[0], labels=labels) for point, labels in points])
 
 
-def _choice_of_input(point: Assignment) -> tuple[Any, ...]:
+def _choice_of_input(point: RunPlan) -> tuple[Any, ...]:
     return point.only, point.sets, point.reference, point.context, [source.params for source in point.sources]
 
 
-def _free_choice(recipe: Mapping[str, Any], seeds: Labels, options: RunOptions) -> Assignment:
+def _free_choice(recipe: Mapping[str, Any], seeds: Labels, options: RunOptions) -> RunPlan:
     """Each featurizer with all the factorizers, which are then scored against each other."""
     factorizers, scores = list(_made("factorizer", recipe, seeds)), installed().create("analysis", "scores")
     analyses = [analysis for analysis, _ in _made("analysis", recipe, {})]
     analyses += [installed().create("analysis", name) for name in options.analysis]
-    lineups = [
-        Lineup(featurizer=featurizer, labels=labels, factorizers=factorizers, analyses=[scores], for_each_fit=analyses)
+    variants = [
+        Variant(featurizer=featurizer, labels=labels, factorizers=factorizers, analyses=[scores], for_each_fit=analyses)
         for featurizer, labels in _made("featurizer", recipe, {})
     ]
-    return Assignment(
+    return RunPlan(
         flow=PIPELINE,
         own_parameters={},
         options=options,
         files=listed_paths(recipe["files"]),
         sources=all_sources({}),
-        lineups=list(map(checked, lineups)),
+        variants=list(map(checked, variants)),
         only=recipe.get("map"),
     )
 
