@@ -58,7 +58,8 @@ def _load(path: Path) -> dict[str, Any]:
         if not all(isinstance(name, str) for name in _listed(table.get(key, []))):
             raise UsageError(f"`{key}` must be a list of paths.")
         if key in table:
-            paths = [str(path.absolute().parent / Path(name).expanduser()) for name in _listed(table[key])]
+            folder = path.absolute().parent
+            paths = [str(folder / Path(name).expanduser()) for name in _listed(table[key])]
             table[key] = paths if isinstance(table[key], list) or table is recipe else paths[0]
 
     anchor(recipe, "files")
@@ -74,10 +75,12 @@ def _load(path: Path) -> dict[str, Any]:
 def _plan_pipeline(recipe: Mapping[str, Any], options: RunOptions) -> RunPlan:
     keys = _KEYS_WITH_A_WORKFLOW if "workflow" in recipe else _KEYS_WITHOUT
     needed = ("files", "workflow") if "workflow" in recipe else ("files", "featurizer", "factorizer")
-    if strange := [key for key in recipe if key not in keys]:
-        raise UsageError(unknown("key", strange[0], keys))
-    if missing := [key for key in needed if not recipe.get(key)]:
-        raise UsageError(f"It needs `{missing[0]}`.")
+    for key in recipe:
+        if key not in keys:
+            raise UsageError(unknown("key", key, keys))
+    for key in needed:
+        if not recipe.get(key):
+            raise UsageError(f"It needs `{key}`.")
     installed().load_files(recipe.get("plugins", ()))
     seeds = {"seed": _listed(recipe["seeds"])} if "seeds" in recipe else {}
     named: list[Source] = [source for source, _ in _made("source", recipe, {})]
@@ -89,7 +92,8 @@ def _plan_pipeline(recipe: Mapping[str, Any], options: RunOptions) -> RunPlan:
     for source in named:
         check_pairing(source, first)
     recipe = {**recipe, "files": [str(path.expanduser().absolute()) for path in planned.files]}
-    sources = [*named, *(one for one in planned.sources if one.gives in planned.context)] if named else planned.sources
+    of_context = [source for source in planned.sources if source.gives in planned.context]
+    sources = [*named, *of_context] if named else planned.sources
     return replace(planned, flow=PIPELINE, own_parameters={"recipe": recipe}, options=options, sources=sources)
 
 
@@ -99,7 +103,8 @@ def _workflows(recipe: Mapping[str, Any], seeds: Labels, options: RunOptions) ->
         raise UsageError("`settings` must be a table of NAME = VALUE.")
     settings = dict(_flattened(recipe.get("settings", {})))
     options = options.model_copy(update={"settings": settings})
-    more = [Use(type(made), **made.params.model_dump(exclude_unset=True)) for made, _ in _made("analysis", recipe, {})]
+    analyses = [analysis for analysis, _ in _made("analysis", recipe, {})]
+    more = [Use(type(analysis), **analysis.params.model_dump(exclude_unset=True)) for analysis in analyses]
     points = [
         (plan_run(workflow, listed_paths(recipe["files"]), options, more), labels)
         for workflow, labels in _made("workflow", recipe, seeds)
@@ -116,7 +121,8 @@ def _choice_of_input(point: RunPlan) -> tuple[Any, ...]:
 
 def _free_choice(recipe: Mapping[str, Any], seeds: Labels, options: RunOptions) -> RunPlan:
     """Each featurizer with all the factorizers, which are then scored against each other."""
-    factorizers, scores = list(_made("factorizer", recipe, seeds)), installed().create("analysis", "scores")
+    factorizers = list(_made("factorizer", recipe, seeds))
+    scores = installed().create("analysis", "scores")
     analyses = [analysis for analysis, _ in _made("analysis", recipe, {})]
     analyses += [installed().create("analysis", name) for name in options.analysis]
     variants = [
@@ -141,7 +147,8 @@ def _made(role: str, recipe: Mapping[str, Any], also: Labels) -> Iterator[tuple[
         sweep: Any = entry.get("sweep", {})
         if not isinstance(sweep, dict) or not all(map(_listed, {**also, **sweep}.values())):
             raise UsageError(f"The sweep of {entry['name']} must give each parameter a list, as in sweep.k = [3, 5].")
-        fixed, sweep = {key: value for key, value in entry.items() if key not in ("name", "sweep")}, {**also, **sweep}
+        fixed = {key: value for key, value in entry.items() if key not in ("name", "sweep")}
+        sweep = {**also, **sweep}
         label = {role: entry["name"]} if len(entries) > 1 else {}
         if role == "factorizer":
             label = {"method": entry["name"]}
@@ -161,8 +168,10 @@ def _flattened(settings: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
     """TOML reads `desicom.starts = 5` as a table inside a table."""
     plugins = {name for _, name in installed().entries}
     for key, value in settings.items():
-        is_nested = key in plugins and isinstance(value, dict)
-        yield from ((f"{key}.{name}", item) for name, item in value.items()) if is_nested else [(key, value)]
+        if key in plugins and isinstance(value, dict):
+            yield from ((f"{key}.{name}", item) for name, item in value.items())
+        else:
+            yield key, value
 
 
 def _listed(value: Any) -> list[Any]:

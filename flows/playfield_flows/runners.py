@@ -1,5 +1,6 @@
 """Which of Prefect's task runners does a run's work."""
 
+import asyncio
 import logging
 import multiprocessing
 import os
@@ -17,12 +18,14 @@ from prefect.task_runners import ProcessPoolTaskRunner, TaskRunner
 
 from playfield import InputError, PlayfieldError
 from playfield.inputs.recordings import find_recordings
+from playfield_flows.server.private import flush_reports
 
 _MOST_CORES = 8
 # Less is done before processes have started.
 _LEAST_FILES_FOR_PROCESSES = 100
 _LEAST_BYTES_FOR_PROCESSES = 1 << 26
 _PATIENCE_SECONDS = 120  # for the first Dask worker to join
+_LAST_REPORTS_SECONDS = 2  # a worker on another machine cannot reach the private server at all
 _LOCAL_CLUSTER = {
     "host": "127.0.0.1",
     "dashboard_address": None,
@@ -118,6 +121,11 @@ def _on_dask(dask: str) -> Iterator[TaskRunner[Any]]:
         with client.as_current():  # the runner prefers the current client, or a default one, to its address
             runner.client.nthreads()
         yield runner
+        client.run(_flush_a_workers_reports, on_error="ignore")
+
+
+async def _flush_a_workers_reports() -> None:
+    await asyncio.to_thread(flush_reports, _LAST_REPORTS_SECONDS)
 
 
 @contextmanager

@@ -60,14 +60,17 @@ def estimator(name: str, /, **params: Any) -> Any:
 def stream_table(paths: Paths, table: str | None, settings: Mapping[str, Any], intake: Intake) -> Iterator[pa.Table]:
     """One table of the files, in batches. The last has no rows, so there always is one."""
     inputs = intake.gather(paths, all_sources(settings))
-    kinds = sorted({item.source.gives for item in inputs} - {""})
-    if table is None and (main := [item for item in inputs if not isinstance(item.source, ContextSource)]):
+    main = [item for item in inputs if not isinstance(item.source, ContextSource)]
+    if table is None and main:
         intake.passed_over += len(inputs) - len(main)  # such as a level that lies among the recordings
-        inputs, kinds = main, sorted({item.source.gives for item in main} - {""})
+        inputs = main
+    kinds = sorted({item.source.gives for item in inputs} - {""})
     if table is None and len(kinds) > 1:
         raise InputError(f"The files hold both {' and '.join(kinds)}; choose one with --table.")
-    wanted, failures = table or "".join(kinds), len(intake.failures)
-    names, empty = set[str](), list[pa.Table]()
+    wanted = table or "".join(kinds)
+    earlier_failures = len(intake.failures)
+    names: set[str] = set()
+    empty: list[pa.Table] = []
 
     def noted(item: Input) -> Iterator[Batch]:
         try:
@@ -82,7 +85,7 @@ def stream_table(paths: Paths, table: str | None, settings: Mapping[str, Any], i
             intake.fail(item.recording, as_input_error(item.recording, item.source, error))
 
     yield from Dataset(partial(read_batches, noted(item)) for item in inputs).batches(wanted)
-    intake.conclude(len(inputs) - len(intake.failures) + failures)
+    intake.conclude(len(inputs) - len(intake.failures) + earlier_failures)
     if not empty:
         raise UsageError(unknown("table", wanted, names))
     yield from empty

@@ -21,9 +21,11 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         rows = self._checked(X, reset=True)
         self.factorizer_ = self.plugin(**self.get_params())
         self.factorization_ = fit = self.factorizer_.fit(rows)
-        self.loss_, self.n_iter_ = fit.loss, fit.iterations
+        self.loss_ = fit.loss
+        self.n_iter_ = fit.iterations
         if fit.basis is not None:
-            self.components_, self._n_features_out = fit.basis, len(fit.basis)
+            self.components_ = fit.basis
+            self._n_features_out = len(fit.basis)
         if fit.labels is not None:
             self.labels_ = fit.labels
         return self

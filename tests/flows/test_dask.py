@@ -12,10 +12,11 @@ from distributed import Client, LocalCluster
 
 import playfield
 from playfield.plugin.catalog import installed
-from playfield_flows import flow_for, guilds, pipeline
+from playfield_flows import executor, flow_for, guilds, pipeline
 from playfield_flows.cli.writing import write_table
 from playfield_flows.pipelines import plan_flow
 from support.census import simulated
+from support.mocks import proxy
 from support.processes import DaskCluster, fetch, wait_until
 from support.studies import run_study
 
@@ -133,3 +134,17 @@ def test_each_pass_over_many_recordings(scheduler, bots, tmp_path, registry, mon
     assert jobs_done(scheduler) - before > 3 * 5 + 1  # more than to recognise, read, prepare and fit
     stored, alone = run_study("regions", **options)
     assert stored.diff(spread, alone) == []
+
+
+def test_workers_need_not_reach_the_private_server(scheduler, tmp_path, registry, monkeypatch):
+    from prefect import settings
+
+    def as_on_another_machine(usual=executor._context_for_workers):
+        with settings.temporary_settings({settings.PREFECT_API_URL: f"http://{nowhere}/api"}):
+            return usual()
+
+    (tmp_path / "rolls.txt").write_text("dice 123456")
+    monkeypatch.setattr(executor, "_context_for_workers", as_on_another_machine)
+    with proxy() as (nowhere, _):  # it hangs up on every caller
+        run = flow_for("fair-dice", [DICE])(tmp_path / "rolls.txt", dask=scheduler, registry=registry).run
+    assert playfield.Registry(registry).run(run).status == "completed"

@@ -150,7 +150,7 @@ def test_a_guild_may_be_called_total_and_shifted_numbers_are_not_mended(tmp_path
 
 
 def test_what_comes_after_the_head_counts(tmp_path, monkeypatch):
-    monkeypatch.setattr("playfield.inputs.tables.json_document._ROWS_HELD", 999)
+    monkeypatch.setattr("playfield.inputs.tables.json_lists._ROWS_HELD", 999)
     rows = [{"level": 5, "guild": "G", "gold": math.nan}] * 5000
     census, _ = read(tmp_path / "a.json", json.dumps([{"rows": rows, "realm": realm} for realm in "AB"]))
     assert census["realm"] == ["A"] * 5000 + ["B"] * 5000

@@ -18,10 +18,12 @@ _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 def write_graph(registry: Registry, run: str, table: str, where: Mapping[str, str], path: Path) -> None:
     suffix = path.suffix.lower()
-    if not (names := next((graph for graph in _GRAPHS if table in graph), None)):
+    names = next((graph for graph in _GRAPHS if table in graph), None)
+    if not names:
         raise UsageError(f"Only waypoints, transitions, regions and traffic can be written as {suffix}.")
     nodes, edges = (registry.table(run, name, **where) for name in names)
-    if len(maps := sorted(set(nodes["map"].to_pylist()))) > 1:
+    maps = sorted(set(nodes["map"].to_pylist()))
+    if len(maps) > 1:
         raise UsageError(f"The run has several maps. Choose one with --where map=NAME: {', '.join(maps)}.")
     with replacing(path) as stream:
         stream.write(_obj(nodes, edges) if suffix == ".obj" else _graphml(nodes, edges))
@@ -31,14 +33,14 @@ def _obj(nodes: pa.Table, edges: pa.Table) -> bytes:
     """A vertex for each node, and a group of points and outgoing lines for each region."""
     vertex = {node: number for number, node in enumerate(nodes[0].to_pylist(), 1)}
     region_of = dict(zip(vertex, nodes["region"].to_pylist(), strict=True))
-    lines = ["# Playfield: world coordinates, z up", *(f"v {n['x']} {n['y']} {n['z']}" for n in nodes.to_pylist())]
+    ends = list(zip(edges["source"].to_pylist(), edges["target"].to_pylist(), strict=True))
+    lines = ["# Playfield: world coordinates, z up"]
+    lines += ["v {x} {y} {z}".format_map(node) for node in nodes.to_pylist()]
     for region in sorted(set(region_of.values())):
-        lines += [f"g region_{region}", "p " + " ".join(str(vertex[n]) for n in vertex if region_of[n] == region)]
-        lines += [
-            f"l {vertex[e['source']]} {vertex[e['target']]}"
-            for e in edges.to_pylist()
-            if region_of[e["source"]] == region
-        ]
+        points = [str(number) for node, number in vertex.items() if region_of[node] == region]
+        outgoing = [(source, target) for source, target in ends if region_of[source] == region]
+        lines += [f"g region_{region}", "p " + " ".join(points)]
+        lines += [f"l {vertex[source]} {vertex[target]}" for source, target in outgoing]
     return "".join(f"{line}\n" for line in lines).encode()
 
 

@@ -23,7 +23,8 @@ def plugins(plugins: Plugins = None, as_json: AsJson = False) -> None:
     from playfield.plugin.catalog import INTERFACES, installed
 
     roles = [interface.role for interface in INTERFACES.values()]
-    found = sorted(map(_described, installed().entries.values()), key=lambda p: (roles.index(p["kind"]), p["name"]))
+    found = list(map(_described, installed().entries.values()))
+    found.sort(key=lambda plugin: (roles.index(plugin["kind"]), plugin["name"]))
     if as_json:
         terminal.show_json(found)
         return
@@ -51,14 +52,13 @@ def new_plugin(
         raise UsageError(f"There already is a command named {name}.")
     if not re.fullmatch(r"[A-Za-z][A-Za-z0-9]*([-_][A-Za-z0-9]+)*", name):
         raise UsageError(f"{name!r} cannot name a package. Use letters, digits and hyphens, starting with a letter.")
-    if (
-        Path(name).exists()
-        or any((role, name) in installed().entries for role in brings)
-        or name.lower() == "playfield"
-    ):
-        raise UsageError(f"There already is a {'folder' if Path(name).exists() else 'plugin'} named {name}.")
+    if Path(name).exists():
+        raise UsageError(f"There already is a folder named {name}.")
+    if name.lower() == "playfield" or any((role, name) in installed().entries for role in brings):
+        raise UsageError(f"There already is a plugin named {name}.")
     words = re.split("[-_]", name)
-    title, module = "".join(word.capitalize() for word in words), "_".join(["playfield", *words, "plugin"]).lower()
+    title = "".join(word.capitalize() for word in words)
+    module = "_".join(["playfield", *words, "plugin"]).lower()
     if keyword.iskeyword(title):
         title += "Plugin"
     values = {"name": name, "kind": kind, "module": module, "title": title}

@@ -10,6 +10,8 @@ import playfield
 from playfield_flows.cli import terminal
 from playfield_flows.cli.options import AsJson, Plugins, RegistryPath, RunName
 
+_PARENTS_SHOWN = 6
+
 
 def diff(first: RunName, second: RunName, registry: RegistryPath = None, as_json: AsJson = False) -> None:
     """Show what differs between two runs: inputs, parameters, versions and results."""
@@ -43,8 +45,8 @@ def lineage(
         of = f" of {part_title(step.part)}" if step.part else ""
         line = f"{step.key[:8]}  {step.kind} {step.plugin}{of}, by run {step.made_by}"
         if step.parents:
-            line += ", from " + ", ".join(parent[:8] for parent in step.parents[:6])
-        terminal.show(f"{line} ..." if len(step.parents) > 6 else line)
+            line += ", from " + ", ".join(parent[:8] for parent in step.parents[:_PARENTS_SHOWN])
+        terminal.show(f"{line} ..." if len(step.parents) > _PARENTS_SHOWN else line)
         for name, sha256 in step.facts.get("files", {}).items():
             terminal.show(f"          {sha256}  {name}")
 
@@ -68,16 +70,17 @@ def rerun(
     overrides: dict[str, Any] = {"reuse": False, "tags": None, "dask": None, "registry": registry}
     if plugins:
         overrides["plugins"] = plugins
-    parameters, copies = first.parameters, stored.folder / "inputs"
+    parameters = first.parameters
+    unpacked = stored.folder / "inputs" / first.id  # if it came with its recordings
     if not {"files", "recipe"} & parameters.keys():
         raise playfield.UsageError(f"Run {first.id} was packed anonymised, without the options that would repeat it.")
-    if inputs or (copies / first.id).is_dir():  # it was unpacked with its recordings
-        parameters = relocated(
-            first, stored.inputs(first.id), inputs or copies / first.id, copies / f"{first.id}-again"
-        )
+    if inputs or unpacked.is_dir():
+        laid_out = unpacked.with_name(f"{first.id}-again")
+        parameters = relocated(first, stored.inputs(first.id), inputs or unpacked, laid_out)
     second = run_flow(first.flow, {**parameters, **overrides})
     found = stored.diff(first.id, second["run"])
-    results, changes = ([asdict(d) for d in found if (d.kind == "result") == wanted] for wanted in (True, False))
+    results = [asdict(difference) for difference in found if difference.kind == "result"]
+    changes = [asdict(difference) for difference in found if difference.kind != "result"]
     if as_json:
         tolerance = {"relative": RELATIVE_TOLERANCE, "absolute": ABSOLUTE_TOLERANCE}
         verdict = {"original": first.id, "match": not results, "tolerance": tolerance}

@@ -34,7 +34,8 @@ def runs(
     from playfield.registry.database import registry_path
 
     filters = {"flow": flow, "status": status, "map": map, "tag": tag, "since": since, "until": until}
-    path, most = registry_path(registry), limit or (None if as_json else _LISTED)
+    path = registry_path(registry)
+    most = limit or (None if as_json else _LISTED)
     found = (
         playfield.Registry(path).runs(most, parameter=parameter, metric=metric, **filters)
         if registry or path.exists()
@@ -86,7 +87,7 @@ def show(run: RunName, registry: RegistryPath = None, as_json: AsJson = False) -
     record = shareable_run(stored.run(run))
     inputs = shareable_inputs(record, stored.inputs(record.id))
     steps = stored.steps(record.id)
-    metrics = [{**s.part, **s.details["metrics"]} for s in steps if s.details.get("metrics")]
+    metrics = [{**step.part, **step.details["metrics"]} for step in steps if step.details.get("metrics")]
     if as_json:
         rows = finding_rows(steps)
         findings = {"findings": [about(row["part"], row["sentence"]) for row in rows], "finding_rows": rows}
@@ -104,7 +105,8 @@ def show(run: RunName, registry: RegistryPath = None, as_json: AsJson = False) -
         for line in lines:
             terminal.show(f"  {terminal.cell(line)}")
     terminal.show_heading("Inputs", bool(inputs))
-    terminal.show_rows([{"file": i.name, "bytes": i.size, "sha256": i.sha256 or i.error} for i in inputs], "  ")
+    files = [{"file": item.name, "bytes": item.size, "sha256": item.sha256 or item.error} for item in inputs]
+    terminal.show_rows(files, "  ")
     terminal.show_heading("Steps", bool(steps))
     step_lines = [
         {

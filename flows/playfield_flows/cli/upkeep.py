@@ -24,14 +24,17 @@ def delete(runs: Annotated[list[str], typer.Argument(metavar="RUN...")], registr
     stored = playfield.Registry(registry)
     for run in dict.fromkeys([stored.run(name).id for name in runs]):
         freed = stored.delete(run)
-        later = "its results will be freed when the running flows end"
-        terminal.show(f"Deleted run {run}; {later if freed is None else f'freed {freed / 1e6:,.1f} MB'}.")
+        if freed is None:
+            terminal.show(f"Deleted run {run}; its results will be freed when the running flows end.")
+        else:
+            terminal.show(f"Deleted run {run}; freed {terminal.megabytes(freed)}.")
 
 
 def check(registry: RegistryPath = None) -> None:
     """Verify the database, and every stored file against its hash."""
     stored = playfield.Registry(registry)
-    for problem in (problems := stored.check()):
+    problems = stored.check()
+    for problem in problems:
         terminal.show(problem)
     if problems:
         noun = "problem" if len(problems) == 1 else "problems"

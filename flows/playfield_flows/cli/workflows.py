@@ -25,8 +25,7 @@ class CommandsAndWorkflows(TyperGroup):
         if args[0] not in self.commands:
             if len(args) > 1 and {"-h", "--help"}.isdisjoint(args):
                 start_server_if_needed()
-            words = [part for word in args for part in (word.split("=", 1) if word[:9] == "--plugin=" else [word])]
-            self._add_workflows([Path(file) for flag, file in pairwise(words) if flag == "--plugin"])
+            self._add_workflows(_plugin_files(args))
         return super().resolve_command(ctx, args)
 
     def list_commands(self, ctx: Any) -> list[str]:
@@ -39,6 +38,13 @@ class CommandsAndWorkflows(TyperGroup):
         installed().load_files(files)
         added = {flow.name: _command(flow) for flow in installed().all("workflow") if flow.name not in self.commands}
         self.commands = {**added, **self.commands}
+
+
+def _plugin_files(arguments: list[str]) -> list[Path]:
+    words: list[str] = []
+    for word in arguments:
+        words += word.split("=", 1) if word.startswith("--plugin=") else [word]
+    return [Path(file) for flag, file in pairwise(words) if flag == "--plugin"]
 
 
 def _study(
@@ -81,11 +87,12 @@ def _command(workflow: "type[Workflow]") -> Any:
 def _option(name: str, field: "FieldInfo") -> inspect.Parameter:
     from playfield_flows.declared import as_keyword
 
-    (spelling, metavar), kind, keyword = _flag(name, field), _type(field), as_keyword(name, field)
-    flags = [
-        f"{spelling}/--no-{spelling[2:]}" if keyword.default is True else spelling,
-        *[f"-{name}"] * (len(name) == 1),
-    ]
+    spelling, metavar = _flag(name, field)
+    kind = _type(field)
+    keyword = as_keyword(name, field)
+    flags = [f"{spelling}/--no-{spelling[2:]}" if keyword.default is True else spelling]
+    if len(name) == 1:
+        flags.append(f"-{name}")
     option = typer.Option(*flags, metavar=metavar, help=field.description)
     if kind in (list[str], list[Path]) and not field.is_required():
         keyword = keyword.replace(default=None)

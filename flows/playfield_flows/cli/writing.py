@@ -35,7 +35,8 @@ def check_output(path: Path | None, inputs: Sequence[Path] = ()) -> None:
 def write_table(batches: Iterable[pa.Table], path: Path | None) -> int:
     """Give the number of rows. An existing file is replaced only once the new one is whole."""
     remaining = iter(batches)
-    first, rows = next(remaining), 0
+    first = next(remaining)
+    rows = 0
     with replacing(path) if path else nullcontext(sys.stdout.buffer) as stream:
         is_parquet = path is not None and path.suffix.lower() == ".parquet"
         start = partial(parquet_writer, statistics=True) if is_parquet else csv.CSVWriter
@@ -72,12 +73,15 @@ def with_all_columns(batches: Iterable[pa.Table]) -> Iterator[pa.Table]:
 
 def _gathered(batches: Iterable[pa.Table], schema: pa.Schema) -> Iterator[pa.Table]:
     """Small batches joined, since each would cost a Parquet row group."""
-    waiting, rows = [], 0
+    waiting = []
+    rows = 0
     for batch in batches:
         waiting.append(batch.cast(schema))
-        if (rows := rows + len(batch)) >= _ROWS_AT_A_TIME:
+        rows += len(batch)
+        if rows >= _ROWS_AT_A_TIME:
             yield pa.concat_tables(waiting)
-            waiting, rows = [], 0
+            waiting = []
+            rows = 0
     if rows:
         yield pa.concat_tables(waiting)
 

@@ -132,9 +132,14 @@ def is_private_url(url: str | None) -> bool:
     return any(server.serves(url) for server in _servers)
 
 
+def flush_reports(most_seconds: float) -> None:
+    """Send this process's last logs and task runs. It would otherwise stay bound to the first server that it met."""
+    APILogWorker.drain_all(timeout=most_seconds)
+    EventsWorker.drain_all(timeout=most_seconds)
+
+
 @atexit.register
 def _stop() -> None:
     if _servers and not _servers[-1].has_ended():
-        APILogWorker.drain_all(timeout=_PATIENCE_SECONDS)
-        EventsWorker.drain_all(timeout=_PATIENCE_SECONDS)
+        flush_reports(_PATIENCE_SECONDS)
         _servers[-1].stop()

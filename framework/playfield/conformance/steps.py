@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from playfield.engine.intake import Intake
+from playfield.engine.recognising import FAINT
 from playfield.inputs.recordings import Paths, Recording
 from playfield.model.dataset import Batch, Dataset
 from playfield.model.errors import InputError
@@ -17,6 +18,9 @@ from playfield.plugin.settings import all_sources
 from playfield.registry.store import Store, Stored
 
 Check = tuple[str, Callable[[], object]]
+
+_BETWEEN_GROUPS = 0.1
+_ROUNDING = 1e-9
 
 
 def rebuilt(plugin: Any) -> Any:
@@ -45,24 +49,26 @@ def source_checks(source: Source, sample: Recording, store: Store) -> Iterator[C
         return store.save_batches(rebuilt(source).read(sample))
 
     def has_columns(batch: Batch) -> bool:
-        return all(
-            {*CANONICAL[name].names} <= {*rows.column_names} for name, rows in batch.tables.items() if name in CANONICAL
-        )
+        canonical = batch.tables.keys() & CANONICAL
+        return all(set(CANONICAL[name].names).issubset(batch.tables[name].column_names) for name in canonical)
 
     def copes_with(content: bytes) -> bool:
         """Rows or an InputError, and no other exception."""
-        (path := store.folder / sample.name).write_bytes(content)
+        path = store.folder / sample.name
+        path.write_bytes(content)
         source.recognises(Recording(path))
         with suppress(InputError):
             list(source.read(Recording(path)))
         return True
 
     def disowns_noise() -> bool:
-        (path := store.folder / "noise.bin").write_bytes(noise)
+        path = store.folder / "noise.bin"
+        path.write_bytes(noise)
         return not source.recognises(Recording(path))
 
-    noise, before = np.random.default_rng(0).bytes(4000), sample.read_bytes()
-    yield "it recognises the sample", lambda: source.recognises(sample) >= 0.2
+    noise = np.random.default_rng(0).bytes(4000)
+    before = sample.read_bytes()
+    yield "it recognises the sample", lambda: source.recognises(sample) >= FAINT
     yield "it does not claim random bytes", disowns_noise
     if source.gives:
         yield (
@@ -84,8 +90,10 @@ def featurizer_checks(featurizer: Featurizer[Any], data: Dataset, store: Store) 
         return fresh.transform(state or fresh.fit(data), data)
 
     def merges_exactly() -> bool:
-        state, (rows, *_) = featurizer.fit(data), data.batches(featurizer.takes)
-        once = featurizer.finish(state, featurizer.merge(featurizer.tally(state, rows), featurizer.tally(state, rows)))
+        state = featurizer.fit(data)
+        rows = next(data.batches(featurizer.takes))
+        merged = featurizer.merge(featurizer.tally(state, rows), featurizer.tally(state, rows))
+        once = featurizer.finish(state, merged)
         twice = Dataset.of([Batch({featurizer.takes: rows})] * 2)
         return bool(np.allclose(once.dense(), featurizer.transform(state, twice).dense()))
 
@@ -105,23 +113,25 @@ def featurizer_checks(featurizer: Featurizer[Any], data: Dataset, store: Store) 
 
 
 def factorizer_checks(factorizer: Factorizer, store: Store) -> Iterator[Check]:
-    k, random = factorizer.params.k, np.random.default_rng(0)
+    k = factorizer.params.k
     size = max(30, 3 * k)
-    matrix = random.random((size, size)) * (0.1 + (np.arange(size) % 3 == np.arange(size)[:, None] % 3))
+    group = np.arange(size) % 3
+    strength = _BETWEEN_GROUPS + np.equal.outer(group, group)
+    matrix = strength * np.random.default_rng(0).random((size, size))
     original = matrix.copy()
 
     def fit() -> Any:
         return rebuilt(factorizer).fit(matrix)
 
     def keeps_promises() -> bool:
-        found, promised = fit(), factorizer.promises
-        factors = [m for m in (found.loadings, found.affinity, found.coefficients, found.basis) if m is not None]
-        return (
-            promised <= {"labels", "non_negative", "sums_to_one"}
-            and ("labels" not in promised or (found.labels.shape == (size,) and set(found.labels) <= set(range(k))))
-            and ("non_negative" not in promised or all(factor.min() >= -1e-9 for factor in factors))
-            and ("sums_to_one" not in promised or np.allclose(found.coefficients.clip(0).sum(axis=1), 1))
-        )
+        found = fit()
+        factors = [found.loadings, found.affinity, found.coefficients, found.basis]
+        holds: dict[str, Callable[[], object]] = {
+            "labels": lambda: found.labels.shape == (size,) and np.isin(found.labels, range(k)).all(),
+            "non_negative": lambda: all(factor is None or factor.min() >= -_ROUNDING for factor in factors),
+            "sums_to_one": lambda: np.allclose(found.coefficients.clip(0).sum(axis=1), 1),
+        }
+        return all(promise in holds and holds[promise]() for promise in factorizer.promises)
 
     def applies() -> bool:
         found = fit()

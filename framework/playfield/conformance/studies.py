@@ -34,7 +34,8 @@ class Trials:
     """Runs on the sample, with no Prefect, in a registry of their own."""
 
     def __init__(self, sample: Paths, using: Sequence[Workflow | Analysis], folder: Path) -> None:
-        self.files, self.registry = listed_paths(sample), folder / "registry.db"
+        self.files = listed_paths(sample)
+        self.registry = folder / "registry.db"
         self._workflows = [plugin for plugin in using if isinstance(plugin, Workflow)]
         self._analyses = [plugin for plugin in using if isinstance(plugin, Analysis)]
 
@@ -60,7 +61,8 @@ def analysis_checks(analysis: Analysis, trials: Trials) -> Iterator[Check]:
     @cache
     def tried() -> tuple[Run, Study]:
         run = next(trials.runs(analysis))
-        step = next(step for step in run.steps.values() if (step.kind, step.plugin) == ("analysis", analysis.name))
+        analyses = (step for step in run.steps.values() if step.kind == "analysis")
+        step = next(step for step in analyses if step.plugin == analysis.name)
         return run, study_of(run, step.parents, {})
 
     def repeats() -> bool:
@@ -86,11 +88,16 @@ def section_checks(section: Section, trials: Trials) -> Iterator[Check]:
             registry = Queries(trials.registry)
             return [view for view, _ in views(registry, registry.run(run.id))]
 
-        return next(view for run in trials.runs() for view in views_of(run) if {*section.needs} <= {*view.tables})
+        candidates = (view for run in trials.runs() for view in views_of(run))
+        return next(view for view in candidates if set(section.needs).issubset(view.tables))
 
     def keeps_text_as_text() -> bool:
         plain = view()
-        marked = View(plain.run, plain.part, plain.steps, plain.inputs, lambda name: _marked(plain.table(name)), 1)
+
+        def marked_table(name: str) -> pa.Table:
+            return _marked(plain.table(name))
+
+        marked = View(plain.run, plain.part, plain.steps, plain.inputs, marked_table, 1)
         return _MARKUP not in draw(section, marked).html.replace("\\u003c", "<")
 
     yield "it draws the tables that it needs", lambda: isinstance(section.render(view()), str)
@@ -106,7 +113,8 @@ def workflow_checks(workflow: Workflow, trials: Trials) -> Iterator[Check]:
         return not [found for found in Queries(trials.registry).diff(*runs) if found.kind == "result"]
 
     def can_be_drawn() -> bool:
-        registry, failures = Queries(trials.registry), list[str]()
+        registry = Queries(trials.registry)
+        failures: list[str] = []
         first_report(registry, registry.run(first().id), failures.append)
         if failures:
             raise PlayfieldError(" ".join(failures))
@@ -114,14 +122,16 @@ def workflow_checks(workflow: Workflow, trials: Trials) -> Iterator[Check]:
 
     def hides_names() -> bool:
         run = trials.run(workflow, anonymise=True)
-        data = first().dataset([key for key, step in first().steps.items() if step.kind == "read"])
+        reads = [key for key, step in first().steps.items() if step.kind == "read"]
+        data = first().dataset(reads)
         assert run.pseudonyms
         table = next(step for step in run.plugins.values() if step.role == "featurizer").takes
         columns = [column for column in PERSONAL if column in next(data.batches(table)).column_names]
         names = {name for column in columns for name in data.distinct(table, column)}
         registry = Queries(trials.registry)
         cells = (column for name in registry.tables(run.id) for column in registry.table(run.id, name).columns)
-        stored = {text for column in cells if column.type == pa.string() for text in pc.unique(column).to_pylist()}
+        texts = (column for column in cells if column.type == pa.string())
+        stored = {text for column in texts for text in pc.unique(column).to_pylist()}
         return all(run.pseudonyms.of("Player", name) == name for name in names & stored)
 
     yield "it runs on the sample, and has something to report", lambda: findings_by_part([*first().steps.values()])

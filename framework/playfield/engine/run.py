@@ -116,6 +116,7 @@ class Run:
                 run._record_failure(error)
                 raise
             run.journal.end("completed", warnings=run.warnings)
+        run.store.only_while = None  # no worker is left, and its results may be looked at
 
     def _record_failure(self, error: BaseException) -> None:
         status, cause = ("failed", explain(error)) if isinstance(error, Exception) else self.if_stopped

@@ -8,17 +8,21 @@ _BY_FIRST_BYTES = {
     b"Rar!\x1a\x07": "is a RAR archive, which cannot be read. Unpack it, or pack it as .zip",
     b"SQLite format 3\0": "is an SQLite database, which cannot be read. Export the table as CSV",
 }
-_OLD_OFFICE, _ZIP = b"\xd0\xcf\x11\xe0", b"PK\3\4"
+_OLD_OFFICE = b"\xd0\xcf\x11\xe0"
+_ZIP = b"PK\3\4"
+_TAR_MARK = slice(257, 262)
+_LETTERS_SHOWN = 60
 
 
 def remedy(recording: Recording) -> str | None:
     """For a container that may well hold recordings."""
-    head, name = recording.head, recording.name.lower()
+    head = recording.head
+    name = recording.name.lower()
     if head.startswith(_OLD_OFFICE) and ".xls" in name:
         return "is an Excel 97-2003 workbook, or has a password. Save it as .xlsx without one, or as CSV"
     if head.startswith(_ZIP) and name.endswith((".ods", ".xlsb", ".numbers")):
         return "is a kind of spreadsheet that cannot be read. Save it as .xlsx or CSV"
-    if head[257:262] == b"ustar" or (recording.member and name.endswith(".zip")):
+    if head[_TAR_MARK] == b"ustar" or (recording.member and name.endswith(".zip")):
         return "is an archive that is damaged, misnamed or inside another. Unpack it"
     return next((advice for start, advice in _BY_FIRST_BYTES.items() if head.startswith(start)), None)
 
@@ -27,7 +31,8 @@ def why_unknown(recording: Recording) -> str:
     if not recording.head:
         return "the file is empty"
     unknown = "not a recording in any known format (`playfield plugins` lists them)"
-    if is_binary(text := head_text(recording)):
+    text = head_text(recording)
+    if is_binary(text):
         return unknown
-    first = "".join(text.strip().splitlines()[:1])[:60]
+    first = "".join(text.strip().splitlines()[:1])[:_LETTERS_SHOWN]
     return f"{unknown}. It is text that starts with {first!r}. A table needs a header: a line that names its columns"

@@ -21,7 +21,8 @@ COMPRESSED_NAME = re.compile(r"(?i)\.(gz|bz2|xz|zst)$")
 ARCHIVE_NAME = re.compile(r"(?i)\.(zip|tgz|tbz2?|txz|tzst|tar(\.(gz|bz2|xz|zst))?)$")
 DAMAGE = (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError)
 
-_BLOCK_BYTES, _MOST_EXPANSION = 1 << 20, 200
+_BLOCK_BYTES = 1 << 20
+_MOST_EXPANSION = 200
 
 
 class UnpackingError(Exception):
@@ -98,7 +99,8 @@ class _Tar:
     @contextmanager
     def open(self, member: str) -> Iterator[IO[bytes]]:
         with tarfile.open(self._plain) as archive:
-            if member not in self.members or not (stream := archive.extractfile(self.members[member])):
+            stream = archive.extractfile(self.members[member]) if member in self.members else None
+            if not stream:
                 raise UnpackingError("is no longer in its archive")
             yield stream
 

@@ -22,10 +22,13 @@ def relocated(run: RunRecord, inputs: Sequence[InputRecord], folder: Path, root:
     """
     needed = [item for item in inputs if item.sha256]
     found = _found(needed, folder)
-    if missing := [f"{item.name} (SHA-256 {str(item.sha256)[:12]})" for item in needed if item.sha256 not in found]:
-        raise InputError(f"{folder} lacks {counted(len(missing), 'input')} of run {run.id}: {listed(missing, 20)}.")
+    missing = [item for item in needed if item.sha256 not in found]
+    if missing:
+        names = listed([f"{item.name} (SHA-256 {item.sha256:.12})" for item in missing], 20)
+        raise InputError(f"{folder} lacks {counted(len(missing), 'input')} of run {run.id}: {names}.")
     for item in needed:  # an archive becomes a folder of the same name
-        _place(found[item.sha256], root.joinpath(*_parts(item.path), *_parts(item.member or "")))
+        parts = _parts(item.path) + _parts(item.member or "")
+        _place(found[item.sha256], root.joinpath(*parts))
     places = [_parts(item.path) for item in needed]
 
     def moved(value: Any) -> Any:
@@ -33,7 +36,9 @@ def relocated(run: RunRecord, inputs: Sequence[InputRecord], folder: Path, root:
             return {name: item if name == "plugins" else moved(item) for name, item in value.items()}
         if isinstance(value, list):
             return [moved(item) for item in value if not _is_path(item) or _holds(item, places)]
-        return str(root.joinpath(*_parts(value))) if _is_path(value) and _holds(value, places) else value
+        if _is_path(value) and _holds(value, places):
+            return str(root.joinpath(*_parts(value)))
+        return value
 
     return dict(moved(run.parameters))
 
@@ -51,7 +56,8 @@ def _found(needed: Sequence[InputRecord], folder: Path) -> dict[str | None, Reco
                 found.setdefault(fingerprint(recording)[1], recording)
 
     look_at(recording for recording, _ in find_recordings(folder))
-    look_at(Recording(Path(i.path), i.member) for i in needed if i.sha256 not in found and os.path.isfile(i.path))  # noqa: PTH113
+    unmoved = [item for item in needed if item.sha256 not in found and os.path.isfile(item.path)]  # noqa: PTH113
+    look_at(Recording(Path(item.path), item.member) for item in unmoved)
     return found
 
 
@@ -75,4 +81,5 @@ def _holds(given: str, places: Sequence[Sequence[str]]) -> bool:
     """Whether a file, folder or glob covers any of the places."""
     parts = _parts(given)
     pattern = "/".join(parts).replace("**/", "*")
-    return any(place[: len(parts)] == parts or fnmatchcase("/".join(place), f"{pattern}*") for place in places)
+    is_their_folder = any(place[: len(parts)] == parts for place in places)
+    return is_their_folder or any(fnmatchcase("/".join(place), f"{pattern}*") for place in places)

@@ -92,8 +92,12 @@ class Glance(Recording):
 def folder_columns(recording: Recording) -> dict[str, str | None]:
     """The columns that folders such as `map=dust` stand for, as Spark, Arrow and DuckDB write them."""
     folders = [*recording.path.parts[:-1], *(recording.member or "").split("/")[:-1]]
-    pairs = (folder.encode(errors="replace").decode().split("=", 1) for folder in folders if "=" in folder[1:])
-    return {unquote(name): None if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value) for name, value in pairs}
+    columns: dict[str, str | None] = {}
+    for folder in folders:
+        if "=" in folder[1:]:
+            name, value = folder.encode(errors="replace").decode().split("=", 1)
+            columns[unquote(name)] = None if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value)
+    return columns
 
 
 def plain_size(recording: Recording) -> int | None:
@@ -103,12 +107,15 @@ def plain_size(recording: Recording) -> int | None:
 
 
 def _plain_size(recording: Recording, stream: IO[bytes]) -> int | None:
-    return recording.path.stat().st_size if isinstance(stream, io.BufferedReader) and not recording.member else None
+    is_plain = isinstance(stream, io.BufferedReader) and not recording.member
+    return recording.path.stat().st_size if is_plain else None
 
 
 def fingerprint(recording: Recording) -> tuple[int, str]:
     """The size and SHA-256 of the uncompressed content."""
-    return digested(recording, digest := hashlib.sha256()), digest.hexdigest()
+    digest = hashlib.sha256()
+    size = digested(recording, digest)
+    return size, digest.hexdigest()
 
 
 def digested(recording: Recording, *digests: Any) -> int:
@@ -124,9 +131,8 @@ def find_recordings(paths: Paths) -> Iterator[tuple[Recording, bool]]:
     """Each recording, and whether the user named it rather than a folder, glob or archive holding it."""
     for given in [paths] if isinstance(paths, str | os.PathLike) else paths:
         path = Path(given).expanduser()
-        if os.path.exists(path):  # noqa: PTH110 (Path.exists raises on names that are too long)
-            matches = [path]
-        elif not (matches := sorted(map(Path, glob.glob(str(path), recursive=True)))):  # noqa: PTH207
+        matches = _matches(path)
+        if not matches:
             raise InputError(f"{given}: there is no such file or folder")
         for match in matches:
             if not (match.is_file() or match.is_dir()):
@@ -136,9 +142,16 @@ def find_recordings(paths: Paths) -> Iterator[tuple[Recording, bool]]:
                     yield recording, file == path and not recording.member
 
 
+def _matches(path: Path) -> list[Path]:
+    if os.path.exists(path):  # noqa: PTH110 (Path.exists raises on names that are too long)
+        return [path]
+    return sorted(map(Path, glob.glob(str(path), recursive=True)))  # noqa: PTH207
+
+
 def _files_below(folder: Path) -> Iterator[Path]:
     for parent, folders, names in os.walk(folder):
-        folders[:] = sorted(name for name in folders if not _is_hidden(name) and not _is_ours(Path(parent, name)))
+        visible = [name for name in sorted(folders) if not _is_hidden(name)]
+        folders[:] = [name for name in visible if not _is_ours(Path(parent, name))]
         files = (Path(parent, name) for name in sorted(names) if not _is_hidden(name))
         yield from (file for file in files if file.is_file())
 

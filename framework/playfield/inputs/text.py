@@ -1,4 +1,4 @@
-"""Text files in whatever encoding they were saved."""
+"""Text files in whatever encoding they were saved. charset-normalizer tells which."""
 
 import io
 import re
@@ -11,15 +11,19 @@ from charset_normalizer import from_bytes
 
 from playfield.inputs.recordings import HEAD_BYTES, Recording
 
-_BLOCK = 1 << 20
+_BLOCK_BYTES = 1 << 20
+# No detector tells legacy code pages apart in a short file, so the user names any other.
 _NARROW = ["utf_8", "cp1252"]
 _WIDE = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"]  # nearly any bytes pass for these, but text in them has zeros
 _GUESSED = "is not UTF-8, and was read as Windows-1252. If names look wrong, use --set encoding=NAME."
+_CONTROL = re.compile("[\1-\b\x0e-\x19]")
+_CHARACTERS_JUDGED = 1000
+_MOST_CONTROL_SHARE = 0.02
 
 
 def head_text(recording: Recording, encoding: str | None = None) -> str:
     """The start of the file, good enough to recognise it by."""
-    return _decoded_head(recording.head, encoding)[0]
+    return _decoded(recording.head, encoding or _encoding(recording.head, is_cut=len(recording.head) == HEAD_BYTES))
 
 
 def whole_text(recording: Recording, encoding: str | None = None, most_bytes: int = 1 << 28) -> tuple[str, list[str]]:
@@ -34,18 +38,19 @@ def whole_text(recording: Recording, encoding: str | None = None, most_bytes: in
 
 
 def is_binary(head: str) -> bool:
-    return len(re.findall("[\1-\b\x0e-\x19]", head[:1000])) > max(len(head[:1000]) / 50, 1)
+    start = head[:_CHARACTERS_JUDGED]
+    return len(_CONTROL.findall(start)) > max(_MOST_CONTROL_SHARE * len(start), 1)
 
 
 def encoding_of(recording: Recording, given: str | None = None) -> tuple[str, list[str]]:
-    """The whole file's encoding, whose first accent may come late; and a warning if it is a guess."""
-    name = _decoded_head(recording.head, given)[1]
-    if name == "utf_8" and not given and len(recording.head) == HEAD_BYTES and recording.head.isascii():
-        with recording.open() as stream:
-            accented = next((block for block in iter(lambda: stream.read(_BLOCK), b"") if not block.isascii()), b"")
-            accented += stream.readline(_BLOCK)
-        name = _encoding(recording.head + (_whole_characters(accented) if len(accented) == 2 * _BLOCK else accented))
-    return name, [_GUESSED] if name == "cp1252" and not given else []
+    """The whole file's encoding, and a warning if it is a guess."""
+    if given:
+        return given, []
+    head = recording.head
+    is_cut = len(head) == HEAD_BYTES
+    tells_nothing = is_cut and head.isascii() and b"\0" not in head
+    name = _encoding(head + _first_accents(recording), is_cut=False) if tells_nothing else _encoding(head, is_cut)
+    return name, [_GUESSED] if name == "cp1252" else []
 
 
 @contextmanager
@@ -54,22 +59,41 @@ def open_text(recording: Recording, encoding: str) -> Iterator[IO[str]]:
         with recording.open() as stream, io.TextIOWrapper(stream, encoding) as text:
             yield text
     except UnicodeError:
-        with recording.open() as stream, io.TextIOWrapper(stream, encoding, "replace") as text:
-            line = next((number for number, line in enumerate(text, 1) if "\ufffd" in line), 1)
+        line = _first_bad_line(recording, encoding)
         raise recording.error(f"line {line} is not {encoding} text. Name the encoding: --set encoding=NAME") from None
 
 
+def _first_bad_line(recording: Recording, encoding: str) -> int:
+    with recording.open() as stream, io.TextIOWrapper(stream, encoding, "replace") as text:
+        return next((number for number, line in enumerate(text, 1) if "\ufffd" in line), 1)
+
+
+def _first_accents(recording: Recording) -> bytes:
+    """They may come late, with some player's name."""
+    with recording.open() as stream:
+        blocks = iter(lambda: stream.read(_BLOCK_BYTES), b"")
+        accented = next((block for block in blocks if not block.isascii()), b"")
+        more = stream.read(_BLOCK_BYTES)
+    return _whole_characters(accented + more) if len(more) == _BLOCK_BYTES else accented + more
+
+
 @lru_cache(maxsize=8)  # every source asks
-def _decoded_head(head: bytes, given: str | None) -> tuple[str, str]:
-    name = given or _encoding(_whole_characters(head) if len(head) == HEAD_BYTES else head)
-    return io.TextIOWrapper(io.BytesIO(head), name, "replace").read().lstrip("\ufeff"), name
+def _decoded(head: bytes, encoding: str) -> str:
+    return io.TextIOWrapper(io.BytesIO(head), encoding, "replace").read().lstrip("\ufeff")
 
 
-def _encoding(data: bytes) -> str:
+@lru_cache(maxsize=8)
+def _encoding(data: bytes, is_cut: bool) -> str:
     """All of the data must decode. Only its start, a header, must look like text: players' names often do not."""
-    allowed = _NARROW + _WIDE if b"\0" in data else _NARROW
-    found = from_bytes(data, steps=1, chunk_size=20, threshold=9, cp_isolation=allowed, preemptive_behaviour=False)
-    return next((match.encoding for match in found), "utf_8")
+    best = from_bytes(
+        _whole_characters(data) if is_cut else data,
+        cp_isolation=_NARROW + _WIDE if b"\0" in data else _NARROW,
+        steps=1,
+        chunk_size=20,
+        threshold=9,
+        preemptive_behaviour=False,
+    ).best()
+    return best.encoding if best else "utf_8"
 
 
 def _whole_characters(data: bytes) -> bytes:

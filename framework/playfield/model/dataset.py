@@ -115,7 +115,8 @@ def as_dataset(data: Any, table: str, split_by: str | None) -> Dataset:
         if column.name not in rows.column_names:
             raise InputError(f"The {table} lack the column {column.name!r}. Pass the table through `playfield.read`.")
         rows = rows.set_column(rows.column_names.index(column.name), column, rows[column.name].cast(column.type))
-    if split_by in rows.column_names and len(values := pc.unique(rows[split_by])) > 1:
+    values = pc.unique(rows[split_by]) if split_by in rows.column_names else []
+    if len(values) > 1:
         choices = listed([str(value) for value in values])
         raise InputError(f"The {table} have several values of {split_by}, which cannot be pooled: {choices}.")
     return Dataset.of([Batch({table: rows})])

@@ -3,14 +3,17 @@
 from collections.abc import Iterable, Mapping, Sequence
 from html import escape
 
+_MOST_ITEMS = 12
 _LEFT = ' style="text-align: left"'
 
 
 def html_table(caption: str, rows: Iterable[Sequence[object]], header: Sequence[str] = ()) -> str:
     def line(cells: Sequence[object], tag: str) -> str:
-        return "<tr>" + "".join(f"<{tag}{_LEFT}>{escape(_shown(cell))}</{tag}>" for cell in cells) + "</tr>"
+        tagged = [f"<{tag}{_LEFT}>{escape(_shown(cell))}</{tag}>" for cell in cells]
+        return f"<tr>{''.join(tagged)}</tr>"
 
-    lines = [line(header, "th")] * bool(header) + [line(row, "td") for row in rows]
+    lines = [line(header, "th")] if header else []
+    lines += [line(row, "td") for row in rows]
     return f"<p><strong>{escape(caption)}</strong></p><table>{''.join(lines)}</table>"
 
 
@@ -20,7 +23,11 @@ def html_facts(caption: str, facts: Mapping[str, object]) -> str:
 
 def _shown(value: object) -> str:
     if isinstance(value, Mapping):
-        return ", ".join(f"{name}={_shown(item)}" for name, item in value.items() if _shown(item))
+        texts = {name: _shown(item) for name, item in value.items()}
+        return ", ".join(f"{name}={text}" for name, text in texts.items() if text)
     if isinstance(value, list | tuple):
-        return ", ".join(map(_shown, value[:12])) + f" and {len(value) - 12} more" * (len(value) > 12)
-    return f"{value:.4g}" if isinstance(value, float) else "" if value is None else str(value)
+        first = ", ".join(map(_shown, value[:_MOST_ITEMS]))
+        return f"{first} and {len(value) - _MOST_ITEMS} more" if len(value) > _MOST_ITEMS else first
+    if isinstance(value, float):
+        return f"{value:.4g}"
+    return "" if value is None else str(value)

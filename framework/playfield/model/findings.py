@@ -19,7 +19,9 @@ class Finding(str):
 
     def __new__(cls, sentence: str, topic: str, supported: bool, evidence: str) -> Self:
         finding = super().__new__(cls, sentence)
-        finding.topic, finding.supported, finding.evidence = topic, bool(supported), evidence
+        finding.topic = topic
+        finding.supported = bool(supported)
+        finding.evidence = evidence
         return finding
 
     def __getnewargs__(self) -> tuple[Any, ...]:
@@ -41,7 +43,9 @@ def verdict(finding: str) -> str:
 
 def in_reading_order(findings: Sequence[str]) -> list[str]:
     """The leading sentence; then the claims that held, those that did not, and the descriptions."""
-    return [*findings[:1], *sorted(findings[1:], key=lambda finding: ("held", "not shown", "").index(verdict(finding)))]
+    order = ("held", "not shown", "")
+    rest = sorted(findings[1:], key=lambda finding: order.index(verdict(finding)))
+    return [*findings[:1], *rest]
 
 
 def stored_findings(details: Mapping[str, Any]) -> Sequence[str]:

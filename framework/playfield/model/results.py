@@ -86,7 +86,8 @@ def _table_as_features(frame: Any) -> Features:
     table = as_table(frame)
     index = table.select(index_columns(table.schema))
     table = table.drop_columns(index.column_names)
-    if others := [repr(field.name) for field in table.schema if not any(test(field.type) for test in _NUMERIC)]:
+    others = [repr(field.name) for field in table.schema if not _is_numeric(field.type)]
+    if others:
         raise InputError(f"The matrix must hold real numbers, unlike {listed(others)}.")
     matrix = np.array([as_floats(column) for column in table.columns]).T
     is_named = not hasattr(frame, "iloc") or all(isinstance(name, str) for name in frame.columns)
@@ -95,16 +96,22 @@ def _table_as_features(frame: Any) -> Features:
     return Features(matrix=np.ascontiguousarray(matrix).reshape(table.shape), rows=rows, columns=columns)
 
 
+def _is_numeric(kind: pa.DataType) -> bool:
+    return any(test(kind) for test in _NUMERIC)
+
+
 def in_fitted_order(rows: Any, fit: Factorization) -> Any:
     """New rows for a fit. If both name their columns, those are matched by name."""
     features = _table_as_features(rows) if is_table(rows) else rows
     if not isinstance(features, Features):
         return rows
-    given, wanted = features.column_names, fit.column_names
+    given = features.column_names
+    wanted = fit.column_names
     if given is None or wanted is None or list(given) == list(wanted):
         return rows if features is rows else features.matrix
     if sorted(given) != sorted(wanted) or len(set(given)) < len(given):
-        lacking, more = ([repr(n) for n in one if n not in other] for one, other in ((wanted, given), (given, wanted)))
+        lacking = [repr(name) for name in wanted if name not in given]
+        more = [repr(name) for name in given if name not in wanted]
         raise InputError(
             "The columns are not those of the fit."
             + f" They lack {listed(lacking)}." * bool(lacking)

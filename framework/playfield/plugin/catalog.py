@@ -92,12 +92,7 @@ class Catalog:
                 for plugin in plugins
             ]
             for interface, plugin in offered:
-                if not (isinstance(plugin, type) and issubclass(plugin, interface)):
-                    raise TypeError(f"{plugin!r} is not a subclass of playfield.{interface.__name__}")
-                if missing := [*plugin.__abstractmethods__, *({"name"} - set(dir(plugin)))]:
-                    raise TypeError(f"{plugin.__name__} lacks {', '.join(sorted(missing))}")
-                if interface is Workflow and (taken := TAKEN_OPTIONS & {*plugin.Params.model_fields}):
-                    raise TypeError(f"every workflow has the option {min(taken)} already, so {plugin.name} cannot")
+                _check(plugin, interface)
         except Exception:
             self._manager.unregister(module)
             raise
@@ -160,6 +155,17 @@ class Catalog:
         log.warning("%s", problem)
 
 
+def _check(plugin: object, interface: type[Plugin]) -> None:
+    if not (isinstance(plugin, type) and issubclass(plugin, interface)):
+        raise TypeError(f"{plugin!r} is not a subclass of playfield.{interface.__name__}")
+    missing = set(plugin.__abstractmethods__) | ({"name"} - set(dir(plugin)))
+    if missing:
+        raise TypeError(f"{plugin.__name__} lacks {', '.join(sorted(missing))}")
+    taken = TAKEN_OPTIONS.intersection(plugin.Params.model_fields)
+    if interface is Workflow and taken:
+        raise TypeError(f"every workflow has the option {min(taken)} already, so {plugin.name} cannot")
+
+
 def _run_as_module(code: bytes, path: Path, name: str) -> ModuleType:
     """A file with no hooks offers every plugin class that it defines."""
     module = sys.modules[name] = ModuleType(name)
@@ -167,7 +173,8 @@ def _run_as_module(code: bytes, path: Path, name: str) -> ModuleType:
     exec(compile(code, path, "exec"), vars(module))
     if not any(hasattr(module, hook) for hook in INTERFACES):
         own = [item for item in vars(module).values() if isinstance(item, type) and item.__module__ == name]
-        if not (own := [item for item in own if issubclass(item, Plugin) and "name" in vars(item)]):
+        own = [item for item in own if issubclass(item, Plugin) and "name" in vars(item)]
+        if not own:
             raise TypeError("it defines no plugin class with a name")
         for hook, interface in INTERFACES.items():
             offered = [item for item in own if issubclass(item, interface)]

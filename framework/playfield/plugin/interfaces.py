@@ -56,7 +56,8 @@ class Plugin(ABC):
 
 def _convert_argument(plugin: type, name: str, convert: Callable[..., Any]) -> None:
     """If the class defines this method, pass the interface's last argument to it through `convert`."""
-    if not inspect.isfunction(method := vars(plugin).get(name)):
+    method = vars(plugin).get(name)
+    if not inspect.isfunction(method):
         return
     signature = inspect.signature(method)
     count = len(inspect.signature(getattr(Factorizer if name == "apply" else Featurizer, name)).parameters)
@@ -182,7 +183,8 @@ class Featurizer(Plugin, Generic[Tally]):
 
     def transform(self, state: Result, data: Dataset) -> Features:
         """The features of `data`, which need not be the data that the state was fitted on."""
-        if (tally := self.tally_all(state, self._as_dataset(data))) is None:
+        tally = self.tally_all(state, self._as_dataset(data))
+        if tally is None:
             raise InputError(f"The input holds no {self.takes}.")
         return self.finish(state, tally)
 
@@ -217,7 +219,8 @@ class Factorizer(Plugin):
 
     def fit(self, data: Features | Matrix) -> Factorization:
         """Check Features, a table, an array or a sparse matrix, and fit it."""
-        fit = self.factorize(features := as_features(data))
+        features = as_features(data)
+        fit = self.factorize(features)
         is_about_columns = fit.basis is None or fit.basis.shape[1] == len(features.columns)
         return replace(fit, column_names=features.column_names) if features.column_names and is_about_columns else fit
 

@@ -30,7 +30,8 @@ def in_order(
     for analysis in analyses:
         for need in needs_of(analysis) - names - {featurizer.name, featurizer.takes, featurizer.gives}:
             _check_need(analysis, need, featurizer, factorizers)
-    waiting, ordered = list(analyses), list[Analysis]()
+    waiting = list(analyses)
+    ordered: list[Analysis] = []
     while waiting:
         pending: Collection[str] = {analysis.name for analysis in waiting}
         ready = [one for one in waiting if (needs_of(one) - {one.name}).isdisjoint(pending)]

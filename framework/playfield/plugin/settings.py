@@ -10,6 +10,8 @@ from playfield.plugin.catalog import installed
 from playfield.plugin.interfaces import Plugin, Source
 from playfield.plugin.workflow import Use
 
+_BARELY = 0.01  # enough to be tried on a file that the user named, if no other source is
+
 
 class Settings:
     """`NAME` goes to every plugin that has such a parameter, and `PLUGIN.NAME` to one. They override the rest."""
@@ -52,14 +54,15 @@ class Unusable(Source):
 
     def __init__(self, kind: type[Source], problem: UsageError) -> None:
         vars(self).update(name=kind.name, gives=kind.gives)
-        self._problem, self._with_defaults = problem, kind.__new__(kind)
+        self._problem = problem
+        self._with_defaults = kind.__new__(kind)
         self._with_defaults.params = kind.Params.model_construct()
 
     def recognises(self, recording: Recording) -> float:
         try:
             return self._with_defaults.recognises(recording)
         except AttributeError:  # it needs the missing parameter even for that
-            return 0.01
+            return _BARELY
 
     def read(self, recording: Recording) -> Iterator[Batch]:
         self.refuse(recording)

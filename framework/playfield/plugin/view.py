@@ -35,7 +35,8 @@ class View:
         load_table: Callable[[str], pa.Table],
         parts: int,
     ) -> None:
-        self._run, self._inputs = run, inputs
+        self._run = run
+        self._inputs = inputs
         self._looks_at_the_run = 0  # a drawing made without any serves every run that has the same steps
         self.part = part
         self.steps = steps

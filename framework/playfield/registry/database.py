@@ -16,6 +16,7 @@ from playfield.model.errors import RegistryError
 from playfield.registry.schema import APPLICATION_ID, REVISION, VIEWS, metadata
 
 _PATIENCE_SECONDS = 60
+_RETRY_SECONDS = 0.05
 
 
 def registry_path(given: str | os.PathLike[str] | None = None) -> Path:
@@ -148,7 +149,8 @@ class Database:
     def _bring_up_to_date(self) -> None:
         self._use_write_ahead_log()
         with self.writing() as connection:
-            if (revision := self._revision(connection)) != REVISION:  # another process may have got here first
+            revision = self._revision(connection)
+            if revision != REVISION:  # another process may have got here first
                 (migrate if revision else _create)(connection)
                 connection.exec_driver_sql(f"PRAGMA application_id = {APPLICATION_ID}")
 
@@ -165,4 +167,4 @@ class Database:
             except exc.OperationalError as error:
                 if "locked" not in str(error.orig) or time.monotonic() > deadline:
                     raise self._cannot_be_made(error.orig) from error
-                time.sleep(0.05)
+                time.sleep(_RETRY_SECONDS)

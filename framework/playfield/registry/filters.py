@@ -43,25 +43,37 @@ class Filters:
         if self.status:
             if self.status not in _STATUSES:
                 raise UsageError(unknown("status", self.status, _STATUSES))
-            conditions.append(runs.c.status.in_(["crashed", "running"] if self.status == "crashed" else [self.status]))
+            stored_as = ["crashed", "running"] if self.status == "crashed" else [self.status]
+            conditions.append(runs.c.status.in_(stored_as))
         if self.map:
             conditions.append(_has_step(func.json_extract(run_steps.c.part, "$.map") == self.map.lower()))
         if self.tag:
-            conditions.append(runs.c.id.in_(select(tags.c.run).where(tags.c.tag == self.tag)))
-        for name, compare, value in map(_condition, _several(self.parameter)):
-            matching = select(steps.c.key).where(compare(func.json_extract(steps.c.parameters, f"$.{name}"), value))
-            of_flow = compare(func.json_extract(runs.c.parameters, f"$.{name}"), value)
-            conditions.append(of_flow | _has_step(run_steps.c.step.in_(matching)))
-        for name, compare, value in map(_condition, _several(self.metric)):
-            if not isinstance(value, int | float):
-                raise UsageError(f"The metric {name} must be compared with a number, not {value!r}.")
-            measured = select(step_metrics.c.step).where(step_metrics.c.name == name)
-            conditions.append(_has_step(run_steps.c.step.in_(measured.where(compare(step_metrics.c.value, value)))))
+            tagged = select(tags.c.run).where(tags.c.tag == self.tag)
+            conditions.append(runs.c.id.in_(tagged))
+        conditions += map(_on_parameter, _several(self.parameter))
+        conditions += map(_on_metric, _several(self.metric))
         if self.since:
             conditions.append(runs.c.started >= _moment(self.since, days_on=0))
         if self.until:
             conditions.append(runs.c.started < _moment(self.until, days_on=1))
         return query.where(*conditions)
+
+
+def _on_parameter(text: str) -> ColumnElement[bool]:
+    """The flow's own, or any of its plugins'."""
+    name, compare, value = _condition(text)
+    of_flow: ColumnElement[bool] = compare(func.json_extract(runs.c.parameters, f"$.{name}"), value)
+    of_step = compare(func.json_extract(steps.c.parameters, f"$.{name}"), value)
+    return of_flow | _has_step(run_steps.c.step.in_(select(steps.c.key).where(of_step)))
+
+
+def _on_metric(text: str) -> ColumnElement[bool]:
+    name, compare, value = _condition(text)
+    if not isinstance(value, int | float):
+        raise UsageError(f"The metric {name} must be compared with a number, not {value!r}.")
+    measured = select(step_metrics.c.step).where(step_metrics.c.name == name)
+    matching = measured.where(compare(step_metrics.c.value, value))
+    return _has_step(run_steps.c.step.in_(matching))
 
 
 def _has_step(condition: ColumnElement[bool]) -> ColumnElement[bool]:
@@ -73,14 +85,19 @@ def _several(given: str | Sequence[str]) -> Sequence[str]:
 
 
 def _condition(text: str) -> tuple[str, Any, Any]:
-    if not (found := re.fullmatch(r"\s*([\w-]+)\s*(>=|<=|!=|==?|>|<)\s*(.*)", text)):
+    found = re.fullmatch(r"\s*([\w-]+)\s*(>=|<=|!=|==?|>|<)\s*(.*)", text)
+    if not found:
         raise UsageError(f"Write a condition as NAME=VALUE or NAME>NUMBER, not {text!r}.")
+    name, sign, spelling = found.groups()
+    return name.replace("-", "_"), _COMPARISONS[sign.replace("==", "=")], _value(spelling)
+
+
+def _value(spelling: str) -> Any:
     try:
-        value = json.loads(found[3])
+        value = json.loads(spelling)
     except ValueError:
-        value = found[3]
-    value = found[3] if isinstance(value, list | dict | None) else value
-    return found[1].replace("-", "_"), _COMPARISONS[found[2].replace("==", "=")], value
+        return spelling
+    return spelling if isinstance(value, list | dict | None) else value
 
 
 def _moment(given: str | date, days_on: int) -> str:

@@ -1,6 +1,6 @@
 """Writing one run to the registry. Each method is one transaction, so a kill loses at most one step."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
@@ -25,7 +25,8 @@ class Journal:
         """Record the run as running, and any whose process has died as crashed."""
         runs = schema.runs
         with self._database.writing() as connection:
-            for other in connection.scalars(select(runs.c.id).where(runs.c.status == "running")).all():
+            running = select(runs.c.id).where(runs.c.status == "running")
+            for other in connection.scalars(running).all():
                 if not liveness.is_alive(self._database, other):
                     connection.execute(update(runs).where(runs.c.id == other).values(liveness.KILLED))
             connection.execute(
@@ -93,25 +94,24 @@ class Journal:
         self._append(connection, schema.run_steps, {"step": step.key, "part": step.part, "reused": step.reused})
 
     def add_result(self, connection: Connection, step: StepRecord) -> None:
-        def insert_all(table: Table, rows: list[dict[str, Any]]) -> None:
+        def insert_all(table: Table, names: Sequence[str], values: Iterable[Sequence[Any]], **shared: str) -> None:
+            rows = [dict(zip(names, row, strict=True), step=step.key, **shared) for row in values]
             if rows:
-                connection.execute(insert(table), [row | {"step": step.key} for row in rows])
+                connection.execute(insert(table), rows)
 
         columns = {column.name: getattr(step, column.name) for column in schema.steps.c}
         if connection.execute(insert(schema.steps).values(columns).prefix_with("OR IGNORE")).rowcount:
             fit = {name: step.details[name] for name in ("loss", "iterations") if name in step.details}
             metrics = fit | step.details.get("metrics", {})
-            insert_all(schema.step_metrics, [{"name": n, "value": value} for n, value in metrics.items()])
-            insert_all(schema.step_parents, [{"position": i, "parent": p} for i, p in enumerate(step.parents)])
+            insert_all(schema.step_metrics, ("name", "value"), metrics.items())
+            insert_all(schema.step_parents, ("position", "parent"), enumerate(step.parents))
             for name, file in _small_tables(step).items():
-                rows = enumerate(as_json(self._store.load_item(file).to_pylist()))
-                insert_all(schema.step_rows, [{"name": name, "position": i, "data": row} for i, row in rows])
+                rows = as_json(self._store.load_item(file).to_pylist())
+                insert_all(schema.step_rows, ("position", "data"), enumerate(rows), name=name)
         # The step may be known already: another run got there first, or its files were lost and made anew.
         connection.execute(delete(schema.step_files).where(schema.step_files.c.step == step.key))
-        insert_all(
-            schema.step_files,
-            [{"name": n, "file": f, "size": self._store.path(f).stat().st_size} for n, f in step.files.items()],
-        )
+        files = [(name, file, self._store.path(file).stat().st_size) for name, file in step.files.items()]
+        insert_all(schema.step_files, ("name", "file", "size"), files)
 
     def _append(self, connection: Connection, table: Table, columns: Mapping[str, Any]) -> None:
         last = connection.scalar(select(func.max(table.c.position)).where(table.c.run == self._run))

@@ -28,14 +28,25 @@ def unmatched(
     """The items that differ, each with a word on both sides."""
     order = _component_order(store, one, other)
     for item in items:
-        first, second = (store.load_item(step.files[item]) if item in step.files else None for step in (one, other))
-        if first is not None and second is not None and first.shape == second.shape:
-            for axis in _COMPONENT_AXES.get(item, []) if order is not None else ():
+        first = _loaded(store, one, item)
+        second = _loaded(store, other, item)
+        if _size(first) != _size(second):
+            yield item, [_size(first), _size(second)]
+            continue
+        if order is not None:
+            for axis in _COMPONENT_AXES.get(item, []):
                 second = second.take(order, axis)
-            if _same_partition(first, second) if item == "labels" else _same(first, second):
-                continue
-        sizes = [None if value is None else " by ".join(map(str, value.shape)) for value in (first, second)]
-        yield item, [sizes[0], "other values" if sizes[0] == sizes[1] else sizes[1]]
+        agree = _same_partition if item == "labels" else _same
+        if not agree(first, second):
+            yield item, [_size(first), "other values"]
+
+
+def _loaded(store: Store, step: StepRecord | Stored, item: str) -> Any:
+    return store.load_item(step.files[item]) if item in step.files else None
+
+
+def _size(value: Any) -> str | None:
+    return None if value is None else " by ".join(map(str, value.shape))
 
 
 def _component_order(store: Store, one: StepRecord | Stored, other: StepRecord | Stored) -> Any:
@@ -43,22 +54,26 @@ def _component_order(store: Store, one: StepRecord | Stored, other: StepRecord |
 
     for name in ("loadings", "coefficients"):
         if name in one.files and name in other.files:
-            first, second = (store.load_item(step.files[name]) for step in (one, other))
+            first = _loaded(store, one, name)
+            second = _loaded(store, other, name)
             return linear_sum_assignment(-first.T @ second)[1] if first.shape == second.shape else None
     return None
 
 
 def _same_partition(first: Any, second: Any) -> bool:
-    return len(np.unique([first, second], axis=1).T) == len(np.unique(first)) == len(np.unique(second))
+    pairs = np.unique([first, second], axis=1).T
+    return len(pairs) == len(np.unique(first)) == len(np.unique(second))
 
 
 def _same(first: Any, second: Any) -> bool:
     if isinstance(first, pa.Table):
-        compared = [name for name in first.column_names if name != _TIMINGS]
-        return first.column_names == second.column_names and all(_same(first[name], second[name]) for name in compared)
+        if first.column_names != second.column_names:
+            return False
+        return all(_same(first[name], second[name]) for name in first.column_names if name != _TIMINGS)
     if isinstance(first, pa.ChunkedArray):
         are_floats = pa.types.is_floating(first.type) and pa.types.is_floating(second.type)
         return _same(first.to_numpy(), second.to_numpy()) if are_floats else first.equals(second)
     if not isinstance(first, np.ndarray) or not isinstance(second, np.ndarray):  # sparse
-        return bool(abs(first - second).max() <= ABSOLUTE_TOLERANCE + RELATIVE_TOLERANCE * abs(second).max())
+        tolerance = ABSOLUTE_TOLERANCE + RELATIVE_TOLERANCE * abs(second).max()
+        return bool(abs(first - second).max() <= tolerance)
     return np.allclose(first, second, RELATIVE_TOLERANCE, ABSOLUTE_TOLERANCE, equal_nan=True)

@@ -28,6 +28,11 @@ if TYPE_CHECKING:
     from playfield.registry.store import Store
 
 
+def _missing_parents(steps: list[StepRecord]) -> set[str]:
+    parents = {parent for step in steps for parent in step.parents}
+    return parents - {step.key for step in steps}
+
+
 class Queries:
     """All that can be asked of a registry without drawing anything."""
 
@@ -42,10 +47,13 @@ class Queries:
         Filters are `flow`, `status`, `map`, `tag`, the dates `since` and `until`, and conditions such as
         `parameter="k=5"` and `metric=["modularity>0.7", "agreement>0.8"]`.
         """
-        if strange := [name for name in filters if name not in Filters.__dataclass_fields__]:
-            raise UsageError(unknown("filter", strange[0], Filters.__dataclass_fields__))
+        for name in filters:
+            if name not in Filters.__dataclass_fields__:
+                raise UsageError(unknown("filter", name, Filters.__dataclass_fields__))
         status = filters.get("status")
-        query = Filters(**filters).apply(select(schema.runs)).limit(None if status in ("running", "crashed") else limit)
+        query = Filters(**filters).apply(select(schema.runs))
+        if status not in ("running", "crashed"):  # the database cannot tell those apart
+            query = query.limit(limit)
         return [run for run in self._runs(query) if status in (None, run.status)][:limit]
 
     def run(self, name: str) -> RunRecord:
@@ -69,14 +77,16 @@ class Queries:
             matches = table.c.sha256.in_([fingerprint(recording)[1] for recording, _ in find_recordings(file)])
         else:
             matches = (table.c.name == Path(file).name) | table.c.sha256.startswith(str(file), autoescape=True)
-        found = self._runs(select(schema.runs).where(schema.runs.c.id.in_(select(table.c.run).where(matches))))
+        users = select(table.c.run).where(matches)
+        found = self._runs(select(schema.runs).where(schema.runs.c.id.in_(users)))
         if not found:
             raise RegistryError(f"No run in {self.path} is named {str(file)!r} or has used that file.")
         return found
 
     def inputs(self, run: str) -> list[InputRecord]:
         """The files that a run was given, readable or not."""
-        table, run = schema.inputs, self.run(run).id
+        table = schema.inputs
+        run = self.run(run).id
         columns = [table.c[name] for name in InputRecord.__dataclass_fields__]
         with self._database.reading() as connection:
             rows = connection.execute(select(*columns).where(table.c.run == run).order_by(table.c.position))
@@ -85,20 +95,21 @@ class Queries:
     def steps(self, run: str) -> list[StepRecord]:
         """A run's steps, in order."""
         used = schema.run_steps
-        query = select(schema.steps, used.c.part, used.c.reused).join(used).where(used.c.run == self.run(run).id)
-        return self._steps(query.order_by(used.c.position))
+        query = select(schema.steps, used.c.part, used.c.reused).join(used)
+        return self._steps(query.where(used.c.run == self.run(run).id).order_by(used.c.position))
 
     def lineage(self, run: str) -> list[StepRecord]:
         """A run's steps, after those of any other runs that they build on. A read's `facts` hold its files' hashes."""
         found = self.steps(run)
-        while missing := {parent for step in found for parent in step.parents} - {step.key for step in found}:
+        while missing := _missing_parents(found):
             foreign = select(schema.steps, literal({}, JSON).label("part"), literal(True).label("reused"))
             found = self._steps(foreign.where(schema.steps.c.key.in_(missing))) + found
         return found
 
     def diff(self, first: str, second: str) -> list[Difference]:
         """What differs between two runs. Results that match up to renamed labels and rounding do not."""
-        ones, others = self.steps(first), self.steps(second)
+        ones = self.steps(first)
+        others = self.steps(second)
         recorded = comparing.differences(
             comparing.recorded_facts(self.run(first), self.inputs(first), ones),
             comparing.recorded_facts(self.run(second), self.inputs(second), others),
@@ -182,7 +193,8 @@ class Queries:
         query = query.add_columns(tagged.scalar_subquery().label("tags")).order_by(schema.runs.c.started.desc())
         with self._database.reading() as connection:
             rows = connection.execute(query).all()
-        dead = {r.id for r in rows if r.status == "running" and not liveness.is_alive(self._database, r.id)}
+        running = [row.id for row in rows if row.status == "running"]
+        dead = {run for run in running if not liveness.is_alive(self._database, run)}
         if dead:  # they may have finished in the meantime
             with self._database.reading() as connection:
                 rows = connection.execute(query).all()
@@ -193,7 +205,9 @@ class Queries:
         return RunRecord(**(fields | liveness.KILLED if crashed else fields))
 
     def _steps(self, query: Any) -> list[StepRecord]:
-        keys, links, held = query.with_only_columns(schema.steps.c.key), schema.step_parents, schema.step_files
+        keys = query.with_only_columns(schema.steps.c.key)
+        links = schema.step_parents
+        held = schema.step_files
         parents: defaultdict[str, list[str]] = defaultdict(list)
         files: defaultdict[str, dict[str, str]] = defaultdict(dict)
         with self._database.reading() as connection:

@@ -24,7 +24,8 @@ def run_query(path: Path, query: str, values: Sequence[Any] = ()) -> tuple[list[
             cursor = database.execute(query, values)
             return [column[0] for column in cursor.description or ()], cursor.fetchall()
         except sqlite3.Error as error:
-            if (problem := str(error)) == "interrupted":
+            problem = str(error)
+            if problem == "interrupted":
                 raise KeyboardInterrupt from None
             if problem.startswith("no such table: "):
                 raise UsageError(unknown("table", problem.removeprefix("no such table: "), known)) from None

@@ -38,7 +38,7 @@ class Store:
     def __init__(self, folder: Path, only_while: Path | None = None) -> None:
         """`only_while` is a run's lock file. Once that is gone, workers anywhere give up at their next batch."""
         self.folder = folder
-        self._only_while = only_while
+        self.only_while = only_while
         self._verified: set[str] = set()
         self._batch_sizes: dict[Path, list[int]] = {}
 
@@ -176,7 +176,7 @@ class Store:
             raise RegistryError(f"Results cannot be stored in {self.folder}: {os.strerror(error.errno)}.") from error
 
     def _check_running(self) -> None:
-        if self._only_while and not self._only_while.exists():
+        if self.only_while and not self.only_while.exists():
             raise RegistryError(f"The run has ended, or this worker does not see the folder {self.folder}.")
 
     def _keep(self, draft: Path) -> str:

@@ -30,7 +30,8 @@ def gather_table(store: Store, steps: Sequence[StepRecord], name: str) -> pa.Tab
 
 def _pieces(store: Store, steps: Sequence[StepRecord], name: str) -> Iterator[pa.Table]:
     for step in steps:
-        if file := step.files.get(f"tables/{name}") or step.files.get(f"bulk/{name}"):
+        file = step.files.get(f"tables/{name}") or step.files.get(f"bulk/{name}")
+        if file:
             table = store.load_item(file)
         elif name == "features" and step.kind == "features":
             features = store.load(Stored(step.files, step.details))

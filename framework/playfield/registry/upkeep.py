@@ -40,7 +40,8 @@ def delete_run(database: Database, run: str) -> int | None:
         database.folder.mkdir(exist_ok=True)
         _reminder(database).touch()
     own_report = [path for path in (database.folder / "reports").glob("*") if f"reports/{path.name}" == report]
-    freed, shared = _remove([*own_report, drawings_file(database.folder, run)]), collect(database)
+    freed = _remove([*own_report, drawings_file(database.folder, run)])
+    shared = collect(database)
     return None if shared is None else freed + shared
 
 
@@ -98,9 +99,8 @@ def _spare_inputs(database: Database, connection: Connection) -> list[Path]:
     paths = (Path(path) for path in connection.scalars(select(inputs.c.path)))
     needed = {path.relative_to(root).parts[0] for path in paths if path.is_relative_to(root)}
     needed |= {*connection.scalars(select(runs.c.id))}
-    return [
-        path for folder in root.glob("*") if folder.name not in needed for path in folder.rglob("*") if path.is_file()
-    ]
+    spare = [folder for folder in root.glob("*") if folder.name not in needed]
+    return [path for folder in spare for path in folder.rglob("*") if path.is_file()]
 
 
 def problems(database: Database) -> Iterator[str]:

@@ -33,7 +33,8 @@ def _fits_path(name: str) -> bool:
 
 
 def _lookup(column: str) -> str:
-    path, alias = _quoted(f'$."{column}"', "'"), _quoted(column, '"')
+    path = _quoted(f'$."{column}"', "'")
+    alias = _quoted(column, '"')
     return f"coalesce(json_extract(data, {path}), json_extract(part, {path})) AS {alias}"
 
 

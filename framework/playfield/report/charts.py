@@ -12,6 +12,9 @@ from playfield.report.colours import INK, colour
 
 Spec = dict[str, Any]
 UPRIGHT: Spec = {"yref": "paper", "y0": 0, "y1": 1, "layer": "below"}  # a shape of full height, behind the data
+_LEGEND_ABOVE = {"orientation": "h", "y": 1.02, "yanchor": "bottom", "x": 0, "traceorder": "normal"}
+_MARGIN = dict.fromkeys("lrtb", 8)
+_LEAST_RANGE = 1e-9  # with none, Plotly would shade zeros as if they were halfway up
 _MOST_LABELLED = 12  # in a larger matrix, cells are too small for numbers
 
 
@@ -27,8 +30,7 @@ def axis(title: str = "", **settings: Any) -> Spec:
 
 def chart(view: View, name: str, traces: Sequence[Spec], x: Spec, y: Spec, height: int = 340, **layout: Any) -> str:
     """The HTML of a flat Plotly figure. `name` is what it is saved and looked up as."""
-    legend = {"orientation": "h", "y": 1.02, "yanchor": "bottom", "x": 0, "traceorder": "normal"}
-    defaults = {"xaxis": x, "yaxis": y, "margin": dict.fromkeys("lrtb", 8), "legend": legend, "hovermode": "closest"}
+    defaults = {"xaxis": x, "yaxis": y, "margin": _MARGIN, "legend": _LEGEND_ABOVE, "hovermode": "closest"}
     return view.figure(name, traces, defaults | layout, height)
 
 
@@ -70,16 +72,28 @@ def cluster_matrix(
     `labels` take the place of the clusters' numbers and colours.
     """
     size = len(shade)
-    numbers, gap = list(range(1, size + 1)), 3 if size <= _MOST_LABELLED else 0
+    numbers = list(range(1, size + 1))
+    gap = 3 if size <= _MOST_LABELLED else 0
+
+    def text(row: int, column: int) -> str:
+        return "" if np.isnan(shade[row, column]) else cell(row, column)
+
     trace = {
         "type": "heatmap",
-        **{"x": numbers, "y": numbers, "z": shade.round(4), "zmin": 0, "zmax": max(np.nan_to_num(shade).max(), 1e-9)},
-        "text": [["" if np.isnan(shade[i, j]) else cell(i, j) for j in range(size)] for i in range(size)],
+        "x": numbers,
+        "y": numbers,
+        "z": shade.round(4),
+        "zmin": 0,
+        "zmax": max(np.nan_to_num(shade).max(), _LEAST_RANGE),
+        "text": [[text(row, column) for column in range(size)] for row in range(size)],
         "texttemplate": "%{text}" if gap else "",
         "textfont": {"color": INK},
         "hovertemplate": "from %{y} to %{x}<br>%{text}<extra></extra>",
         "colorscale": [[0, "#f3f5f8"], [1, "#8fa3bf"]],
-        **{"hoverongaps": False, "showscale": False, "xgap": gap, "ygap": gap},
+        "hoverongaps": False,
+        "showscale": False,
+        "xgap": gap,
+        "ygap": gap,
     }
     labels = labels or [f'<span style="color:{colour(n)}">■</span> {n}' for n in numbers]
     ticks: Spec = {"tickvals": numbers, "ticktext": list(labels[:size])}

@@ -28,7 +28,10 @@ from playfield.report.drawings import Drawing, drawings, load_drawings, save_dra
 
 log = logging.getLogger("playfield")
 
-_MOST_BYTES, _MOST_PARTS = 8_000_000, 300  # with Plotly itself, a report stays under 15 MB
+_MOST_BYTES = 8_000_000  # with Plotly itself, a report stays under 15 MB
+_MOST_PARTS = 300
+_MOST_WARNINGS = 200  # over all parts
+_LEAST_WARNINGS = 4  # for each
 _NO_ROOM = "There is no room for more figures in this report. Run this part alone, as with --map; its steps are reused."
 
 
@@ -65,7 +68,8 @@ def rebuild_report(registry: Queries, run: RunRecord, path: Path | None) -> Path
 def figures(registry: Queries, run: RunRecord) -> dict[str, Any]:
     from plotly.graph_objects import Figure
 
-    found, copies = {}, Counter[str]()
+    found = {}
+    copies = Counter[str]()
     for part in _parts(registry, run, log.warning):
         for name, figure in (figure for drawing in part.drawings for figure in drawing.figures):
             copies[name] += 1
@@ -76,15 +80,18 @@ def figures(registry: Queries, run: RunRecord) -> dict[str, Any]:
 
 def views(registry: Queries, run: RunRecord) -> list[tuple[View, list[str]]]:
     """Each part that was analysed, as sections see it, with its findings."""
-    steps, store = registry.steps(run.id), Store(registry.folder)
+    steps = registry.steps(run.id)
+    store = Store(registry.folder)
     inputs = shareable_inputs(run, registry.inputs(run.id))
     run = replace(shareable_run(run), report=None) if is_anonymised(run) else run
-    found, made = findings_by_part(steps), []
+    found = findings_by_part(steps)
+    made = []
     for part, findings in found[:_MOST_PARTS]:
         own = _steps_of(part, steps)
         keys = {step.key for step in own}
         own_inputs = [item for item in inputs if item.step in keys]
-        made.append((View(run, part, own, own_inputs, partial(gather_table, store, own), len(found)), findings))
+        view = View(run, part, own, own_inputs, partial(gather_table, store, own), len(found))
+        made.append((view, findings))
     return made
 
 
@@ -111,16 +118,21 @@ def _plotly() -> str:
 def _parts(registry: Queries, run: RunRecord, warn: Callable[[str], None]) -> list[_Part]:
     stored = load_drawings(drawings_file(registry.folder, run.id)) or _drawn_before(registry, run)
     found = views(registry, run)
-    titles, room, parts = [part_title(view.part) for view, _ in found], _MOST_BYTES, []
+    titles = [part_title(view.part) for view, _ in found]
+    room = _MOST_BYTES
+    parts = []
     for title in titles:
-        (view, findings), drawn = found.pop(0), []  # so that its tables are freed
+        view, findings = found.pop(0)  # so that its tables are freed
+        drawn = []
         for drawing in drawings(view, stored.get(title, ()), warn) if room > 0 else ():
             room -= len(drawing.html.encode(errors="replace"))
             if room > 0:
                 drawn.append(drawing)
         others = tuple(f"{other}: " for other in titles if other != title)
         notes = [warning.removeprefix(f"{title}: ") for warning in run.warnings if not warning.startswith(others)]
-        warnings = [_NO_ROOM] * (room <= 0) + notes[: 200 // len(titles) + 4]
+        warnings = notes[: _MOST_WARNINGS // len(titles) + _LEAST_WARNINGS]
+        if room <= 0:
+            warnings.insert(0, _NO_ROOM)
         parts.append(_Part(title, in_reading_order(findings), warnings, drawn))
     return parts
 
@@ -128,14 +140,21 @@ def _parts(registry: Queries, run: RunRecord, warn: Callable[[str], None]) -> li
 def _drawn_before(registry: Queries, run: RunRecord) -> dict[str, list[Drawing]]:
     """What still holds of the drawings of the run that made these very steps."""
     steps = registry.steps(run.id)
-    earlier = load_drawings(drawings_file(registry.folder, steps[-1].made_by)) if steps and steps[-1].reused else {}
-    if not earlier or [(s.key, s.part) for s in registry.steps(steps[-1].made_by)] != [(s.key, s.part) for s in steps]:
+    if not steps or not steps[-1].reused:
+        return {}
+    maker = steps[-1].made_by
+    earlier = load_drawings(drawings_file(registry.folder, maker))
+    if not earlier or _uses(registry.steps(maker)) != _uses(steps):
         return {}
     at_hand = {section.name for section in installed().all("section")}
     return {
         title: [drawing for drawing in drawn if drawing.section in at_hand and not drawing.is_of_the_run]
         for title, drawn in earlier.items()
     }
+
+
+def _uses(steps: Sequence[StepRecord]) -> list[tuple[str, Mapping[str, Any]]]:
+    return [(step.key, step.part) for step in steps]
 
 
 def _steps_of(part: Mapping[str, Any], steps: Sequence[StepRecord]) -> list[StepRecord]:

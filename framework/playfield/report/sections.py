@@ -17,6 +17,8 @@ class TemplateSection(Section):
 
     def render(self, view: View) -> str:
         """The template, filled."""
-        package, subject = type(self).__module__, self.needs[0]
-        context = import_module(f"{package}.{self.module}").context(view) | {subject: view.table(subject).to_pylist()}
+        package = type(self).__module__
+        subject = self.needs[0]
+        figures = import_module(f"{package}.{self.module}")
+        context = figures.context(view) | {subject: view.table(subject).to_pylist()}
         return view.render(package, f"{self.module}.html", colour=colour, counted=counted, **context)

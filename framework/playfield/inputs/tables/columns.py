@@ -18,7 +18,8 @@ def normal(header: str) -> str:
 
 def unit_of(header: str) -> str:
     """What stands in brackets at the end of a header, in lower case: `ms` for `Time (ms)`. Else empty."""
-    return found[1].strip().lower() if (found := _UNIT.search(header)) else ""
+    bracketed = _UNIT.search(header)
+    return bracketed[1].strip().lower() if bracketed else ""
 
 
 @dataclass(frozen=True)
@@ -32,25 +33,39 @@ class Vocabulary:
 
     def match(self, header: Sequence[str], mapped: Mapping[str, str]) -> dict[str, int]:
         """The position of each of our columns that the header has. The user's mapping comes first."""
-        normals, found = [normal(name) for name in header], dict[str, int]()
-        stripped = [name.strip() for name in header] if mapped else []
+        normals = [normal(name) for name in header]
+        found: dict[str, int] = {}
         for ours, theirs in mapped.items():
-            if ours in self.names and theirs.strip():
-                if theirs.strip() in stripped:
-                    found[ours] = stripped.index(theirs.strip())
-                elif normal(theirs) in normals:
-                    found[ours] = normals.index(normal(theirs))
+            place = _place_of(theirs, header) if ours in self.names else None
+            if place is not None:
+                found[ours] = place
         ranks = _ranks(tuple(self.names.items()))
-        for _, ours, place in sorted((*use, normals.index(n)) for n in ranks.keys() & normals for use in ranks[n]):
-            if ours not in mapped and ours not in found and place not in found.values():
+        candidates = []
+        for name in ranks.keys() & normals:
+            candidates += [(rank, ours, normals.index(name)) for rank, ours in ranks[name]]
+        for _, ours, place in sorted(candidates):
+            is_settled = ours in mapped or ours in found
+            if not is_settled and place not in found.values():
                 found[ours] = place
         return found
+
+
+def _place_of(heading: str, header: Sequence[str]) -> int | None:
+    """As it is spelt, or else in its normal form."""
+    if not heading.strip():
+        return None
+    for form in (str.strip, normal):
+        forms = list(map(form, header))
+        if form(heading) in forms:
+            return forms.index(form(heading))
+    return None
 
 
 @lru_cache
 def _ranks(names: tuple[tuple[str, str], ...]) -> dict[str, list[tuple[int, str]]]:
     """For each usual header, the columns that it may be, with its rank among all headers."""
     ranks: dict[str, list[tuple[int, str]]] = {}
-    for rank, (ours, name) in enumerate((ours, name) for ours, usual in names for name in usual.split()):
+    in_order = [(ours, name) for ours, usual in names for name in usual.split()]
+    for rank, (ours, name) in enumerate(in_order):
         ranks.setdefault(name, []).append((rank, ours))
     return ranks

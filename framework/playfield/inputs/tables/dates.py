@@ -28,8 +28,15 @@ SHARED_ZONES = {"CST": ("US Central time", "-06:00"), "IST": ("Indian time", "+0
 
 # Among all of dateparser's 200 languages, too many words are the name of some month.
 _LANGUAGES = "en de fr es it pt nl pl ru uk cs hu sv da nb fi tr ja ko zh zh-Hant"
+_LETTERS = {"day-first": "DMY", "month-first": "MDY"}
 _LONGEST_DATE = 100  # characters
 _MOST_MISSES = 200  # different texts; a miss takes 10 ms, and a column that starts with so many holds no dates
+
+# Numbers that are taken for dates. All lie between 1970 and about 2120.
+_SPREADSHEET_DAYS = (25_569, 80_000)
+_UNIX_SECONDS = (3e8, 5e9)
+_UNIX_UNITS = (1, 1e3, 1e6, 1e9)
+_COMPACT_DATES = (19_700_000, 21_000_000)
 
 _CLOCK = (
     r"^(?P<before>(?:[^:]*[^:\d])?)(?P<hour>[01]?\d|2[0-3]):(?P<minutes>[0-5]?\d)"
@@ -55,8 +62,10 @@ def parse_time(text: str, order: str | None = None) -> float:
     """
     with suppress(ValueError):  # quicker
         return _seconds(datetime.fromisoformat(text))
-    readings = dict(zip(ORDERS, np.concatenate(in_both_orders(pa.array([text]))).tolist(), strict=True))
-    possible = {readings[each] for each in ([order] if order else ORDERS) if np.isfinite(readings[each])}
+    readings = np.concatenate(in_both_orders(pa.array([text])))
+    if order:
+        return float(readings[ORDERS.index(order)])
+    possible = set(readings[np.isfinite(readings)].tolist())
     return possible.pop() if len(possible) == 1 else np.nan
 
 
@@ -81,12 +90,20 @@ def in_both_orders(cells: pa.Array) -> list[NDArray[np.float64]]:
 
 def from_numbers(numbers: NDArray[np.float64]) -> NDArray[np.float64]:
     """Spreadsheet days, YYYYMMDD, or Unix time in seconds down to nanoseconds; NaN for anything else."""
-    seconds = np.where((numbers > 25_569) & (numbers < 80_000), np.round((numbers - 25_569) * DAY), np.nan)
-    for per_second in (1, 1e3, 1e6, 1e9):
-        seconds = np.where((numbers > 3e8 * per_second) & (numbers < 5e9 * per_second), numbers / per_second, seconds)
-    if (compact := (numbers > 19_700_000) & (numbers < 21_000_000)).any():
-        seconds[compact] = parse_each(pa.array(numbers[compact].astype(np.int64)).cast(pa.string()), parse_time)
+    days_since_1970 = numbers - _SPREADSHEET_DAYS[0]
+    seconds = np.where(_within(numbers, _SPREADSHEET_DAYS), np.round(days_since_1970 * DAY), np.nan)
+    for per_second in _UNIX_UNITS:
+        unix = numbers / per_second
+        seconds = np.where(_within(unix, _UNIX_SECONDS), unix, seconds)
+    is_compact = _within(numbers, _COMPACT_DATES)
+    if is_compact.any():
+        digits = pa.array(numbers[is_compact].astype(np.int64)).cast(pa.string())
+        seconds[is_compact] = parse_each(digits, parse_time)
     return seconds
+
+
+def _within(numbers: NDArray[np.float64], bounds: tuple[float, float]) -> NDArray[np.bool_]:
+    return (numbers > bounds[0]) & (numbers < bounds[1])
 
 
 def _split_at_the_clock(texts: pa.Array) -> tuple[pa.Array, NDArray[np.float64]]:
@@ -135,11 +152,12 @@ def _parsed(text: str, order: str) -> float:
         return np.nan
     numbers = _THREE_NUMBERS.search(text)
     has_year_first = bool(numbers and len(numbers[1]) == 4)
-    moment = _parser("YMD" if has_year_first else "DMY" if order == "day-first" else "MDY").get_date_data(text).date_obj
+    letters = "YMD" if has_year_first else _LETTERS[order]
+    moment = _parser(letters).get_date_data(text).date_obj
     if moment is None:
         return np.nan
     # Where the order that was asked for fails, dateparser tries others.
-    if numbers and moment.month != int(numbers[2 if has_year_first or order == "day-first" else 1]):
+    if numbers and moment.month != int(numbers[letters.index("M") + 1]):
         return np.nan
     return _seconds(moment)
 

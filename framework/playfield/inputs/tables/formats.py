@@ -22,7 +22,8 @@ def open_grid(
         return Parquet(recording)
     if recording.head.startswith(b"PK\3\4") and recording.name.lower().endswith((".xlsx", ".xlsm")):
         return Workbook(recording, score, params.sheet)
-    if is_binary(head := head_text(recording, params.encoding)):
+    head = head_text(recording, params.encoding)
+    if is_binary(head):
         return NoGrid()
     if not re.match(r"\s*+((#|//|`)[^\n]*+\s+)*+[\s\[]*\{", head):
         return Delimited(recording, score, params.encoding)

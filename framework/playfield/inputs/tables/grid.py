@@ -47,7 +47,8 @@ class Rejects:
         """Note rows that are left out. `cause` follows the word "rows", as in "without a level"."""
         if len(lines):
             self.counts[cause] += len(lines)
-            self._lines[cause] = sorted([*self._lines[cause], *map(int, lines[:_LINES_NAMED])])[:_LINES_NAMED]
+            self._lines[cause] += map(int, lines[:_LINES_NAMED])
+            self._lines[cause] = sorted(self._lines[cause])[:_LINES_NAMED]
 
     def warnings(self) -> list[str]:
         """A sentence for each cause, with the first few lines."""
@@ -60,7 +61,8 @@ class Rejects:
         return {(ROWS, cause): count for cause, count in self.counts.items()}
 
     def _where(self, cause: str) -> str:
-        named = f"{plural(self.counts[cause], self._unit)} {', '.join(map(self._named, self._lines[cause]))}"
+        lines = ", ".join(map(self._named, self._lines[cause]))
+        named = f"{plural(self.counts[cause], self._unit)} {lines}"
         return f"{named} and others" if self.counts[cause] > _LINES_NAMED else named
 
     def _named(self, line: int) -> str:
@@ -86,7 +88,8 @@ class Grid(ABC):
 
 
 class NoGrid(Grid):
-    format, header = "binary data", ()
+    format = "binary data"
+    header = ()
 
     def chunks(self, columns: Mapping[str, int], rejects: Rejects) -> Iterator[Chunk]:
         return iter(())
@@ -100,8 +103,8 @@ def chunks_of_rows(rows: Iterable[tuple[int, Sequence[str | None]]], columns: Ma
     """For formats that are read a row at a time."""
     remaining = iter(rows)
     while some := list(islice(remaining, ROWS_PER_CHUNK // 8)):
-        cells = {
-            name: pa.array([row[place] if place < len(row) else None for _, row in some], pa.string())
-            for name, place in columns.items()
-        }
+        cells = {}
+        for name, place in columns.items():
+            texts = [row[place] if place < len(row) else None for _, row in some]
+            cells[name] = pa.array(texts, pa.string())
         yield Chunk(cells, np.array([line for line, _ in some]))

@@ -20,7 +20,8 @@ class JsonLines(Grid):
     format = "JSON Lines"
 
     def __init__(self, recording: Recording, encoding: str | None) -> None:
-        self._recording, self._encoding = recording, encoding
+        self._recording = recording
+        self._encoding = encoding
         lines = [line for line in head_text(recording, encoding).split("\n") if line.strip("[ \t")]
         records = [_record(line) for line in lines]
         names = dict.fromkeys(name for record in records for name in record or ())
@@ -38,7 +39,8 @@ class JsonLines(Grid):
                 unseen = set(_KEY.findall("".join(lines))) - seen
                 seen |= unseen
                 for line in lines if unseen else ():
-                    if unseen.intersection(keys := _KEY.findall(line)):
+                    keys = _KEY.findall(line)
+                    if unseen.intersection(keys):
                         unseen.difference_update(keys)
                         names.update(dict.fromkeys(_record(line) or ()))
 
@@ -49,7 +51,8 @@ class JsonLines(Grid):
         encoding, self.warnings = encoding_of(self._recording, self._encoding)
         with open_text(self._recording, encoding) as text:
             for number, line in enumerate(text, 1):
-                if (record := _record(line)) is not None:
+                record = _record(line)
+                if record is not None:
                     yield number, [record.get(name) for name in self.header]
                 elif line.strip("[] \t\n"):
                     rejects.add("with no JSON object", [number])

@@ -17,7 +17,8 @@ class TextParams(Params):
     @classmethod
     def _known(cls, name: str | None) -> str | None:
         try:
-            return name and "".encode(name).decode(name) + codecs.lookup(name).name
+            "".encode(name or "utf-8")  # some codecs, such as base64, are not for text
+            return name and codecs.lookup(name).name
         except LookupError:
             raise ValueError("there is no such encoding") from None
 
@@ -40,6 +41,7 @@ class TableParams(TextParams):
     def _from_text(cls, given: Any) -> Any:
         if not isinstance(given, str):
             return given
-        if not all("=" in pair for pair in given.split(",")):
+        pairs = [pair.partition("=") for pair in given.split(",")]
+        if not all(sign for _, sign, _ in pairs):
             raise ValueError("write it as OURS=THEIRS,OURS=THEIRS")
-        return {ours.strip(): theirs for ours, _, theirs in (pair.partition("=") for pair in given.split(","))}
+        return {ours.strip(): theirs for ours, _, theirs in pairs}

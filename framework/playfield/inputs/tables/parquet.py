@@ -16,7 +16,8 @@ _USUAL_WIDTH = 12  # columns; a wider table has fewer rows in a chunk
 
 
 class Parquet(Grid):
-    format, unit = "Parquet", "row"
+    format = "Parquet"
+    unit = "row"
 
     def __init__(self, recording: Recording) -> None:
         self._recording = recording
@@ -29,13 +30,15 @@ class Parquet(Grid):
         self.index = index_columns(schema)
 
     def chunks(self, columns: Mapping[str, int], rejects: Rejects) -> Iterator[Chunk]:
-        row, names = 1, sorted({self.header[place] for place in columns.values()})
+        row = 1
+        headings = {name: self.header[place] for name, place in columns.items()}
+        names = sorted(set(headings.values()))
         height = grid.ROWS_PER_CHUNK * _USUAL_WIDTH // max(len(names), _USUAL_WIDTH)
         with self._recording.open() as stream:
             try:
                 for batch in pq.ParquetFile(stream).iter_batches(height, columns=names):
                     table = pa.Table.from_batches([batch]).flatten()
-                    cells = {name: _plain(table[self.header[place]].chunk(0)) for name, place in columns.items()}
+                    cells = {name: _plain(table[heading].chunk(0)) for name, heading in headings.items()}
                     yield Chunk(cells, np.arange(row, row + len(table)))
                     row += len(table)
             except (pa.ArrowException, OSError) as error:
@@ -49,4 +52,6 @@ def _plain(cells: pa.Array) -> pa.Array:
         return pa.array([value and str(value) for value in cells.to_pylist()], pa.string())
     if pa.types.is_large_string(cells.type) or pa.types.is_string_view(cells.type):
         return cells.cast(pa.string())
-    return pc.binary_join(cells.cast(pa.list_(pa.string())), " ") if pa.types.is_nested(cells.type) else cells
+    if pa.types.is_nested(cells.type):
+        return pc.binary_join(cells.cast(pa.list_(pa.string())), " ")
+    return cells

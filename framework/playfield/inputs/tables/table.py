@@ -1,6 +1,5 @@
 """A table in any format, with its columns recognised and its cells read as text, numbers or times."""
 
-import re
 import shlex
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -11,9 +10,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from playfield.inputs.formulas import UNGUARD
 from playfield.inputs.recordings import Recording, folder_columns
-from playfield.inputs.tables import dates, numbers
+from playfield.inputs.tables import ambiguities, dates, numbers
+from playfield.inputs.tables.cells import as_text, is_text
 from playfield.inputs.tables.columns import Vocabulary, normal
 from playfield.inputs.tables.formats import open_grid
 from playfield.inputs.tables.grid import COMPLETE, Chunk, Rejects, is_number
@@ -24,6 +23,16 @@ from playfield.model.words import listed
 
 _PROSE = (".md", ".rst", ".html")  # a folder's notes may well list the columns of its tables
 _SUFFIXES = (".csv", ".tsv", ".jsonl", ".ndjson", ".parquet", ".xlsx")
+_COLUMNS_NAMED = 30
+_LETTERS_SHOWN = 40
+_MICROSECONDS = 1e6
+
+# Confidences. All but the first are so faint that they count only for a file that the user named.
+_WITH_NEEDED_COLUMNS = 0.6
+_OF_PROSE = 0.1
+_OF_ANY_TABLE = 0.05
+_FOR_EACH_KNOWN_COLUMN = 0.01
+_MOST_WITHOUT_NEEDED_COLUMNS = 0.19
 
 
 class Table:
@@ -37,7 +46,8 @@ class Table:
         """The file."""
         self.params = params
         """The user's choices."""
-        self._vocabulary, self._in_folders = vocabulary, folder_columns(unwatched(recording))
+        self._vocabulary = vocabulary
+        self._in_folders = folder_columns(unwatched(recording))
         self._grid = open_grid(unwatched(recording), self._score, self._adds_a_needed_column, params)
         self._zones: set[str] = set()
         self.format = self._grid.format
@@ -56,22 +66,27 @@ class Table:
 
     def find(self, heading: str) -> int | None:
         """The place in `header` of any column, however it is cased or padded. Put it in `columns` to read it."""
-        return Vocabulary({"wanted": ""}, lambda _: []).match(self.header, {"wanted": heading}).get("wanted")
+        anything = Vocabulary({"wanted": ""}, lambda _: [])
+        return anything.match(self.header, {"wanted": heading}).get("wanted")
 
     def explain(self, notes: Mapping[str, tuple[str, str]] | None = None) -> pa.Table:
         """For `Source.describe`: how each column is understood or that it is ignored, and the option that changes it.
 
         `notes` gives, by our name for a column, other words for those two: `{"time": ("time in ms", "--set ...")}`.
         """
-        ours, rows = {place: name for name, place in self.columns.items()}, []
+        ours = {place: name for name, place in self.columns.items()}
+        rows = []
         for place, heading in enumerate(name.strip() for name in self.header):
-            if name := ours.get(place):
+            name = ours.get(place)
+            if name:
                 read_as, option = (notes or {}).get(name, (name, f"--column {name}=OTHER"))
+            elif heading:
+                read_as = "ignored"
+                option = f"--column NAME={shlex.quote(heading)}"
             else:
-                read_as, option = "ignored", f"--column NAME={shlex.quote(heading)}"
-            origin = " (from a folder's name)" if place >= len(self._grid.header) else ""
-            if heading or name:
-                rows.append({"column": heading + origin, "read_as": read_as, "to_change": option})
+                continue
+            origin = "" if self._is_in_the_file(place) else " (from a folder's name)"
+            rows.append({"column": heading + origin, "read_as": read_as, "to_change": option})
         return pa.Table.from_pylist(rows)
 
     def peek(self, columns: Mapping[str, int]) -> Iterator[Chunk]:
@@ -80,30 +95,38 @@ class Table:
 
     def confidence(self) -> float:
         """High if the needed columns are there. If not, just enough to explain that for a file named outright."""
+        name = self.recording.name.lower()
         if not self._vocabulary.lacking(self.columns):
-            return 0.1 if self.recording.name.lower().endswith(_PROSE) else 0.6
-        is_table = self.recording.name.lower().endswith(_SUFFIXES) or (len(self.columns) > 1 or "JSON" in self.format)
-        return min(0.05 + 0.01 * len(self.columns), 0.19) if is_table and self._grid.header else 0.0
+            return _OF_PROSE if name.endswith(_PROSE) else _WITH_NEEDED_COLUMNS
+        is_table = name.endswith(_SUFFIXES) or len(self.columns) > 1 or "JSON" in self.format
+        if not is_table or not self._grid.header:
+            return 0.0
+        return min(_OF_ANY_TABLE + _FOR_EACH_KNOWN_COLUMN * len(self.columns), _MOST_WITHOUT_NEEDED_COLUMNS)
 
     def chunks(self) -> Iterator[Chunk]:
         """The cells of `columns`, without blank rows. If a needed column is absent, an error says what to do."""
         self._check_columns()
         columns = dict(self.columns)
         for chunk in self._chunks(columns, self.rejects):
-            blank = np.ones(len(chunk.lines), bool)
-            for name, cells in chunk.cells.items():
-                if blank.any() and columns[name] < len(self._grid.header):
-                    blank &= np.asarray(pc.is_null(self.text(cells) if _is_text(cells) else cells))
-            if not blank.any():
+            filled = ~self._blank_rows(chunk, columns)
+            if filled.all():
                 yield chunk
-            elif not blank.all():
-                yield Chunk({name: cells.filter(~blank) for name, cells in chunk.cells.items()}, chunk.lines[~blank])
+            elif filled.any():
+                yield Chunk({name: cells.filter(filled) for name, cells in chunk.cells.items()}, chunk.lines[filled])
+
+    def _blank_rows(self, chunk: Chunk, columns: Mapping[str, int]) -> NDArray[np.bool_]:
+        blank = np.ones(len(chunk.lines), bool)
+        for name, cells in chunk.cells.items():
+            if blank.any() and self._is_in_the_file(columns[name]):
+                blank &= np.asarray(pc.is_null(self.text(cells) if is_text(cells) else cells))
+        return blank
 
     def warnings(self) -> list[str]:
         """What to tell the user, once the chunks have been read."""
-        zones = [
-            f"{zone} was taken as {dates.SHARED_ZONES[zone][0]}; else write the offset." for zone in sorted(self._zones)
-        ]
+        zones = []
+        for zone in sorted(self._zones):
+            meaning, _ = dates.SHARED_ZONES[zone]
+            zones.append(f"{zone} was taken as {meaning}; else write the offset.")
         return [*self._grid.warnings, *zones, *self.rejects.warnings()]
 
     def heading(self, column: str) -> str:
@@ -120,113 +143,76 @@ class Table:
 
     def text(self, cells: pa.Array) -> pa.Array:
         """Trimmed, and null if empty."""
-        if pa.types.is_floating(cells.type):  # whole numbers turn into floats wherever one is missing
-            cells = pc.if_else(pc.is_nan(cells), None, cells)
-            with suppress(pa.ArrowInvalid):
-                cells = cells.cast(pa.int64())
-        cells = cells if _is_text(cells) else cells.cast(pa.string())
-        if (plain := _if_plain(cells)) is not None:
-            return plain
-        if self.format != "Parquet" and not pc.all(pc.string_is_ascii(cells)).as_py():  # typed text varies unseen
-            cells = pc.replace_substring(pc.utf8_normalize(cells, "NFC"), "\N{NO-BREAK SPACE}", " ")
-        cells = pc.utf8_trim(cells, " \t\r\n\0\N{ZERO WIDTH SPACE}\N{IDEOGRAPHIC SPACE}")
-        if self._grid.delimiter and pc.any(pc.starts_with(cells, "'")).as_py():
-            cells = pc.replace_substring_regex(cells, *UNGUARD)
-        empty = pc.equal(cells, "")
-        return pc.if_else(empty, None, cells) if pc.any(empty).as_py() else cells
+        return as_text(cells, is_typed=self.format != "Parquet", may_be_guarded=bool(self._grid.delimiter))
 
     def numbers(self, cells: pa.Array, decimal: str | None = None) -> NDArray[np.float64]:
         """NaN where there is no number. The decimal mark is the file's unless one is given."""
-        if not _is_text(cells):
+        if not is_text(cells):
             return as_floats(cells)
-        if decimal:
-            return numbers.parse_numbers(numbers.tidied(cells), decimal)
-        if self.params.decimal != "," and (not self._grid.delimiter or self._decimal == "."):
+        if not decimal and self._may_be_plain_numbers():
             with suppress(pa.ArrowInvalid):
                 return as_floats(cells)
-        return numbers.parse_numbers(numbers.tidied(cells), self._decimal)
+        return numbers.parse_numbers(numbers.tidied(cells), decimal or self._decimal)
+
+    def _may_be_plain_numbers(self) -> bool:
+        """In a format that has numbers of its own, they are plain whatever its text uses."""
+        return self.params.decimal != "," and (not self._grid.delimiter or self._decimal == ".")
 
     def moments(self, cells: pa.Array, column: str) -> NDArray[np.float64]:
         """Dates with optional times of day as seconds from 1970; NaN where there is none."""
-        if not _is_text(cells) and not pa.types.is_temporal(cells.type):
+        if not is_text(cells) and not pa.types.is_temporal(cells.type):
             return dates.from_numbers(as_floats(cells))
         for kind in (pa.timestamp("us"), pa.timestamp("us", "UTC")):
             with suppress(pa.ArrowInvalid):
                 pc.cast(cells[:1], kind, safe=False)  # failing on all of them would be slow
-                return as_floats(pc.cast(cells, kind, safe=False).cast(pa.int64())) / 1e6
-        cells = self.text(cells)
-        self._zones.update(zone for zone in dates.SHARED_ZONES if pc.any(pc.ends_with(cells, f" {zone}")).as_py())
-        either = dates.in_both_orders(cells)
-        same = np.array_equal(either[0], either[1], equal_nan=True)
-        seconds = either[0 if same else dates.ORDERS.index(self._date_order(column))]
-        if (missing := np.isnan(seconds)).any():
-            seconds[missing] = dates.from_numbers(self.numbers(cells.filter(missing)))
+                return as_floats(pc.cast(cells, kind, safe=False).cast(pa.int64())) / _MICROSECONDS
+        return self._written_moments(self.text(cells), column)
+
+    def _written_moments(self, texts: pa.Array, column: str) -> NDArray[np.float64]:
+        for zone in dates.SHARED_ZONES:
+            if pc.any(pc.ends_with(texts, f" {zone}")).as_py():
+                self._zones.add(zone)
+        seconds, month_first = dates.in_both_orders(texts)
+        order_matters = not np.array_equal(seconds, month_first, equal_nan=True)
+        if order_matters and self._date_order(column) == "month-first":
+            seconds = month_first
+        missing = np.isnan(seconds)
+        if missing.any():
+            seconds[missing] = dates.from_numbers(self.numbers(texts.filter(missing)))
         return seconds
 
     @cached_property
     def _decimal(self) -> str:
         if self.params.decimal:
             return self.params.decimal
-        doubtful = None
-        for chunk in self._look_ahead(self.numeric):
-            texts = [cells for cells in chunk.cells.values() if _is_text(cells)]
-            if self._grid.delimiter != ";" and all(map(_are_plain_numbers, texts)):
-                break
-            texts = list(map(pc.unique, texts))
-            cells = numbers.marked(numbers.tidied(pa.concat_arrays([pa.array([], pa.string()), *texts])))
-            if any((votes := numbers.decimal_votes(cells)).values()):
-                return max(votes, key=votes.__getitem__)
-            # A point is a decimal mark unless semicolons suggest a country where it may not be.
-            suspects = cells if self._grid.delimiter == ";" else cells.filter(pc.match_substring(cells, ","))
-            doubtful = doubtful or next(iter(suspects[:1].to_pylist()), None)
-            if doubtful is None and self._grid.delimiter != ";":
-                break
-        if doubtful:
-            raise self.recording.error(
-                f"{doubtful!r} may have decimals or thousands, and no other number settles it. "
-                "Use --set decimal=. or --set decimal=,"
-            )
-        return "."
+        return ambiguities.decimal_mark(self.recording, self._look_ahead(self.numeric), self._grid.delimiter == ";")
 
     def _date_order(self, column: str) -> str:
         if not self.params.date_order:
-            self.params = self.params.model_copy(update={"date_order": self._find_date_order(column)})
+            pieces = ((self.text(chunk.cells[column]), chunk.lines) for chunk in self._look_ahead([column]))
+            order = ambiguities.date_order(self.recording, pieces, self._grid.unit)
+            self.params = self.params.model_copy(update={"date_order": order})
         return str(self.params.date_order)
-
-    def _find_date_order(self, column: str) -> str:
-        doubtful = None
-        for chunk in self._look_ahead([column]):
-            day_first, month_first = dates.in_both_orders(days := self.text(chunk.cells[column]))
-            only = [np.isfinite(day_first) & np.isnan(month_first), np.isfinite(month_first) & np.isnan(day_first)]
-            if only[0].any() and only[1].any():
-                first, second = (f"{days[int(o.argmax())]} ({self._grid.unit} {chunk.lines[o.argmax()]})" for o in only)
-                raise self.recording.error(f"has both the day first, as in {first}, and the month, as in {second}")
-            if only[0].any() or only[1].any():
-                return dates.ORDERS[int(only[1].any())]
-            if doubtful is None and len(differing := np.flatnonzero(np.abs(day_first - month_first) > 0)):
-                doubtful = (days[int(differing[0])].as_py(), chunk.lines[differing[0]])
-        if doubtful and not re.search(
-            r"\d\. ?\d+\.", doubtful[0]
-        ):  # only the day-first countries write dates with points
-            raise self.recording.error(
-                f"the date {doubtful[0]!r} ({self._grid.unit} {doubtful[1]}) may have the day or the month first, and "
-                "no other date settles it. Use --set date_order=day-first or --set date_order=month-first"
-            )
-        return "day-first"
 
     def _look_ahead(self, names: Collection[str]) -> Iterator[Chunk]:
         columns = {name: place for name, place in self.columns.items() if name in names}
         return self.peek(columns) if columns else iter(())
 
+    def _is_in_the_file(self, place: int) -> bool:
+        return place < len(self._grid.header)
+
     def _chunks(self, columns: Mapping[str, int], rejects: Rejects) -> Iterator[Chunk]:
-        own = {name: place for name, place in columns.items() if place < len(self._grid.header)}
-        shared = {name: self._in_folders[self.header[place]] for name, place in columns.items() if name not in own}
+        own = {name: place for name, place in columns.items() if self._is_in_the_file(place)}
+        of_folders = {name: self.header[place] for name, place in columns.items() if name not in own}
         for chunk in self._grid.chunks(own, rejects):
-            added = {name: pa.repeat(pa.scalar(text, pa.string()), len(chunk.lines)) for name, text in shared.items()}
-            yield Chunk({**chunk.cells, **added}, chunk.lines)
+            cells = dict(chunk.cells)
+            for name, heading in of_folders.items():
+                cells[name] = pa.repeat(pa.scalar(self._in_folders[heading], pa.string()), len(chunk.lines))
+            yield Chunk(cells, chunk.lines)
 
     def _with_folders(self, header: Sequence[str]) -> list[str]:
-        return [*header, *(name for name in self._in_folders if normal(name) not in map(normal, header))]
+        added = [name for name in self._in_folders if normal(name) not in map(normal, header)]
+        return [*header, *added]
 
     def _score(self, header: Sequence[str]) -> float:
         found = self._vocabulary.match(self._with_folders(header), self.params.columns)
@@ -237,50 +223,25 @@ class Table:
         return len(lacking) < len(self._vocabulary.lacking({}))
 
     def _check_columns(self) -> None:
+        error = self.recording.error
         header = [name.strip() for name in self.header]
-        has = f"Its columns are {listed([repr(name[:40]) for name in header if name], 30) or 'none'}."
+        shown = [repr(name[:_LETTERS_SHOWN]) for name in header if name]
+        has = f"Its columns are {listed(shown, _COLUMNS_NAMED) or 'none'}."
         for ours, theirs in self.params.columns.items():
             if ours not in self._vocabulary.names:
-                raise self.recording.error(f"--column takes {listed(list(self._vocabulary.names), 30)}, not {ours!r}")
+                raise error(f"--column takes {listed(list(self._vocabulary.names), _COLUMNS_NAMED)}, not {ours!r}")
             if theirs and ours not in self._vocabulary.match(header, self.params.columns):
-                raise self.recording.error(f"has no column {theirs!r}. {has}")
+                raise error(f"has no column {theirs!r}. {has}")
         if not self.recording.head:
-            raise self.recording.error("the file is empty")
+            raise error("the file is empty")
         self._grid.check()
-        if not self.columns and 2 * sum(map(is_number, header)) > len(header):
-            raise self.recording.error(
-                f"has no header: it starts with values. Add a first line that names its {len(header)} columns"
-            )
-        if lacking := self._vocabulary.lacking(self.columns):
+        is_mostly_numbers = 2 * sum(map(is_number, header)) > len(header)
+        if not self.columns and is_mostly_numbers:
+            raise error(f"has no header: it starts with values. Add a first line that names its {len(header)} columns")
+        lacking = self._vocabulary.lacking(self.columns)
+        if lacking:
             advice = " ".join(f"--column {name}=NAME" for name in lacking)
-            raise self.recording.error(f"no column was recognised for {listed(lacking)}. {has} Use {advice}")
-        if twice := [header[place] for place in self.columns.values() if header.count(header[place]) > 1]:
-            raise self.recording.error(f"has two columns named {twice[0]!r}; rename one")
-
-
-def _is_text(cells: pa.Array) -> bool:
-    return bool(pa.types.is_string(cells.type) or pa.types.is_large_string(cells.type))
-
-
-def _are_plain_numbers(cells: pa.Array) -> bool:
-    with suppress(pa.ArrowInvalid):
-        cells[:1].cast(pa.float64())  # failing on all of them would be slow
-        return cells.cast(pa.float64()) is not None
-    return False
-
-
-def _if_plain(cells: pa.Array) -> pa.Array | None:
-    """With empty cells as null, if nothing else needs doing: they are ASCII, with no padding or apostrophe in front."""
-    if not isinstance(cells, pa.StringArray) or cells.offset or cells.null_count or not len(cells):
-        return None
-    _, offsets, data = cells.buffers()
-    ends = np.frombuffer(offsets, np.int32, len(cells) + 1)
-    codes, filled = np.frombuffer(data or b"", np.int8, ends[-1]), ends[1:] > ends[:-1]
-    if (lowest := codes.min(initial=127)) < 0:  # beyond ASCII
-        return None
-    valid = None if filled.all() else pa.py_buffer(np.packbits(filled, bitorder="little"))
-    if lowest <= ord("'"):  # an empty cell has no letter of its own, so the letters beside it are looked at again
-        bounds = ends.astype(np.intp)
-        if min(codes.take(bounds[:-1], mode="wrap").min(), codes.take(bounds[1:] - 1).min()) <= ord("'"):
-            return None
-    return pa.StringArray.from_buffers(len(cells), offsets, data or pa.py_buffer(b""), valid)
+            raise error(f"no column was recognised for {listed(lacking)}. {has} Use {advice}")
+        for place in self.columns.values():
+            if header.count(header[place]) > 1:
+                raise error(f"has two columns named {header[place]!r}; rename one")

@@ -14,7 +14,9 @@ import pyarrow.parquet as pq
 from playfield.registry.archives import manifest
 from playfield.registry.archives.manifest import Manifest, Run, Step
 
-_MOST_BYTES, _MOST_RECORD_BYTES, _FREE_BYTES = 64 << 30, 64 << 20, 256 << 20
+_MOST_BYTES = 64 << 30
+_MOST_RECORD_BYTES = 64 << 20
+_FREE_BYTES = 256 << 20  # up to which anything may expand
 _MOST_EXPANSION = 200
 _MOST_SMALL_CELLS = 20_000_000  # in all the tables whose rows are copied into the database
 _MOST_CELLS_PER_BYTE = 1000
@@ -29,7 +31,8 @@ class Archive:
         if sum(entry.file_size for entry in file.infolist()) > most:  # zipfile never reads past a stated size
             raise ValueError(f"it expands to over {most >> 20:,} MB, the limit for an archive of its size")
         text = self._record(manifest.MANIFEST)
-        if (format := json.loads(text)["format"]) not in range(1, manifest.FORMAT + 1):
+        format = json.loads(text)["format"]
+        if format not in range(1, manifest.FORMAT + 1):
             raise ValueError(f"it has format {format}, and this one reads up to {manifest.FORMAT}; upgrade Playfield")
         entities = json.loads(self._record(manifest.CRATE))["@graph"]
         self._hashes = {entity["@id"]: entity["sha256"] for entity in entities if "sha256" in entity}
@@ -81,17 +84,22 @@ def check_sizes(steps: list[Step], path_of: Mapping[str, Path]) -> None:
             groups = [layout.row_group(number) for number in range(layout.num_row_groups)]
             cells = max(layout.num_rows, sum(group.num_rows for group in groups)) * layout.num_columns
             small_cells += cells * item.startswith("tables/")
-            too_many = small_cells > _MOST_SMALL_CELLS or cells > max(_MOST_SMALL_CELLS, _MOST_CELLS_PER_BYTE * size)
-            if too_many or sum(group.total_byte_size for group in groups) > max(_FREE_BYTES, _MOST_EXPANSION * size):
+            most_cells = max(_MOST_SMALL_CELLS, _MOST_CELLS_PER_BYTE * size)
+            most_bytes = max(_FREE_BYTES, _MOST_EXPANSION * size)
+            unpacked_bytes = sum(group.total_byte_size for group in groups)
+            if small_cells > _MOST_SMALL_CELLS or cells > most_cells or unpacked_bytes > most_bytes:
                 raise ValueError(f"its {item} holds far more than any real table of its size")
 
 
 def _made_harmless(record: Manifest) -> Manifest:
     """Steps get keys that no computation has, so none is ever reused; and nothing names a file to open or to run."""
-    given, keys, steps = {step.key: step for step in record.steps}, dict[str, str](), []
+    given = {step.key: step for step in record.steps}
+    keys: dict[str, str] = {}
+    steps = []
     for key in TopologicalSorter({step.key: step.parents for step in record.steps}).static_order():
         details = {name: value for name, value in given[key].details.items() if name != "in_place"}
-        step = given[key].model_copy(update={"parents": [keys[p] for p in given[key].parents], "details": details})
+        parents = [keys[parent] for parent in given[key].parents]
+        step = given[key].model_copy(update={"parents": parents, "details": details})
         keys[key] = hashlib.sha256(b"unpacked " + step.model_dump_json().encode()).hexdigest()
         steps.append(step.model_copy(update={"key": keys[key]}))
 

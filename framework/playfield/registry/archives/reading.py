@@ -45,7 +45,8 @@ def unpack(path: Path, registry: Path, draw: Callable[[Queries, RunRecord], Path
 def _take_out(path: Path, scratch: Database) -> Manifest:
     with zipfile.ZipFile(path) as file:
         archive = Archive(file, path.stat().st_size)
-        record, store = archive.manifest, Store(scratch.folder)
+        record = archive.manifest
+        store = Store(scratch.folder)
         results = {file: store.path(file) for step in record.steps for file in step.files.values()}
         for name, target in results.items():
             archive.extract(result_member(name), target)
@@ -78,8 +79,9 @@ def _record(record: Manifest, database: Database, files: Store, reports: dict[st
 
 
 def _copy_missing(source: Path, target: Path) -> None:
-    for path in (path for path in source.rglob("*") if path.is_file()):
-        if not (copy := target / path.relative_to(source)).exists():
+    for path in source.rglob("*"):
+        copy = target / path.relative_to(source)
+        if path.is_file() and not copy.exists():
             with path.open("rb") as content, replacing(copy) as stream:
                 shutil.copyfileobj(content, stream)
 

@@ -59,7 +59,8 @@ def _with_ancestors(registry: Queries, run: RunRecord) -> Iterator[RunRecord]:
     while run.id not in seen:
         yield run
         seen.add(run.id)
-        if (earlier := run.parameters.get("from_run")) and registry.has_run(earlier):
+        earlier = run.parameters.get("from_run")
+        if earlier and registry.has_run(earlier):
             run = registry.run(earlier)
 
 
