@@ -1,6 +1,7 @@
 """Whole commands, as a user waits for them."""
 
 import os
+import socket
 import sqlite3
 import statistics
 import subprocess
@@ -8,9 +9,10 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
+import httpx
 import psutil
 
 import inputs
@@ -32,6 +34,12 @@ import duckdb, sys
 duckdb.sql(f"SET threads = 2; COPY (FROM '{sys.argv[1]}') TO '{sys.argv[2]}'")
 """
 EMPTY_FLOW = "from prefect import flow; flow(lambda: None, name='empty')()"
+QUIET = os.environ | {
+    "DO_NOT_TRACK": "1",
+    "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
+    "PREFECT_HOME": str(inputs.SCRATCH / "prefect"),
+    "PREFECT_SERVER_EPHEMERAL_STARTUP_TIMEOUT_SECONDS": "120",
+}
 
 
 def fresh(*arguments: object, **options: object) -> tuple[Measured, str]:
@@ -67,20 +75,39 @@ def guilds() -> None:
             row("The same", ours, f"DuckDB, only copying it to Parquet: {copying}", ratio, "")
 
 
+@contextmanager
+def running_server() -> Iterator[dict[str, str]]:
+    """`prefect server start`, and the environment that names it."""
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        port = listener.getsockname()[1]
+    url = f"http://127.0.0.1:{port}/api"
+    command = [sys.executable, "-m", "prefect", "server", "start", "--no-ui", "--port", str(port)]
+    server = subprocess.Popen(command, env=QUIET, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    try:
+        while server.poll() is None:
+            with suppress(httpx.HTTPError):
+                httpx.get(f"{url}/health", trust_env=False).raise_for_status()
+                break
+            time.sleep(0.5)
+        yield os.environ | {"PREFECT_API_URL": url}
+    finally:
+        server.terminate()
+        server.wait()
+
+
 def one_demo() -> None:
-    env = os.environ | {"DO_NOT_TRACK": "1", "PREFECT_SERVER_ANALYTICS_ENABLED": "false"}
-    env |= {"PREFECT_HOME": str(inputs.SCRATCH / "prefect"), "PREFECT_SERVER_EPHEMERAL_STARTUP_TIMEOUT_SECONDS": "120"}
-    turns = [
-        (fresh("regions", DUELS[1]), measure_process([sys.executable, "-c", EMPTY_FLOW], env=env)) for _ in range(4)
-    ][1:]
-    (ours, result), theirs = (sorted(side)[1] for side in zip(*turns, strict=True))
-    row(
-        "`regions`, one demo",
-        ours,
-        f"an empty Prefect flow: {theirs}",
-        f"{ours.seconds / theirs.seconds:.2f} of its time",
-        result,
-    )
+    """The medians of five turns, after one that warms the caches."""
+
+    def beside_an_empty_flow(title: str, **options: object) -> Measured:
+        empty = [sys.executable, "-c", EMPTY_FLOW]
+        turns = [(fresh("regions", DUELS[1], **options), measure_process(empty, env=QUIET)) for _ in range(6)]
+        (ours, result), theirs = (sorted(side)[2] for side in zip(*turns[1:], strict=True))
+        row(title, ours, f"an empty Prefect flow: {theirs}", f"{ours.seconds / theirs.seconds:.2f} of its time", result)
+        return ours
+
+    ours = beside_an_empty_flow("`regions`, one demo")
+    with running_server() as env:
+        beside_an_empty_flow("The same, with a server running", env=env)
     with tempfile.TemporaryDirectory() as cache:
         first, result = fresh("regions", DUELS[1], env=os.environ | {"NUMBA_CACHE_DIR": cache})
     row(
@@ -92,29 +119,14 @@ def one_demo() -> None:
     )
 
 
-def waits(folder: str, kept_minutes: float) -> tuple[float, float]:
-    """Seconds until `regions` has printed its result, and until its process has ended."""
-    started, command = time.perf_counter(), list(map(str, [*PLAYFIELD, "regions", DUELS[1]]))
-    env = os.environ | dict.fromkeys(("XDG_CONFIG_HOME", "APPDATA", "HOME"), folder)  # so no server is kept there yet
-    env["PLAYFIELD_KEEP_SERVER"] = str(kept_minutes)
-    with subprocess.Popen(command, cwd=folder, env=env, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
-        printed = [time.perf_counter() - started for line in process.stdout if line.startswith(b"Report")]
-    if process.returncode:
-        raise SystemExit(f"{command} failed")
-    return printed[-1], time.perf_counter() - started
-
-
 def again() -> None:
     """The same command twice in one folder. The medians of three turns, after one that warms the caches."""
-    for title, kept_minutes in {"`regions` again": 0, "`regions` again, with the server kept": 1}.items():
-        turns = []
-        for _ in range(4):
-            with tempfile.TemporaryDirectory(dir=inputs.SCRATCH) as folder:  # a kept server ends when this goes
-                turns.append([*waits(folder, kept_minutes), *waits(folder, kept_minutes)])
-        first_result, first_end, result, end = map(statistics.median, zip(*turns[1:], strict=True))
-        for until, first, second in (("to its result", first_result, result), ("whole process", first_end, end)):
-            share = f"{second / first:.2f} of its time"
-            row(f"{title}, {until}", f"{second:.3g} s", f"the first run: {first:.3g} s", share, "")
+    turns = []
+    for _ in range(4):
+        with tempfile.TemporaryDirectory(dir=inputs.SCRATCH) as folder:
+            turns.append([measure_process([*PLAYFIELD, "regions", DUELS[1]], cwd=folder).seconds for _ in range(2)])
+    first, second = map(statistics.median, zip(*turns[1:], strict=True))
+    row("`regions` again", f"{second:.3g} s", f"the first run: {first:.3g} s", f"{second / first:.2f} of its time", "")
 
 
 @contextmanager

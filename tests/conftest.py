@@ -136,6 +136,9 @@ def command(tmp_path, monkeypatch, capsys):
 def prefect_server(tmp_path_factory):
     with PrefectServer(tmp_path_factory.mktemp("server")) as server:
         yield server
+        from playfield_flows.server.private import flush_reports
+
+        flush_reports(10)
 
 
 @pytest.fixture(scope="session")

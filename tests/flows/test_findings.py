@@ -46,7 +46,7 @@ def claimed(tmp_path, registry):
 def test_the_terminal_and_json_give_the_rows_with_their_verdicts(claimed, registry, capsys):
     stored, run = claimed
     table = {(row["sentence"], row["supported"], row["evidence"]) for row in stored.table(run, "findings").to_pylist()}
-    summary = launch._summary(Outcome(run=run, report=stored.run(run).report), registry)
+    summary = launch._summary(Outcome(run=run, report=stored.run(run).report, registry=registry))
     launch.show_summary(summary)
     assert capsys.readouterr().out.splitlines()[1:5] == [
         "             Ten rows.",

@@ -134,7 +134,7 @@ def test_a_stopped_study_leaves_nothing_for_long(tmp_path, registry, temporary, 
     stopped_by(stop, tmp_path, "-m", "playfield_flows.cli", *study)
     if stop == "SIGKILL":
         assert len(list(temporary.iterdir())) == 2
-        assert "draft" in [path.name for path in unrecorded(registry)]
+        assert "0.parquet" in [path.name for path in unrecorded(registry)]
         an_empty_run(registry)
     assert list(temporary.iterdir()) == []
     assert unrecorded(registry) == []

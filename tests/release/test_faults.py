@@ -11,7 +11,7 @@ import pytest
 import playfield
 from playfield.registry.database import Database
 from playfield_flows import regions
-from support.processes import HUNG_SECONDS
+from support.processes import HUNG_SECONDS, shared_server
 
 # Runs the flow's steps in forked copies of one process, and signals each at a later moment inside a write.
 KILLER = """
@@ -106,11 +106,14 @@ def test_a_disk_that_takes_no_more(bots, stored, tmp_path):
     script = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (300_000,) * 2)"
     script += "; import playfield_flows.cli.__main__"
     other = bots.with_name("oa_wrackdm17_bots2.dm_71")
-    done = subprocess.run(
-        [sys.executable, "-B", "-c", script, "regions", other], cwd=tmp_path, capture_output=True, text=True
-    )
-    assert (done.returncode, "Traceback" in done.stderr) == (1, False)
-    assert "Results cannot be stored in" in done.stderr
+    command = [sys.executable, "-B", "-c", script, "regions", other]
+    for env, cause in [
+        (shared_server(), "Results cannot be stored in"),
+        ({"PREFECT_HOME": str(tmp_path / "home")}, "The private Prefect server did not start"),
+    ]:
+        done = subprocess.run(command, cwd=tmp_path, env=os.environ | env, capture_output=True, text=True)
+        assert (done.returncode, "Traceback" in done.stderr) == (1, False)
+        assert cause in done.stderr
     assert ([run.status for run in stored.runs()], stored.check()) == (["failed", "completed"], [])
 
 

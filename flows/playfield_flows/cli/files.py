@@ -31,7 +31,8 @@ def inspect(
     from playfield.plugin.settings import all_sources
     from playfield.registry.packing import as_json as plain
 
-    intake, described = Intake(log.warning), []
+    intake = Intake(log.warning)
+    described = []
     for item in intake.gather(files, all_sources(_with_kept(parsed_settings(settings, columns), keep))):
         log.info("Reading %s", item.recording.label)
         try:
@@ -91,7 +92,10 @@ def convert(
     batches = stream_table(
         files, table, _with_kept(parsed_settings(settings, columns), keep), Intake(log.warning, strict)
     )
-    if context := ({"level": level} if level else {}) | ({"zones": [zones]} if zones else {}):
+    context = {"level": level} if level else {}
+    if zones:
+        context["zones"] = [zones]
+    if context:
         check_output(output, [path for paths in context.values() for path in paths])
         sources = all_sources(parsed_settings(settings) | ({"bounds": bounds} if bounds else {}))
         batches = with_context(batches, context, sources, Intake(log.warning, strict))

@@ -78,7 +78,11 @@ def _interrupt(number: int, _: object) -> None:
     limit = threading.Timer(_GRACE_SECONDS, leave)
     limit.daemon = True
     limit.start()
-    raise KeyboardInterrupt
+    raise _Interrupt
+
+
+class _Interrupt(KeyboardInterrupt):
+    """If the plain kind passes through an `exec`, Python ends by the signal even though it was handled."""
 
 
 def _summary(outcome: "Outcome") -> dict[str, Any]:

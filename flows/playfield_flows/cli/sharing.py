@@ -23,7 +23,7 @@ def pack(
     if output.exists() and any(Path(item.path) == output.absolute() for item in stored.inputs(run)):
         raise playfield.UsageError(f"{output} is also an input, and would be overwritten.")
     stored.pack(run, output, with_inputs=with_inputs)
-    terminal.show(f"Wrote {output} ({output.stat().st_size / 1e6:,.1f} MB)")
+    terminal.show(f"Wrote {output} ({terminal.megabytes(output.stat().st_size)})")
 
 
 def unpack(

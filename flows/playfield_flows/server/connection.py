@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from typing import Any
 from urllib.parse import urlsplit
 from urllib.request import getproxies, getproxies_environment, proxy_bypass
@@ -13,7 +14,7 @@ from prefect import get_client, settings
 from prefect.context import FlowRunContext, TaskRunContext
 
 from playfield.model.errors import PlayfieldError
-from playfield_flows.server.private import is_private_url, private_server
+from playfield_flows.server.private import flush_reports, is_private_url, private_server
 
 _REFUSALS = {
     401: "Check PREFECT_API_AUTH_STRING, or PREFECT_API_KEY for Prefect Cloud",
@@ -39,6 +40,7 @@ def connected() -> Iterator[None]:
         return
     if not is_nested:
         check_configured()
+        _report_to(configured_url())
     with refusals_explained():
         yield
 
@@ -47,6 +49,7 @@ def connected() -> Iterator[None]:
 def _private() -> Iterator[None]:
     _exempt_loopback_from_proxies()
     server = private_server()
+    _report_to(server.url)
     own: dict[Any, Any] = {
         settings.PREFECT_API_URL: server.url,
         settings.PREFECT_API_AUTH_STRING: server.password,
@@ -54,8 +57,19 @@ def _private() -> Iterator[None]:
         settings.PREFECT_CLIENT_CSRF_SUPPORT_ENABLED: False,
         settings.PREFECT_CLIENT_SERVER_VERSION_CHECK_ENABLED: False,
     }
-    with settings.temporary_settings(own):
-        yield
+    try:
+        with settings.temporary_settings(own):
+            yield
+    except (httpx.HTTPStatusError, httpx.RequestError) as error:
+        if not str(error.request.url).startswith(server.url):
+            raise
+        raise server.failure("failed") from None
+
+
+@lru_cache(maxsize=1)
+def _report_to(url: str | None) -> None:
+    """It acts only when the server is another than last time."""
+    flush_reports(most_seconds=0)
 
 
 def check_configured() -> None:

@@ -2,6 +2,7 @@
 
 import atexit
 import os
+import re
 import secrets
 import subprocess
 import sys
@@ -33,6 +34,7 @@ _SETTINGS = {
     # One by one, it falls behind, and loses task runs when it ends.
     "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_BATCH_SIZE": "500",
 }
+_ERROR_LINE = re.compile(r"^[\w.]+(?:Error|Exception)\b.{0,200}", re.MULTILINE)
 _PRIVATE = 0o700
 _PATIENCE_SECONDS = 30
 
@@ -85,15 +87,17 @@ class PrivateServer:
         while self._starting.is_alive():
             self._starting.join(timeout=0.2)  # on Windows, Ctrl-C does not end a wait
         if self._url is None:
-            raise PlayfieldError(
-                f"The private Prefect server did not start: {self._last_words()}. "
-                f"Try deleting {self.home}, which holds only Prefect's record of past runs."
-            )
+            raise self.failure("did not start")
         return self._url
 
-    def _last_words(self) -> str:
+    def failure(self, what: str) -> PlayfieldError:
         self._log.seek(0)
-        return self._log.read().decode(errors="replace").strip().rpartition("\n")[2] or "it was stopped"
+        errors = _ERROR_LINE.findall(self._log.read().decode(errors="replace"))
+        cause = errors[-1] if errors else "it was stopped"
+        return PlayfieldError(
+            f"The private Prefect server {what} ({cause}). If there is room on the disk, "
+            f"try deleting {self.home}, which holds only Prefect's record of past runs."
+        )
 
     def serves(self, url: str | None) -> bool:
         return self._url is not None and url == self._url

@@ -177,7 +177,8 @@ class Queries:
         return Store(self._database.folder)
 
     def _named(self, name: str) -> list[RunRecord]:
-        query, ids = select(schema.runs), schema.runs.c.id
+        query = select(schema.runs)
+        ids = schema.runs.c.id
         if name == "latest":
             return self._runs(query.limit(1))
         if not name:

@@ -5,7 +5,9 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 FORMAT = 2  # as 1, with steps of the kind `ledger`
-MANIFEST, CRATE, REPORT = "playfield.json", "ro-crate-metadata.json", "report.html"
+MANIFEST = "playfield.json"
+CRATE = "ro-crate-metadata.json"
+REPORT = "report.html"
 
 Hash = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
 RunId = Annotated[str, Field(pattern=r"^[0-9a-f]{12}$")]
