@@ -1,90 +1,40 @@
 """What a release promises: its public names stay, and its registries open. Add to both fixtures; never take away."""
 
-import dataclasses
 import inspect
 import re
 import subprocess
 import sys
 import zipfile
+from functools import partial
 from pathlib import Path
-
-import typer
 
 import playfield
 import playfield_flows
-from playfield.model.records import Difference, InputRecord, RunRecord, StepRecord
-from playfield.plugin.catalog import installed
-from playfield_flows.cli import app
-from playfield_flows.outcome import Outcome
+from support import surface
 
 HERE = Path(__file__).parent
 
 
-def with_arguments(name, function):
-    yield name
-    for position, parameter in enumerate(inspect.signature(function).parameters.values()):
-        if parameter.name not in ("self", "cls") and parameter.kind not in (
-            parameter.VAR_POSITIONAL,
-            parameter.VAR_KEYWORD,
-        ):
-            yield f"{name}({parameter.name})" + f" at {position}" * (parameter.kind != parameter.KEYWORD_ONLY)
+def test_what_the_manual_shows_stays():
+    present = surface.present()
+    for name, promised in surface.listed().items():
+        assert name in present, f"{name} is in the manual of a release"
+        assert surface.still_takes(present[name], promised), f"{name} took {promised}"
 
 
-def of_value(name, value):
-    if inspect.isclass(value):
-        return of_class(name, value)
-    if inspect.ismodule(value):
-        return [
-            line
-            for member in getattr(value, "__all__", ())
-            for line in of_value(f"{name}.{member}", getattr(value, member))
-        ]
-    return with_arguments(name, value) if inspect.isfunction(value) else [name]
+def test_what_the_manual_shows_is_listed():
+    assert surface.shown() == surface.listed(), "if it is to be public for good: python -P tests/support/surface.py"
 
 
-def of_class(name, kind):
-    yield name
-    yield from (
-        f"{name}.{field.name}" for field in (dataclasses.fields(kind) if dataclasses.is_dataclass(kind) else ())
-    )
-    ours = [base for base in kind.__mro__ if base.__module__.startswith("playfield")]
-    if (
-        inspect.isfunction(kind.__init__)
-        and kind.__init__.__module__.startswith("playfield")
-        and not dataclasses.is_dataclass(kind)
-    ):
-        attributes = re.findall(r"self\.([a-z]\w*)[^\n(]* = ", inspect.getsource(kind.__init__))
-        yield from (f"{name}.{attribute}" for attribute in attributes)
-    for member in {member for base in ours for member in vars(base) if not member.startswith(("_", "model_"))}:
-        value = getattr(kind, member)
-        yield from (
-            with_arguments(f"{name}.{member}", value)
-            if callable(value) and not inspect.isclass(value)
-            else [f"{name}.{member}"]
-        )
-
-
-def public_surface():
-    for package in (playfield, playfield_flows):
-        for name in package.__all__:
-            value = getattr(package, name)
-            yield from of_value(f"{package.__name__}.{name}", getattr(value, "fn", value))
-    for kind in (RunRecord, InputRecord, StepRecord, Difference, Outcome):
-        yield from of_class(f"returned {kind.__name__}", kind)
-    commands = typer.main.get_command(app)
-    for name in commands.list_commands(None):
-        command = commands.commands[name]
-        yield f"command {name}"
-        yield from (f"command {name} {flag}" for option in command.params for flag in option.opts if flag[0] == "-")
-    for (role, name), entry in installed().entries.items():
-        if entry.distribution == "playfield" and role != "section":
-            yield from (f"{role} {name} {parameter}".strip() for parameter in ["", *entry.plugin.Params.model_fields])
-
-
-def test_the_public_surface_is_the_listed_one():
-    promised, present = set((HERE / "public_surface.txt").read_text().splitlines()), set(public_surface())
-    assert promised - present == set(), "these were public, and programs may use them"
-    assert present - promised == set(), "if these are meant to be public for good, list them"
+def test_nothing_is_public_that_neither_the_manual_nor_a_built_in_plugin_needs():
+    plugins = " ".join(path.read_text(encoding="utf-8") for path in (surface.ROOT / "plugins").rglob("*.py"))
+    needed = surface.words_of_the_manual() | set(re.findall(r"\w+", plugins))
+    modules = [
+        playfield,
+        playfield_flows,
+        *filter(inspect.ismodule, map(partial(getattr, playfield), playfield.__all__)),
+    ]
+    assert [name for module in modules for name in module.__all__ if name not in needed] == []
 
 
 def test_every_public_name_has_a_docstring():
