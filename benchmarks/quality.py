@@ -16,7 +16,8 @@ import playfield
 from harness import SAMPLES, row
 from playfield.plugin.catalog import installed
 from playfield_plugins.movement.regions.layout import Layout
-from playfield_plugins.movement.regions.resampling import Resampler, agreement
+from playfield_plugins.movement.regions.partitions import agreement
+from playfield_plugins.movement.regions.refits import Refits
 from playfield_plugins.movement.waypoints.similarities import flow
 from playfield_plugins.numerics.centres import nearest
 from playfield_plugins.numerics.graphs import in_largest_piece
@@ -74,7 +75,7 @@ def alike(one: Fitted, other: Fitted) -> float:
 def scores(chosen: list[tuple[str, playfield.Dataset]], similarity: str) -> list[float]:
     fits = [[fitted(data, similarity, seed) for seed in SEEDS] for _, data in chosen]
     repeats = [
-        Resampler(own[0].features, SPLITS, 0).repeats(playfield.factorizer("desicom"), own[0].labels) for own in fits
+        Refits(own[0].features, SPLITS, 0).recurrence(playfield.factorizer("desicom"), own[0].labels) for own in fits
     ]
     seeds = [np.mean([alike(*pair) for pair in combinations(own, 2)]) for own in fits]
     matches = {
@@ -115,7 +116,7 @@ def duel_cost() -> None:
 
     def ours() -> None:
         own = fitted(data)
-        Resampler(own.features, SPLITS, 0).repeats(desicom, own.labels)
+        Refits(own.features, SPLITS, 0).recurrence(desicom, own.labels)
 
     def baseline() -> None:
         features = fitted(data, "flow").features

@@ -9,7 +9,7 @@ from sklearn.metrics import adjusted_rand_score
 
 import playfield
 from playfield_plugins.methods.dedicom.fitting import Descent
-from playfield_plugins.movement.regions.resampling import agreement
+from playfield_plugins.movement.regions.partitions import agreement
 from playfield_plugins.numerics.graphs import graph_of, strays_rejoined
 
 RANDOM = np.random.default_rng(0).normal(size=(20, 20))

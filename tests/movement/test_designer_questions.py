@@ -10,7 +10,7 @@ from pyarrow import parquet
 from sklearn.metrics import adjusted_rand_score
 
 import playfield
-from playfield_plugins.movement.regions.heatmaps import floor_cuts
+from playfield_plugins.movement.ground.heat_grid import floor_cuts
 from support.browser import PHONE, assert_all_drawn
 from support.studies import run_study
 from support.tracks import dataset, featurize, line, minutes_by_reason, rooms, stacked_floors, track

@@ -17,10 +17,10 @@ import playfield
 from playfield.engine.performing import Performance
 from playfield.engine.run import Run
 from playfield_flows.recipes import plan_flow
-from playfield_plugins.movement.level.cells import Grid
-from playfield_plugins.movement.level.footsteps import Trodden, footsteps_of
-from playfield_plugins.movement.level.report.ground import Ground
-from playfield_plugins.movement.level.report.outlines import walls
+from playfield_plugins.movement.ground.cells import Grid
+from playfield_plugins.movement.ground.footsteps import Trodden, footsteps_of
+from playfield_plugins.movement.ground.report.ground import Ground
+from playfield_plugins.movement.ground.report.outlines import walls
 from playfield_plugins.numerics.rows import positions_in
 from support.levels import DOORS, ROOMS, STEP, as_obj, blundering, dead_zones_in, house, touring
 from support.studies import run_study

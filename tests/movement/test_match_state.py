@@ -6,7 +6,7 @@ import pytest
 
 import playfield
 from playfield import Batch, Dataset
-from playfield_plugins.movement.waypoints.stoppages import during
+from playfield_plugins.movement.play.stoppages import during
 from support.studies import run_study
 from support.tracks import dataset, featurize, line, minutes_by_reason, track
 

@@ -12,12 +12,12 @@ from PIL import Image
 from pyarrow import csv
 
 from playfield.charts import colour
-from playfield_plugins.movement.level.report.frames import COVER, Frame
-from playfield_plugins.movement.level.report.ground import Ground
-from playfield_plugins.movement.level.report.labels import Labels
-from playfield_plugins.movement.level.report.outlines import areas
-from playfield_plugins.movement.level.report.slabs import slabs
-from playfield_plugins.movement.level.report.storeys import storeys_of
+from playfield_plugins.movement.ground.report.frames import COVER, Frame
+from playfield_plugins.movement.ground.report.ground import Ground
+from playfield_plugins.movement.ground.report.annotations import Annotations
+from playfield_plugins.movement.ground.report.outlines import areas
+from playfield_plugins.movement.ground.report.slabs import slabs
+from playfield_plugins.movement.ground.report.storeys import storeys_of
 from playfield_plugins.movement.regions.report.arrows import Arrow, kept_apart
 from support.browser import LAPTOP, PHONE, assert_all_drawn
 from support.levels import STEP, touring

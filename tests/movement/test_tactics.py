@@ -15,7 +15,7 @@ from playfield_plugins.movement.tactics.fights import fights
 from playfield_plugins.movement.tactics.items import item_control
 from playfield_plugins.movement.tactics.moments import moments
 from playfield_plugins.movement.tactics.phases import phases
-from playfield_plugins.movement.tactics.reading import read_play
+from playfield_plugins.movement.tactics.analysis import tactical_play
 from playfield_plugins.movement.tactics.rotations import rotations
 from playfield_plugins.movement.tactics.setups import setups
 from playfield_plugins.movement.tactics.ways import usual_ways
@@ -51,7 +51,7 @@ ROOMS = {
 
 @pytest.fixture(scope="module")
 def real(samples):
-    return cache(lambda name: read_play(study_of_file(samples / name), "auto", None))
+    return cache(lambda name: tactical_play(study_of_file(samples / name), "auto", None))
 
 
 def rows(result, name):
@@ -238,7 +238,7 @@ def test_the_playtests_ways(samples):
     x, y = tracks["x"].to_numpy(), tracks["y"].to_numpy()
     inside = [(x >= left) & (x <= right) & (y >= low) & (y <= high) for left, right, low, high in ROOMS.values()]
     tracks = tracks.append_column("place", [np.select(inside, list(ROOMS), "")])
-    play = read_play(study_of([playfield.Batch({"tracks": tracks})], waypoints=15), "auto", "Build")
+    play = tactical_play(study_of([playfield.Batch({"tracks": tracks})], waypoints=15), "auto", "Build")
     result, way = usual_ways(play, 0), "spawn → courtyard → {} → generator → exit".format
     found = {(row["group"], row["sequence"]): (row["count"], row["finished"]) for row in rows(result, "ways")}
     assert found == {

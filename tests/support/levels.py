@@ -8,11 +8,11 @@ import pyarrow as pa
 
 from playfield import Dataset
 from playfield_plugins.formats.levels.tables import face_table, level_batch
-from playfield_plugins.movement.level.cells import Grid
+from playfield_plugins.movement.ground.cells import Grid
 from playfield_plugins.movement.level.dead_zones import find_dead_zones
-from playfield_plugins.movement.level.fitting import fit_level
-from playfield_plugins.movement.level.footsteps import footsteps_of, trodden_by
-from playfield_plugins.movement.waypoints.motion import Motion
+from playfield_plugins.movement.ground.fitting import fit_level
+from playfield_plugins.movement.ground.footsteps import footsteps_of, trodden_by
+from playfield_plugins.movement.play.motion import Motion
 from playfield_plugins.numerics.triangles import CORNERS
 from support.tracks import line
 

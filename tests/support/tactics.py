@@ -10,7 +10,8 @@ from playfield_plugins.movement.tactics.doors import Moves
 from playfield_plugins.movement.tactics.fights import fights
 from playfield_plugins.movement.tactics.items import item_control
 from playfield_plugins.movement.tactics.phases import phases
-from playfield_plugins.movement.tactics.play import Labels, Play
+from playfield_plugins.movement.play.labels import Labels
+from playfield_plugins.movement.play.play import Play
 from playfield_plugins.movement.tactics.repeats import repeats
 from playfield_plugins.movement.tactics.setups import setups
 from playfield_plugins.movement.tactics.ways import usual_ways

@@ -9,8 +9,11 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from playfield import TRACKS, Flag, Plan, UsageError, Use, Workflow, hookimpl
-from playfield_plugins.movement.level.options import LevelOptions
-from playfield_plugins.movement.waypoints.params import Spans
+from playfield_plugins.movement.level_options import LevelOptions
+from playfield_plugins.movement.play.options import Spans
+from playfield_plugins.movement.upgrades import playfield_upgrade_tables
+
+__all__ = ["playfield_upgrade_tables", "playfield_workflows"]
 
 _ALL_METHODS = ("desicom", "dedicom", "spectral", "kmeans")
 # What these methods must be told when the rows are waypoints.

@@ -13,7 +13,7 @@ from playfield.words import listed
 from playfield_plugins.movement.changes.comparison import Comparison, Shifts, compare
 from playfield_plugins.movement.changes.counting import Counts, count_play
 from playfield_plugins.movement.changes.sentences import findings
-from playfield_plugins.movement.play.grouped import Play
+from playfield_plugins.movement.play.reading import in_sets, read_play
 from playfield_plugins.numerics.rows import labelled
 
 _MOST_SIDES = 5
@@ -22,13 +22,15 @@ _EARLIER = ("before", "old", "pre", "control", "baseline", "original")
 
 def find_changes(study: Study, by: str, seed: int) -> Result:
     """Each side is compared with the one before it."""
-    play = Play.of(study, by, study.sets.get("against", ()), with_new_ground=True)
-    groups = sorted({stint.group for stint in play.stints if stint.group}, key=_in_order)
+    play = in_sets(read_play(study, by, with_new_ground=True).lasting(), study.sets.get("against", ()))
+    groups = sorted(filter(None, play.group.names), key=_in_order)
     if len(groups) < 2:
-        sentence = f"No change can be tested, since this play has only one {play.by}. Add recordings of another."
+        sentence = (
+            f"No change can be tested, since this play has only one {play.grouped_by}. Add recordings of another."
+        )
         return Result(findings=[Finding(sentence, "change", False, "Not tested: there is no second side.")])
     counts, steps = count_play(study, play), list(pairwise(groups[-_MOST_SIDES:]))
-    name = "the {}".format if play.by == "set" else lambda group: f"{play.by} {group}"
+    name = "the {}".format if play.grouped_by == "set" else lambda group: f"{play.grouped_by} {group}"
     compared = [
         compare(counts, (before, after), (name(before), name(after)), len(steps), seed) for before, after in steps
     ]
@@ -36,9 +38,9 @@ def find_changes(study: Study, by: str, seed: int) -> Result:
     left_out = groups[:-_MOST_SIDES]
     return Result(
         tables={name: pa.concat_tables([piece[name] for piece in pieces]) for name in pieces[0]},
-        values={"change_cell_side": counts.grid.side, "changed_by": play.by, "prominence": 2},
+        values={"change_cell_side": counts.grid.side, "changed_by": play.grouped_by, "prominence": 2},
         findings=[claim for found in compared[::-1] for claim in findings(counts, found, len(steps) > 1)],
-        warnings=[f"Changes are tested for the last {_MOST_SIDES} of {play.by}, not {listed(left_out)}."]
+        warnings=[f"Changes are tested for the last {_MOST_SIDES} of {play.grouped_by}, not {listed(left_out)}."]
         * bool(left_out),
     )
 

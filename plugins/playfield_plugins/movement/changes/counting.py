@@ -11,12 +11,13 @@ from scipy import sparse
 
 from playfield import Study
 from playfield_plugins.movement.changes.grid import Grid
-from playfield_plugins.movement.level.places import places_of
-from playfield_plugins.movement.play.events import USED
-from playfield_plugins.movement.play.grouped import TICK, Play
-from playfield_plugins.movement.waypoints.survey import Survey
+from playfield_plugins.movement.columns import places_of
+from playfield_plugins.movement.play.play import NO_PLACE, Play
+from playfield_plugins.movement.play.selection import USED
+from playfield_plugins.movement.play.survey import Survey
+from playfield_plugins.movement.regions.areas import waypoints_of
 from playfield_plugins.numerics.arrays import Flags, Floats, Indexes
-from playfield_plugins.numerics.rows import positions_in, up_axis_in
+from playfield_plugins.numerics.rows import positions_in
 
 
 @dataclass(frozen=True)
@@ -45,27 +46,32 @@ class Counts:
 
 def count_play(study: Study, play: Play) -> Counts:
     survey, found = Survey(**study.state.values["survey"]), study.analyses["regions"]
-    numbers: dict[tuple[str, str | None], int] = {}
-    unit = np.array([numbers.setdefault((one.recording, one.group), len(numbers)) for one in play.stints])[play.stint]
-    deaths, death_unit = _deaths(study, play.by, numbers)
+    _, firsts, unit = np.unique(
+        play.recording.codes * play.group.kinds + play.group.codes, return_index=True, return_inverse=True
+    )
+    numbers = {(play.recording[first], play.group[first] or None): number for number, first in enumerate(firsts)}
+    place_names = [None if name == NO_PLACE else name for name in play.area.names]
+    deaths, death_unit = _deaths(study, play.grouped_by, numbers)
 
     # From here on, the deaths follow the samples.
     is_death = np.repeat([False, True], [len(unit), len(deaths)])
     unit, position = np.append(unit, death_unit), np.vstack([play.position, positions_in(deaths)])
-    seconds = np.append(play.ticks * TICK, np.zeros(len(deaths)))
+    seconds = np.append(play.seconds, np.zeros(len(deaths)))
     regions = [f"{row['name']} ({row['region']})" for row in found.tables["regions"].to_pylist()]
-    region = np.asarray(found.arrays["labels"])[np.append(play.waypoint, deaths["waypoint"].to_numpy())]
+    region = np.asarray(found.arrays["labels"])[np.append(waypoints_of(play, study), deaths["waypoint"].to_numpy())]
     if (is_new := survey.on_new_ground(position)).any():
         region[is_new] = len(regions)
         regions.append("new ground")
     died_in = places_of(deaths).to_pylist()
-    places = sorted({*filter(None, play.places), *filter(None, died_in)})
+    places = sorted({*filter(None, place_names), *filter(None, died_in)})
     codes = {name: number for number, name in enumerate([*places, None])}
-    place = np.append(np.array([codes[name] for name in play.places])[play.place], [codes[name] for name in died_in])
+    place = np.append(
+        np.array([codes[name] for name in place_names])[play.area.codes], [codes[name] for name in died_in]
+    )
     place = place.astype(np.intp)
     grid, cell = Grid.over(position, survey.speed)
     k = len(regions)
-    crosses = np.append(play.continues, np.zeros(len(deaths), bool)) & (region != np.roll(region, 1))
+    crosses = np.append(~play.starts, np.zeros(len(deaths), bool)) & (region != np.roll(region, 1))
 
     def by_unit(where: Indexes, size: int, weights: Floats | Flags) -> Floats:
         return np.bincount(unit * size + where, weights, len(numbers) * size).reshape(len(numbers), size).astype(float)
@@ -87,7 +93,7 @@ def count_play(study: Study, play: Play) -> Counts:
         grid=grid,
         region_of_cell=commonest_in_cells(region),
         place_of_cell=[[*places, None][number] for number in commonest_in_cells(place)],
-        up=up_axis_in(study.data),
+        up=survey.up,
     )
 
 

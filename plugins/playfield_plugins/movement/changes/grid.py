@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 from scipy.spatial import cKDTree
 
-from playfield_plugins.movement.regions.heatmaps import floor_cuts
+from playfield_plugins.movement.ground.heat_grid import floor_cuts
 from playfield_plugins.numerics.arrays import Floats, Indexes
 from playfield_plugins.numerics.graphs import Graph
 

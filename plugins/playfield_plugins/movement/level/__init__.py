@@ -1,4 +1,4 @@
-"""The level under the tracks: its floor, its named places, and what nobody uses."""
+"""The study of the level under the tracks: its floor, its named places, and what nobody uses."""
 
 from playfield import Analysis, Result, Section, Study, hookimpl
 from playfield_plugins.movement.level.report import PlacesAndDeadZones

@@ -6,40 +6,47 @@ import pyarrow.compute as pc
 from scipy.spatial import KDTree
 
 from playfield import Result, Study
-from playfield_plugins.movement.level.cells import Floor, Grid, grown
+from playfield_plugins.movement.columns import FLAG, REAL, TEXT, places_of, table_of, xyz
+from playfield_plugins.movement.ground.cells import Floor, Grid, grown
+from playfield_plugins.movement.ground.fitting import Fitted, fit_level, ground_extent
+from playfield_plugins.movement.ground.footsteps import Footsteps, seen_footsteps, walked_floor
+from playfield_plugins.movement.ground.markers import game_types_played, marker_warnings
+from playfield_plugins.movement.ground.places import known_places
 from playfield_plugins.movement.level.dead_zones import DeadZones, find_dead_zones
-from playfield_plugins.movement.level.fitting import Fitted, fit_level, ground_extent
-from playfield_plugins.movement.level.footsteps import Footsteps, seen_footsteps, walked_floor
-from playfield_plugins.movement.level.markers import game_types_played, marker_warnings
-from playfield_plugins.movement.level.places import known_places, places_of
-from playfield_plugins.movement.waypoints.survey import Survey
+from playfield_plugins.movement.play.survey import Survey
 from playfield_plugins.numerics.arrays import Floats
 from playfield_plugins.numerics.centres import nearest
-from playfield_plugins.numerics.rows import positions_in, up_axis_in, with_up_axis
+from playfield_plugins.numerics.rows import positions_in, with_up_axis
 
 _REGION_REACH = 8  # cells from the nearest footstep; floor beyond is in no region
-_PLACE_REACH = 4
+_PLACE_REACH = 4  # cells, over which a name that only the tracks have spreads
+_MARGIN = 0.15  # of the waypoints' width, since play goes on beyond the outermost
+_SUMMARY = {"origin": TEXT, "side": REAL, "lift": REAL, "area": REAL, "on_floor": REAL, "fits": FLAG}
 
 
 def analyse_floor(study: Study) -> Result:
-    waypoints, known = study.analyses["regions"].tables["waypoints"], Survey(**study.state.values["survey"])
-    played = np.vstack([positions_in(rows) for rows in (waypoints, study.state.bulk.get("new_ground")) if rows])
-    steps = seen_footsteps(study, _grid(study, played, known.speed), known.speed)
+    footsteps = seen_footsteps(study, _grid(study))
     game_types = game_types_played(study)
-    fitted = fit_level(study.context.data, steps, game_types) if len(steps.column) else Fitted(walked_floor(steps))
-    floor, seconds = fitted.floor, steps.seconds_on(fitted.floor.cells, fitted.floor.lift)
-    standing = floor.cells.positions + np.array([0, 0, floor.lift])
-    places = _places(study, standing, steps, game_types)
-    is_tested = floor.origin != "tracks" and not fitted.problem
-    dead = find_dead_zones(floor, seconds, places, steps) if is_tested else DeadZones(np.zeros(len(seconds), np.intp))
-    is_near_play = grown((seconds > 0) | (floor.origin == "tracks"), floor.links, _REGION_REACH)
-    is_new = grown(known.on_new_ground(standing), floor.links, _REGION_REACH, within=seconds == 0)
-    in_a_region = is_near_play & ~is_new & (dead.zone_of_cell == 0)
+    if len(footsteps.column):
+        fitted = fit_level(study.context.data, footsteps, game_types)
+    else:
+        fitted = Fitted(walked_floor(footsteps))
+    floor = fitted.floor
+    seconds = footsteps.seconds_on(floor.cells, floor.lift)
+    places = _places(study, floor, footsteps, game_types)
+
+    bulk = dict(fitted.tables)
+    tables = {"floor_summary": _summary(fitted)}
+    if "markers" in bulk:
+        tables["markers"] = bulk.pop("markers")
+    dead = DeadZones(np.zeros(len(seconds), np.intp))
+    if floor.origin != "tracks" and not fitted.problem:
+        dead = find_dead_zones(floor, seconds, places, footsteps)
+        tables["dead_zones"] = dead.table
+
     cells = {
-        **dict(zip("xyz", floor.cells.positions.T, strict=True)),
-        "region": pa.array(
-            waypoints["region"].to_numpy()[nearest(standing, positions_in(waypoints))], pa.int32(), mask=~in_a_region
-        ),
+        **xyz(floor.cells.positions),
+        "region": _regions(study, floor, seconds, dead),
         "place": places,
         "seconds": seconds.astype(np.float32),
         "reachable": floor.reachable,
@@ -47,49 +54,72 @@ def analyse_floor(study: Study) -> Result:
         "wall_x": floor.walls(0),
         "wall_y": floor.walls(1),
     }
-    small = {name: rows for name, rows in fitted.tables.items() if name == "markers"}
     return Result(
-        tables={"floor_summary": _summary(fitted, floor), **small, **({"dead_zones": dead.table} if is_tested else {})},
-        bulk={"floor_cells": pa.table(cells)}
-        | {name: rows for name, rows in fitted.tables.items() if name not in small},
+        tables=tables,
+        bulk={"floor_cells": pa.table(cells), **bulk},
         findings=dead.findings,
         warnings=[fitted.problem] if fitted.problem else marker_warnings(study.context.data, game_types),
     )
 
 
-def _grid(study: Study, waypoints: Floats, speed: float) -> Grid:
+def _grid(study: Study) -> Grid:
     """Over the play and as much of the level as lies near it. Waypoints are moved little by a stray sample."""
-    low, high = waypoints[:, :2].min(axis=0), waypoints[:, :2].max(axis=0)
+    survey = Survey.of(study.state)
+    played = positions_in(study.analyses["regions"].tables["waypoints"])
+    if "new_ground" in study.state.bulk:
+        played = np.vstack([played, positions_in(study.state.bulk["new_ground"])])
+    low = played[:, :2].min(axis=0)
+    high = played[:, :2].max(axis=0)
     width = (high - low).max()
-    low, high = low - 0.15 * width, high + 0.15 * width
-    if (level := ground_extent(study.context.data, up_axis_in(study.data))) is not None:
-        low, high = level[0].clip(low - width, low), level[1].clip(high, high + width)
-    return Grid.over(low, high, speed)
+    low -= _MARGIN * width
+    high += _MARGIN * width
+    level = ground_extent(study.context.data, survey.up)
+    if level is not None:
+        low = level[0].clip(low - width, low)
+        high = level[1].clip(high, high + width)
+    return Grid.over(low, high, survey.speed)
 
 
-def _places(study: Study, standing: Floats, steps: Footsteps, game_types: list[str]) -> pa.Array:
+def _regions(study: Study, floor: Floor, seconds: Floats, dead: DeadZones) -> pa.Array:
+    """That of the nearest waypoint, for the cells near the analysed play."""
+    standing = floor.standing_positions
+    is_played = (seconds > 0) | (floor.origin == "tracks")
+    is_near_play = grown(is_played, floor.links, _REGION_REACH)
+    is_new = Survey.of(study.state).on_new_ground(standing)
+    is_near_new_ground = grown(is_new, floor.links, _REGION_REACH, within=seconds == 0)
+    in_a_region = is_near_play & ~is_near_new_ground & (dead.zone_of_cell == 0)
+
+    waypoints = study.analyses["regions"].tables["waypoints"]
+    region = waypoints["region"].to_numpy()[nearest(standing, positions_in(waypoints))]
+    return pa.array(region, pa.int32(), mask=~in_a_region)
+
+
+def _places(study: Study, floor: Floor, footsteps: Footsteps, game_types: list[str]) -> pa.Array:
     """By the level's or the zones' own rule. Names that only the tracks have spread to the floor around them."""
-    rows = with_up_axis(pa.table(dict(zip("xyz", standing.T, strict=True))), steps.up)
+    standing = floor.standing_positions
+    rows = with_up_axis(pa.table(xyz(standing)), footsteps.up)
     if game_types:
         rows = rows.append_column("game_type", pa.repeat(game_types[0], len(rows)))
-    is_own = steps.place.is_valid().to_numpy(False) & ~np.asarray(pc.is_in(steps.place, known_places(study)))
-    if is_own.any():
-        trodden = np.column_stack([steps.grid.centres(steps.column), steps.z])[is_own]
-        distance, found = KDTree(trodden).query(standing, distance_upper_bound=_PLACE_REACH * steps.grid.side)
-        rows = rows.append_column("place", steps.place.filter(is_own).take(pa.array(found, mask=np.isinf(distance))))
+    is_named = np.asarray(footsteps.place.is_valid())
+    is_the_tracks_own = is_named & ~np.asarray(pc.is_in(footsteps.place, known_places(study)))
+    if is_the_tracks_own.any():
+        tree = KDTree(footsteps.positions[is_the_tracks_own])
+        distance, found = tree.query(standing, distance_upper_bound=_PLACE_REACH * footsteps.grid.side)
+        names = footsteps.place.filter(is_the_tracks_own)
+        rows = rows.append_column("place", names.take(pa.array(found, mask=np.isinf(distance))))
     return places_of(study.context.labelled(rows))
 
 
-def _summary(fitted: Fitted, floor: Floor) -> pa.Table:
+def _summary(fitted: Fitted) -> pa.Table:
+    floor = fitted.floor
     side = floor.cells.grid.side
     has_level = fitted.on_floor is not None or bool(fitted.tables)
-    return pa.table(
-        {
-            "origin": [floor.origin],
-            "side": [side],
-            "lift": [float(floor.lift)],
-            "area": [float(floor.reachable.sum() * side**2)],
-            "on_floor": pa.array([fitted.on_floor], pa.float64()),
-            "fits": pa.array([not fitted.problem if has_level else None], pa.bool_()),
-        }
-    )
+    row = {
+        "origin": floor.origin,
+        "side": side,
+        "lift": float(floor.lift),
+        "area": float(floor.reachable.sum() * side**2),
+        "on_floor": fitted.on_floor,
+        "fits": not fitted.problem if has_level else None,
+    }
+    return table_of([row], _SUMMARY)

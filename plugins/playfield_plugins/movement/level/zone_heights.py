@@ -5,11 +5,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import shapely
 
 from playfield import Study
 from playfield.words import listed
-from playfield_plugins.numerics.arrays import Flags
-from playfield_plugins.numerics.rows import Row, positions_in, up_axis_in
+from playfield_plugins.movement.ground.cells import height_range
+from playfield_plugins.movement.play.resampling import over_play
+from playfield_plugins.movement.play.survey import Survey
+from playfield_plugins.numerics.rows import Row, positions_in
 
 _MOST_LISTED = 5
 
@@ -23,16 +26,25 @@ class _Zone(NamedTuple):
     top: float
 
 
+class _Reached(NamedTuple):
+    passed: set[str]
+    """The places with a sample within their outline."""
+    entered: set[str]
+    """Those with one that is within their heights too."""
+
+
 def height_warnings(study: Study) -> list[str]:
     table = study.context.data.table("zones")
-    if table is None or table["bottom"].null_count == table["top"].null_count == len(table):
+    if table is None or not _has_heights(table):
         return []
-    up = up_axis_in(study.data)
+    up = Survey.of(study.state).up
     zones = [_in_the_tracks_axes(row, up) for row in table.to_pylist()]
-    by_batch = study.data.map("tracks", partial(_passed_and_entered, zones), ["x", "y", "z"])
-    is_passed, is_entered = np.any(list(by_batch), axis=0)
-    places = np.array([zone.place for zone in zones], object)
-    shut = sorted({*places[is_passed]} - {*places[is_entered]})
+    passed: set[str] = set()
+    entered: set[str] = set()
+    for reached in over_play(study.data, partial(_reached, zones), ["x", "y", "z"]):
+        passed |= reached.passed
+        entered |= reached.entered
+    shut = sorted(passed - entered)
     if not shut:
         return []
     return [
@@ -41,29 +53,30 @@ def height_warnings(study: Study) -> list[str]:
     ]
 
 
-def _in_the_tracks_axes(row: Row, up: str) -> _Zone:
-    import shapely
+def _has_heights(zones: pa.Table) -> bool:
+    return any(zones[limit].null_count < len(zones) for limit in ("bottom", "top"))
 
+
+def _in_the_tracks_axes(row: Row, up: str) -> _Zone:
     outline = shapely.from_wkt(row["outline"])
-    bottom = -np.inf if row["bottom"] is None else row["bottom"]
-    top = np.inf if row["top"] is None else row["top"]
+    bottom, top = height_range(row["bottom"], row["top"])
     if row["three_axes"] and up == "y":  # a box, whose second axis is then the height
         left, lowest, right, highest = outline.bounds
         return _Zone(row["place"], shapely.box(left, bottom, right, top), lowest, highest)
     return _Zone(row["place"], outline, bottom, top)
 
 
-def _passed_and_entered(zones: list[_Zone], rows: pa.Table) -> Flags:
-    """For each zone: whether a sample is within its outline, and whether one is within its heights too."""
-    import shapely
-
+def _reached(zones: list[_Zone], rows: pa.Table) -> _Reached:
     points = positions_in(rows)
     x, y, z = points[np.argsort(points[:, 0])].T
-    found = np.zeros((2, len(zones)), bool)
-    for number, zone in enumerate(zones):
+    reached = _Reached(set(), set())
+    for zone in zones:
         left, _, right, _ = zone.outline.bounds
         span = slice(np.searchsorted(x, left), np.searchsorted(x, right, "right"))
-        heights = z[span][shapely.intersects_xy(zone.outline, x[span], y[span])]
-        found[0, number] = len(heights) > 0
-        found[1, number] = ((heights >= zone.bottom) & (heights <= zone.top)).any()
-    return found
+        is_inside = shapely.intersects_xy(zone.outline, x[span], y[span])
+        heights = z[span][is_inside]
+        if len(heights):
+            reached.passed.add(zone.place)
+        if ((heights >= zone.bottom) & (heights <= zone.top)).any():
+            reached.entered.add(zone.place)
+    return reached

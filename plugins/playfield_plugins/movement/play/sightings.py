@@ -10,16 +10,19 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from playfield import Dataset
+from playfield_plugins.movement.columns import those_present, xyz
 from playfield_plugins.movement.play.falls import last_descents
-from playfield_plugins.movement.waypoints.motion import Motion
-from playfield_plugins.movement.waypoints.params import WaypointParams
-from playfield_plugins.movement.waypoints.selection import idling
-from playfield_plugins.movement.waypoints.survey import Survey
+from playfield_plugins.movement.play.motion import Motion
+from playfield_plugins.movement.play.resampling import over_play
+from playfield_plugins.movement.play.selection import Selection
 from playfield_plugins.numerics.arrays import Flags, Floats, Indexes
 from playfield_plugins.numerics.hashing import text_keys
+from playfield_plugins.numerics.rows import positions_in
 
 # What it costs, in seconds, to take a death for one at the very start of a life, or for one before it.
-_AT_THE_RESPAWN, _BEFORE_THE_LIFE = 30.0, 1e9
+_AT_THE_RESPAWN = 30.0
+_BEFORE_THE_LIFE = 1e9
+_AN_INSTANT = 1e-9  # seconds
 
 
 @dataclass(frozen=True)
@@ -27,7 +30,7 @@ class Sightings:
     """One row for each event."""
 
     sample: pa.Table
-    """The nearest row of the player's tracks; empty if there is none."""
+    """The nearest row of the player's play; empty if there is none."""
     position: Floats
     """At the event's time, or at the end of the track that is nearest to it."""
     away: Floats
@@ -40,11 +43,11 @@ class Sightings:
     fall_began: Floats
     fall_ended: Floats
     lives: pa.Table
-    """Unlike the others, one row for each segment of all tracks: whose it is, its start, and if all is `followed`."""
+    """Unlike the others, one row for each segment of all the play: whose it is, its start, and if all is `followed`."""
 
 
 class _Asked(NamedTuple):
-    """What is sent along with each batch."""
+    """The events, as they are sent along with each batch."""
 
     whose: Indexes
     time: Floats
@@ -53,98 +56,135 @@ class _Asked(NamedTuple):
 
 
 class _Found(NamedTuple):
+    """One batch's candidates, of which there may be one for each event."""
+
     samples: pa.Table
     facts: pa.Table
     lives: pa.Table
 
 
-def sightings_of(events: pa.Table, fell: Flags, tracks: Dataset, known: Survey, params: WaypointParams) -> Sightings:
-    is_death = np.asarray(pc.equal(events["event"], "death"))
-    asked = _Asked(text_keys(events["recording"], events["player"]), events["time"].to_numpy(), is_death, fell)
-    found = list(tracks.map("tracks", partial(_look_up, asked, known, params)))
-    samples, facts, lives = (pa.concat_tables(own, promote_options="permissive") for own in zip(*found, strict=True))
-    best = _cheapest(facts["event"].to_numpy(), facts["cost"].to_numpy(), len(events))
-    facts = facts.take(best)
+class _Nearest(NamedTuple):
+    segment: Indexes
+    away: Floats
+    cost: Floats
 
-    def numbers(*names: str) -> Floats:
-        return np.column_stack([facts[name].to_numpy() for name in names])
 
+def sightings_of(events: pa.Table, fell: Flags, data: Dataset, selection: Selection) -> Sightings:
+    asked = _Asked(
+        whose=text_keys(events["recording"], events["player"]),
+        time=events["time"].to_numpy(),
+        is_death=np.asarray(pc.equal(events["event"], "death")),
+        fell=fell,
+    )
+    found = _joined(list(over_play(data, partial(_look_up, asked, selection))))
+    best = _cheapest(found.facts, len(events))
+    facts = found.facts.take(best)
     return Sightings(
-        sample=samples.take(best),
-        position=numbers("x", "y", "z"),
+        sample=found.samples.take(best),
+        position=positions_in(facts),
         away=facts["away"].to_numpy(),
         life=facts["life"].to_numpy(),
         is_idle=np.asarray(facts["is_idle"].fill_null(False)),
-        fall_top=numbers("top_x", "top_y", "top_z"),
+        fall_top=np.column_stack([facts[f"top_{axis}"].to_numpy() for axis in "xyz"]),
         fall_began=facts["fall_began"].to_numpy(),
         fall_ended=facts["fall_ended"].to_numpy(),
-        lives=lives,
+        lives=found.lives,
     )
 
 
-def _cheapest(event: Indexes, cost: Floats, count: int) -> pa.Array:
+def _joined(batches: list[_Found]) -> _Found:
+    parts = zip(*batches, strict=True)
+    return _Found._make(pa.concat_tables(tables, promote_options="permissive") for tables in parts)
+
+
+def _cheapest(candidates: pa.Table, events: int) -> pa.Array:
     """For each event, the row with the lowest cost; null if it has none."""
-    order = np.lexsort((cost, event))
+    event = candidates["event"].to_numpy()
+    order = np.lexsort((candidates["cost"].to_numpy(), event))
     present, firsts = np.unique(event[order], return_index=True)
-    best = np.full(count, -1)
+    best = np.full(events, -1)
     best[present] = order[firsts]
     return pa.array(best, mask=best < 0)
 
 
-def _look_up(asked: _Asked, known: Survey, params: WaypointParams, rows: pa.Table) -> _Found:
+def _look_up(all_asked: _Asked, selection: Selection, rows: pa.Table) -> _Found:
     motion = Motion(rows)
     lives = _lives(motion)
     owners = text_keys(lives["recording"], lives["player"])
-    events = np.flatnonzero(np.isin(asked.whose, owners))
-    own = _Asked._make(column[events] for column in asked)
-    segment, away, cost = _nearest_segments(motion, owners, own)
-    sample = np.searchsorted(_pairs(motion.segment, motion.time), _pairs(segment, own.time), "right") - 1
-    sample = sample.clip(motion.firsts[segment], motion.lasts[segment])
-    along = ((own.time - motion.time[sample]) / motion.seconds[sample].clip(1e-9)).clip(0, 1)
-    position = motion.position[sample] + motion.step[sample] * along[:, None]
+    events = np.flatnonzero(np.isin(all_asked.whose, owners))
+    asked = _Asked._make(column[events] for column in all_asked)
 
-    top, ended = sample, np.full(len(sample), -np.inf)
-    if own.fell.any():
-        top, ended = last_descents(motion, sample, known.lowest_ground)
+    nearest = _nearest_segments(motion, owners, asked)
+    sample = _samples_at(motion, nearest.segment, asked.time)
+    top = sample
+    fall_ended = np.full(len(sample), -np.inf)
+    if asked.fell.any():
+        top, fall_ended = last_descents(motion, sample, selection.survey.lowest_ground)
     facts = {
         "event": events,
-        "cost": cost,
-        "away": away,
-        "life": motion.time[motion.firsts[segment]],
-        "is_idle": idling(motion, known, params)[sample] & (away == 0),
-        **dict(zip("xyz", position.T, strict=True)),
-        **dict(zip(("top_x", "top_y", "top_z"), motion.position[top].T, strict=True)),
+        "cost": nearest.cost,
+        "away": nearest.away,
+        "life": motion.time[motion.firsts[nearest.segment]],
+        "is_idle": selection.idling(motion)[sample] & (nearest.away == 0),
+        **xyz(_positions_at(motion, sample, asked.time)),
+        **xyz(motion.position[top], "top_"),
         "fall_began": motion.time[top],
-        "fall_ended": ended,
+        "fall_ended": fall_ended,
     }
     return _Found(rows.take(sample), pa.table(facts), lives)
 
 
 def _lives(motion: Motion) -> pa.Table:
-    names = [name for name in ("recording", "player", "team", "squad", "time") if name in motion.rows.column_names]
+    whose = those_present(motion.rows, ["recording", "player", "team", "squad", "time"])
     followed = np.logical_and.reduceat(motion.flag("followed"), motion.firsts)
-    return motion.rows.select(names).take(motion.firsts).append_column("followed", [followed])
+    return whose.take(motion.firsts).append_column("followed", [followed])
 
 
-def _nearest_segments(motion: Motion, owners: Indexes, asked: _Asked) -> tuple[Indexes, Floats, Floats]:
-    """Each event's segment, how far `away` it is, and the cost of that. A death belongs to the life before it."""
-    distinct, owner = np.unique(owners, return_inverse=True)
-    whose, time = np.searchsorted(distinct, asked.whose), asked.time
-    starts, ends = motion.time[motion.firsts], motion.time[motion.lasts]
+def _samples_at(motion: Motion, segment: Indexes, time: Floats) -> Indexes:
+    """The last of each segment that is no later, or else its first."""
+    samples = _pairs(motion.segment, motion.time)
+    sample = np.searchsorted(samples, _pairs(segment, time), "right") - 1
+    return sample.clip(motion.firsts[segment], motion.lasts[segment])
+
+
+def _positions_at(motion: Motion, sample: Indexes, time: Floats) -> Floats:
+    since = time - motion.time[sample]
+    along = (since / motion.seconds[sample].clip(_AN_INSTANT)).clip(0, 1)
+    return np.asarray(motion.position[sample] + motion.step[sample] * along[:, None])
+
+
+def _nearest_segments(motion: Motion, owners: Indexes, asked: _Asked) -> _Nearest:
+    """Either the one that began before each event or the next. A death belongs to the life before it."""
+    players, owner = np.unique(owners, return_inverse=True)
+    whose = np.searchsorted(players, asked.whose)
+    starts = motion.time[motion.firsts]
+    ends = motion.time[motion.lasts]
     order = np.lexsort((starts, owner))
-    just_before = np.where(asked.is_death, np.nextafter(time, -np.inf), time)
-    begun = np.searchsorted(_pairs(owner, starts)[order], _pairs(whose, just_before), "right")
 
+    just_before = np.where(asked.is_death, np.nextafter(asked.time, -np.inf), asked.time)
+    begun = np.searchsorted(_pairs(owner, starts)[order], _pairs(whose, just_before), "right")
     # Where a clock restarts, segments overlap. Of those that have begun, the one that ends last is taken.
-    endings = _pairs(owner, ends)[order]
-    longest = np.maximum.accumulate(np.where(endings == np.maximum.accumulate(endings), np.arange(len(order)), 0))
-    earlier = order[longest[(begun - 1).clip(0)]]
-    later = order[begun.clip(max=len(order) - 1)]
-    since = np.where((begun > 0) & (owner[earlier] == whose), (time - ends[earlier]).clip(0), np.inf)
-    until = np.where((begun < len(order)) & (owner[later] == whose), starts[later] - time, np.inf)
+    ends_last = _highest_so_far(_pairs(owner, ends)[order])
+    earlier = order[ends_last.take(begun - 1, mode="clip")]
+    later = order.take(begun, mode="clip")
+
+    has_earlier = (begun > 0) & (owner[earlier] == whose)
+    has_later = (begun < len(order)) & (owner[later] == whose)
+    since = np.where(has_earlier, (asked.time - ends[earlier]).clip(0), np.inf)
+    until = np.where(has_later, starts[later] - asked.time, np.inf)
     cost_of_later = until + asked.is_death * np.where(until == 0, _AT_THE_RESPAWN, _BEFORE_THE_LIFE)
     is_earlier = since <= cost_of_later
-    return np.where(is_earlier, earlier, later), np.where(is_earlier, since, -until), np.minimum(since, cost_of_later)
+    return _Nearest(
+        segment=np.where(is_earlier, earlier, later),
+        away=np.where(is_earlier, since, -until),
+        cost=np.minimum(since, cost_of_later),
+    )
+
+
+def _highest_so_far(values: NDArray[np.complex128]) -> Indexes:
+    """Its place, for each value."""
+    is_a_record = values == np.maximum.accumulate(values)
+    return np.asarray(np.maximum.accumulate(np.arange(len(values)) * is_a_record))
 
 
 def _pairs(first: Indexes, second: Floats) -> NDArray[np.complex128]:

@@ -7,22 +7,29 @@ from playfield_plugins.movement.playback.report import PlaybackOnTheLevel
 
 
 class Playback(Analysis):
-    """Thins out the tracks of everybody in sight, for the report to play."""
+    """Thins out the play of everybody in sight, for the report to play."""
 
     name = "playback"
+    version = "2"
     needs = ("tracks", "regions", "floor")
 
     class Params(Analysis.Params):
         first: Names = Field(default=(), description="The recordings to include first: their names, or parts of them.")
-        rate: float = Field(default=8, ge=0.1, le=100, description="Samples to keep for each player and second.")
+        rate: float = Field(
+            default=8,
+            ge=0.1,
+            le=100,
+            description="Samples to keep for each player and second. The play has ten at most.",
+        )
 
     params: Params
 
     def analyse(self, study: Study) -> Result:
+        from playfield_plugins.movement.play.survey import Survey
         from playfield_plugins.movement.playback.analysis import analyse_playback, events_to_play
 
         events = events_to_play(study.analyses["regions"])
-        return analyse_playback(study.data, self.params.first, self.params.rate, events)
+        return analyse_playback(study.data, Survey.of(study.state).rows, self.params.first, self.params.rate, events)
 
 
 @hookimpl

@@ -1,7 +1,9 @@
 """The samples and events that a report plays. Samples are picked, never interpolated, so each is a real one."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -9,72 +11,89 @@ import pyarrow.compute as pc
 
 from playfield import Dataset, Result
 from playfield.words import listed
+from playfield_plugins.movement.columns import FLAG, POSITION, REAL, TEXT, column_as, counts_by, sorted_by
 from playfield_plugins.movement.play.events import LOGGED_TWICE
-from playfield_plugins.movement.waypoints.motion import Motion
-from playfield_plugins.numerics.arrays import Flags
+from playfield_plugins.movement.play.motion import Motion
+from playfield_plugins.movement.play.resampling import over_play, resampled
 
-_MOST_SAMPLES = 2_000_000  # more than a report has room for
-_WHO = dict.fromkeys(("recording", "player", "team"), pa.string())
-_WHEN_AND_WHERE = {"time": pa.float64()} | dict.fromkeys("xyz", pa.float64())
-_MATCH_STATE = {"clock": pa.float64(), "round": pa.int32(), "paused": pa.bool_(), "warmup": pa.bool_()}
-_WHAT = dict.fromkeys(("event", "item", "killer", "cause", "squad"), pa.string()) | {"value": pa.float64()}
-_TRACKS = pa.schema(_WHO | _WHEN_AND_WHERE | _MATCH_STATE | {"moved": pa.bool_()})
-_EVENTS = pa.schema(_WHO | _WHEN_AND_WHERE | _WHAT)
+_MOST_SAMPLES = 2_000_000  # of the play; more than a report has room for
+_WHO_WHEN_AND_WHERE = {"recording": TEXT, "player": TEXT, "team": TEXT, "time": REAL, **POSITION}
+_MATCH_STATE = {"clock": REAL, "round": pa.int32(), "paused": FLAG, "warmup": FLAG}
+_WHAT = {"event": TEXT, "item": TEXT, "killer": TEXT, "cause": TEXT, "squad": TEXT, "value": REAL}
+_TRACKS = _WHO_WHEN_AND_WHERE | _MATCH_STATE
+_EVENTS = _WHO_WHEN_AND_WHERE | _WHAT
 
 
-def analyse_playback(data: Dataset, first: Sequence[str], rate: float, happened: Iterable[pa.Table] = ()) -> Result:
-    samples = Counter[str]()
-    for rows in data.batches("tracks"):
-        counts = pc.value_counts(rows["recording"].filter(_picked(Motion(rows), rate)[0]))
-        samples.update({row["values"]: row["counts"] for row in counts.to_pylist()})
-    names = sorted(samples, key=lambda name: (name not in first, _rank(name, first), name))
-    sizes = [samples[name] for name in names]
-    is_stored = np.cumsum(sizes) <= max(_MOST_SAMPLES, sizes[0])
-    of_stored = pc.field("recording").isin(names[: is_stored.sum()])
+class _Thinned(NamedTuple):
+    samples: dict[str, int]
+    """By recording, stored or not."""
+    stored: pa.Table
 
-    tracks = [_thinned(rows, rate).filter(of_stored) for rows in data.batches("tracks")]
-    events = [_shaped(rows, _EVENTS).filter(of_stored & pc.field("time").is_valid()) for rows in happened]
-    unknown = [repr(part) for part in first if all(_rank(name, [part]) for name in names)]
-    warning = f"Playback has no recording {listed(unknown)} on this map. It has {listed([*map(repr, names)])}."
+
+def analyse_playback(
+    data: Dataset, sizes: Mapping[str, int], first: Sequence[str], rate: float, happened: Iterable[pa.Table] = ()
+) -> Result:
+    """`sizes` has each recording's rows of play, and `first` parts of the names of those that matter most."""
+    names = sorted(sizes, key=lambda name: (name not in first, _rank(name, first), name))
+    so_far = np.cumsum([sizes[name] for name in names])
+    is_stored = so_far <= max(_MOST_SAMPLES, so_far[0])
+    stored = names[: is_stored.sum()]
+
+    samples: Counter[str] = Counter()
+    tracks = []
+    for batch in over_play(data, partial(_thinned, rate, stored), [*_TRACKS, "segment", "teleport"]):
+        samples.update(batch.samples)
+        tracks.append(batch.stored)
+    recordings = {"recording": names, "samples": [samples[name] for name in names], "stored": is_stored}
     return Result(
-        tables={"playback_recordings": pa.table({"recording": names, "samples": sizes, "stored": is_stored})},
+        tables={"playback_recordings": pa.table(recordings)},
         bulk={
-            "playback_tracks": pa.concat_tables(tracks).sort_by("recording"),
-            "playback_events": pa.concat_tables([_EVENTS.empty_table(), *events]).sort_by(
-                [("recording", "ascending"), ("time", "ascending")]
-            ),
+            "playback_tracks": sorted_by(pa.concat_tables(tracks), "recording"),
+            "playback_events": _events(happened, stored),
         },
-        warnings=[warning] if unknown else [],
+        warnings=_warnings(first, names),
     )
 
 
 def events_to_play(regions: Result) -> Iterator[pa.Table]:
-    stored = regions.bulk
-    yield stored["judged_events"].filter((pc.field("reason") != LOGGED_TWICE) & (pc.field("event") != "score"))
-    if "scores" in stored:
-        yield stored["scores"].append_column("event", pa.repeat("score", len(stored["scores"])))
+    """Scores come from their own table, which knows the squads."""
+    is_played = (pc.field("reason") != LOGGED_TWICE) & (pc.field("event") != "score")
+    yield regions.bulk["judged_events"].filter(is_played)
+    if "scores" in regions.bulk:
+        scores = regions.bulk["scores"]
+        yield scores.append_column("event", pa.repeat("score", len(scores)))
 
 
 def _rank(name: str, first: Sequence[str]) -> int:
     """Which of `first` is part of this name; after them all if none is."""
-    return next((rank for rank, part in enumerate(first) if part.casefold() in name.casefold()), len(first))
+    ranks = (rank for rank, part in enumerate(first) if _is_part_of(part, name))
+    return next(ranks, len(first))
 
 
-def _picked(motion: Motion, rate: float) -> tuple[Flags, Flags]:
-    """The samples to keep, and those that were walked to. Both ends of every unbroken walk are kept."""
-    moved = motion.continues & ~motion.flag("teleport")
-    starts_a_tick = np.diff(np.floor(motion.time * rate), prepend=np.nan) != 0
-    ends_a_walk = ~np.append(moved[1:], False)
-    return (starts_a_tick | ~moved | ends_a_walk), moved
+def _is_part_of(part: str, name: str) -> bool:
+    return part.casefold() in name.casefold()
 
 
-def _thinned(rows: pa.Table, rate: float) -> pa.Table:
-    kept, moved = _picked(Motion(rows), rate)
-    known = rows.select([name for name in _TRACKS.names[:-1] if name in rows.column_names])
-    return _shaped(known.append_column("moved", pa.array(moved)).filter(kept), _TRACKS)
+def _thinned(rate: float, stored: Sequence[str], rows: pa.Table) -> _Thinned:
+    rows = resampled(rows, 1 / rate)
+    tracks = _shaped(rows, _TRACKS).append_column("moved", [Motion(rows).walked])
+    samples = {row["recording"]: row["count"] for row in counts_by(tracks, ["recording"]).to_pylist()}
+    return _Thinned(samples, tracks.filter(pc.field("recording").isin(stored)))
 
 
-def _shaped(rows: pa.Table, schema: pa.Schema) -> pa.Table:
+def _events(happened: Iterable[pa.Table], stored: Sequence[str]) -> pa.Table:
+    tables = [pa.schema(_EVENTS).empty_table(), *(_shaped(rows, _EVENTS) for rows in happened)]
+    is_playable = pc.field("recording").isin(stored) & pc.field("time").is_valid()
+    return sorted_by(pa.concat_tables(tables).filter(is_playable), "recording", "time")
+
+
+def _shaped(rows: pa.Table, types: Mapping[str, pa.DataType]) -> pa.Table:
     """These columns alone, empty where the recording lacks them."""
-    columns = [rows[name] if name in rows.column_names else pa.nulls(len(rows)) for name in schema.names]
-    return pa.table(columns, names=schema.names).cast(schema)
+    return pa.table({name: column_as(rows, name, kind) for name, kind in types.items()})
+
+
+def _warnings(first: Sequence[str], names: Sequence[str]) -> list[str]:
+    unknown = [repr(part) for part in first if not any(_is_part_of(part, name) for name in names)]
+    if not unknown:
+        return []
+    return [f"Playback has no recording {listed(unknown)} on this map. It has {listed(list(map(repr, names)))}."]

@@ -24,7 +24,7 @@ class Regions(Analysis):
         return analyse_regions(study, self.params.names)
 
 
-class _Resampling(Analysis):
+class _Refitting(Analysis):
     class Params(Analysis.Params):
         splits: int = Field(default=2, ge=0, description="How many times to split the play in two at random.")
         seed: Seed = 0
@@ -32,7 +32,7 @@ class _Resampling(Analysis):
     params: Params
 
 
-class RegionTrust(_Resampling):
+class RegionTrust(_Refitting):
     """Whether the regions recur in independent fits, their cores, and whether the level divides at their borders."""
 
     name = "region-trust"
@@ -49,7 +49,7 @@ class RegionTrust(_Resampling):
         return assess(study, self.params.splits, self.params.seed)
 
 
-class ChooseK(_Resampling):
+class ChooseK(_Refitting):
     """Weighs fits with different numbers of regions, and numbers their regions alike."""
 
     name = "choose-k"
@@ -66,7 +66,7 @@ class ChooseK(_Resampling):
         return choose_k(study, self.params.splits, self.params.seed)
 
 
-class Methods(_Resampling):
+class Methods(_Refitting):
     """Sets several factorizers side by side: their regions, error and run time."""
 
     name = "methods"

@@ -8,46 +8,56 @@ import pyarrow.compute as pc
 
 from playfield import InputError, Result, Study
 from playfield.words import listed
-from playfield_plugins.movement.level.places import named_after_places
+from playfield_plugins.movement.columns import xyz
+from playfield_plugins.movement.ground.places import known_places
 from playfield_plugins.movement.play.events import judge_events, ledger_of
 from playfield_plugins.movement.play.scores import score_tables
-from playfield_plugins.movement.regions.affinities import affinities
-from playfield_plugins.movement.regions.events import deaths_counted, used_events, with_regions
+from playfield_plugins.movement.play.survey import Survey
+from playfield_plugins.movement.regions.affinities import affinities, affinity_table
+from playfield_plugins.movement.regions.events import deaths_counted, per_minute, used_events, with_regions
 from playfield_plugins.movement.regions.findings import findings, warnings
+from playfield_plugins.movement.regions.landmarks import landmarks
 from playfield_plugins.movement.regions.layout import Layout
-from playfield_plugins.movement.regions.naming import landmarks, region_names, whereabouts
+from playfield_plugins.movement.regions.naming import named_after_places, region_names, whereabouts
 from playfield_plugins.movement.regions.stands import dominant_stands
+from playfield_plugins.movement.stretches import changes
 from playfield_plugins.numerics.engines import ENGINES
-from playfield_plugins.numerics.graphs import Labels, between_clusters, in_largest_piece, modularity
-from playfield_plugins.numerics.rows import second_axis, up_axis_in
+from playfield_plugins.numerics.graphs import Labels, between_clusters, modularity
+from playfield_plugins.numerics.rows import second_axis
 
 
 def analyse_regions(study: Study, names: Mapping[int, str]) -> Result:
     """Regions are numbered from 1, in order of the time spent in them; those of a stored run stay as they were."""
-    layout, earlier = Layout.of(study.features), study.earlier.get("regions")
+    layout = Layout.of(study.features)
     labels, clusters = layout.regions(study.fit)
+    earlier = study.earlier.get("regions")
     if earlier:
-        labels, clusters = np.asarray(earlier.arrays["labels"]), np.asarray(earlier.arrays["clusters"])
-        names = dict(enumerate(earlier.tables["regions"]["name"].to_pylist(), 1)) | dict(names)
-    if unknown := [number for number in names if not 1 <= number <= len(clusters)]:
-        raise InputError(f"There is no region {unknown[0]} to name. They are numbered 1 to {len(clusters)}.")
-    judged, lives = judge_events(study)
-    located, ledger = with_regions(judged, layout.positions, labels), ledger_of(judged)
+        labels = np.asarray(earlier.arrays["labels"])
+        clusters = np.asarray(earlier.arrays["clusters"])
+        earlier_names = earlier.tables["regions"]["name"].to_pylist()
+        names = dict(enumerate(earlier_names, 1)) | dict(names)
+    _check_numbers(names, len(clusters))
+
+    judged = judge_events(study, known_places(study))
+    ledger = ledger_of(judged.events)
+    located = with_regions(judged.events, layout.positions, labels)
     events = used_events(located)
-    regions, traffic = _regions(study, layout, labels, names, events), _traffic(layout, labels)
+    regions = _regions(study, layout, labels, names, events)
+    traffic = _traffic(layout, labels)
     metrics = {
         "regions": len(regions),
         "modularity": modularity(layout.counts, labels),
-        "connected_share": float(in_largest_piece(layout.counts, labels).mean()),
+        "connected_share": layout.connected_share(labels),
     }
+    affinity, probability = affinities(layout.counts, layout.seconds, labels)
     return Result(
         tables={
             "regions": regions,
             "waypoints": study.features.rows.add_column(4, "region", [labels + 1]),
             "traffic": traffic,
-            "affinities": _affinities(layout, labels),
+            "affinities": affinity_table(affinity, probability, regions["region"].to_numpy()),
         },
-        bulk={"region_events": events, "judged_events": located, **score_tables(judged, lives)},
+        bulk={"region_events": events, "judged_events": located, **score_tables(judged)},
         ledger=ledger,
         arrays={"labels": labels, "clusters": clusters},
         metrics=metrics,
@@ -55,70 +65,73 @@ def analyse_regions(study: Study, names: Mapping[int, str]) -> Result:
             *findings(regions.to_pylist(), traffic.to_pylist(), layout.counts.sum(), metrics),
             *dominant_stands(study.features, labels, regions.to_pylist()),
             *deaths_counted(ledger),
-            *_assumed_axes(study),
+            *_assumed_axes(Survey.of(study.state)),
         ],
         warnings=warnings(layout, metrics),
     )
 
 
-def _assumed_axes(study: Study) -> list[str]:
-    if not study.state.values["survey"]["engine_is_unknown"]:
+def _check_numbers(names: Mapping[int, str], regions: int) -> None:
+    for number in names:
+        if not 1 <= number <= regions:
+            raise InputError(f"There is no region {number} to name. They are numbered 1 to {regions}.")
+
+
+def _assumed_axes(survey: Survey) -> list[str]:
+    if not survey.engine_is_unknown:
         return []
-    up = up_axis_in(study.data)
-    assumed, other = ("Unity", "godot") if up == "y" else ("Source", "unreal")
+    assumed = "Unity" if survey.up == "y" else "Source"
+    mirrored = "godot" if survey.up == "y" else "unreal"
     return [
-        f"The log does not say which engine wrote it, so plans have x to the right and {second_axis(up)} upwards, as "
-        f"in {assumed}. If they are mirrored, name it: --set engine={other}, or any of {listed(sorted(ENGINES))}."
+        f"The log does not say which engine wrote it, so plans have x to the right and {second_axis(survey.up)} "
+        f"upwards, as in {assumed}. If they are mirrored, name it: --set engine={mirrored}, "
+        f"or any of {listed(sorted(ENGINES))}."
     ]
 
 
 def _regions(study: Study, layout: Layout, labels: Labels, names: Mapping[int, str], events: pa.Table) -> pa.Table:
-    items, places = landmarks(study.data, layout, labels), whereabouts(layout, labels)
-    called = named_after_places(study, layout.positions, labels, region_names(items, places))
+    items = landmarks(study.data, layout.positions, labels)
+    places = whereabouts(layout, labels)
+    called = named_after_places(study.features, labels, region_names(items, places))
     seconds = np.bincount(labels, layout.seconds)
+    count = len(seconds)
+
     visits = study.features.bulk["visits"]
     visited = labels[visits["waypoint"].to_numpy()]
-    entered = ~np.asarray(visits["moved"]) | (visited != np.roll(visited, 1))
-    stays = np.bincount(visited[entered], minlength=len(seconds))
-    centres = np.array([layout.centre(labels == region) for region in range(len(seconds))])
-    died = events["region"].filter(pc.equal(events["event"], "death")).to_numpy()
-    deaths, unknown = np.bincount(died - 1, minlength=len(seconds)), np.full(len(seconds), not len(events))
+    is_an_entry = ~np.asarray(visits["moved"]) | changes(visited)
+    died_in = events.filter(pc.field("event") == "death")["region"].to_numpy()
+    deaths = np.bincount(died_in - 1, minlength=count)
+    unknown = pa.nulls(count)  # without any events, no deaths are not 0 deaths
     return pa.table(
         {
-            "region": np.arange(len(seconds)) + 1,
+            "region": np.arange(count) + 1,
             "name": [names.get(number, name) for number, name in enumerate(called, 1)],
             "place": places,
             "landmarks": [", ".join(found) for found in items],
             "waypoints": np.bincount(labels),
             "seconds": seconds,
             "share": seconds / seconds.sum(),
-            "stays": stays,
-            "deaths": pa.array(deaths, mask=unknown),
-            "deaths_per_minute": pa.array(60 * deaths / seconds.clip(1e-9), mask=unknown | (seconds == 0)),
-            **dict(zip("xyz", centres.T, strict=True)),
+            "stays": np.bincount(visited[is_an_entry], minlength=count),
+            "deaths": deaths if len(events) else unknown.cast(pa.int64()),
+            "deaths_per_minute": per_minute(deaths, seconds) if len(events) else unknown.cast(pa.float64()),
+            **xyz(np.array([layout.centre(labels == region) for region in range(count)])),
         }
     )
 
 
 def _traffic(layout: Layout, labels: Labels) -> pa.Table:
     """The moves between regions that were really observed, busiest first."""
-    counts, teleports = between_clusters(layout.counts, labels), between_clusters(layout.teleports, labels)
+    counts = between_clusters(layout.counts, labels)
+    teleports = between_clusters(layout.teleports, labels)
     np.fill_diagonal(counts, 0)
     source, target = np.nonzero(counts)
+    moves = counts[source, target]
     traffic = {
         "source": source + 1,
         "target": target + 1,
-        "count": counts[source, target].astype(np.int64),
+        "count": moves.astype(np.int64),
         "teleports": teleports[source, target].astype(np.int64),
-        "per_minute": counts[source, target] / layout.seconds.sum() * 60,
-        "share_of_exits": counts[source, target] / counts.sum(axis=1)[source],
+        "per_minute": moves / layout.minutes,
+        "share_of_exits": moves / counts.sum(axis=1)[source],
     }
     return pa.table(traffic).sort_by([("count", "descending")])
-
-
-def _affinities(layout: Layout, labels: Labels) -> pa.Table:
-    affinity, probability = affinities(layout.counts, layout.seconds, labels)
-    source, target = np.indices(affinity.shape).reshape(2, -1) + 1
-    return pa.table(
-        {"source": source, "target": target, "affinity": affinity.ravel(), "probability": probability.ravel()}
-    )

@@ -1,75 +1,55 @@
-"""What to call a region: after the best item that is picked up there, or else after where it lies."""
+"""What to call a region: after its named places, or the best item that spawns there, or else after where it lies."""
 
+import math
 from collections import Counter
+from collections.abc import Sequence
 
 import numpy as np
-import pyarrow.compute as pc
 
-from playfield import Dataset
+from playfield import Features
+from playfield.words import listed
 from playfield_plugins.movement.regions.layout import Layout
-from playfield_plugins.numerics.centres import nearest
 from playfield_plugins.numerics.graphs import Labels
-from playfield_plugins.numerics.rows import positions_in
 
-# Items that players name places after, the most telling first.
-_LANDMARKS = {
-    "flag_red": "red flag",
-    "flag_blue": "blue flag",
-    "armor_red": "red armour",
-    "health_mega": "mega health",
-    "quad_damage": "quad damage",
-    "battle_suit": "battle suit",
-    "weapon_railgun": "railgun",
-    "weapon_bfg": "BFG",
-    "armor_yellow": "yellow armour",
-    "weapon_rocket_launcher": "rocket launcher",
-    "weapon_lightning_gun": "lightning gun",
-    "weapon_grenade_launcher": "grenade launcher",
-    "weapon_plasma_gun": "plasma gun",
-    "weapon_shotgun": "shotgun",
-    "armor_green": "green armour",
-}
 _COMPASS = ("east", "north-east", "north", "north-west", "west", "south-west", "south", "south-east")
+_WITHOUT_OUTLIERS = (0.02, 0.98)  # quantiles of the waypoints
+_LEAST_WIDTH = 1e-12
+_FLAT = 0.15  # of half its width; a lower level has no upper and lower
+_MIDDLE_HEIGHTS = 0.15  # of the level's height, either way from its middle
+_CENTRE = 0.25  # of half its width
 
-
-def landmarks(data: Dataset, layout: Layout, regions: Labels) -> list[list[str]]:
-    """For each region, the major items that spawn in it.
-
-    Dead players drop items anywhere, so an item counts only where it is picked up again and again.
-    """
-    pickups: Counter[tuple[str, int]] = Counter()
-    if events := data.table("events", ["item", "x", "y", "z"]):
-        placed = events.filter(pc.field("item").isin(list(_LANDMARKS)) & pc.field("x").is_valid())
-        waypoints = nearest(positions_in(placed), layout.positions)
-        pickups.update(zip(placed["item"].to_pylist(), waypoints.tolist(), strict=True))
-    found: list[list[str]] = [[] for _ in range(regions.max() + 1)]
-    close = 0.05 * np.linalg.norm(np.ptp(layout.positions, axis=0))
-    for item, name in _LANDMARKS.items():
-        counts = np.array([pickups[item, waypoint] for waypoint in range(len(regions))])
-        least = max(2 if counts.sum() <= 6 else 3, 0.15 * counts.sum())
-        while counts.any():
-            spot = np.linalg.norm(layout.positions - layout.positions[counts.argmax()], axis=1) <= close
-            region = np.bincount(regions[spot], counts[spot]).argmax()
-            if counts[spot].sum() >= least and name not in found[region]:
-                found[region].append(name)
-            counts[spot] = 0
-    return found
+_LEAST_NAMING_SHARE = 0.2  # of a region's time, that must be in named places
+_SECOND_NAME = 0.4  # of the time of the first
+_LONGEST_NAME = 40
 
 
 def whereabouts(layout: Layout, regions: Labels) -> list[str]:
     """Such as `upper north-east`. North is at the top of the plan."""
-    low, high = np.quantile(layout.positions, [0.02, 0.98], axis=0)
-    reach = max(*(high - low)[:2], 1e-12) / 2
-    has_floors = high[2] - low[2] > 0.15 * reach
+    low, high = np.quantile(layout.positions, _WITHOUT_OUTLIERS, axis=0)
+    across, along, height = high - low
+    reach = max(across, along, _LEAST_WIDTH) / 2
+    has_storeys = height > _FLAT * reach
     places = []
     for region in range(regions.max() + 1):
         east, north, up = layout.centre(regions == region) - (low + high) / 2
-        north = -north if layout.y_runs_down else north
-        direction = _COMPASS[round(np.arctan2(north, east) / np.pi * 4) % 8]
-        height = up / (high[2] - low[2]) if has_floors else 0
-        storey = "upper " if height > 0.15 else "lower " if height < -0.15 else ""
-        places.append(storey + (direction if np.hypot(east, north) > 0.25 * reach else "centre"))
+        if layout.y_runs_down:
+            north = -north
+        storey = _storey(up / height) if has_storeys else ""
+        places.append(storey + _direction(east, north, reach))
     return places
+
+
+def _storey(above_the_middle: float) -> str:
+    if abs(above_the_middle) <= _MIDDLE_HEIGHTS:
+        return ""
+    return "upper " if above_the_middle > 0 else "lower "
+
+
+def _direction(east: float, north: float, reach: float) -> str:
+    if np.hypot(east, north) <= _CENTRE * reach:
+        return "centre"
+    turns = math.atan2(north, east) / math.tau
+    return _COMPASS[round(turns * len(_COMPASS)) % len(_COMPASS)]
 
 
 def region_names(items: list[list[str]], places: list[str]) -> list[str]:
@@ -78,15 +58,53 @@ def region_names(items: list[list[str]], places: list[str]) -> list[str]:
     names = []
     for found, place in zip(items, places, strict=True):
         own = [item for item in found if holders[item] == 1]
-        shared = [f"{place.split()[-1]} {item}" for item in found]
+        direction = place.split()[-1]
+        shared = [f"{direction} {item}" for item in found]
         names.append([*own, *shared, place][0])
-    names = [name if names.count(name) == 1 else place for name, place in zip(names, places, strict=True)]
-    return [
-        _lettered(name, names[:index].count(name)) if names.count(name) > 1 else name
-        for index, name in enumerate(names)
-    ]
+    return _lettered([name if names.count(name) == 1 else place for name, place in zip(names, places, strict=True)])
 
 
-def _lettered(name: str, copy: int) -> str:
-    """Letters, since a number would be taken for the region's own."""
-    return f"{name} {chr(ord('A') + copy % 26) * (copy // 26 + 1)}"
+def _lettered(names: list[str]) -> list[str]:
+    """Those that repeat get letters, since a number would be taken for the region's own."""
+    copies: Counter[str] = Counter()
+    distinct = []
+    for name in names:
+        distinct.append(f"{name} {letters(copies[name]).upper()}" if names.count(name) > 1 else name)
+        copies[name] += 1
+    return distinct
+
+
+def letters(number: int) -> str:
+    """From 0: a to z, then aa to zz."""
+    laps, letter = divmod(number, 26)
+    return chr(ord("a") + letter) * (laps + 1)
+
+
+def named_after_places(features: Features, regions: Labels, otherwise: Sequence[str]) -> list[str]:
+    """Each region's main places, such as `Bridge and Courtyard`. Where two would be alike, `otherwise` is added."""
+    if "waypoint_places" not in features.bulk:
+        return list(otherwise)
+    seconds: list[Counter[str | None]] = [Counter() for _ in otherwise]
+    for row in features.bulk["waypoint_places"].to_pylist():
+        region = regions[row["waypoint"]]
+        seconds[region][row["place"]] += row["seconds"]
+    by_places = [_main_places(own) for own in seconds]
+
+    names = []
+    for name, other in zip(by_places, otherwise, strict=True):
+        if not name:
+            names.append(other)
+        else:
+            names.append(name if by_places.count(name) == 1 else f"{name} ({other})")
+    return names
+
+
+def _main_places(seconds: Counter[str | None]) -> str:
+    named = {place: time for place, time in seconds.items() if place and time}
+    if not named or sum(named.values()) < _LEAST_NAMING_SHARE * seconds.total():
+        return ""
+    first, *others = sorted(named, key=lambda place: (-named[place], place))
+    if not others or named[others[0]] < _SECOND_NAME * named[first]:
+        return first
+    both = listed([first, others[0]])
+    return both if len(both) <= _LONGEST_NAME else first

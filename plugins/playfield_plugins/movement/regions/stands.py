@@ -6,6 +6,7 @@ import pyarrow.compute as pc
 
 from playfield import Features
 from playfield.words import minutes
+from playfield_plugins.movement.regions.layout import title_of
 from playfield_plugins.numerics.graphs import Labels
 from playfield_plugins.numerics.rows import Row
 
@@ -14,16 +15,17 @@ _MOST_TOLD = 2
 
 
 def dominant_stands(features: Features, labels: Labels, regions: Sequence[Row]) -> list[str]:
-    players, sentences = features.tables["players"], []
+    players = features.tables["players"]
+    sentences = []
     for stand in features.tables["stands"].to_pylist():
         region = regions[labels[stand["waypoint"]]]
-        own_seconds = pc.sum(players.filter(pc.field("player") == stand["player"])["seconds"]).as_py()
+        own = players.filter(pc.field("player") == stand["player"])
         of_region = min(stand["seconds"] / (region["seconds"] or 1), 1)
-        of_player = stand["seconds"] / own_seconds
+        of_player = stand["seconds"] / pc.sum(own["seconds"]).as_py()
         if max(of_region, of_player) >= _DOMINANT_SHARE:
             sentences.append(
-                f"{stand['player']} stood still for {minutes(stand['seconds'])} in {region['name']} "
-                f"({region['region']}). That one stand is {of_region:.0%} of the region's time and {of_player:.0%} of "
+                f"{stand['player']} stood still for {minutes(stand['seconds'])} in {title_of(region)}. "
+                f"That one stand is {of_region:.0%} of the region's time and {of_player:.0%} of "
                 "the player's; --set idle_seconds=60 leaves such stands out."
             )
         if len(sentences) == _MOST_TOLD:

@@ -8,7 +8,8 @@ from scipy.spatial import cKDTree
 
 from playfield import Finding, InputError, Result, Study
 from playfield.words import counted, listed
-from playfield_plugins.movement.play.grouped import Play
+from playfield_plugins.movement.play.reading import in_sets, read_play
+from playfield_plugins.movement.regions.areas import waypoints_of
 from playfield_plugins.movement.regions.layout import Layout
 from playfield_plugins.movement.styles import StyleParams, sentences
 from playfield_plugins.movement.styles.own_fits import own_fit
@@ -23,16 +24,16 @@ _SPOT_SECONDS = 0.7  # a spot's radius, at running speed
 
 
 def compare_styles(study: Study, params: StyleParams) -> Result:
-    play, survey = Play.of(study, params.by, params.second_set), study.state.values["survey"]
-    everyone = subjects(play, params.aliases, [survey.get(kind, {}) for kind in ("time_outs", "warmups")])
+    play, survey = in_sets(read_play(study, params.by).lasting(), params.second_set), study.state.values["survey"]
+    everyone = subjects(play, waypoint := waypoints_of(play, study), params.aliases)
     chosen = [subject for subject in everyone if subject.minutes >= _LEAST_MINUTES][:_MOST_SUBJECTS]
     if not everyone:
-        raise InputError(f"The recordings name no {play.by}, so there is nothing to compare.")
+        raise InputError(f"The recordings name no {play.grouped_by}, so there is nothing to compare.")
     if not chosen:
-        raise InputError(f"No {play.by} has half a minute of play, so there is nothing to compare.")
+        raise InputError(f"No {play.grouped_by} has half a minute of play, so there is nothing to compare.")
     regions, layout = study.analyses["regions"], Layout.of(study.features)
     names = [f"{row['name']} ({row['region']})" for row in regions.tables["regions"].to_pylist()]
-    profiles = profiles_on(np.asarray(regions.arrays["labels"])[play.waypoint], len(names), play, chosen)
+    profiles = profiles_on(np.asarray(regions.arrays["labels"])[waypoint], len(names), play, chosen)
     rows = [_summary(study, layout, subject, profiles[subject.name], params.seed) for subject in chosen]
     pairs = compare_pairs(play, chosen, survey["speed"])
     claims = [_claim(pair, profiles, names) for pair in pairs]
@@ -53,21 +54,21 @@ def compare_styles(study: Study, params: StyleParams) -> Result:
     graphs = {name: pa.concat_tables([fit[name] for fit in own_fits]) for name in own_fits[0]}
     apart = [_distance_row(pair, claim, profiles, params.seed) for pair, claim in zip(pairs, claims, strict=True)]
     tables = {"styles": rows, "style_shares": shares, "style_distances": apart}
-    warnings = [] if pairs else [f"Only one {play.by} has enough play, so nothing is compared."]
+    warnings = [] if pairs else [f"Only one {play.grouped_by} has enough play, so nothing is compared."]
     if left_out := [subject.name for subject in everyone[len(chosen) :]]:
         warnings.append(f"Not compared, for having the least play: {listed(left_out)}.")
     return Result(
         tables={name: pa.Table.from_pylist(found) for name, found in tables.items() if found}
         | {"style_affinities": graphs.pop("style_affinities")},
         bulk=graphs,
-        values={"compared": play.by, "prominence": 1},
-        findings=[*_headline(pairs, claims, chosen, play.by), *whole_first[:6]],
+        values={"compared": play.grouped_by, "prominence": 1},
+        findings=[*_headline(pairs, claims, chosen, play.grouped_by), *whole_first[:6]],
         warnings=warnings,
     )
 
 
 def _summary(study: Study, layout: Layout, subject: Subject, profile: Profile, seed: int) -> Row:
-    presence = np.bincount(subject.waypoint, minlength=len(layout.seconds)) / len(subject.waypoint)
+    presence = np.bincount(subject.waypoint, subject.seconds, len(layout.seconds)) / subject.seconds.sum()
     radius = _SPOT_SECONDS * study.state.values["survey"]["speed"]
     radius = np.clip(radius, *np.linalg.norm(np.ptp(layout.positions, axis=0)) * np.array([0.03, 0.08]))
     spots = cKDTree(layout.positions).query_ball_point(layout.positions[np.argsort(-presence)[:20]], radius)

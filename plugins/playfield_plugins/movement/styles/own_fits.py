@@ -8,7 +8,7 @@ import pyarrow as pa
 from playfield import Study
 from playfield_plugins.movement.regions.affinities import affinities, reach
 from playfield_plugins.movement.regions.layout import Layout
-from playfield_plugins.movement.regions.resampling import renamed_like
+from playfield_plugins.movement.regions.partitions import renamed_like
 from playfield_plugins.movement.styles.subjects import Subject
 from playfield_plugins.movement.waypoints.similarities import Similarities
 from playfield_plugins.numerics.rows import labelled
@@ -16,7 +16,8 @@ from playfield_plugins.numerics.rows import labelled
 
 def own_fit(study: Study, layout: Layout, subject: Subject) -> dict[str, pa.Table]:
     """The player's own graph and clusters. Raw affinities are in moves a minute, so that players can be compared."""
-    visited, ticks = np.unique(subject.waypoint, return_counts=True)
+    visited = np.unique(subject.waypoint)
+    ticks = np.bincount(subject.waypoint, subject.seconds)[visited]
     counts = subject.moves(len(layout.seconds))[visited][:, visited]
     labels = np.zeros(len(visited), int)
     if counts.nnz:

@@ -6,7 +6,7 @@ from itertools import combinations
 
 from scipy.stats import false_discovery_control
 
-from playfield_plugins.movement.play.grouped import Play
+from playfield_plugins.movement.play.play import Play
 from playfield_plugins.movement.styles.profiles import profiles_on
 from playfield_plugins.movement.styles.subjects import Subject
 from playfield_plugins.movement.styles.verdicts import Verdict, verdict

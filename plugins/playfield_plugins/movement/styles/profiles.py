@@ -5,14 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from playfield_plugins.movement.play.grouped import TICK, Play
+from playfield_plugins.movement.play.play import Play
+from playfield_plugins.movement.stretches import stretches_of as runs
 from playfield_plugins.movement.styles.subjects import Subject
-from playfield_plugins.movement.waypoints.motion import runs
 from playfield_plugins.numerics.arrays import Floats, Indexes, random_stream
 
 _STRETCH_SECONDS, _STRETCHES = 30, 10
-_LEAST_STAY = 1.0  # seconds; a shorter one only brushes a border
+_LEAST_STAY = 0.999  # seconds; a shorter one only brushes a border
 _LEAST_EXITS = 8
+TICK = 0.25
 _DRAWS, _MOST_BLOCKS = 199, 400
 
 
@@ -21,9 +22,10 @@ def _stretches(play: Play) -> Indexes:
 
     A stretch is a tenth of how long a player usually stays in the recording, and at least half a minute.
     """
-    recording, (first, last) = play.recording, play.spans(play.stint)
+    stint = np.unique(play.session * play.group.kinds + play.group.codes, return_inverse=True)[1]
+    recording, (first, last) = play.recording.codes, play.spans(stint)
     of_stint = np.zeros(len(first), int)
-    of_stint[play.stint] = recording
+    of_stint[stint] = recording
     stays = np.bincount(of_stint, (last - first) ** 2) / np.bincount(of_stint, last - first).clip(TICK)
     since = play.time - play.spans(recording)[0][recording]
     slot = (since // np.maximum((stays + TICK) / _STRETCHES, _STRETCH_SECONDS)[recording]).astype(int)
@@ -43,16 +45,19 @@ class Profile:
     @classmethod
     def of(cls, subject: Subject, part: Indexes, k: int, stretch: Indexes, recording: Indexes) -> "Profile":
         """`part`, `stretch` and `recording` are those of each row of the play."""
-        part = part[subject.rows]
-        own, firsts, block = np.unique(stretch[subject.rows], return_index=True, return_inverse=True)
+        part = part[subject.samples]
+        own, firsts, block = np.unique(stretch[subject.samples], return_index=True, return_inverse=True)
         stay = runs(part, subject.continues)
-        settled, walk = np.flatnonzero(np.bincount(stay)[stay] * TICK >= _LEAST_STAY), np.cumsum(~subject.continues)
+        settled, walk = (
+            np.flatnonzero(np.bincount(stay, subject.seconds)[stay] >= _LEAST_STAY),
+            np.cumsum(~subject.continues),
+        )
         before, after = settled[:-1], settled[1:]
         moves = (part[before] != part[after]) & (walk[before] == walk[after])
         blocks = np.zeros((len(own), k + k * k))
-        np.add.at(blocks, (block, part), 1)
+        np.add.at(blocks, (block, part), subject.seconds)
         np.add.at(blocks, (block[after[moves]], k + k * part[before[moves]] + part[after[moves]]), 1)
-        return cls(k, blocks, own, recording[subject.rows[firsts]], subject.opponents)
+        return cls(k, blocks, own, recording[subject.samples[firsts]], subject.opponents)
 
     @property
     def shares(self) -> Floats:
@@ -81,7 +86,7 @@ class Profile:
 def profiles_on(part: Indexes, k: int, play: Play, subjects: Sequence[Subject]) -> dict[str, Profile]:
     """`part` says which of k parts of the level each row of the play is in."""
     stretch = _stretches(play)
-    return {subject.name: Profile.of(subject, part, k, stretch, play.recording) for subject in subjects}
+    return {subject.name: Profile.of(subject, part, k, stretch, play.recording.codes) for subject in subjects}
 
 
 def distance(first: Floats, second: Floats, k: int) -> Floats:

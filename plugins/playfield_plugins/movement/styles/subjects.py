@@ -1,29 +1,40 @@
 """Who is compared."""
 
 import re
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
 from playfield import InputError
 from playfield.words import listed
-from playfield_plugins.movement.play.grouped import TICK, Play
-from playfield_plugins.movement.waypoints.stoppages import Stoppages, seconds_stopped
-from playfield_plugins.numerics.arrays import Flags, Indexes
-from playfield_plugins.numerics.graphs import Graph, graph_of
+from playfield_plugins.movement.play.labels import Labels
+from playfield_plugins.movement.play.play import NO_GROUP, Play
+from playfield_plugins.movement.stretches import changes, grouped, numbered
+from playfield_plugins.movement.waypoints.ticks import moves_between
+from playfield_plugins.numerics.arrays import Flags, Floats, Indexes
+from playfield_plugins.numerics.graphs import Graph
 
 # The same names that `playfield.engine.pseudonyms` leaves as they are.
 _DEFAULT_NAME = re.compile(r"((unnamed ?)?player ?\d{0,3}|client \d+|unknown|\d{1,3})( \(\d+\))?", re.IGNORECASE)
 _NAMED_BY_VALUE = ("team", "recording", "set")
+# Any other grouping, such as by round, has the followed and the glimpsed in every group alike.
+_MAY_BE_PARTIAL = ("player", "team")
+# Either of these shares of the time makes a subject seen throughout.
+_FOLLOWED_SHARE = 0.9
+_IN_SIGHT_SHARE = 0.8
+_MOST_CHOICES_LISTED = 40
+
+People = Mapping[str, Mapping[str, str]]
+"""By recording and player, who that is."""
 
 
 @dataclass(frozen=True)
 class Subject:
     name: str
-    rows: Indexes
-    """The row of the play at each of their ticks."""
+    samples: Indexes
+    """Among those of the play."""
+    seconds: Floats
     waypoint: Indexes
     continues: Flags
     opponents: Mapping[int, frozenset[str]]
@@ -37,71 +48,82 @@ class Subject:
 
     @property
     def minutes(self) -> float:
-        return len(self.waypoint) * TICK / 60
+        return float(self.seconds.sum() / 60)
 
     def moves(self, waypoints: int) -> Graph:
-        arrivals = np.flatnonzero(self.continues & (self.waypoint != np.roll(self.waypoint, 1)))
-        return graph_of(self.waypoint[arrivals - 1], self.waypoint[arrivals], 1, waypoints)
+        return moves_between(self.waypoint, self.continues, waypoints)
 
 
-def subjects(play: Play, aliases: Mapping[str, str], stoppages: Sequence[Stoppages] = ()) -> list[Subject]:
-    """Those with the most play first."""
-    people = _people(play, aliases) if play.by == "player" else {}
-    names = [people[stint.recording, stint.player] for stint in play.stints] if people else _groups(play)
-    rosters = defaultdict[str, set[str]](set)
-    for (recording, _), person in people.items():
-        rosters[recording].add(person)
-    known = {name: number for number, name in enumerate(sorted({name for name in names if name}))}
-    owner = np.array([known.get(name or "", len(known)) for name in names], int)[play.stint]
-    rows = np.split(np.argsort(owner, kind="stable"), np.cumsum(np.bincount(owner, minlength=len(known))))
-    length_of = _lengths(play, stoppages)
-    found = [_subject(name, play, rows[number], length_of, rosters) for name, number in known.items()]
+def subjects(play: Play, waypoint: Indexes, aliases: Mapping[str, str]) -> list[Subject]:
+    """Those with the most play first. `waypoint` has each sample's."""
+    people = _people(play, aliases) if play.grouped_by == "player" else {}
+    owner = _owners(play, people)
+    lengths = _lengths(play)
+    found = []
+    for samples in grouped(np.arange(len(play)), owner.codes):
+        name = owner[samples[0]]
+        if name == NO_GROUP:
+            continue
+        recordings = np.unique(play.recording.codes[samples]).tolist()
+        is_next = np.diff(samples, prepend=-1) == 1
+        subject = Subject(
+            name=name,
+            samples=samples,
+            seconds=play.seconds[samples],
+            waypoint=waypoint[samples],
+            continues=is_next & ~play.starts[samples],
+            opponents={number: _others(people, play.recording.names[number], name) for number in recordings},
+            partial=_is_partial(play, samples, lengths),
+        )
+        found.append(subject)
     return sorted(found, key=lambda subject: -subject.minutes)
 
 
-def _groups(play: Play) -> list[str | None]:
-    """Such as `red`, or `round 3`."""
-    prefix = "" if play.by in _NAMED_BY_VALUE else f"{play.by} "
-    return [stint.group and prefix + stint.group for stint in play.stints]
+def _owners(play: Play, people: People) -> Labels:
+    """Each sample's subject: a person, or a group such as `red` or `round 3`."""
+    if people:
+        starts = changes(play.session)
+        names = [people[play.recording[first]][play.player[first]] for first in np.flatnonzero(starts)]
+        return Labels.named(numbered(starts), names)
+    prefix = "" if play.grouped_by in _NAMED_BY_VALUE else f"{play.grouped_by} "
+    return Labels.named(play.group.codes, [group and prefix + group for group in play.group.names])
 
 
-def _people(play: Play, aliases: Mapping[str, str]) -> dict[tuple[str, str], str]:
-    """Who each player of each recording is."""
-    several = len({stint.recording for stint in play.stints}) > 1
-    # Anyone may go by a default name, so it stands for one person only within one recording.
-    names = {
-        (recording, player): f"{player} in {recording}" if several and _DEFAULT_NAME.fullmatch(player) else player
-        for recording, player in play.present
-    }
-    known = {*names.values(), *(player for _, player in names)}
-    if missing := [name for name in aliases if name not in known]:
-        choices = listed([repr(name) for name in sorted(set(names.values()))], 40)
-        raise InputError(f"There is no player {missing[0]!r}. Choose from: {choices}.")
-    return {key: aliases.get(name, aliases.get(key[1], name)) for key, name in names.items()}
+def _people(play: Play, aliases: Mapping[str, str]) -> People:
+    people: dict[str, dict[str, str]] = {}
+    names = set()
+    for recording, players in play.rosters.items():
+        people[recording] = {}
+        for player in players:
+            # Anyone may go by a default name, so it stands for one person only within one recording.
+            is_local = play.recording.kinds > 1 and _DEFAULT_NAME.fullmatch(player)
+            name = f"{player} in {recording}" if is_local else player
+            names.add(name)
+            people[recording][player] = aliases.get(name, aliases.get(player, name))
+
+    known = names.union(*play.rosters.values())
+    for name in aliases:
+        if name not in known:
+            choices = listed([repr(other) for other in sorted(names)], _MOST_CHOICES_LISTED)
+            raise InputError(f"There is no player {name!r}. Choose from: {choices}.")
+    return people
 
 
-def _lengths(play: Play, stoppages: Sequence[Stoppages]) -> dict[str, float]:
+def _others(people: People, recording: str, name: str) -> frozenset[str]:
+    return frozenset(people.get(recording, {}).values()) - {name}
+
+
+def _lengths(play: Play) -> Floats:
     """The seconds for which each recording's match was under way."""
-    recordings = sorted({stint.recording for stint in play.stints})
-    starts, ends = play.spans(play.recording)
-    return {
-        recording: end - start - sum(seconds_stopped(kind, recording, start, end) for kind in stoppages)
-        for recording, start, end in zip(recordings, starts, ends, strict=True)
-    }
+    starts, ends = play.spans(play.recording.codes)
+    return np.array(list(map(play.seconds_under_way, play.recording.names, starts, ends)))
 
 
-def _subject(
-    name: str, play: Play, own: Indexes, length_of: Mapping[str, float], rosters: Mapping[str, set[str]]
-) -> Subject:
-    rows = np.repeat(own, play.ticks[own])
-    continues = play.continues[rows] | (np.diff(rows, prepend=-1) == 0)
-    stints, firsts = np.unique(play.stint[own], return_index=True)
-    people = {play.stints[stint][:2] for stint in stints}
-    opponents = {
-        int(number): frozenset(rosters[play.stints[stint].recording] - {name})
-        for stint, number in zip(stints, play.recording[own[firsts]], strict=True)
-    }
-    in_sight = len(rows) * TICK >= 0.8 * sum(length_of[recording] for recording, _ in people)
-    # Any other grouping, such as by round, has the followed and the glimpsed in every group alike.
-    partial = play.by in ("player", "team") and play.followed[rows].mean() < 0.9 and not in_sight
-    return Subject(name, rows, play.waypoint[rows], continues, opponents, bool(partial))
+def _is_partial(play: Play, samples: Indexes, lengths: Floats) -> bool:
+    if play.grouped_by not in _MAY_BE_PARTIAL:
+        return False
+    seconds = play.seconds[samples]
+    followed_share = np.average(play.followed[samples], weights=seconds)
+    session_starts = samples[changes(play.session[samples])]
+    could_be_seen = lengths[play.recording.codes[session_starts]].sum()
+    return bool(followed_share < _FOLLOWED_SHARE and seconds.sum() < _IN_SIGHT_SHARE * could_be_seen)

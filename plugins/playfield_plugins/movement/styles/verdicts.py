@@ -20,7 +20,7 @@ _DRIFT = 0.05
 """The squared distance by which one player's match strays from their habit, beyond what its stretches show."""
 _LEAST_FREEDOM = 1.5
 _WEIGHT_OF_MOVES = 0.7
-_FEWEST_MOVES = 0.02  # a tick; or the few moves of players who stand still would outweigh all else
+_FEWEST_MOVES = 0.08  # a second; or the few moves of players who stand still would outweigh all else
 
 
 @dataclass(frozen=True)

@@ -3,8 +3,10 @@
 from collections import Counter, defaultdict
 
 from playfield import Result
-from playfield_plugins.movement.tactics.play import NO_TEAM, REAL, TEXT, WHOLE, Play, table_of, team_name
+from playfield_plugins.movement.columns import REAL, TEXT, WHOLE
+from playfield_plugins.movement.play.play import NO_TEAM, Play, team_name
 from playfield_plugins.movement.tactics.strongholds import strongholds
+from playfield_plugins.movement.tactics.tmp import table_of
 from playfield_plugins.numerics.rows import Row
 
 _IN_SIGHT_SECONDS = 0.5

@@ -8,8 +8,10 @@ from scipy.special import betainc
 
 from playfield import Finding, Result
 from playfield.words import listed
-from playfield_plugins.movement.tactics.play import FLAG, REAL, TEXT, WHOLE, Play, table_of
-from playfield_plugins.movement.waypoints.stoppages import seconds_stopped
+from playfield_plugins.movement.columns import FLAG, REAL, TEXT, WHOLE
+from playfield_plugins.movement.play.play import Play
+from playfield_plugins.movement.play.stoppages import seconds_stopped
+from playfield_plugins.movement.tactics.tmp import table_of
 from playfield_plugins.numerics.arrays import Flags, Floats
 from playfield_plugins.numerics.rows import Row
 
@@ -79,7 +81,7 @@ def _always_in_sight(play: Play) -> dict[str, dict[str, bool]]:
             for start, end in zip(lost, [*time[starts], play.time[samples].max()], strict=True):
                 away = end - start - sum(seconds_stopped(spans, recording, start, end) for spans in play.stoppages)
                 has_died = any(-_UNSEEN_SECONDS <= death - start <= _DYING_SECONDS for death in died)
-                if not (has_died and (away <= _DEAD_SECONDS or play.round_stage)):
+                if not (has_died and (away <= _DEAD_SECONDS or play.stage_seconds)):
                     unseen += away
             complete[recording][player] = bool(unseen <= _UNSEEN_SECONDS)
     return complete

@@ -7,8 +7,10 @@ from itertools import zip_longest
 import numpy as np
 
 from playfield import Result
-from playfield_plugins.movement.tactics.play import NO_TEAM, REAL, TEXT, WHOLE, Play, table_of, team_name
+from playfield_plugins.movement.columns import REAL, TEXT, WHOLE
+from playfield_plugins.movement.play.play import NO_TEAM, Play, team_name
 from playfield_plugins.movement.tactics.scores import Standings, standings
+from playfield_plugins.movement.tactics.tmp import table_of
 from playfield_plugins.numerics.rows import Row
 
 _MOST_EACH, _MOST_CAPTURES = 20, 14  # for one recording

@@ -6,9 +6,12 @@ import numpy as np
 
 from playfield import Result
 from playfield.words import listed
-from playfield_plugins.movement.tactics.play import NO_TEAM, REAL, TEXT, Labels, Play, table_of, team_name
+from playfield_plugins.movement.columns import REAL, TEXT
+from playfield_plugins.movement.play.labels import Labels
+from playfield_plugins.movement.play.play import NO_TEAM, Play, team_name
 from playfield_plugins.movement.tactics.scores import Standings, standings
 from playfield_plugins.movement.tactics.shifts import Contrast, shifts
+from playfield_plugins.movement.tactics.tmp import table_of
 from playfield_plugins.numerics.arrays import Flags
 from playfield_plugins.numerics.rows import Row
 
@@ -18,7 +21,7 @@ _AFTER_DEATH_SECONDS = 10
 def phases(play: Play) -> Result:
     scored, has_deaths = standings(play), bool(play.events_of("death"))
     found = {"whole match": np.ones(len(play.time), bool), **_thirds(play), **_by_score(play, scored)}
-    if has_deaths and not play.round_stage:
+    if has_deaths and not play.stage_seconds:
         found["after a death"] = _after_a_death(play)
     teams = Labels([team_name(name) for name in play.team.names], play.team.codes)
     in_a_team = (np.array(play.team.names) != NO_TEAM)[play.team.codes]
@@ -33,7 +36,7 @@ def phases(play: Play) -> Result:
         notes.append(f"Being ahead or behind, and changes of lead, are left out{where}: {why}.")
     table = table_of(rows, player=TEXT, kind=TEXT, phase=TEXT, region=TEXT, share=REAL, seconds=REAL)
     # In round games players change sides, which would pass for a change of phase.
-    subjects = [(teams, in_a_team), (play.player, ~in_a_team | (not play.round_stage))]
+    subjects = [(teams, in_a_team), (play.player, ~in_a_team | (not play.stage_seconds))]
     return Result(tables={"phases": table}, findings=[*shifts(play, subjects, _contrasts(found)), *notes])
 
 
@@ -81,9 +84,9 @@ def _after_a_death(play: Play) -> Flags:
 
 
 def _by_round(play: Play) -> Iterator[tuple[str, Flags]]:
-    if not (stage := play.round_stage):
+    if not (stage := play.stage_seconds):
         return
-    stages = (play.round_time[1] // stage).clip(max=3)
+    stages = (play.into_round // stage).clip(max=3)
     names = [*(f"{n * stage}-{(n + 1) * stage} s" for n in range(3)), f"from {3 * stage} s"]
     for code, team in enumerate(play.team.names):
         for number, name in enumerate(names):

@@ -7,9 +7,11 @@ import numpy as np
 
 from playfield import Finding, Result
 from playfield.words import counted
+from playfield_plugins.movement.columns import FLAG, REAL, TEXT, WHOLE
+from playfield_plugins.movement.play.play import NO_TEAM, Play, team_name
 from playfield_plugins.movement.tactics.doors import Doors, Moves
-from playfield_plugins.movement.tactics.play import FLAG, NO_TEAM, REAL, TEXT, WHOLE, Play, table_of, team_name
 from playfield_plugins.movement.tactics.repeats import Repeat, occurrences, repeats
+from playfield_plugins.movement.tactics.tmp import table_of
 from playfield_plugins.movement.tactics.wanderers import WANDERERS
 from playfield_plugins.numerics.arrays import Flags, Indexes
 from playfield_plugins.numerics.rows import Row
@@ -22,7 +24,7 @@ _NEAR_THE_DOOR = 2  # samples
 
 
 def rotations(play: Play, seed: int) -> Result:
-    arrivals, path = play.arrivals
+    arrivals, path = play.arrivals, play.path[play.arrivals]
     left = np.flatnonzero(np.diff(path) == 0)  # the arrivals that a move sets out from
     before, after, rows, is_ring = arrivals[left], arrivals[left + 1], list[Row](), False
     if play.chosen[before].any():

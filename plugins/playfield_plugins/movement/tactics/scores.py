@@ -7,7 +7,7 @@ from typing import cast
 
 import numpy as np
 
-from playfield_plugins.movement.tactics.play import NO_TEAM, Play, team_name
+from playfield_plugins.movement.play.play import NO_TEAM, Play, team_name
 from playfield_plugins.numerics.arrays import Floats
 from playfield_plugins.numerics.rows import Row
 

@@ -7,7 +7,9 @@ from scipy.spatial.distance import pdist, squareform
 
 from playfield import Finding, Result
 from playfield.words import counted, listed
-from playfield_plugins.movement.tactics.play import FLAG, NO_TEAM, REAL, TEXT, WHOLE, Play, table_of, team_name
+from playfield_plugins.movement.columns import FLAG, REAL, TEXT, WHOLE
+from playfield_plugins.movement.play.play import NO_TEAM, Play, team_name
+from playfield_plugins.movement.tactics.tmp import table_of
 from playfield_plugins.numerics.arrays import Floats, Indexes
 from playfield_plugins.numerics.rows import Row
 
@@ -37,7 +39,7 @@ class _Stances:
         _, firsts, row = np.unique(round_ * (player.max() + 1) + player, return_index=True, return_inverse=True)
         seconds = np.bincount(row * areas + play.area.codes[samples], play.seconds[samples], len(firsts) * areas)
         lasted = np.array([np.ptp(play.time[own]) + play.seconds[own].max() for own in by_round])
-        presence = seconds.reshape(-1, areas) / lasted.clip(1e-9, play.round_stage)[round_[firsts], None]
+        presence = seconds.reshape(-1, areas) / lasted.clip(1e-9, play.stage_seconds)[round_[firsts], None]
         return cls(round_[firsts], player[firsts], presence)
 
     def by_round(self) -> Floats:
@@ -56,9 +58,9 @@ class _Stances:
 
 
 def setups(play: Play, seed: int) -> Result:
-    if not (stage := play.round_stage):
+    if not (stage := play.stage_seconds):
         return Result()
-    rounds, since = play.round_time
+    rounds, since = play.match_round, play.into_round
     kinds, members, positions, findings = list[Row](), list[Row](), list[Row](), list[str]()
     for code, team in enumerate(play.team.names):
         of_side = play.chosen & (play.round > 0) & (play.team.codes == code)

@@ -7,7 +7,8 @@ import numpy as np
 from scipy.special import stdtr
 
 from playfield import Finding
-from playfield_plugins.movement.tactics.play import NO_PLACE, Labels, Play
+from playfield_plugins.movement.play.labels import Labels
+from playfield_plugins.movement.play.play import NO_PLACE, Play
 from playfield_plugins.numerics.arrays import Flags, Floats, Indexes
 
 _LEVEL, _MOST_CLAIMS = 0.02, 3
@@ -61,8 +62,8 @@ def _split(names: Labels, kept: Flags) -> Mapping[str, Indexes]:
 
 def _stretches(play: Play) -> Indexes:
     """Numbers for the rounds, or else for spans of time that outlast a stay in one area. Team-mates share them."""
-    if play.round_stage:
-        return play.round_time[0]
+    if play.stage_seconds:
+        return play.match_round
     stays = np.bincount(np.cumsum(play.starts | (np.diff(play.area.codes, prepend=-1) != 0)), play.seconds)
     length = max(_SHORTEST_STRETCH, _STAYS_IN_A_STRETCH * stays @ stays / (stays.sum() or 1))
     span = ((play.time - play.time.min()) // length).astype(np.intp)

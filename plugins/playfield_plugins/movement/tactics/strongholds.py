@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import gammaln
 
 from playfield import Finding
-from playfield_plugins.movement.tactics.play import NO_PLACE
+from playfield_plugins.movement.play.play import NO_PLACE
 from playfield_plugins.numerics.rows import Row
 
 _LEVEL, _MOST_CLAIMS, _LEAST_FIGHTS = 0.04, 2, 6

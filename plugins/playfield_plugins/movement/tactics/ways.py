@@ -7,7 +7,9 @@ import numpy as np
 
 from playfield import Finding, Result
 from playfield.words import counted, listed
-from playfield_plugins.movement.tactics.play import REAL, TEXT, WHOLE, Play, table_of
+from playfield_plugins.movement.columns import REAL, TEXT, WHOLE
+from playfield_plugins.movement.play.play import Play
+from playfield_plugins.movement.tactics.tmp import table_of
 from playfield_plugins.numerics.arrays import Floats, Indexes
 from playfield_plugins.numerics.rows import Row
 
@@ -48,7 +50,7 @@ def usual_ways(play: Play, seed: int) -> Result:
 
 def _paths(play: Play) -> list[_Run]:
     """Each unbroken path of the chosen players, without the detours that came back to where they left it."""
-    arrivals, path = (values[play.chosen[play.arrivals[0]]] for values in play.arrivals)
+    arrivals, path = (values[play.chosen[play.arrivals]] for values in (play.arrivals, play.path[play.arrivals]))
     paths = []
     for own in np.split(arrivals, np.flatnonzero(np.diff(path)) + 1) if len(path) else ():
         way: list[str] = []

@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 from functools import partial
-from itertools import chain
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
 
 from playfield import Dataset, Features, Featurizer, Result
+from playfield_plugins.movement.play import ResampledPlay
 from playfield_plugins.movement.waypoints.params import WaypointParams
 
 if TYPE_CHECKING:
-    from playfield_plugins.movement.waypoints.visits import Tally
+    from playfield_plugins.movement.waypoints.tallies import Tally
 
 HEATMAPS_PAPER = (
     "Christian Bauckhage, Rafet Sifa, Anders Drachen, Christian Thurau and Fabian Hadiji (2014). Beyond Heatmaps: "
@@ -26,7 +26,7 @@ class WaypointGraph(Featurizer["list[Tally]"]):
     """Waypoints along the tracks, the directed moves between them, and a similarity made from those."""
 
     name = "waypoints"
-    version = "4"
+    version = "5"
     method = (
         "Positions were reduced to {waypoints} waypoints by time-weighted k-means (seed {seed}), directed "
         "moves between them were counted, and the {similarity} similarity was formed, after Bauckhage et al. "
@@ -36,6 +36,7 @@ class WaypointGraph(Featurizer["list[Tally]"]):
     takes = "tracks"
     gives = "similarity"
     split_by = "map"
+    preparer = ResampledPlay
     Params = WaypointParams
     params: WaypointParams
 
@@ -52,12 +53,15 @@ class WaypointGraph(Featurizer["list[Tally]"]):
         return with_new_ground(surveyed, state, data, self.params)
 
     def tally(self, state: Result, rows: pa.Table) -> list[Tally]:
-        from playfield_plugins.movement.waypoints.visits import tally_visits
+        from playfield_plugins.movement.waypoints.tallies import tally_play
 
-        return [tally_visits(state, rows, self.params)]
+        return [tally_play(state, self.params, ResampledPlay().prepare(rows))]
 
     def tally_all(self, state: Result, data: Dataset) -> list[Tally] | None:
-        return list(chain.from_iterable(data.map("tracks", partial(self.tally, state)))) or None
+        from playfield_plugins.movement.play.resampling import over_play
+        from playfield_plugins.movement.waypoints.tallies import tally_play
+
+        return list(over_play(data, partial(tally_play, state, self.params))) or None
 
     def merge(self, first: list[Tally], second: list[Tally]) -> list[Tally]:
         first += second
@@ -69,6 +73,6 @@ class WaypointGraph(Featurizer["list[Tally]"]):
         return graph_features(state, tally, self.params)
 
     def halves(self, features: Features, seed: int) -> tuple[Features, Features] | None:
-        from playfield_plugins.movement.regions.resampling import halves_on_common_waypoints
+        from playfield_plugins.movement.waypoints.halves import halves_on_common_waypoints
 
         return halves_on_common_waypoints(features, seed)

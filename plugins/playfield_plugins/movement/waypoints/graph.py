@@ -1,81 +1,117 @@
-"""From visits to the graph's tables and its similarity matrix."""
+"""From the tallies to the graph's tables and its similarity matrix."""
+
+from collections.abc import Sequence
 
 import numpy as np
 import pyarrow as pa
 
 from playfield import Features, InputError, Result
 from playfield.words import counted, listed, minutes
+from playfield_plugins.movement.columns import sorted_by, sums_by, xyz
+from playfield_plugins.movement.ground.heat_grid import HeatGrid
+from playfield_plugins.movement.play.selection import Reason
+from playfield_plugins.movement.play.survey import Survey
+from playfield_plugins.movement.stretches import previous, totals
 from playfield_plugins.movement.waypoints.ordering import in_order
 from playfield_plugins.movement.waypoints.params import WaypointParams
-from playfield_plugins.movement.waypoints.selection import KEPT, OTHER_PLAYER, REASONS, TIME_OUT
 from playfield_plugins.movement.waypoints.similarities import Similarities
+from playfield_plugins.movement.waypoints.tallies import Tally
 from playfield_plugins.movement.waypoints.ticks import Ticks
-from playfield_plugins.movement.waypoints.visits import Tally
 from playfield_plugins.numerics.arrays import Floats
 from playfield_plugins.numerics.graphs import graph_of
 
+_RARE_REASONS = (Reason.TIME_OUT, Reason.OTHER_VALUE, Reason.NEW_GROUND)  # listed only if they applied
+_WORTH_A_WORD_SECONDS = 0.3  # less would read as no time at all
+_MOST_PLAYERS_NAMED = 5
+_LONGEST_FIRST = [("seconds", "descending")]
 
-def graph_features(state: Result, tallies: list[Tally], params: WaypointParams) -> Features:
+
+def graph_features(state: Result, tallies: Sequence[Tally], params: WaypointParams) -> Features:
     positions = np.asarray(state.arrays["waypoints"])
-    order = state.values.get("order", [])
-    visits = in_order([tally.visits for tally in tallies], order)
-    trails = in_order([tally.trails for tally in tallies], order).drop_columns("recording")
-    ticks = in_order([tally.ticks for tally in tallies], order)
-    seconds = np.sum([tally.seconds for tally in tallies], axis=0)
+    survey = Survey.of(state)
+    order = state.values["order"]
+    bulk = _bulk(tallies, order, HeatGrid.around(positions))
+    if survey.has_places:
+        bulk |= _named_places(tallies)
+
+    visits = bulk["visits"]
     transitions = _transitions(visits)
     if not len(transitions):
         raise InputError("Nobody is seen to move from one waypoint to another.")
     counts = graph_of(transitions["source"], transitions["target"], transitions["count"], len(positions))
-    waypoints = pa.table(
-        {
-            "waypoint": np.arange(len(positions)),
-            **dict(zip("xyz", positions.T, strict=True)),
-            "seconds": np.bincount(visits["waypoint"], visits["seconds"], len(positions)),
-        }
-    )
-    players = visits.group_by(["recording", "player"], use_threads=False).aggregate([("seconds", "sum")])
-    players = players.rename_columns({"seconds_sum": "seconds"}).sort_by([("seconds", "descending")])
-    y_runs_down = state.values["survey"]["runs_down"]
-    stands = in_order([tally.stands for tally in tallies], order).sort_by([("seconds", "descending")])
+    waypoints = waypoint_table(positions, totals(visits["waypoint"], visits["seconds"], len(positions)))
+    players = sums_by(visits, ["recording", "player"], ["seconds"]).sort_by(_LONGEST_FIRST)
+    stands = in_order((tally.stands for tally in tallies), order).sort_by(_LONGEST_FIRST)
+    seconds = np.sum([tally.seconds for tally in tallies], axis=0)
+    samples = np.sum([tally.samples for tally in tallies], axis=0)
     return Features(
-        matrix=Similarities(params.similarity, Ticks.of(ticks)).between(positions, counts),
+        matrix=Similarities(params.similarity, Ticks.of(bulk["ticks"])).between(positions, counts),
         rows=waypoints,
         columns=waypoints.select(["waypoint"]),
         tables={"transitions": transitions, "players": players, "selection": _selection(seconds), "stands": stands},
-        bulk={"visits": visits, "trails": trails, "ticks": ticks},
-        values={"similarity": params.similarity, "seed": params.seed, "y_runs_down": y_runs_down},
-        ledger=_ledger("seconds", seconds) | _ledger("rows", np.sum([tally.samples for tally in tallies], axis=0)),
-        metrics={"minutes": seconds[KEPT] / 60, "moves": counts.sum()},
-        findings=[_what_was_used(players, seconds.tolist())],
+        bulk=bulk,
+        values={"similarity": params.similarity, "seed": params.seed, "y_runs_down": survey.runs_down},
+        ledger=_ledger("seconds", seconds) | _ledger("rows", samples),
+        metrics={"minutes": seconds[Reason.KEPT] / 60, "moves": counts.sum()},
+        findings=[_what_was_used(players, seconds)],
     )
 
 
+def waypoint_table(positions: Floats, seconds: Floats) -> pa.Table:
+    return pa.table({"waypoint": np.arange(len(positions)), **xyz(positions), "seconds": seconds})
+
+
+def _bulk(tallies: Sequence[Tally], order: Sequence[str], grid: HeatGrid) -> dict[str, pa.Table]:
+    return {
+        "visits": in_order((tally.visits for tally in tallies), order),
+        "trails": in_order((tally.trails for tally in tallies), order).drop_columns("recording"),
+        "ticks": in_order((tally.ticks for tally in tallies), order),
+        "trips": in_order((tally.trips for tally in tallies), order),
+        "presence": grid.table([tally.presence for tally in tallies]),
+    }
+
+
+def _named_places(tallies: Sequence[Tally]) -> dict[str, pa.Table]:
+    at_waypoints = pa.concat_tables(tally.waypoint_places for tally in tallies)
+    at_waypoints = sums_by(at_waypoints, ["waypoint", "place"], ["seconds"])
+    return {
+        "place_visits": pa.concat_tables(tally.place_visits for tally in tallies),
+        "waypoint_places": sorted_by(at_waypoints, "waypoint", "place"),
+    }
+
+
 def _ledger(what: str, by_reason: Floats) -> dict[tuple[str, str], float]:
-    return {(what, "used" if reason == KEPT else REASONS[reason]): count for reason, count in enumerate(by_reason)}
+    return {(what, reason.in_the_ledger): by_reason[reason] for reason in Reason}
 
 
 def _selection(seconds: Floats) -> pa.Table:
-    """The rare reasons, from time-outs on, are listed only if they applied."""
-    shown = (np.arange(len(REASONS)) < TIME_OUT) | (seconds > 0)
-    return pa.table({"reason": REASONS, "minutes": seconds / 60}).filter(shown)
+    shown = [reason for reason in Reason if seconds[reason] or reason not in _RARE_REASONS]
+    return pa.table({"reason": [reason.words for reason in shown], "minutes": seconds[shown] / 60})
 
 
 def _transitions(visits: pa.Table) -> pa.Table:
     waypoint = visits["waypoint"].to_numpy()
-    moves = pa.table({"source": np.roll(waypoint, 1), "target": waypoint, "teleport": visits["teleport"]})
-    totals = moves.filter(visits["moved"]).group_by(["source", "target"], use_threads=False)
-    table = totals.aggregate([([], "count_all"), ("teleport", "sum")])
-    table = table.rename_columns({"count_all": "count", "teleport_sum": "teleports"})
-    return table.sort_by([("source", "ascending"), ("target", "ascending")])
+    moves = pa.table(
+        {
+            "source": previous(waypoint),
+            "target": waypoint,
+            "count": np.ones(len(visits), np.int64),
+            "teleports": visits["teleport"],
+        }
+    )
+    sums = sums_by(moves.filter(visits["moved"]), ["source", "target"], ["count", "teleports"])
+    return sorted_by(sums, "source", "target")
 
 
-def _what_was_used(players: pa.Table, seconds: list[float]) -> str:
-    names = list(dict.fromkeys(players["player"].to_pylist()))
-    recordings = counted(len(set(players["recording"].to_pylist())), "recording")
+def _what_was_used(players: pa.Table, seconds: Floats) -> str:
+    names = listed(players["player"].unique().to_pylist(), _MOST_PLAYERS_NAMED)
+    recordings = counted(len(players["recording"].unique()), "recording")
+    used = f"This rests on {minutes(seconds[Reason.KEPT])} of play by {names}, from {recordings}."
+
+    reasons = [reason for reason in Reason if reason not in (Reason.KEPT, Reason.OTHER_PLAYER)]
     left_out = [
-        f"{minutes(seconds[reason])} of {REASONS[reason]}"
-        for reason in (*range(OTHER_PLAYER + 1, len(REASONS)), OTHER_PLAYER)
-        if seconds[reason] >= 0.3
+        f"{minutes(seconds[reason])} of {reason.words}"
+        for reason in (*reasons, Reason.OTHER_PLAYER)
+        if seconds[reason] >= _WORTH_A_WORD_SECONDS
     ]
-    used = f"This rests on {minutes(seconds[KEPT])} of play by {listed(names, 5)}, from {recordings}."
     return f"{used} Left out: {listed(left_out)}." if left_out else f"{used} Nothing was left out."

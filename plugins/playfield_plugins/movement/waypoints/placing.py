@@ -1,5 +1,7 @@
 """Placing the waypoints: k-means on where the players spent their time."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import asdict
 from functools import partial
 from typing import NamedTuple
@@ -9,17 +11,23 @@ import pyarrow as pa
 
 from playfield import Dataset, InputError, Result
 from playfield.words import counted, listed, minutes
-from playfield_plugins.movement.waypoints.motion import Motion
+from playfield_plugins.movement.columns import TEXT
+from playfield_plugins.movement.play.motion import Motion
+from playfield_plugins.movement.play.resampling import over_play
+from playfield_plugins.movement.play.selection import Reason, Selection
+from playfield_plugins.movement.play.survey import Survey
+from playfield_plugins.movement.play.surveying import survey_play
+from playfield_plugins.movement.stretches import totals
 from playfield_plugins.movement.waypoints.new_ground import ground_of
-from playfield_plugins.movement.waypoints.ordering import fingerprints, order_by_content, ranks
+from playfield_plugins.movement.waypoints.ordering import fingerprints, order_by_content, rows_in_order
 from playfield_plugins.movement.waypoints.params import WaypointParams
-from playfield_plugins.movement.waypoints.selection import KEPT, REASONS, reasons
 from playfield_plugins.movement.waypoints.similarities import MOST_FOR_DIFFUSION
-from playfield_plugins.movement.waypoints.survey import Survey, survey
 from playfield_plugins.numerics.arrays import Floats
 from playfield_plugins.numerics.centres import fit_centres
 
 _MOST_POINTS = 2_000_000  # more would not move the waypoints; an even sample is taken
+_ADVISED_POINTS_EACH = 10  # for a waypoint
+_OTHER_CHOICES = "Try --player NAME or --everyone; `playfield inspect` lists the players."
 
 
 class _Share(NamedTuple):
@@ -34,68 +42,74 @@ class _Share(NamedTuple):
 
 def place_waypoints(data: Dataset, params: WaypointParams, waypoints: Floats | None = None) -> Result:
     """Or keep the given `waypoints`, and only survey the data."""
-    known = survey(data, params)
-    shares = list(data.map("tracks", partial(_share, known, params)))
-    seconds = sum((share.seconds_by_reason for share in shares), np.zeros(len(REASONS)))
-    if not seconds[KEPT]:
+    survey = survey_play(data, params)
+    stride = math.ceil(sum(survey.rows.values()) / _MOST_POINTS)
+    shares = list(over_play(data, partial(_share, Selection(survey, params), stride)))
+    seconds = np.sum([share.seconds_by_reason for share in shares], axis=0)
+    played = seconds[Reason.KEPT]
+    if not played:
         raise InputError(_why_nothing_is_left(seconds))
+
     order = order_by_content(segment for share in shares for segment in share.fingerprints)
     positions = np.concatenate([share.positions for share in shares])
     if waypoints is None:
-        rows = np.argsort(ranks(pa.chunked_array([share.recordings for share in shares]), order), kind="stable")
-        weights = np.concatenate([share.weights for share in shares])
-        waypoints = fit_centres(positions[rows], weights[rows], params.waypoints, params.seed)
-        _check_enough(len(waypoints), params.waypoints, seconds[KEPT])
+        waypoints = _centres(positions, shares, order, params)
+        _check_enough(len(waypoints), params.waypoints, played)
     return Result(
-        arrays={"waypoints": waypoints, "ground": ground_of(positions, waypoints, known.speed)},
-        values={"survey": asdict(known), "seconds": seconds[KEPT], "order": order},
-        warnings=_warnings(known, params),
+        arrays={"waypoints": waypoints, "ground": ground_of(positions, waypoints, survey.speed)},
+        values={"survey": asdict(survey), "seconds": played, "order": order},
+        warnings=_warnings(survey, params),
     )
 
 
-def _share(known: Survey, params: WaypointParams, rows: pa.Table) -> _Share:
-    motion, stride = Motion(rows), -(-known.samples // _MOST_POINTS)
-    reason = reasons(motion, known, params)
-    usable = np.flatnonzero((reason == KEPT) & (motion.seconds > 0))
-    taken = usable[(usable - motion.firsts[motion.segment[usable]]) % stride == 0]
+def _share(selection: Selection, stride: int, rows: pa.Table) -> _Share:
+    motion = Motion(rows)
+    reason = selection.reasons(motion)
+    usable = np.flatnonzero((reason == Reason.KEPT) & (motion.seconds > 0))
+    into_segment = usable - motion.firsts[motion.segment[usable]]  # so that batches do not matter
+    taken = usable[into_segment % stride == 0]
     return _Share(
-        motion.position[taken],
-        motion.seconds[taken],
-        rows["recording"].take(taken).cast(pa.string()).combine_chunks(),
-        np.bincount(reason, motion.seconds, len(REASONS)).astype(float),
-        fingerprints(motion),
+        positions=motion.position[taken],
+        weights=motion.seconds[taken],
+        recordings=rows["recording"].take(taken).cast(TEXT).combine_chunks(),
+        seconds_by_reason=totals(reason, motion.seconds, len(Reason)),
+        fingerprints=fingerprints(motion),
     )
 
 
-def _warnings(known: Survey, params: WaypointParams) -> list[str]:
+def _centres(positions: Floats, shares: Sequence[_Share], order: Sequence[str], params: WaypointParams) -> Floats:
+    rows = rows_in_order(pa.chunked_array([share.recordings for share in shares]), order)
+    weights = np.concatenate([share.weights for share in shares])
+    return fit_centres(positions[rows], weights[rows], params.waypoints, params.seed)
+
+
+def _warnings(survey: Survey, params: WaypointParams) -> list[str]:
     warnings = []
     if params.similarity == "diffusion" and params.waypoints > MOST_FOR_DIFFUSION:
         warnings.append(f"The diffusion similarity takes at most {MOST_FOR_DIFFUSION:,} waypoints, so flow was used.")
-    if known.only_warmup and not params.keep_warmup:
+    if survey.only_warmup and not params.keep_warmup:
         warnings.append("No match was under way in these recordings, so the warm-up was used.")
-    if known.briefly_followed and not (params.everyone or params.player or params.team):
+    if survey.briefly_followed and not (params.everyone or params.player or params.team):
         warnings.append(
-            f"The camera hardly follows anyone in {listed(known.briefly_followed)}, so all players in its sight "
+            f"The camera hardly follows anyone in {listed(survey.briefly_followed)}, so all players in its sight "
             "were used. Places that it did not look at are undercounted."
         )
     return warnings
-
-
-_OTHER_CHOICES = "Try --player NAME or --everyone; `playfield inspect` lists the players."
 
 
 def _check_enough(found: int, wanted: int, seconds: float) -> None:
     if found == 1:
         raise InputError(f"The chosen players never move. {_OTHER_CHOICES}")
     if found < wanted:
+        advised = max(found // _ADVISED_POINTS_EACH, 2)
         raise InputError(
             f"There is too little play for {wanted} waypoints: {minutes(seconds)}, at "
-            f"{counted(found, 'distinct position')}. Add recordings, or try --waypoints {max(found // 10, 2)}."
+            f"{counted(found, 'distinct position')}. Add recordings, or try --waypoints {advised}."
         )
 
 
 def _why_nothing_is_left(seconds: Floats) -> str:
-    left_out = [f"{minutes(time)} of {reason}" for reason, time in zip(REASONS, seconds, strict=True) if time]
+    left_out = [f"{minutes(seconds[reason])} of {reason.words}" for reason in Reason if seconds[reason]]
     if not left_out:
         return "The tracks hold no movement: no player is seen at two different times."
     return (

@@ -1,19 +1,25 @@
-"""The analysed play on an even clock, which makes tick rates alike and bounds the cost of fitting it again."""
+"""The analysed play at even steps of time, which diffusion needs, and which bound the cost of fitting it again."""
 
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 
-from playfield_plugins.movement.waypoints.motion import Motion
+from playfield_plugins.movement.columns import xyz
+from playfield_plugins.movement.play.motion import Motion
+from playfield_plugins.movement.stretches import changes, following, previous
 from playfield_plugins.numerics.arrays import Flags, Floats, Indexes
 from playfield_plugins.numerics.centres import fit_centres
 from playfield_plugins.numerics.graphs import Graph, Labels, graph_of
 from playfield_plugins.numerics.rows import positions_in
+from playfield_plugins.numerics.triangles import ranges
 
 TICK = 0.2  # seconds
 _MOST_SECONDS = 6 * 3600  # of longer play, evenly spread minutes are taken
+_MOST_TICKS_OF_A_SAMPLE = 60 / TICK  # a longer silence in a log says no more
 _TICKS_PER_CENTRE = 10  # are enough to place it
+_GOLDEN_SECTION = 0.618  # its multiples spread evenly between 0 and 1
+_ROUNDING = 1e-6  # of a tick
 
 
 @dataclass(frozen=True)
@@ -30,35 +36,51 @@ class Ticks:
         return len(self.moved)
 
     def only(self, chosen: Flags) -> "Ticks":
-        return Ticks(self.position[chosen], (self.moved & np.roll(chosen, 1))[chosen])
+        moved = self.moved & previous(chosen)
+        return Ticks(self.position[chosen], moved[chosen])
 
     def centres(self, count: int, seed: int, rough: bool = False) -> Floats:
         """By a quick k-means. There are fewer if the ticks have fewer distinct positions."""
-        some = np.ascontiguousarray(self.position[:: max(len(self) // (_TICKS_PER_CENTRE * count), 1)])
+        stride = max(len(self) // (_TICKS_PER_CENTRE * count), 1)
+        some = np.ascontiguousarray(self.position[::stride])
         return fit_centres(some, np.ones(len(some)), count, seed, trials=1, rough=rough)
 
     def departures(self, lag: int) -> Indexes:
-        """The ticks from which the same walk goes on for `lag` more."""
-        walk = np.cumsum(~self.moved)
-        return np.flatnonzero(walk[lag:] == walk[:-lag])
+        """The ticks from which the same path goes on for `lag` more."""
+        path = np.cumsum(~self.moved)
+        return np.flatnonzero(path[lag:] == path[:-lag])
 
     def moves(self, waypoint: Labels, size: int) -> Graph:
-        """The counts of moves, given each tick's waypoint."""
-        arrivals = np.flatnonzero(self.moved & (waypoint != np.roll(waypoint, 1)))
-        return graph_of(waypoint[arrivals - 1], waypoint[arrivals], 1, size)
+        return moves_between(waypoint, self.moved, size)
+
+
+def moves_between(waypoint: Labels, moved: Flags, size: int) -> Graph:
+    """The counts of moves, given each row's waypoint and whether it was reached from the row before."""
+    arrivals = np.flatnonzero(moved & changes(waypoint))
+    return graph_of(waypoint[arrivals - 1], waypoint[arrivals], 1, size)
+
+
+def in_some_minutes(time: Floats, share: float) -> Flags:
+    """Whole minutes, evenly spread, that make up this share of all."""
+    minute = time // 60
+    return np.asarray(minute * _GOLDEN_SECTION % 1 <= share)
 
 
 def tick_table(motion: Motion, kept: Flags, total_seconds: float) -> pa.Table:
-    """Each segment has a clock of its own, so that batches do not matter. Positions are interpolated."""
+    """Positions are interpolated, so that a slow log has as many ticks as a fast one.
+
+    Each segment has a clock of its own, so that batches do not matter.
+    """
     since = motion.time - motion.time[motion.firsts][motion.segment]
-    first = np.ceil(since / TICK - 1e-6)
-    following = np.where(motion.seconds > 0, np.roll(first, -1), first)
-    taken = kept & ((motion.time // 60 * 0.618 % 1) <= _MOST_SECONDS / total_seconds)
-    counts = (following - first).clip(0, 60 / TICK).astype(np.intp) * taken
-    sample = np.repeat(np.arange(len(counts)), counts)
-    number = first[sample] + np.arange(len(sample)) - (np.cumsum(counts) - counts)[sample]
-    along = (number * TICK - since[sample]) / motion.seconds[sample]
+    first_tick = np.ceil(since / TICK - _ROUNDING)
+    ticks = np.where(motion.seconds > 0, following(first_tick) - first_tick, 0)
+    ticks = ticks.clip(0, _MOST_TICKS_OF_A_SAMPLE).astype(np.intp)
+    is_taken = kept & in_some_minutes(motion.time, _MOST_SECONDS / total_seconds)
+
+    sample, nth = ranges(ticks * is_taken)
+    tick = first_tick[sample] + nth
+    along = (tick * TICK - since[sample]) / motion.seconds[sample]
     position = motion.position[sample] + motion.step[sample] * along[:, None]
-    moved = (np.diff(motion.segment[sample], prepend=-1) == 0) & (np.diff(number, prepend=0) == 1)
-    columns = dict(zip("xyz", position.T, strict=True))
-    return pa.table({"recording": motion.rows["recording"].take(sample), **columns, "moved": moved})
+    is_next = np.diff(tick, prepend=0) == 1
+    moved = is_next & ~changes(motion.segment[sample])
+    return pa.table({"recording": motion.rows["recording"].take(sample), **xyz(position), "moved": moved})

@@ -9,10 +9,10 @@ from scipy.spatial import KDTree
 
 from playfield import View
 from playfield.charts import Spec
-from playfield_plugins.movement.level.report.frames import COVER, THIRD
-from playfield_plugins.movement.level.report.storeys import WHOLE_LEVEL, Storey
-from playfield_plugins.movement.regions.report.marks import heatmap
-from playfield_plugins.movement.regions.report.plans import Plan
+from playfield_plugins.movement.ground.report.frames import COVER, THIRD
+from playfield_plugins.movement.ground.report.marks import heatmap
+from playfield_plugins.movement.ground.report.storeys import WHOLE_LEVEL, Storey
+from playfield_plugins.movement.regions.report.floor_plan import FloorPlan
 
 _ROSE, _FELL, _PLAIN = "#d9541e", "#2b7fd0", "rgba(128,138,153,0.2)"
 _SCALE = [[0, _FELL], [0.499, "rgba(43,127,208,0.3)"], [0.501, "rgba(217,84,30,0.3)"], [1, _ROSE]]
@@ -35,14 +35,14 @@ def context(view: View) -> dict[str, Any]:
 
 
 def _map(view: View, cells: pa.Table, floor: int, floors: int) -> str:
-    plan, size = Plan(view, _storey(view, floor, floors)), COVER if floors == 1 else THIRD
+    plan, size = FloorPlan(view, _storey(view, floor, floors)), COVER if floors == 1 else THIRD
     time, deaths = (cells.filter(pc.field("measure") == measure) for measure in ("time", "deaths"))
     top, side = 100 * np.abs(_rise(time)).max() or 1, view.values["change_cell_side"]
     time, deaths = (rows.filter(pc.field("floor") == floor) for rows in (time.filter(time["changed"]), deaths))
     shades = heatmap(_centres(time), 100 * _rise(time), side, "percentage points of time")
     shades |= {"zmin": -top, "zmax": top, "colorscale": _SCALE}
     shades["hovertemplate"] = "%{z:+.2f} percentage points of the time<br>x %{x:.4~g}, y %{y:.4~g}<extra></extra>"
-    labels = plan.labels(size)
+    labels = plan.annotations(size)
     labels.avoid(_centres(deaths.filter(deaths["changed"])), 9)
     for region, hub in plan.hubs().items():
         labels.region(region, hub, 11)
@@ -50,7 +50,7 @@ def _map(view: View, cells: pa.Table, floor: int, floors: int) -> str:
     # Time may have fallen on ground that only the earlier play walked. That must not be painted over.
     off_floor = KDTree(plan.ground.positions[:, :2]).query(_centres(time), p=np.inf)[0] > side / 2
     ground = [*(plan.bare() if off_floor.any() else plan.stencil()), *plan.details()]
-    return plan.figure("changes", [shades, _deaths(deaths)], size, ground, annotations=labels.annotations)
+    return plan.figure("changes", [shades, _deaths(deaths)], size, ground, annotations=labels.specs)
 
 
 def _storey(view: View, floor: int, floors: int) -> Storey:

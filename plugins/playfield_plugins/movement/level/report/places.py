@@ -1,56 +1,78 @@
 """The map of places, dead zones and the level's markers."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from playfield import View
 from playfield.charts import INK, Spec, rows_by
-from playfield_plugins.movement.level.report.frames import HALF, WHOLE
-from playfield_plugins.movement.level.report.outlines import areas
-from playfield_plugins.movement.regions.report.marks import area, translucent
-from playfield_plugins.movement.regions.report.plans import Plan
+from playfield_plugins.movement.ground.report.marks import area, dots, hover, translucent
+from playfield_plugins.movement.ground.report.outlines import areas
+from playfield_plugins.movement.regions.report.floor_plan import FloorPlan, rows_if_any
+from playfield_plugins.numerics.rows import Row
 
-# Plotly's name for each kind's symbol, and the character that stands for it in the legend.
+
+class _Symbol(NamedTuple):
+    in_plotly: str
+    in_the_legend: str
+
+
 _SYMBOLS = {
-    "item": ("circle", "●"),
-    "spawn": ("square-open", "□"),
-    "teleporter": ("diamond-open", "◇"),
-    "jump pad": ("triangle-up-open", "△"),
+    "item": _Symbol("circle", "●"),
+    "spawn": _Symbol("square-open", "□"),
+    "teleporter": _Symbol("diamond-open", "◇"),
+    "jump pad": _Symbol("triangle-up-open", "△"),
 }
-_SHADE, _BORDER = "#c98a2b", "rgba(150,110,50,0.8)"
+_SHADE = "#c98a2b"
+_BORDER = "rgba(150,110,50,0.8)"
+_BUSIEST_OPACITY = 0.7
+_MARKER_OPACITY = 0.55
+_MOVES_SHOWN = 10
+_PLACES_SHOWN = 20
 
 
-def places_map(view: View) -> dict[str, Any]:
-    plan = Plan(view)
-    size = WHOLE if plan.frame.is_wide else HALF
-    labels = plan.labels(size)
-    labels.names(plan.level.names())
+def context(view: View) -> dict[str, Any]:
+    """Empty if there is nothing to show."""
+    places = rows_if_any(view, "places")
+    dead_zones = rows_if_any(view, "dead_zones")
+    if not places and not dead_zones:
+        return {}
+    plan = FloorPlan(view)
     markers = rows_by(view.table("markers"), "kind") if "markers" in view.tables else {}
     symbols = {kind: symbol for kind, symbol in _SYMBOLS.items() if kind in markers}
-    traces = [*_places(view, plan), *plan.details(), *(_markers(view, kind, markers[kind]) for kind in symbols)]
-    figure = plan.figure("places", traces, size, plan.bare(0.1), annotations=labels.annotations)
-    return {"figure": figure, "symbols": symbols, "is_wide": plan.frame.is_wide}
+    traces = [*_shaded(plan, places), *plan.details(), *(_markers(kind, markers[kind]) for kind in symbols)]
+    size = plan.frame.size_beside_a_table
+    annotations = plan.annotations(size)
+    annotations.names(plan.level.names())
+    return {
+        "places": places[:_PLACES_SHOWN],
+        "more": len(places[_PLACES_SHOWN:]),
+        "moves": rows_if_any(view, "place_traffic")[:_MOVES_SHOWN],
+        "dead_zones": dead_zones,
+        "decimals": 0 if plan.level.side >= 1 else 1,
+        "figure": plan.figure("places", traces, size, plan.bare(opacity=0.1), annotations=annotations.specs),
+        "symbols": symbols,
+        "is_wide": plan.frame.is_wide,
+    }
 
 
-def _places(view: View, plan: Plan) -> list[Spec]:
+def _shaded(plan: FloorPlan, places: list[Row]) -> list[Spec]:
     """Each as an area, shaded by its share of the time."""
-    rows = view.table("places").to_pylist() if "places" in view.tables else []
-    shares = {row["place"]: row["share"] for row in rows if row["place"]}
+    shares = {row["place"]: row["share"] for row in places if row["place"]}
+    busiest = max(shares.values(), default=0) or 1
     names, place = np.unique(plan.ground.places, return_inverse=True)
     traces = []
     for number, rings in areas(plan.ground, place).items():
-        if (name := str(names[number])) in shares:
-            fill = translucent(_SHADE, 0.7 * shares[name] / (max(shares.values()) or 1))
-            text = f"{view.plain(name)}: {shares[name]:.0%} of the time"
-            traces.append(
-                area(rings, fill, _BORDER, 0.8) | {"name": view.plain(name), "text": text, "hoverinfo": "text"}
-            )
+        name = str(names[number])
+        if name in shares:
+            fill = translucent(_SHADE, _BUSIEST_OPACITY * shares[name] / busiest)
+            shape = area(rings, fill, _BORDER, width=0.8, name=View.plain(name))
+            traces.append(shape | hover(f"{View.plain(name)}: {shares[name]:.0%} of the time"))
     return traces
 
 
-def _markers(view: View, kind: str, rows: Spec) -> Spec:
-    marker = {"symbol": _SYMBOLS[kind][0], "color": INK, "size": 4 if kind == "item" else 7, "opacity": 0.55}
-    text = [view.plain(f"{kind}: {name}" if name else kind) for name in rows["name"]]
-    dots = {"x": rows["x"], "y": rows["y"], "mode": "markers", "marker": marker}
-    return dots | {"name": kind, "text": text, "hoverinfo": "text"}
+def _markers(kind: str, rows: dict[str, list[Any]]) -> Spec:
+    size = 4 if kind == "item" else 7
+    marker = {"symbol": _SYMBOLS[kind].in_plotly, "color": INK, "size": size, "opacity": _MARKER_OPACITY}
+    texts = [View.plain(f"{kind}: {name}" if name else kind) for name in rows["name"]]
+    return dots(np.column_stack([rows["x"], rows["y"]]), marker, name=kind) | hover(texts)

@@ -6,7 +6,8 @@ from playfield import Section, View
 class PlaybackOnTheLevel(Section):
     """The players moving over the level, with a timeline of score, deaths and pickups."""
 
-    name, order = "playback", 8
+    name = "playback"
+    order = 8
     needs = ("playback_recordings", "playback_tracks", "playback_events", "floor_summary", "floor_cells", "regions")
 
     def render(self, view: View) -> str:

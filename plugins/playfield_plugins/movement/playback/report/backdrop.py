@@ -6,10 +6,9 @@ import numpy as np
 import pyarrow as pa
 
 from playfield import View
-from playfield_plugins.movement.level.report.frames import y_runs_down
-from playfield_plugins.movement.level.report.ground import Ground
-from playfield_plugins.movement.level.report.outlines import ledges, rim
-from playfield_plugins.movement.level.report.underlay import pictures_of
+from playfield_plugins.movement.ground.report.ground import Ground
+from playfield_plugins.movement.ground.report.outlines import ledges, rim
+from playfield_plugins.movement.ground.report.underlay import pictures_of
 from playfield_plugins.movement.playback.report.packing import STEPS_PER_CELL, packed
 from playfield_plugins.numerics.arrays import Floats
 from playfield_plugins.numerics.rows import positions_in
@@ -30,7 +29,7 @@ class Backdrop:
             played = played.clip(self._cells.min(axis=0) - reach, self._cells.max(axis=0) + reach)
         points = np.vstack([self._cells, played]) / side
         low, high = np.floor(points.min(axis=0)) - _MARGIN, np.ceil(points.max(axis=0)) + _MARGIN
-        top, downwards = (low[1], 1) if y_runs_down(view) else (high[1], -1)
+        top, downwards = (low[1], 1) if view.values["y_runs_down"] else (high[1], -1)
         self._corner = np.array([low[0], top, low[2]]) * side
         self._scale = np.array([1, downwards, 1]) * STEPS_PER_CELL / side
         self._columns, self._rows = (high - low)[:2].astype(int).tolist()
@@ -53,7 +52,7 @@ class Backdrop:
             "cell": STEPS_PER_CELL,
             "pictures": pictures,
             "heights": None if pictures else packed(self._heights()),
-            "outline": "" if pictures else self._path(rim(self._floor, self._floor.numbers("region"))),
+            "outline": "" if pictures else self._path(rim(self._floor, self._floor.regions)),
             "ledges": "" if pictures else self._path(ledges(self._floor)),
             "regions": [*zip(regions["region"].to_pylist(), self.spots(regions), strict=True)],
         }

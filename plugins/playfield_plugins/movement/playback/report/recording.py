@@ -35,12 +35,12 @@ def recording(tracks: pa.Table, events: pa.Table, backdrop: Backdrop) -> dict[st
     happened, scores = [], dict[str, dict[str, Any]]()
     for row, spot in zip(events.to_pylist(), backdrop.spots(events), strict=True):
         when = round(row["time"] - start, 3)
-        whose = row["player"] or row.get("squad") or row["team"]
+        whose = row["player"] or row["squad"] or row["team"]
         if row["event"] != "score":
             happened.append([when, row["event"], numbers.get(row["player"]), colour_of(row), _sentence(row), spot])
         elif whose not in _NO_TEAM and row["value"] is not None and np.isfinite(row["value"]):
             # A squad plays both sides, so it has neither's colour.
-            own_colour = colour(_SQUAD_COLOURS[len(scores) % 2]) if row.get("squad") else colour_of(row)
+            own_colour = colour(_SQUAD_COLOURS[len(scores) % 2]) if row["squad"] else colour_of(row)
             score = scores.setdefault(whose, {"name": whose, "colour": own_colour, "changes": []})
             score["changes"].append([when, row["value"]])
     return {
@@ -72,7 +72,7 @@ def _sentence(event: dict[str, Any]) -> str:
     if kind == "pickup":
         return f"{who} took {(event['item'] or 'an item').replace('_', ' ')}"
     if kind == "round_end":
-        return f"{event.get('squad') or who} won the round" if event["team"] else "The round ended"
+        return f"{event['squad'] or who} won the round" if event["team"] else "The round ended"
     if kind != "death":
         return f"{who}: {kind}"
     cause = f" ({event['cause'].replace('_', ' ')})" if event["cause"] else ""

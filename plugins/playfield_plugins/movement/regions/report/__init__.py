@@ -7,70 +7,90 @@ from playfield.charts import TemplateSection
 class RegionOverview(TemplateSection):
     """The level from above, coloured by region, with arrows for the traffic."""
 
-    name, module, order = "region-overview", "overview", 2
+    name = "region-overview"
+    module = "overview"
+    order = 2
     needs = ("regions", "waypoints", "traffic", "trails")
 
 
 class RegionMaps(TemplateSection):
     """The level in 3-D, coloured by region, with arrows for the traffic."""
 
-    name, module, order = "region-maps", "maps", 10
+    name = "region-maps"
+    module = "maps"
+    order = 10
     needs = ("regions", "waypoints", "traffic", "trails")
 
 
 class RegionFloors(TemplateSection):
     """The regions on each storey, where floor lies over floor."""
 
-    name, module, order = "region-floors", "floors", 10
+    name = "region-floors"
+    module = "floors"
+    order = 10
     needs = ("regions", "waypoints", "trails")
 
 
 class RangeOfK(TemplateSection):
     """The evidence for each number of regions, and the regions as they split."""
 
-    name, module, order = "range-of-k", "k_range", 12
+    name = "range-of-k"
+    module = "k_range"
+    order = 12
     needs = ("regions", "k_evidence")
 
 
 class MethodsSideBySide(TemplateSection):
     """Each method's regions, scores, error and run time."""
 
-    name, module, order = "methods", "methods", 14
+    name = "methods"
+    module = "methods"
+    order = 14
     needs = ("regions", "methods")
 
 
 class RegionTraffic(TemplateSection):
     """The observed moves between regions beside the affinities."""
 
-    name, module, order = "region-traffic", "traffic", 34
+    name = "region-traffic"
+    module = "traffic"
+    order = 34
     needs = ("regions", "traffic", "affinities")
 
 
 class RegionTime(TemplateSection):
     """The time spent in each region, and whose play that was."""
 
-    name, module, order = "region-time", "time", 20
+    name = "region-time"
+    module = "time"
+    order = 20
     needs = ("regions", "selection", "players")
 
 
 class RegionTrust(TemplateSection):
     """Modularity, connectedness, agreement between independent fits, the cores, and how narrow the borders are."""
 
-    name, module, order = "region-trust", "trust", 35
+    name = "region-trust"
+    module = "trust"
+    order = 35
     needs = ("regions", "certainty")
 
 
 class RoutesAndChokePoints(TemplateSection):
     """Drops, jump pads, teleporters and choke points."""
 
-    name, module, order = "routes", "routes", 33
+    name = "routes"
+    module = "routes"
+    order = 33
     needs = ("regions", "floors")
 
 
 class FloorHeatmaps(TemplateSection):
     """Presence, deaths and pickups, floor by floor."""
 
-    name, module, order = "heatmaps", "heat", 30
+    name = "heatmaps"
+    module = "heat"
+    order = 30
     needs = ("regions", "heat", "floors", "region_events")
 
 

@@ -1,19 +1,56 @@
-"""The shapes of traffic arrows. Each bends to its right, so that the two directions of a route lie apart."""
+"""The shapes of traffic arrows. Each bends to its right, so that the two directions of a route lie apart.
+
+Lengths are shares of `size`, which is the figure's width in the level's units.
+"""
 
 from dataclasses import dataclass, replace
 from itertools import product
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
 
-from playfield_plugins.numerics.arrays import Floats
+from playfield_plugins.movement.ground.report.slabs import Mesh
+from playfield_plugins.numerics.arrays import Floats, Indexes
 
 _UP = np.array([0.0, 0.0, 1.0])
-_BENDS, _SHORTENINGS = (1, 0.4, 1.7, 2.5, 3.4), (1, 1.5, 2)
+HOVER = 0.025 * _UP  # in 3-D, arrows and numbers float clear of steps and low roofs
+ARCH = 0.35  # of its length, by which an arrow rises in 3-D
+
+_BEND_OF_LENGTH = 0.1
+_LEAST_BEND = 0.015
+_TO_THE_RIGHT = 0.007
+_SHORT_OF_A_LABEL = 0.04
+_MOST_CUT_OFF = 0.3  # of its length, at each end
+_HEAD_LENGTH = 0.014
+_TINY = 1e-6  # so that an arrow straight up still has a right side
+_NOT_QUITE_UP = _UP + 1e-3
+_SHORTEST = 1e-12
+
+# A flat arrow's half width, and its head in terms of that.
+_THINNEST = 0.0013
+_THICKENING = 0.0045  # for the busiest route
+_HEAD_WIDTHS = 2.2
+_LEAST_BARB = 0.005
+_BARB_WIDTHS = 1.4
+# Likewise for a tube's radius.
+_THINNEST_TUBE = 0.0007
+_TUBE_THICKENING = 0.0033
+_CONE_RADII = 3
+_LEAST_CONE = 0.003
+_CONE_BASE_RADII = 1.9
+_TUBE_SIDES = 6
+_TUBE_RINGS = 18
+
+# The shapes that an arrow may take to give way, and what each kind of trouble costs.
+_SHAPES = list(product((1, 1.5, 2), (1, 0.4, 1.7, 2.5, 3.4)))  # how short, and how bent
 _POINTS = 40
-_HEAD, _GAP, _LABEL_GAP = 0.025, 0.02, 0.036  # of the figure's size
-HOVER = 0.025 * _UP  # of the level's size: in 3-D, arrows and numbers float clear of steps and low roofs
+_HEAD = 0.025
+_GAP = 0.02
+_LABEL_GAP = 0.036
+_HEAD_COST = 8.0
+_LABEL_COST = 20
+_BENDING_COST = 0.03
+_SHORTENING_COST = 0.05
 
 
 @dataclass(frozen=True)
@@ -27,45 +64,106 @@ class Arrow:
     short: float = 1
     """How far before the label it ends, as a multiple of the usual."""
 
-    def curve(self, size: float, lift: float, points: int = 25) -> Floats:
-        """Points along the arrow, stopping short of both labels. `size` is that of the figure, in the level's units."""
-        way = (self.end - self.start) * [1, 1, lift > 0]
-        length = max(float(np.linalg.norm(way)), 1e-6 * size)
-        right = np.array([way[1] + 1e-6 * size, -way[0], 0])
+    def curve(self, size: float, arch: float, points: int = 25) -> Floats:
+        """Points along the arrow, stopping short of both labels. Without an arch it is flat."""
+        way = self.end - self.start
+        if not arch:
+            way = way * [1, 1, 0]
+        length = max(float(np.linalg.norm(way)), _TINY * size)
+        right = np.array([way[1] + _TINY * size, -way[0], 0])
         right /= np.linalg.norm(right)
-        bend = right * self.bend * (0.1 * length + 0.015 * size) + _UP * lift * length
-        first, last = (min(0.04 * size * times / length, 0.3) for times in (1, self.short))
-        along = np.linspace(first, 1 - last, points)[:, None]
-        start = self.start + 0.007 * size * right + HOVER * size * (lift > 0)
+        sideways = _BEND_OF_LENGTH * length + _LEAST_BEND * size
+        bend = right * self.bend * sideways + _UP * arch * length
+
+        start = self.start + _TO_THE_RIGHT * size * right
+        if arch:
+            start += HOVER * size
+        gap = _SHORT_OF_A_LABEL * size / length
+        first = min(gap, _MOST_CUT_OFF)
+        last = 1 - min(gap * self.short, _MOST_CUT_OFF)
+        along = np.linspace(first, last, points)[:, None]
         return np.asarray(start + along * way + 2 * along * (1 - along) * bend)
 
     def outline(self, size: float) -> Floats:
         """A flat polygon, as seen from above."""
-        half_width = size * (0.0013 + 0.0045 * self.weight)
-        shaft, tip = _cut_back(self.curve(size, 0)[:, :2], 0.014 * size + 2.2 * half_width)
-        heading = np.gradient(shaft, axis=0)
-        aside = heading[:, ::-1] * [1, -1] / np.linalg.norm(heading, axis=1, keepdims=True).clip(1e-12)
-        barb = aside[-1] * (0.005 * size + 1.4 * half_width)
-        right, left = shaft + aside * half_width, shaft - aside * half_width
-        return np.vstack([right, shaft[-1] + barb, tip, shaft[-1] - barb, left[::-1], right[0]])
+        half_width = size * (_THINNEST + _THICKENING * self.weight)
+        head = _HEAD_LENGTH * size + _HEAD_WIDTHS * half_width
+        shaft, tip = _cut_back(self.curve(size, 0)[:, :2], head)
+        heading = _unit(np.gradient(shaft, axis=0))
+        aside = heading[:, ::-1] * [1, -1]
+        barb = aside[-1] * (_LEAST_BARB * size + _BARB_WIDTHS * half_width)
+        right = shaft + aside * half_width
+        left = shaft - aside * half_width
+        neck = shaft[-1]
+        return np.vstack([right, neck + barb, tip, neck - barb, left[::-1], right[0]])
 
-    def solid(self, size: float) -> tuple[Floats, NDArray[np.intp]]:
-        """The corners and triangles of a tube that ends in a cone."""
-        radius, sides = size * (0.0007 + 0.0033 * self.weight), 6
-        shaft, tip = _cut_back(self.curve(size, 0.35, 18), 0.014 * size + 3 * radius)
-        spine = np.vstack([shaft, shaft[-1], tip])
-        radii = np.array([*[radius] * len(shaft), 0.003 * size + 1.9 * radius, 0])
-        heading = np.vstack([np.gradient(shaft, axis=0), *[tip - shaft[-1]] * 2])
-        first = np.cross(heading, _UP + 1e-3)
-        second = np.cross(heading, first)
-        first, second = (v / np.linalg.norm(v, axis=1, keepdims=True).clip(1e-12) for v in (first, second))
-        angles = np.linspace(0, 2 * np.pi, sides, endpoint=False)[:, None]
-        rings = first[:, None] * np.cos(angles) + second[:, None] * np.sin(angles)
-        corners = (spine[:, None] + radii[:, None, None] * rings).reshape(-1, 3)
-        here = np.arange(len(corners) - sides)
-        beside = here - here % sides + (here + 1) % sides
-        halves = [(here, beside, here + sides), (beside, beside + sides, here + sides)]
-        return corners, np.hstack(halves).T
+    def solid(self, size: float) -> Mesh:
+        """A tube that ends in a cone."""
+        radius = size * (_THINNEST_TUBE + _TUBE_THICKENING * self.weight)
+        head = _HEAD_LENGTH * size + _CONE_RADII * radius
+        shaft, tip = _cut_back(self.curve(size, ARCH, _TUBE_RINGS), head)
+        neck = shaft[-1]
+        spine = np.vstack([shaft, neck, tip])
+        cone_radius = _LEAST_CONE * size + _CONE_BASE_RADII * radius
+        radii = np.append(np.full(len(shaft), radius), [cone_radius, 0])
+        heading = np.vstack([np.gradient(shaft, axis=0), tip - neck, tip - neck])
+        corners = spine[:, None] + radii[:, None, None] * _rings_around(heading)
+        return Mesh(corners.reshape(-1, 3), _between_rings(len(spine)))
+
+
+def _cut_back(curve: Floats, head: float) -> tuple[Floats, Floats]:
+    """The curve without room for the head, and the tip."""
+    tip = curve[-1]
+    to_go = np.linalg.norm(curve - tip, axis=1)
+    kept = max(int(np.sum(to_go >= head)), 2)
+    return curve[:kept], tip
+
+
+def _unit(vectors: Floats) -> Floats:
+    return np.asarray(vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(_SHORTEST))
+
+
+def _rings_around(heading: Floats) -> Floats:
+    """Unit circles, square to each heading."""
+    first = np.cross(heading, _NOT_QUITE_UP)
+    second = np.cross(heading, first)
+    angles = np.linspace(0, 2 * np.pi, _TUBE_SIDES, endpoint=False)[:, None]
+    along_first = _unit(first)[:, None] * np.cos(angles)
+    along_second = _unit(second)[:, None] * np.sin(angles)
+    return np.asarray(along_first + along_second)
+
+
+def _between_rings(rings: int) -> Indexes:
+    """The triangles that join each ring of corners to the next."""
+    here = np.arange((rings - 1) * _TUBE_SIDES)
+    beside = here - here % _TUBE_SIDES + (here + 1) % _TUBE_SIDES
+    ahead = here + _TUBE_SIDES
+    lower = (here, beside, ahead)
+    upper = (beside, beside + _TUBE_SIDES, ahead)
+    return np.hstack([lower, upper]).T
+
+
+class _Choices:
+    """One arrow in each of its shapes."""
+
+    def __init__(self, arrow: Arrow, size: float) -> None:
+        self.arrows = [replace(arrow, short=short, bend=bend) for short, bend in _SHAPES]
+        self.curves = np.array([one.curve(size, 0, _POINTS)[:, :2] for one in self.arrows]) / size
+        to_go = np.linalg.norm(self.curves - self.curves[:, -1:], axis=2)
+        lengths = to_go[:, :1]
+        self.weights = np.where(to_go < _HEAD, _HEAD_COST, 1.0) * lengths
+        self.chosen: int | None = None
+
+    def choose(self, labels: Floats, others: "list[_Choices]") -> None:
+        points = self.curves.reshape(-1, 2)
+        crowding = _LABEL_COST * (_LABEL_GAP - cdist(points, labels)).clip(0).sum(axis=1)
+        for other in others:
+            if other is not self and other.chosen is not None:
+                too_near = (_GAP - cdist(points, other.curves[other.chosen])).clip(0)
+                crowding += too_near @ other.weights[other.chosen]
+        costs = (crowding.reshape(self.weights.shape) * self.weights).sum(axis=1)
+        costs += [_BENDING_COST * abs(bend - 1) + _SHORTENING_COST * short for short, bend in _SHAPES]
+        self.chosen = int(costs.argmin())
 
 
 def kept_apart(arrows: list[Arrow], labels: Floats, size: float) -> list[Arrow]:
@@ -73,25 +171,7 @@ def kept_apart(arrows: list[Arrow], labels: Floats, size: float) -> list[Arrow]:
 
     Shafts may have to cross, so it is the heads that count most. A second round lets the first arrows give way too.
     """
-    choices = [
-        [replace(one, bend=bend, short=short) for short, bend in product(_SHORTENINGS, _BENDS)] for one in arrows
-    ]
-    curves = [np.array([choice.curve(size, 0, _POINTS)[:, :2] for choice in own]) / size for own in choices]
-    to_go = [np.linalg.norm(own - own[:, -1:], axis=2) for own in curves]
-    weights = [np.where(left < _HEAD, 8.0, 1.0) * left[:, :1] for left in to_go]
-    awkwardness = np.array([0.03 * abs(bend - 1) + 0.05 * short for short, bend in product(_SHORTENINGS, _BENDS)])
-    chosen: dict[int, int] = {}
-    for arrow in 2 * [*range(len(arrows))]:
-        points = curves[arrow].reshape(-1, 2)
-        crowding = 20 * (_LABEL_GAP - cdist(points, labels[:, :2] / size)).clip(0).sum(axis=1)
-        for other in chosen.keys() - {arrow}:
-            crowding += (_GAP - cdist(points, curves[other][chosen[other]])).clip(0) @ weights[other][chosen[other]]
-        costs = (crowding.reshape(weights[arrow].shape) * weights[arrow]).sum(axis=1)
-        chosen[arrow] = int((costs + awkwardness).argmin())
-    return [own[chosen[arrow]] for arrow, own in enumerate(choices)]
-
-
-def _cut_back(curve: Floats, head: float) -> tuple[Floats, Floats]:
-    """The curve without room for the head, and the tip."""
-    to_go = np.linalg.norm(curve - curve[-1], axis=1)
-    return curve[: max(int((to_go >= head).sum()), 2)], curve[-1]
+    all_choices = [_Choices(arrow, size) for arrow in arrows]
+    for choices in 2 * all_choices:
+        choices.choose(labels[:, :2] / size, all_choices)
+    return [choices.arrows[choices.chosen or 0] for choices in all_choices]

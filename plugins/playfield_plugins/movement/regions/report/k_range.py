@@ -4,7 +4,7 @@ from typing import Any
 
 from playfield import View
 from playfield.charts import against_k, axis
-from playfield_plugins.movement.regions.report.plans import side_by_side
+from playfield_plugins.movement.regions.report.floor_plan import side_by_side
 
 _LINES = {"score": "score", "held_out_modularity": "held-out modularity", "agreement": "agreement"}
 

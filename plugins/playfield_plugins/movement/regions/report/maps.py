@@ -4,105 +4,122 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 
 from playfield import View
 from playfield.charts import INK, Spec, colour
-from playfield_plugins.movement.level.report.ground import Ground
-from playfield_plugins.movement.level.report.labels import badge, caption
-from playfield_plugins.movement.level.report.slabs import slabs
-from playfield_plugins.movement.regions.report.arrows import HOVER
+from playfield_plugins.movement.columns import xyz, xyz_of
+from playfield_plugins.movement.ground.report.annotations import badge, caption
+from playfield_plugins.movement.ground.report.ground import Ground, level_distances
+from playfield_plugins.movement.ground.report.marks import NO_MARGIN, hover
+from playfield_plugins.movement.ground.report.outlines import parted
+from playfield_plugins.movement.ground.report.slabs import Mesh, slabs
+from playfield_plugins.movement.regions.report.arrows import ARCH, HOVER
 from playfield_plugins.movement.regions.report.camera import scene_around
+from playfield_plugins.movement.regions.report.floor_plan import FloorPlan
 from playfield_plugins.movement.regions.report.overview import Traffic, menu, methods_of, titles_of
-from playfield_plugins.movement.regions.report.plans import Plan
-from playfield_plugins.numerics.arrays import Floats, Indexes
+from playfield_plugins.numerics.arrays import Floats
 from playfield_plugins.numerics.rows import positions_in
 
-_MOST_TRAIL_POINTS, _MOST_TRIANGLES = 5000, 30_000  # on the whole page
+# On the whole page.
+_MOST_TRAIL_POINTS = 5000
+_MOST_TRIANGLES = 30_000
+# Of one level, however many share the page.
 _FEWEST_TRIANGLES = 3000
-_HEIGHT, _SHAPE = 580, 1.8
+_FEWEST_CELLS_ACROSS = 32
+
+_HEIGHT = 580
+_SHAPE = 1.8
+_BADGE_FONT = 14
 _WIDTH_FOR_NAMES = 640  # pixels
+_NAMES_APART = 0.14  # of the level's width
+_TRAIL_OPACITY = 0.22
 _BARE_FLOOR = "#b4bbc6"
-_LIT = {
-    "flatshading": True,
-    "lighting": {"ambient": 0.62, "diffuse": 0.45, "specular": 0, "fresnel": 0, "facenormalsepsilon": 0},
-}
+_LIGHTING = {"ambient": 0.62, "diffuse": 0.45, "specular": 0, "fresnel": 0, "facenormalsepsilon": 0}
 _LIGHT = {"x": 2e4, "y": 1e5, "z": 0}
 _MIRRORED_LIGHT = {"x": -2e4, "y": -1e5, "z": 0}  # Plotly turns the normals of a mirrored scene round
 
 
 def context(view: View) -> dict[str, Any]:
     """The floor is cut into pieces on which no method has a border, so that switching only recolours them."""
-    plan, methods = Plan(view), methods_of(view)
-    traffic, others = Traffic(view, plan), list(methods.values())[1:]
-    size = float(np.ptp(plan.positions, axis=0).max())
-    meshes, regions_by_method = _pieces(plan, others, max(_MOST_TRIANGLES // view.parts, _FEWEST_TRIANGLES))
-    lit = _LIT | {"lightposition": _MIRRORED_LIGHT if plan.frame.y_runs_down else _LIGHT}
-    looks = [_looks(regions, {} if i else titles_of(view)) for i, regions in enumerate(regions_by_method)]
-    floor = [
-        _mesh(*mesh, fill, text) | lit
-        for mesh, fill, text in zip(meshes, looks[0]["color"], looks[0]["text"], strict=True)
-    ]
-    arrows = [_mesh(*arrow.solid(size), INK, arrow.text) for arrow in traffic.arrows]
+    plan = FloorPlan(view)
+    methods = methods_of(view)
+    traffic = Traffic(view, plan)
+    others = list(methods.values())[1:]
+    size = float(np.ptp(plan.waypoints, axis=0).max())
+
+    meshes, regions = _pieces(plan, others, max(_MOST_TRIANGLES // view.parts, _FEWEST_TRIANGLES))
+    looks = [_looks(regions[0], titles_of(view)), *(_looks(other, {}) for other in regions[1:])]
     labels = [_labels(plan.level, hubs, size) for hubs in (traffic.hubs, *map(plan.hubs, others))]
+    trails = _trails(view.table("trails").slice(0, _MOST_TRAIL_POINTS // view.parts))
+    floor = _floor(meshes, looks[0], plan.frame.y_runs_down)
+    arrows = [_mesh(arrow.solid(size), INK, arrow.text) for arrow in traffic.arrows]
     switches = [
-        [
-            {key: [*values, *(arrow[key] for arrow in arrows)] for key, values in look.items()}
-            | {"visible": [True] * len(floor) + [i == 0] * len(arrows)},
-            {"scene.annotations": labels[i]},
-            list(range(1, 1 + len(floor) + len(arrows))),
-        ]
-        for i, look in enumerate(looks)
+        _switch(look, own_labels, arrows, is_main=look is looks[0])
+        for look, own_labels in zip(looks, labels, strict=True)
     ]
-    extent = [*(corners for corners, _ in meshes), *(arrow.curve(size, 0.35) for arrow in traffic.arrows)]
-    scene = scene_around(np.vstack([*extent, plan.positions]), _SHAPE, plan.frame.y_runs_down)
+
+    corners = [mesh.corners for mesh in meshes]
+    curves = [arrow.curve(size, ARCH) for arrow in traffic.arrows]
+    scene = scene_around(np.vstack([*corners, *curves, plan.waypoints]), _SHAPE, plan.frame.y_runs_down)
     scene["annotations"] = labels[0]
-    layout = {"scene": scene, "showlegend": False, "hovermode": "closest", "margin": dict.fromkeys("lrtb", 0)}
-    tracks = _tracks(view.table("trails").slice(0, _MOST_TRAIL_POINTS // view.parts))
-    return {
-        "figure": view.figure("regions-3d", [tracks, *floor, *arrows], layout | menu([*methods], switches), _HEIGHT)
-    }
+    layout = {"scene": scene, "showlegend": False, "hovermode": "closest", "margin": NO_MARGIN}
+    layout |= menu(list(methods), switches)
+    return {"figure": view.figure("regions-3d", [trails, *floor, *arrows], layout, _HEIGHT)}
 
 
-def _pieces(plan: Plan, others: list[list[int]], most: int) -> tuple[list[tuple[Floats, Indexes]], list[list[int]]]:
+def _pieces(plan: FloorPlan, others: list[list[int]], most: int) -> tuple[list[Mesh], list[list[int]]]:
     """Meshes of at most so many triangles, and each one's region by each method."""
     ground = plan.level
     while True:
-        regions = [ground.numbers("region"), *(ground.spread(plan.positions, other) for other in others)]
+        regions = [ground.regions, *(ground.spread(plan.waypoints, other) for other in others)]
         kinds, piece = np.unique(np.column_stack(regions), axis=0, return_inverse=True)
         meshes = list(slabs(ground, piece.ravel()).values())
-        if sum(len(triangles) for _, triangles in meshes) <= most or np.ptp(ground.squares, axis=0).max() < 32:
+        is_light_enough = sum(len(mesh.triangles) for mesh in meshes) <= most
+        if is_light_enough or np.ptp(ground.squares, axis=0).max() < _FEWEST_CELLS_ACROSS:
             return meshes, kinds.T.tolist()
         ground = ground.coarser()
 
 
-def _labels(level: Ground, hubs: dict[int, Floats], size: float) -> list[Spec]:
-    """The view turns, so only names that are far from all other labels are safe from overlapping."""
-    taken, names = list(hubs.values()), []
-    for name in level.names():
-        if name.is_dead_zone or np.linalg.norm((np.array(taken) - name.at)[:, :2], axis=1).min() > 0.14 * size:
-            taken.append(name.at)
-            names.append(caption(name.text) | _axes(name.at, "xyz") | {"fromScale": _WIDTH_FOR_NAMES})
-    return [*names, *(badge(region, 14) | _axes(hub + HOVER * size, "xyz") for region, hub in hubs.items())]
-
-
 def _looks(regions: list[int], titles: dict[int, str]) -> dict[str, list[str]]:
+    """Of each piece of floor."""
     return {
         "color": [colour(region) if region else _BARE_FLOOR for region in regions],
         "text": [titles.get(region, f"region {region}") if region else "in no region" for region in regions],
     }
 
 
-def _mesh(corners: Floats, triangles: Indexes, fill: str, text: str) -> Spec:
-    look = {"type": "mesh3d", "color": fill, "text": text, "hoverinfo": "text"}
-    return look | _axes(corners, "xyz") | _axes(triangles, "ijk")
+def _floor(meshes: list[Mesh], look: dict[str, list[str]], y_runs_down: bool) -> list[Spec]:
+    lit = {"flatshading": True, "lighting": _LIGHTING, "lightposition": _MIRRORED_LIGHT if y_runs_down else _LIGHT}
+    return [_mesh(*piece) | lit for piece in zip(meshes, look["color"], look["text"], strict=True)]
 
 
-def _tracks(trails: pa.Table) -> Spec:
-    points = np.insert(positions_in(trails), np.flatnonzero(np.asarray(trails["starts"])), np.nan, axis=0)
-    look = {"type": "scatter3d", "mode": "lines", "name": "tracks", "hoverinfo": "skip", "opacity": 0.22}
-    return look | {"line": {"color": INK, "width": 1}} | _axes(points, "xyz")
+def _switch(look: dict[str, list[str]], labels: list[Spec], arrows: list[Spec], is_main: bool) -> list[Any]:
+    """The arguments of `Plotly.update` that show one method. Only the main one has arrows."""
+    style: Spec = {key: [*values, *(arrow[key] for arrow in arrows)] for key, values in look.items()}
+    style["visible"] = [True] * len(look["color"]) + [is_main] * len(arrows)
+    after_the_trails = list(range(1, len(style["visible"]) + 1))
+    return [style, {"scene.annotations": labels}, after_the_trails]
 
 
-def _axes(points: NDArray[Any], names: str) -> Spec:
-    return dict(zip(names, points.T, strict=False))
+def _labels(level: Ground, hubs: dict[int, Floats], size: float) -> list[Spec]:
+    """The view turns, so only names that are far from all other labels are safe from overlapping."""
+    taken = list(hubs.values())
+    labels = []
+    for name in level.names():
+        if name.is_dead_zone or level_distances(np.array(taken), name.at).min() > _NAMES_APART * size:
+            taken.append(name.at)
+            labels.append(caption(name.text) | xyz_of(name.at) | {"fromScale": _WIDTH_FOR_NAMES})
+    for region, hub in hubs.items():
+        labels.append(badge(region, _BADGE_FONT) | xyz_of(hub + HOVER * size))
+    return labels
+
+
+def _mesh(mesh: Mesh, fill: str, text: str) -> Spec:
+    i, j, k = mesh.triangles.T
+    return {"type": "mesh3d", "color": fill, **hover(text), **xyz(mesh.corners), "i": i, "j": j, "k": k}
+
+
+def _trails(trails: pa.Table) -> Spec:
+    points = parted(positions_in(trails), np.flatnonzero(np.asarray(trails["starts"])))
+    look = {"type": "scatter3d", "mode": "lines", "name": "tracks", "hoverinfo": "skip", "opacity": _TRAIL_OPACITY}
+    return {**look, "line": {"color": INK, "width": 1}, **xyz(points)}

@@ -9,6 +9,8 @@ import pyarrow as pa
 from playfield import View
 from playfield.charts import as_matrix, cluster_matrix
 
+_ROOM_FOR_ONE_LINE = range(8, 13)  # regions; with more, the text shows only when pointed at
+
 
 def context(view: View) -> dict[str, Any]:
     return {"traffic": traffic_matrix(view), "affinities": affinity_matrix(view, view.table("affinities"))}
@@ -24,11 +26,14 @@ def affinity_matrix(
     view: View, table: pa.Table, name: str = "affinities", height: int = 380, labels: Sequence[str] = ()
 ) -> str:
     size = max(table["source"].to_pylist())
-    raw, chance = as_matrix(table, "affinity", size), as_matrix(table, "probability", size)
+    raw = as_matrix(table, "affinity", size)
+    chance = as_matrix(table, "probability", size)
+    decimals = 3 if raw.max() < 10 else 0
 
     def cell(source: int, target: int) -> str:
-        if 7 < size <= 12:  # room for one line
-            return f"{chance[source, target]:.1%}"
-        return f"<b>{chance[source, target]:.1%}</b><br>{raw[source, target]:.{3 if raw.max() < 10 else 0}f}"
+        percentage = f"{chance[source, target]:.1%}"
+        if size in _ROOM_FOR_ONE_LINE:
+            return percentage
+        return f"<b>{percentage}</b><br>{raw[source, target]:.{decimals}f}"
 
     return cluster_matrix(view, name, chance, cell, height, labels)

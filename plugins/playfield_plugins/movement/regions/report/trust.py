@@ -5,13 +5,19 @@ from typing import Any
 import numpy as np
 
 from playfield import View
-from playfield_plugins.movement.level.report.frames import HALF
-from playfield_plugins.movement.regions.report.plans import Plan
+from playfield_plugins.movement.ground.report.frames import HALF
+from playfield_plugins.movement.regions.report.floor_plan import FloorPlan, rows_if_any
+
+_CORE_OPACITY = 0.9
+_CONTESTED_OPACITY = 0.22
 
 
 def context(view: View) -> dict[str, Any]:
-    plan, core = Plan(view), view.table("certainty")["certainty"].to_numpy() == 1
-    floor = plan.regions(strength=np.where(core, 0.9, 0.22))
-    figure = plan.figure("certainty", [], HALF, floor, annotations=plan.numbered(HALF).annotations)
-    borders = view.table("borders").to_pylist() if "borders" in view.tables else []
-    return {"figure": figure, "contested": int(np.sum(~core)), "borders": borders}
+    plan = FloorPlan(view)
+    is_core = view.table("certainty")["certainty"].to_numpy() == 1
+    floor = plan.regions(opacity=np.where(is_core, _CORE_OPACITY, _CONTESTED_OPACITY))
+    return {
+        "figure": plan.figure("certainty", [], HALF, floor, annotations=plan.numbered(HALF).specs),
+        "contested": int(np.sum(~is_core)),
+        "borders": rows_if_any(view, "borders"),  # a single region has none
+    }

@@ -6,5 +6,7 @@ from playfield.charts import TemplateSection
 class StyleSection(TemplateSection):
     """The players side by side, the distances between them, and each one's heatmap, graph and affinities."""
 
-    name, module, order = "styles", "comparison", 5
+    name = "styles"
+    module = "comparison"
+    order = 5
     needs = ("regions", "styles", "style_shares")

@@ -8,9 +8,9 @@ import pyarrow.compute as pc
 
 from playfield import View
 from playfield.charts import Spec, axis, chart, colour, rows_by
-from playfield_plugins.movement.level.report.frames import THIRD
-from playfield_plugins.movement.regions.report.marks import glow, line
-from playfield_plugins.movement.regions.report.plans import Plan
+from playfield_plugins.movement.ground.report.frames import THIRD
+from playfield_plugins.movement.ground.report.marks import glow, line
+from playfield_plugins.movement.regions.report.floor_plan import FloorPlan
 from playfield_plugins.movement.regions.report.traffic import affinity_matrix
 from playfield_plugins.numerics.arrays import Floats, Indexes
 
@@ -21,9 +21,9 @@ _GREYS = ("#11161d", "#a3acb9", "#5a6675")
 
 
 def context(view: View) -> dict[str, Any]:
-    plan, rows = Plan(view), view.table("styles").to_pylist()
+    plan, rows = FloorPlan(view), view.table("styles").to_pylist()
     top = np.quantile(view.table("style_waypoints")["share"].to_numpy(), 0.995)
-    own, tinted = [], plan.regions(strength=0.16)
+    own, tinted = [], plan.regions(opacity=0.16)
     for row in rows[: max(len(rows) // view.parts, 4)]:
         places, moves, affinities = (
             view.table(f"style_{name}").filter(pc.field("name") == row["name"])
@@ -32,8 +32,8 @@ def context(view: View) -> dict[str, Any]:
         visited = places["waypoint"].to_numpy()
         clusters = places["cluster"].to_numpy()
         labels = [_label(cluster) for cluster in range(1, clusters.max() + 1)]
-        time = glow(plan.positions[visited], places["share"].to_numpy(), top, "share of time", ".1%", 7)
-        graph = [_links(view, plan.positions, moves), *_own_dots(plan.positions[visited], clusters)]
+        time = glow(plan.waypoints[visited], places["share"].to_numpy(), top, "share of time", ".1%", 7)
+        graph = [_links(view, plan.waypoints, moves), *_own_dots(plan.waypoints[visited], clusters)]
         figures = {
             "Where the time goes": plan.figure("presence", [time], THIRD, tinted),
             "Own graph and clusters": plan.figure("graph", graph, THIRD),

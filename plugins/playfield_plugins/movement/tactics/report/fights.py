@@ -7,10 +7,10 @@ import pyarrow.compute as pc
 
 from playfield import View
 from playfield.charts import colour, rows_by
-from playfield_plugins.movement.level.report.frames import HALF
-from playfield_plugins.movement.level.report.ground import Name
-from playfield_plugins.movement.regions.report.plans import Plan
-from playfield_plugins.movement.tactics.play import NO_PLACE
+from playfield_plugins.movement.ground.report.frames import HALF
+from playfield_plugins.movement.ground.report.ground import Name
+from playfield_plugins.movement.play.play import NO_PLACE
+from playfield_plugins.movement.regions.report.floor_plan import FloorPlan
 
 _MOST_DEATHS, _MOST_AREAS = 1500, 12
 
@@ -33,15 +33,15 @@ def context(view: View) -> dict[str, Any]:
         | {"mode": "markers", "marker": {"symbol": "x", "color": colour(6), "size": 8}}
         | {"text": labels, "hoverinfo": "text"},
     ]
-    plan, spots = Plan(view), rows_by(deaths.filter(pc.field("region").is_valid()), "region")
-    names = plan.labels(HALF)
+    plan, spots = FloorPlan(view), rows_by(deaths.filter(pc.field("region").is_valid()), "region")
+    names = plan.annotations(HALF)
     areas = [area for area in view.table("fight_regions")["region"].to_pylist()[:_MOST_AREAS] if area in spots]
     names.names(
         [Name(area, np.median([spots[area]["x"], spots[area]["y"]], axis=1)) for area in areas if area != NO_PLACE]
     )
     results = view.table("fight_results")
     return {
-        "figure": plan.figure("fights", traces, HALF, annotations=names.annotations),
+        "figure": plan.figure("fights", traces, HALF, annotations=names.specs),
         "most": _MOST_AREAS,
         "results": results.to_pylist(),
         "has_killers": bool(pc.sum(results["kills"]).as_py()),

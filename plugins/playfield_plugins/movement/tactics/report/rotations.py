@@ -8,17 +8,17 @@ import numpy as np
 
 from playfield import View
 from playfield.charts import INK, Spec, colour, rows_by
-from playfield_plugins.movement.level.report.frames import THIRD, y_runs_down
-from playfield_plugins.movement.level.report.ground import Name
-from playfield_plugins.movement.regions.report.plans import Plan
-from playfield_plugins.movement.tactics.play import NO_PLACE
+from playfield_plugins.movement.ground.report.frames import THIRD
+from playfield_plugins.movement.ground.report.ground import Name
+from playfield_plugins.movement.play.play import NO_PLACE
+from playfield_plugins.movement.regions.report.floor_plan import FloorPlan
 
 _MOST_DRAWN, _MOST_LISTED = 6, 30
 _LONGEST_LINE = 16  # of a label
 
 
 def context(view: View) -> dict[str, Any]:
-    plan, paths = Plan(view), rows_by(view.table("rotation_paths"), "rotation")
+    plan, paths = FloorPlan(view), rows_by(view.table("rotation_paths"), "rotation")
     rows = view.table("rotations").to_pylist()
     unlike: dict[str, dict[str, Any]] = {}
     for row in rows:
@@ -29,15 +29,15 @@ def context(view: View) -> dict[str, Any]:
     return {"drawn": drawn, "listed": rows[:_MOST_LISTED], "ways": ways, "area_kind": view.values["area_kind"]}
 
 
-def _figure(view: View, plan: Plan, row: dict[str, Any], path: dict[str, list[Any]]) -> str:
+def _figure(view: View, plan: FloorPlan, row: dict[str, Any], path: dict[str, list[Any]]) -> str:
     """Each area is named where the way passes through it."""
     points, areas = np.column_stack([path["x"], path["y"]]), np.array(path["region"])
-    labels = plan.labels(THIRD)
+    labels = plan.annotations(THIRD)
     labels.avoid(points, 1)
     passed = {area: points[areas == area] for area in dict.fromkeys(path["region"]) if area != NO_PLACE}
     labels.names([Name(fill(area, _LONGEST_LINE), own[len(own) // 2]) for area, own in passed.items()])
     traces = _traces(view, path, row["supported"])
-    return plan.figure(f"rotation-{row['rotation']}", traces, THIRD, annotations=labels.annotations)
+    return plan.figure(f"rotation-{row['rotation']}", traces, THIRD, annotations=labels.specs)
 
 
 def _traces(view: View, path: dict[str, list[Any]], supported: bool) -> list[Spec]:
@@ -47,7 +47,7 @@ def _traces(view: View, path: dict[str, list[Any]], supported: bool) -> list[Spe
     entries = np.cumsum([len(list(own)) for _, own in groupby(path["region"])])[:-1]
     heads = [entry for entry in entries if not path["teleport"][entry]]
     east, north = (points[heads] - points[[head - 1 for head in heads]]).T
-    north = -north if y_runs_down(view) else north
+    north = -north if view.values["y_runs_down"] else north
     arrows = {"symbol": "triangle-up", "angle": np.degrees(np.arctan2(east, north)).tolist(), "size": 11, "color": INK}
     ring = {"size": 12, "color": "white", "line": {"color": INK, "width": 2}}
     return [

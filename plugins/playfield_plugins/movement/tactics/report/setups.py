@@ -6,8 +6,8 @@ import pyarrow.compute as pc
 
 from playfield import View
 from playfield.charts import colour
-from playfield_plugins.movement.level.report.frames import THIRD
-from playfield_plugins.movement.regions.report.plans import Plan
+from playfield_plugins.movement.ground.report.frames import THIRD
+from playfield_plugins.movement.regions.report.floor_plan import FloorPlan
 
 _MOST_ROUNDS, _MOST_DOTS = 30, 500
 
@@ -15,7 +15,7 @@ _MOST_ROUNDS, _MOST_DOTS = 30, 500
 def context(view: View) -> dict[str, Any]:
     if "setups" not in view.tables:
         return {"sides": {}}
-    plan, sides = Plan(view), dict[str, list[Any]]()
+    plan, sides = FloorPlan(view), dict[str, list[Any]]()
     for setup in view.table("setups").to_pylist():
         is_own = (pc.field("team") == setup["team"]) & (pc.field("setup") == setup["setup"])
         stood = view.table("setup_positions").filter(is_own).slice(0, _MOST_DOTS).to_pydict()

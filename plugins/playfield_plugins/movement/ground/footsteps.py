@@ -1,0 +1,153 @@
+"""Where players had ground under their feet, told from the play alone."""
+
+from bisect import insort
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from playfield import Study
+from playfield_plugins.movement.columns import places_of, sorted_by, sums_by
+from playfield_plugins.movement.ground.cells import AROUND, NOWHERE, Cells, Floor, Grid
+from playfield_plugins.movement.ground.footfalls import footfalls
+from playfield_plugins.movement.play.motion import Motion
+from playfield_plugins.movement.play.selection import Selection
+from playfield_plugins.movement.stretches import totals
+from playfield_plugins.numerics.arrays import Flags, Floats, Indexes
+from playfield_plugins.numerics.rows import up_axis
+
+_STOREY = 2.0  # sides; footsteps that are closer in height are on one floor
+_WIDENED_STOREY = 3.0  # sides; widening a slope puts its cells further apart
+_OWN_HEIGHT_WEIGHT = 1000.0  # so that a trodden cell keeps its height among those of its neighbours
+_BOXES_IN_A_SIDE = 2  # upwards
+_PATH_SECONDS = 0.5
+_MOST_PATH_POINTS = 200_000
+_POOLED_AT_ONCE = 16  # batches
+_BOX = ("column", "height", "place")
+
+
+@dataclass(frozen=True, eq=False)
+class Footsteps:
+    """The time on the ground, pooled in small boxes."""
+
+    grid: Grid
+    column: Indexes
+    z: Floats
+    seconds: Floats
+    place: pa.Array
+    paths: Floats
+    """A position for each half second, up to a day's worth, of batches that the files' order does not decide."""
+    played: float
+    """All the seconds of play, in the air too."""
+    up: str
+
+    @property
+    def positions(self) -> Floats:
+        return self.grid.points(self.column, self.z)
+
+    def share(self, flags: Flags) -> float:
+        return float(self.seconds[flags].sum() / (self.seconds.sum() or 1))
+
+    def seconds_on(self, cells: Cells, lift: float) -> Floats:
+        cell = cells.near(self.column, self.z - lift, _STOREY)
+        is_on_one = cell != NOWHERE
+        return totals(cell[is_on_one], self.seconds[is_on_one], len(cells))
+
+
+class Trodden(NamedTuple):
+    """One batch's part of the `Footsteps`."""
+
+    boxes: pa.Table
+    """`z` is summed over the seconds, so that boxes can be added up."""
+    path: Floats
+    played: float
+    up: str
+
+
+def seen_footsteps(study: Study, grid: Grid) -> Footsteps:
+    """Of the analysed play and any new ground. Unless the user chose a part, other players in sight count too."""
+    selection = Selection.of(study).with_new_ground()
+    return footsteps_of(selection.map(study.data, partial(_seen_in_batch, selection, grid)), grid)
+
+
+def _seen_in_batch(selection: Selection, grid: Grid, motion: Motion, kept: Flags) -> Trodden:
+    if not selection.options.chooses_a_part:
+        is_stopped = motion.flag("warmup") | motion.flag("paused")
+        kept = kept | (~motion.flag("followed") & ~is_stopped)
+    return trodden_by(motion, kept, grid, selection.survey.speed)
+
+
+def trodden_by(motion: Motion, counts: Flags, grid: Grid, speed: float) -> Trodden:
+    on_ground = footfalls(motion, counts, grid.side, speed)
+    z = on_ground.points[:, 2]
+    boxes = {
+        "column": grid.columns(on_ground.points),
+        "height": np.round(_BOXES_IN_A_SIDE * z / grid.side) + 0.0,  # which makes -0 equal to 0
+        "place": places_of(motion.rows).take(on_ground.samples),
+        "seconds": on_ground.seconds,
+        "z": z * on_ground.seconds,
+    }
+    played = float(motion.seconds[counts].sum())
+    return Trodden(_pooled([pa.table(boxes)]), _path(motion, counts), played, up_axis(motion.rows))
+
+
+def _path(motion: Motion, counts: Flags) -> Floats:
+    samples = np.flatnonzero(counts)
+    elapsed = np.cumsum(motion.seconds[samples])
+    moments = np.arange(0, elapsed.max(initial=0), _PATH_SECONDS)[:_MOST_PATH_POINTS]
+    return motion.position[samples[np.searchsorted(elapsed, moments)]]
+
+
+def footsteps_of(batches: Iterable[Trodden], grid: Grid) -> Footsteps:
+    pools: list[pa.Table] = []
+    paths: list[Floats] = []
+    played = 0.0
+    up = "z"
+    for batch in batches:
+        pools.append(batch.boxes)
+        if len(pools) > _POOLED_AT_ONCE:
+            pools = [_pooled(pools)]
+        insort(paths, batch.path, key=np.ndarray.tobytes)
+        while sum(map(len, paths[:-1])) >= _MOST_PATH_POINTS:
+            paths.pop()
+        played += batch.played
+        up = batch.up
+
+    boxes = sorted_by(_pooled(pools), *_BOX).filter(pc.field("column") != NOWHERE)
+    seconds = boxes["seconds"].to_numpy()
+    return Footsteps(
+        grid=grid,
+        column=boxes["column"].to_numpy(),
+        z=boxes["z"].to_numpy() / seconds,
+        seconds=seconds,
+        place=boxes["place"].combine_chunks(),
+        paths=np.vstack(paths),
+        played=played,
+        up=up,
+    )
+
+
+def _pooled(tables: list[pa.Table]) -> pa.Table:
+    return sums_by(pa.concat_tables(tables), _BOX, ["seconds", "z"])
+
+
+def walked_floor(footsteps: Footsteps) -> Floor:
+    """The cells that were trodden, widened by one, with gaps of up to two more closed."""
+    grid = footsteps.grid
+    trodden = Cells.merged(grid, footsteps.column, footsteps.z, _STOREY, footsteps.seconds)
+    wide = _widened(_widened(trodden))
+    neighbours = [wide.at(grid.moved(wide.column, offset), wide.z, _WIDENED_STOREY) for offset in AROUND]
+    is_inner = (np.array(neighbours) != NOWHERE).all(axis=0)
+    is_trodden = trodden.at(wide.column, wide.z, _STOREY) != NOWHERE
+    return Floor.without_walls(wide.only(is_inner | is_trodden), "tracks")
+
+
+def _widened(cells: Cells) -> Cells:
+    columns = np.concatenate([cells.grid.moved(cells.column, offset) for offset in AROUND])
+    weights = np.ones(len(columns))
+    weights[: len(cells)] = _OWN_HEIGHT_WEIGHT
+    return Cells.merged(cells.grid, columns, np.tile(cells.z, len(AROUND)), _STOREY, weights)

@@ -1,0 +1,1 @@
+"""The floor as every figure of movement draws it."""

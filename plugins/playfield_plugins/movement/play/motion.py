@@ -1,0 +1,102 @@
+"""A batch of play as arrays, with what can be told from each sample and its neighbours."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from playfield_plugins.movement.columns import REAL, column_as
+from playfield_plugins.movement.stretches import changes, last_rows, numbered
+from playfield_plugins.numerics.arrays import Flags, Floats, Indexes, squared_lengths
+from playfield_plugins.numerics.rows import positions_in
+
+# The columns that `play` has beyond those of `tracks`. Their names keep clear of a studio's own, such as `seconds`.
+SECONDS = "row_seconds"
+SAMPLES = "row_samples"
+
+
+class Motion:
+    """The rows are whole segments of `play`, or of the tracks that it is being made from."""
+
+    def __init__(self, rows: pa.Table) -> None:
+        self.rows = rows
+        self.time: Floats = rows["time"].to_numpy()
+        starts = changes(rows["segment"].to_numpy())
+        self.continues: Flags = ~starts
+        """Whether the player moved to this sample from the one before."""
+        self.segment: Indexes = numbered(starts)
+        self.firsts: Indexes = np.flatnonzero(starts)
+        self.lasts: Indexes = last_rows(self.firsts, len(rows))
+
+    def __len__(self) -> int:
+        return len(self.time)
+
+    @cached_property
+    def position(self) -> Floats:
+        return positions_in(self.rows)
+
+    @cached_property
+    def seconds(self) -> Floats:
+        """How long each row lasts. Tick rates differ and times repeat, so rows are never just counted."""
+        if SECONDS in self.rows.column_names:
+            return np.asarray(self.rows[SECONDS].to_numpy())
+        waits = np.diff(self.time).clip(0)
+        return np.append(waits * self.continues[1:], 0)
+
+    @cached_property
+    def samples(self) -> Indexes:
+        """How many samples of the tracks each row stands for."""
+        if SAMPLES in self.rows.column_names:
+            return np.asarray(self.rows[SAMPLES].to_numpy())
+        return np.ones(len(self), np.intp)
+
+    @cached_property
+    def elapsed(self) -> Floats:
+        """Seconds from the start of the batch, running on through all segments."""
+        return np.cumsum(self.seconds) - self.seconds
+
+    @cached_property
+    def match_clock(self) -> Floats:
+        """NaN where the source does not give it."""
+        return np.asarray(column_as(self.rows, "clock", REAL))
+
+    @cached_property
+    def walked(self) -> Flags:
+        """Like `continues`, but not through a teleporter."""
+        return self.continues & ~self.flag("teleport")
+
+    @cached_property
+    def step(self) -> Floats:
+        """The way to the next sample; zero at the end of a segment and into a teleporter."""
+        steps = np.diff(self.position, axis=0)
+        steps *= self.walked[1:, None]
+        return np.vstack([steps, np.zeros(3)])
+
+    @cached_property
+    def step_length(self) -> Floats:
+        return np.sqrt(squared_lengths(self.step))
+
+    def later_by(self, seconds: float) -> Indexes:
+        """For each sample, the first that is so much later, or else the last of its segment."""
+        later = np.searchsorted(self.elapsed, self.elapsed + seconds)
+        return np.minimum(later, self.lasts[self.segment])
+
+    def flag(self, column: str) -> Flags:
+        """A true-or-false column; false throughout if the source does not give it."""
+        if column not in self.rows.column_names:
+            return np.zeros(len(self), bool)
+        return np.asarray(pc.fill_null(self.rows[column], False))
+
+    def per_segment(self, column: str) -> list[Any]:
+        if column not in self.rows.column_names:
+            return [None] * len(self.firsts)
+        return list(self.rows[column].take(self.firsts).to_pylist())
+
+    def among(self, column: str, values: Iterable[str]) -> Flags:
+        """For each sample, whether its segment has one of these values."""
+        wanted = set(values)
+        is_wanted = np.array([value in wanted for value in self.per_segment(column)])
+        return is_wanted[self.segment]

@@ -1,0 +1,150 @@
+"""From the stored play to the `Play` in memory, in one pass."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from playfield import InputError, Study
+from playfield.words import listed
+from playfield_plugins.movement.columns import REAL, TEXT, WHOLE, column_as, places_of
+from playfield_plugins.movement.play.labels import Labels
+from playfield_plugins.movement.play.motion import SECONDS, Motion
+from playfield_plugins.movement.play.play import NO_GROUP, NO_PLACE, NO_TEAM, Play
+from playfield_plugins.movement.play.resampling import over_play, resampled
+from playfield_plugins.movement.play.selection import Selection
+from playfield_plugins.movement.play.surveying import spellings_of
+from playfield_plugins.movement.stretches import changes, numbered, previous
+from playfield_plugins.numerics.arrays import Floats
+from playfield_plugins.numerics.rows import positions_in
+
+BY_SET = "set"
+_TICK = 0.25  # seconds: enough to follow a player from room to room, in under half the memory of the stored play
+_NOT_GROUPS = ("map", "segment", "time", "clock", "x", "y", "z")
+_MOST_CHOICES_LISTED = 40
+_WHERE_MISSING = {"recording": "", "player": "", "team": NO_TEAM, "group": NO_GROUP, "place": NO_PLACE}
+
+
+class _Piece(NamedTuple):
+    rows: pa.Table
+    present: set[tuple[str, str]]
+    """Each recording with each of its players."""
+
+
+def read_play(
+    study: Study, group_by: str | None = None, *, with_others: bool = False, with_new_ground: bool = False
+) -> Play:
+    """The analysed play; `with_others`, also that of everybody else who is in sight meanwhile.
+
+    `group_by` is a column in any letter case. With `set` there are no groups yet: see `in_sets`.
+    """
+    chosen = Selection.of(study)
+    if with_new_ground:
+        chosen = chosen.with_new_ground()
+    held = chosen.of_anybody() if with_others else None
+    survey = chosen.survey
+    column = None if group_by in (None, BY_SET) else _column_called(str(group_by), survey.columns)
+
+    pieces = list(over_play(study.data, partial(_piece, chosen, held, column)))
+    rosters = defaultdict(set)
+    for piece in pieces:
+        for recording, player in piece.present:
+            rosters[recording].add(player)
+    rows = pa.concat_tables(piece.rows for piece in pieces)
+    labels = {name: Labels.of(rows[name]) for name in _WHERE_MISSING}
+    order = np.lexsort((_start_of_the_path(rows), labels["player"].codes, labels["recording"].codes))
+    return Play(
+        recording=labels["recording"].only(order),
+        player=labels["player"].only(order),
+        team=labels["team"].only(order),
+        group=labels["group"].only(order),
+        area=labels["place"].only(order),
+        time=rows["time"].to_numpy()[order],
+        seconds=rows[SECONDS].to_numpy()[order],
+        clock=rows["clock"].to_numpy()[order],
+        round=rows["round"].to_numpy()[order],
+        position=positions_in(rows)[order],
+        starts=rows["starts"].to_numpy()[order],
+        teleport=rows["teleport"].to_numpy()[order],
+        followed=rows["followed"].to_numpy()[order],
+        chosen=rows["chosen"].to_numpy()[order],
+        speed=survey.speed,
+        grouped_by=column or group_by,
+        rosters=dict(rosters),
+        stoppages=(survey.time_outs, survey.warmups),
+    )
+
+
+def in_sets(play: Play, second_set: Collection[str], names: tuple[str, str] = ("first set", "second set")) -> Play:
+    """If it is to be grouped by `set`: with the recordings of the second as one group, and the rest as the other."""
+    if play.grouped_by != BY_SET:
+        return play
+    sets = [names[recording in second_set] for recording in play.recording.names]
+    return replace(play, group=Labels.named(play.recording.codes, sets))
+
+
+def _column_called(name: str, columns: list[str]) -> str:
+    choices = [column for column in columns if column not in _NOT_GROUPS]
+    found = spellings_of(name, choices)
+    if not found:
+        raise InputError(
+            f"The play cannot be compared by {name!r}. Choose from: {listed(choices, _MOST_CHOICES_LISTED)}. "
+            "A table's other columns are read only if named with --keep."
+        )
+    return found[0]
+
+
+def _piece(chosen: Selection, held: Selection | None, group_by: str | None, rows: pa.Table) -> _Piece:
+    """`held` is the play to hold, if that is more than the chosen."""
+    motion = Motion(rows)
+    is_chosen = chosen.kept(motion)
+    is_held = held.kept(motion) if held else is_chosen
+    starts = ~motion.continues | ~previous(is_held) | changes(is_chosen)
+    columns = {
+        **_texts(rows, group_by),
+        **{name: rows[name] for name in ("segment", "time", "x", "y", "z", SECONDS)},
+        "clock": column_as(rows, "clock", REAL),
+        "round": column_as(rows, "round", WHOLE).fill_null(0),
+        "teleport": motion.flag("teleport"),
+        "followed": motion.flag("followed"),
+        "chosen": is_chosen,
+        "held": is_held,
+        "path": numbered(starts & is_held),
+    }
+    thinned = resampled(pa.table(columns), _TICK)
+    thinned = thinned.filter(thinned["held"])
+    present = zip(motion.per_segment("recording"), motion.per_segment("player"), strict=True)
+    return _Piece(_compact(thinned), set(present))
+
+
+def _texts(rows: pa.Table, group_by: str | None) -> dict[str, pa.Array]:
+    """Each file may spell the groups' column in its own letter case, or lack it."""
+    spellings = spellings_of(group_by, rows.column_names) if group_by else []
+    return {
+        "recording": column_as(rows, "recording", TEXT),
+        "player": column_as(rows, "player", TEXT),
+        "team": column_as(rows, "team", TEXT),
+        "group": column_as(rows, next(iter(spellings), None), TEXT),
+        "place": places_of(rows),
+    }
+
+
+def _compact(rows: pa.Table) -> pa.Table:
+    """With no more than `Play` needs, and each text stored once."""
+    numbers = ("time", SECONDS, "clock", "round", "x", "y", "z", "teleport", "followed", "chosen")
+    columns = {name: rows[name] for name in numbers}
+    for name, missing in _WHERE_MISSING.items():
+        columns[name] = rows[name].fill_null(missing).combine_chunks().dictionary_encode()
+    columns["starts"] = changes(rows["path"].to_numpy())
+    return pa.table(columns)
+
+
+def _start_of_the_path(rows: pa.Table) -> Floats:
+    """Sorting by this keeps each path in one piece."""
+    starts = rows["starts"].to_numpy()
+    began = rows["time"].to_numpy()[starts]
+    return np.asarray(began[numbered(starts)])

@@ -1,0 +1,167 @@
+"""The one selection: which samples count as play, and why each of the others does not."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from enum import IntEnum
+from functools import partial
+from typing import TypeVar
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from playfield import Dataset, Study
+from playfield_plugins.movement.columns import TEXT, column_as
+from playfield_plugins.movement.play.falls import falls_into_the_void
+from playfield_plugins.movement.play.motion import Motion
+from playfield_plugins.movement.play.options import PlayOptions, Spans, spans
+from playfield_plugins.movement.play.resampling import over_play
+from playfield_plugins.movement.play.survey import Survey
+from playfield_plugins.movement.stretches import stretches_of, totals
+from playfield_plugins.numerics.arrays import Flags, Floats, Indexes, squared_lengths
+
+Value = TypeVar("Value")
+
+USED = "used"  # the ledger's word for what is kept
+_STILL_SPEED = 0.05  # of running speed, over one second
+_A_SECOND = 0.999  # short of one, so that rounding does not skip the sample that is a second later
+
+
+class Reason(IntEnum):
+    KEPT = 0
+    OTHER_PLAYER = 1
+    WARMUP = 2
+    FALL = 3
+    IDLE = 4
+    OTHER_TIME = 5
+    TIME_OUT = 6
+    OTHER_VALUE = 7
+    NEW_GROUND = 8
+
+    @property
+    def words(self) -> str:
+        return _WORDS[self]
+
+    @property
+    def in_the_ledger(self) -> str:
+        return USED if self == Reason.KEPT else self.words
+
+
+_WORDS = {
+    Reason.KEPT: "kept",
+    Reason.OTHER_PLAYER: "other players",
+    Reason.WARMUP: "warm-up",
+    Reason.FALL: "falls into the void",
+    Reason.IDLE: "idling",
+    Reason.OTHER_TIME: "other times",
+    Reason.TIME_OUT: "time-outs",
+    Reason.OTHER_VALUE: "play that --where excludes",
+    Reason.NEW_GROUND: "new ground",
+}
+
+
+@dataclass(frozen=True)
+class Selection:
+    survey: Survey
+    options: PlayOptions
+
+    @classmethod
+    def of(cls, study: Study) -> "Selection":
+        options = study.featurizer.params.model_dump(include=set(PlayOptions.model_fields))
+        return cls(Survey.of(study.state), PlayOptions(**options))
+
+    def of_anybody(self) -> "Selection":
+        """The same times and values, whoever is playing."""
+        survey = replace(self.survey, players=[], teams=[])
+        return Selection(survey, self.options.model_copy(update={"everyone": True}))
+
+    def with_new_ground(self) -> "Selection":
+        return replace(self, survey=replace(self.survey, new_ground=[]))
+
+    def of_moments(self) -> "Selection":
+        """Without the reasons that a single moment cannot show, for judging events."""
+        options = self.options.model_copy(update={"keep_falls": True, "idle_seconds": 0})
+        return replace(self.with_new_ground(), options=options)
+
+    def map(self, data: Dataset, work: Callable[[Motion, Flags], Value]) -> Iterator[Value]:
+        """One pass over the play. The work gets each batch, and which of its samples are kept."""
+        return over_play(data, partial(self._work_on, work))
+
+    def _work_on(self, work: Callable[[Motion, Flags], Value], rows: pa.Table) -> Value:
+        motion = Motion(rows)
+        return work(motion, self.kept(motion))
+
+    def kept(self, motion: Motion) -> Flags:
+        return np.asarray(self.reasons(motion) == Reason.KEPT)
+
+    def reasons(self, motion: Motion) -> Indexes:
+        """Each sample's `Reason`. Where several apply, the one that is set last counts."""
+        survey = self.survey
+        options = self.options
+        reason = np.full(len(motion), Reason.KEPT, np.intp)
+        reason[self.idling(motion)] = Reason.IDLE
+        if not options.keep_falls:
+            reason[falls_into_the_void(motion, survey)] = Reason.FALL
+        if not options.keep_warmup and not survey.only_warmup:
+            reason[motion.flag("warmup")] = Reason.WARMUP
+        reason[motion.flag("paused")] = Reason.TIME_OUT
+        if options.clock:
+            # Warm-up has no clock, and is better counted under its own name.
+            is_warmup = (reason == Reason.WARMUP) & np.isnan(motion.match_clock)
+            is_wanted = _within(motion.match_clock, options.clock)
+            reason[~is_wanted & ~is_warmup] = Reason.OTHER_TIME
+        if options.time:
+            reason[~_within(self._since_the_start(motion), options.time)] = Reason.OTHER_TIME
+        for column, values in survey.where.items():
+            reason[~_has_value(motion.rows, column, values)] = Reason.OTHER_VALUE
+        reason[~self._is_a_chosen_player(motion)] = Reason.OTHER_PLAYER
+        if survey.new_ground:
+            is_new = (reason == Reason.KEPT) & survey.on_new_ground(motion.position)
+            reason[is_new] = Reason.NEW_GROUND
+        return reason
+
+    def idling(self, motion: Motion) -> Flags:
+        """The standing still that the user wants left out."""
+        if not self.options.idle_seconds:
+            return np.zeros(len(motion), bool)
+        return standing(motion, self.survey.speed, self.options.idle_seconds)
+
+    def _since_the_start(self, motion: Motion) -> Floats:
+        recordings = motion.per_segment("recording")
+        starts = np.array([self.survey.starts.get(name, np.nan) for name in recordings])
+        return np.asarray(motion.time - starts[motion.segment])
+
+    def _is_a_chosen_player(self, motion: Motion) -> Flags:
+        survey = self.survey
+        is_chosen = np.ones(len(motion), bool)
+        if survey.teams:
+            is_chosen &= motion.among("team", survey.teams)
+        if survey.players:
+            is_chosen &= motion.among("player", survey.players)
+        if self.options.everyone or survey.teams or survey.players:
+            return is_chosen
+        follows_somebody = motion.among("recording", survey.followed_recordings)
+        return motion.flag("followed") | ~follows_somebody
+
+
+def standing(motion: Motion, speed: float, longer_than: float) -> Flags:
+    """The samples of stands that last longer than so many seconds."""
+    later = motion.later_by(_A_SECOND)
+    moved = motion.position[later] - motion.position
+    waited = (motion.time[later] - motion.time).clip(1)
+    is_still = squared_lengths(moved) <= (_STILL_SPEED * speed * waited) ** 2
+    is_still &= ~motion.flag("paused")  # or a time-out would make a stand of the moments around it
+    stretch = stretches_of(is_still, motion.continues)
+    is_long = totals(stretch, motion.seconds) > longer_than
+    return np.asarray(is_still & is_long[stretch])
+
+
+def _has_value(rows: pa.Table, column: str, values: Sequence[str]) -> Flags:
+    return np.asarray(pc.is_in(column_as(rows, column, TEXT), pa.array(values, TEXT)))
+
+
+def _within(seconds: Floats, parts: Spans) -> Flags:
+    is_within = np.zeros(len(seconds), bool)
+    for start, end in spans(parts):
+        is_within |= (seconds >= start) & (seconds < end)
+    return is_within

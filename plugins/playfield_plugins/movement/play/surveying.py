@@ -1,0 +1,265 @@
+"""The first pass over the play: how fast players run, how low the ground lies, and who plays when."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from playfield import Dataset, InputError
+from playfield.words import listed
+from playfield_plugins.movement.columns import TEXT, column_as, places_of, sums_by
+from playfield_plugins.movement.play.motion import SAMPLES, SECONDS, Motion
+from playfield_plugins.movement.play.options import PlayOptions
+from playfield_plugins.movement.play.resampling import over_play
+from playfield_plugins.movement.play.stoppages import Stoppage, merged, stoppages_in
+from playfield_plugins.movement.play.survey import Survey
+from playfield_plugins.movement.stretches import totals
+from playfield_plugins.numerics.arrays import Floats
+from playfield_plugins.numerics.engines import engine_is_unknown, runs_down
+from playfield_plugins.numerics.rows import up_axis
+
+_SPEED_BINS = np.logspace(-9, 9, 1801)  # 2.3% apart, for any unit of length
+_LONGEST_STEP_SECONDS = 1.0  # as a weight; a log that is silent while a player stands makes one slow step of it
+# Ground is somewhere that a player ran along, at no more than this slope, and lived this long after.
+_LEVEL_SLOPE = 0.2
+_SURVIVAL_SECONDS = 3.0
+_GROUND_SAMPLES = 20  # that many must be as low, so that no stray sample sets the floor
+_FOLLOWED_SHARE = 0.2  # of the time of the player seen most; with less, the camera mostly flew free
+_MOST_CHOICES_LISTED = 40
+
+
+class _Segment(NamedTuple):
+    recording: str
+    player: str
+    team: str | None
+    start: float
+    rows: int
+    seconds: float
+    followed_seconds: float
+    is_followed: bool
+    has_clock: bool
+
+
+class _Look(NamedTuple):
+    """What one batch shows."""
+
+    segments: list[_Segment]
+    samples: int
+    speeds: Floats
+    """The seconds in each bin of speed."""
+    lowest: Floats
+    """The lowest heights of ground."""
+    values: dict[str, list[str]]
+    """Of the columns that `where` names."""
+    time_outs: list[Stoppage]
+    warmups: list[Stoppage]
+    has_match: bool
+    has_warmup: bool
+    columns: list[str]
+    has_places: bool
+    game_types: dict[str, int]
+    up: str
+    runs_down: bool
+    engine_is_unknown: bool
+
+
+def survey_play(data: Dataset, options: PlayOptions) -> Survey:
+    seen = _Seen(options)
+    for look in over_play(data, partial(_look, options)):
+        seen.add(look)
+    if not seen.looks:
+        raise InputError("The input holds no tracks.")
+    if options.clock:
+        seen.check_clocks()
+    return seen.survey()
+
+
+class _Seen:
+    """The looks so far. Their bulky parts are added up as they come, and not kept."""
+
+    def __init__(self, options: PlayOptions) -> None:
+        self.options = options
+        self.looks: list[_Look] = []
+        self.speeds = np.zeros(len(_SPEED_BINS) + 1)
+        self.seconds: dict[str, dict[str, float]] = defaultdict(partial(defaultdict, float))
+        self.followed_seconds: dict[str, float] = defaultdict(float)
+        self.rows: Counter[str] = Counter()
+        self.starts: dict[str, float] = {}
+        self.clocked: set[str] = set()
+        self.teams: dict[str, None] = {}
+
+    def add(self, look: _Look) -> None:
+        self.speeds += look.speeds
+        for segment in look.segments:
+            self._add_segment(segment)
+        self.looks.append(look._replace(segments=[], speeds=np.empty(0)))
+
+    def _add_segment(self, segment: _Segment) -> None:
+        recording = segment.recording
+        self.starts[recording] = min(self.starts.get(recording, np.inf), segment.start)
+        self.rows[recording] += segment.rows
+        self.seconds[recording][segment.player] += segment.seconds
+        if segment.team:
+            self.teams[segment.team] = None
+        if segment.is_followed:
+            self.followed_seconds[recording] += segment.followed_seconds
+        if segment.has_clock:
+            self.clocked.add(recording)
+
+    def check_clocks(self) -> None:
+        unclocked = [recording for recording in self.starts if recording not in self.clocked]
+        if unclocked:
+            raise InputError(
+                f"There is no match clock in {listed(unclocked)}, so --clock cannot choose a part. "
+                "--time counts from the start of each recording instead."
+            )
+
+    def survey(self) -> Survey:
+        looks = self.looks
+        options = self.options
+        brief = [recording for recording in self.followed_seconds if self._is_briefly_followed(recording)]
+        only_warmup = any(look.has_warmup for look in looks) and not any(look.has_match for look in looks)
+        keeps_warmup = only_warmup or options.keep_warmup
+        return Survey(
+            speed=_median_speed(self.speeds),
+            floor=_floor(look.lowest for look in looks),
+            starts=self.starts,
+            rows=dict(self.rows),
+            samples=sum(look.samples for look in looks),
+            seconds=sum(sum(own.values()) for own in self.seconds.values()),
+            followed_recordings=[recording for recording in self.followed_seconds if recording not in brief],
+            briefly_followed=brief,
+            players=_matching("player", options.player, _distinct(self.seconds.values())),
+            teams=_matching("team", options.team, list(self.teams)),
+            where={column: self._values_for(column, wanted) for column, wanted in options.wanted_values.items()},
+            only_warmup=only_warmup,
+            time_outs=merged([stoppage for look in looks for stoppage in look.time_outs]),
+            warmups={} if keeps_warmup else merged([stoppage for look in looks for stoppage in look.warmups]),
+            columns=_distinct(look.columns for look in looks),
+            has_places=any(look.has_places for look in looks),
+            game_types=_commonest_first(look.game_types for look in looks),
+            up=looks[0].up,
+            runs_down=any(look.runs_down for look in looks),
+            engine_is_unknown=all(look.engine_is_unknown for look in looks),
+        )
+
+    def _is_briefly_followed(self, recording: str) -> bool:
+        longest_seen = max(self.seconds[recording].values())
+        return self.followed_seconds[recording] < _FOLLOWED_SHARE * longest_seen
+
+    def _values_for(self, column: str, wanted: Sequence[str]) -> list[str]:
+        return _matching(column, wanted, _distinct(look.values[column] for look in self.looks))
+
+
+def _look(options: PlayOptions, rows: pa.Table) -> _Look:
+    motion = Motion(rows)
+    is_warmup = motion.flag("warmup")
+    return _Look(
+        segments=_segments(motion),
+        samples=int(motion.samples.sum()),
+        speeds=_seconds_by_speed(motion),
+        lowest=_lowest_ground(motion),
+        values={column: _values_in(rows, column) for column in options.wanted_values},
+        time_outs=stoppages_in(motion, motion.flag("paused")),
+        warmups=stoppages_in(motion, is_warmup),
+        has_match=bool(motion.seconds[~is_warmup].any()),
+        has_warmup=bool(motion.seconds[is_warmup].any()),
+        columns=[name for name in rows.column_names if name not in (SECONDS, SAMPLES)],
+        has_places=places_of(rows).null_count < len(rows),
+        game_types=_samples_by_game_type(rows),
+        up=up_axis(rows),
+        runs_down=runs_down(rows),
+        engine_is_unknown=engine_is_unknown(rows),
+    )
+
+
+def _segments(motion: Motion) -> list[_Segment]:
+    is_followed = motion.flag("followed")
+    has_clock = ~np.isnan(motion.match_clock)
+    columns = (
+        motion.per_segment("recording"),
+        motion.per_segment("player"),
+        motion.per_segment("team"),
+        motion.time[motion.firsts].tolist(),
+        (motion.lasts - motion.firsts + 1).tolist(),
+        totals(motion.segment, motion.seconds).tolist(),
+        totals(motion.segment, motion.seconds * is_followed).tolist(),
+        np.logical_or.reduceat(is_followed, motion.firsts).tolist(),
+        np.logical_or.reduceat(has_clock, motion.firsts).tolist(),
+    )
+    return list(map(_Segment, *columns))
+
+
+def _values_in(rows: pa.Table, column: str) -> list[str]:
+    return list(pc.unique(column_as(rows, column, TEXT)).drop_null().to_pylist())
+
+
+def _samples_by_game_type(rows: pa.Table) -> dict[str, int]:
+    if "game_type" not in rows.column_names:
+        return {}
+    sums = sums_by(rows, ["game_type"], [SAMPLES]).drop_null()
+    return {row["game_type"]: row[SAMPLES] for row in sums.to_pylist()}
+
+
+def _seconds_by_speed(motion: Motion) -> Floats:
+    moving = (motion.seconds > 0) & (motion.step_length > 0)
+    seconds = motion.seconds[moving]
+    bins = np.searchsorted(_SPEED_BINS, motion.step_length[moving] / seconds)
+    return totals(bins, seconds.clip(max=_LONGEST_STEP_SECONDS), len(_SPEED_BINS) + 1)
+
+
+def _median_speed(seconds_by_speed: Floats) -> float:
+    if not seconds_by_speed.any():
+        return 0.0
+    median = np.searchsorted(np.cumsum(seconds_by_speed), seconds_by_speed.sum() / 2)
+    return float(_SPEED_BINS.take(median, mode="clip"))
+
+
+def _lowest_ground(motion: Motion) -> Floats:
+    """A height for each of the lowest samples of the tracks."""
+    moving = (motion.seconds > 0) & (motion.step_length > 0)
+    is_level = np.abs(motion.step[:, 2]) <= _LEVEL_SLOPE * motion.step_length
+    time_left = motion.time[motion.lasts][motion.segment] - motion.time
+    on_ground = moving & is_level & (time_left >= _SURVIVAL_SECONDS) & ~motion.flag("warmup")
+    heights = np.repeat(motion.position[on_ground, 2], motion.samples[on_ground])
+    return np.sort(heights)[:_GROUND_SAMPLES].copy()
+
+
+def _floor(lowest: Iterable[Floats]) -> float | None:
+    heights = np.sort(np.concatenate(list(lowest)))
+    if len(heights) < _GROUND_SAMPLES:
+        return None
+    return float(heights[_GROUND_SAMPLES - 1])
+
+
+def _distinct(groups: Iterable[Iterable[str]]) -> list[str]:
+    return list(dict.fromkeys(name for group in groups for name in group))
+
+
+def _commonest_first(counts: Iterable[dict[str, int]]) -> list[str]:
+    total: Counter[str] = Counter()
+    for own in counts:
+        total.update(own)
+    return sorted(total, key=lambda name: (-total[name], name))
+
+
+def spellings_of(name: str, known: Sequence[str]) -> list[str]:
+    """The exact name if there is one, else the name in any letter case."""
+    if name in known:
+        return [name]
+    return [other for other in known if other.casefold() == name.casefold()]
+
+
+def _matching(what: str, wanted: Sequence[str], known: Sequence[str]) -> list[str]:
+    matches = []
+    for name in wanted:
+        found = spellings_of(name, known)
+        if not found:
+            choices = listed([repr(other) for other in sorted(known)], _MOST_CHOICES_LISTED) or "(none)"
+            raise InputError(f"There is no {what} {name!r}. Choose from: {choices}.")
+        matches += found
+    return matches

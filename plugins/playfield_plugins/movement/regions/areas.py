@@ -1,0 +1,82 @@
+"""The play by area, with the events and scores among it. Areas are the named places, or else the regions."""
+
+from dataclasses import replace
+
+import numpy as np
+import pyarrow.compute as pc
+
+from playfield import EVENTS, InputError, Study
+from playfield_plugins.movement.columns import sorted_by
+from playfield_plugins.movement.play.labels import Labels
+from playfield_plugins.movement.play.play import NO_PLACE, Play
+from playfield_plugins.movement.play.selection import Selection
+from playfield_plugins.movement.regions.layout import labels_of
+from playfield_plugins.numerics.arrays import Indexes
+from playfield_plugins.numerics.centres import nearest
+from playfield_plugins.numerics.rows import Row, positions_in
+
+# Named places make better areas than regions if there are so many, and they hold so much of the time.
+_LEAST_PLACES = 3
+_LEAST_NAMED_SHARE = 1 / 3
+_SLACK_SECONDS = 10  # by which the last point may follow the last sample
+_EMPTY_EVENT = dict.fromkeys([*EVENTS.names, "clock", "round", "team", "value", "place", "area"])
+
+
+def waypoints_of(play: Play, study: Study) -> Indexes:
+    """The nearest to each sample."""
+    return nearest(play.position, positions_in(study.features.rows)).astype(np.intp)
+
+
+def in_areas(play: Play, study: Study, wanted: str = "auto") -> Play:
+    """`wanted` is `places`, `regions` or `auto`."""
+    if wanted == "places" and not play.area.other_than(NO_PLACE).any():
+        raise InputError("No sample has a named place. Give --zones or --level, or leave `areas` at auto.")
+    if wanted == "places" or (wanted == "auto" and _has_enough_places(play)):
+        return play
+    region = labels_of(study)[waypoints_of(play, study)]
+    return replace(play, area=Labels.named(region, _region_names(study)), area_kind="region")
+
+
+def with_events(play: Play, study: Study) -> Play:
+    """Everybody's, in the chosen part of each match, each with its `area`; and the scores and squads."""
+    stored = study.analyses["regions"].bulk
+    play = replace(play, events=_events(study, play.area_kind))
+    if "scores" not in stored:
+        return play
+    squads = {(row["recording"], row["player"]): row["squad"] for row in stored["squads"].to_pylist()}
+    return replace(play, scores=_scores(study, play), squads=squads)
+
+
+def _has_enough_places(play: Play) -> bool:
+    places = set(play.area.names) - {NO_PLACE}
+    named_seconds = play.seconds[play.area.other_than(NO_PLACE)].sum()
+    return len(places) >= _LEAST_PLACES and bool(named_seconds >= _LEAST_NAMED_SHARE * play.seconds.sum())
+
+
+def _region_names(study: Study) -> list[str]:
+    return list(study.analyses["regions"].tables["regions"]["name"].to_pylist())
+
+
+def _events(study: Study, area_kind: str) -> list[Row]:
+    regions = _region_names(study)
+    in_play = study.analyses["regions"].bulk["judged_events"].filter(pc.field("in_play"))
+    events = [_EMPTY_EVENT | event for event in sorted_by(in_play, "recording", "time").to_pylist()]
+    for event in events:
+        if not event["region"]:
+            continue
+        if area_kind == "place":
+            event["area"] = event["place"] or NO_PLACE
+        else:
+            event["area"] = regions[event["region"] - 1]
+    return events
+
+
+def _scores(study: Study, play: Play) -> list[Row]:
+    """Up to the end of the chosen part of each match. Earlier ones are kept, since they still stand."""
+    selection = Selection.of(study)
+    slack = 0 if selection.options.chooses_times else _SLACK_SECONDS
+    ends = {recording: play.time[play.samples_of(recording)].max() + slack for recording in play.tracks}
+    scores = study.analyses["regions"].bulk["scores"]
+    if selection.survey.warmups:
+        scores = scores.filter(~pc.field("warmup"))
+    return [score for score in scores.to_pylist() if score["time"] <= ends.get(score["recording"], -np.inf)]

@@ -1,0 +1,66 @@
+"""The major items that spawn in each region."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pyarrow.compute as pc
+
+from playfield import Dataset
+from playfield_plugins.numerics.arrays import Floats, Indexes
+from playfield_plugins.numerics.centres import nearest
+from playfield_plugins.numerics.graphs import Labels
+from playfield_plugins.numerics.rows import positions_in
+
+# Items that players name places after, the most telling first.
+_LANDMARKS = {
+    "flag_red": "red flag",
+    "flag_blue": "blue flag",
+    "armor_red": "red armour",
+    "health_mega": "mega health",
+    "quad_damage": "quad damage",
+    "battle_suit": "battle suit",
+    "weapon_railgun": "railgun",
+    "weapon_bfg": "BFG",
+    "armor_yellow": "yellow armour",
+    "weapon_rocket_launcher": "rocket launcher",
+    "weapon_lightning_gun": "lightning gun",
+    "weapon_grenade_launcher": "grenade launcher",
+    "weapon_plasma_gun": "plasma gun",
+    "weapon_shotgun": "shotgun",
+    "armor_green": "green armour",
+}
+_SAME_SPOT = 0.05  # of the level's diagonal
+# Dead players drop items anywhere, so an item spawns only where it is picked up again and again.
+_LEAST_SHARE = 0.15  # of its pickups
+_LEAST_PICKUPS = 3
+_LEAST_PICKUPS_IF_RARE = 2
+_RARE = 6  # pickups in all
+
+
+def landmarks(data: Dataset, waypoints: Floats, regions: Labels) -> list[list[str]]:
+    """For each region, their names, the most telling first."""
+    found: list[list[str]] = [[] for _ in range(regions.max() + 1)]
+    events = data.table("events", ["item", "x", "y", "z"])
+    if not events:
+        return found
+    placed = events.filter(pc.field("item").isin(list(_LANDMARKS)) & pc.field("x").is_valid())
+    waypoint = nearest(positions_in(placed), waypoints)
+    items = np.asarray(placed["item"])
+    for item, name in _LANDMARKS.items():
+        pickups = np.bincount(waypoint[items == item], minlength=len(waypoints))
+        for region in set(_spawns(pickups, waypoints, regions)):
+            found[region].append(name)
+    return found
+
+
+def _spawns(pickups: Indexes, waypoints: Floats, regions: Labels) -> Iterator[int]:
+    """The region of each spot where one item spawns, given its pickups at each waypoint."""
+    total = pickups.sum()
+    least = max(_LEAST_PICKUPS_IF_RARE if total <= _RARE else _LEAST_PICKUPS, _LEAST_SHARE * total)
+    radius = _SAME_SPOT * np.linalg.norm(np.ptp(waypoints, axis=0))
+    left = pickups.copy()
+    while left.any():
+        spot = np.linalg.norm(waypoints - waypoints[left.argmax()], axis=1) <= radius
+        if left[spot].sum() >= least:
+            yield int(np.bincount(regions[spot], left[spot]).argmax())
+        left[spot] = 0

@@ -1,0 +1,61 @@
+"""Stretches of consecutive rows within which something stays the same."""
+
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from playfield_plugins.numerics.arrays import Flags, Floats, Indexes
+
+Array = TypeVar("Array", bound=NDArray[Any])
+
+
+def previous(values: Array) -> Array:
+    """Each row's predecessor. The first row gets the last."""
+    return np.roll(values, 1)  # type: ignore[return-value]
+
+
+def following(values: Array) -> Array:
+    """Each row's successor. The last row gets the first."""
+    return np.roll(values, -1)  # type: ignore[return-value]
+
+
+def changes(values: NDArray[Any]) -> Flags:
+    """True for the first row, and wherever a value differs from the one before."""
+    changed = np.ones(len(values), bool)
+    changed[1:] = values[1:] != values[:-1]
+    return changed
+
+
+def numbered(starts: Flags) -> Indexes:
+    """Each row's stretch, from 0, given the rows that start one."""
+    return np.cumsum(starts) - 1
+
+
+def stretches_of(values: NDArray[Any], continues: Flags) -> Indexes:
+    """Number the stretches within which a value stays the same and the path goes on."""
+    return numbered(changes(values) | ~continues)
+
+
+def last_rows(firsts: Indexes, length: int) -> Indexes:
+    """Of the stretches that start at `firsts`."""
+    return np.append(firsts[1:], length) - 1
+
+
+def totals(numbers: NDArray[Any], weights: Any, size: int = 0) -> Floats:
+    """The sum of the weights for each number. Unlike `np.bincount`, it is of floats even if there are none."""
+    return np.bincount(numbers, weights, size).astype(float)
+
+
+def grouped(rows: Indexes, keys: Indexes) -> list[Indexes]:
+    """The rows that share each key, in order of key. `keys` has one for each of the rows."""
+    if not len(rows):
+        return []
+    order = np.argsort(keys, kind="stable")
+    firsts = np.flatnonzero(changes(keys[order]))
+    return np.split(rows[order], firsts[1:])
+
+
+def ranks_by_size(sizes: NDArray[Any]) -> Indexes:
+    """0 for the largest. Equal ones keep their order."""
+    return np.argsort(np.argsort(-sizes, kind="stable"))
