@@ -13,12 +13,18 @@ from playfield_plugins.movement.level_options import LevelOptions
 from playfield_plugins.movement.play.options import Spans
 from playfield_plugins.movement.upgrades import playfield_upgrade_tables
 
+# The hooks that this entry point brings.
 __all__ = ["playfield_upgrade_tables", "playfield_workflows"]
 
 _ALL_METHODS = ("desicom", "dedicom", "spectral", "kmeans")
 # What these methods must be told when the rows are waypoints.
 _FOR_WAYPOINTS: dict[str, dict[str, Any]] = {"dedicom": {"aim": "clusters"}, "kmeans": {"on": "positions"}}
-_WITHOUT_ORDER = ("player", "team", "recording", "round", "place")
+_WITHOUT_ORDER = ("player", "team", "recording", "round", "place")  # they have no before and after
+# For `--k auto`.
+_MOST_REGIONS_TRIED = 10
+_LEAST_WAYPOINTS_EACH = 3
+_RANGE = re.compile(r"(\d{1,2})(?:-|\.\.)(\d{1,2})")
+_LIST = re.compile(r"-?\d+(,\d+)*")
 
 
 class MovementParams(LevelOptions):
@@ -54,13 +60,15 @@ class MovementParams(LevelOptions):
         sizes = self._numbers_of_regions()
         if len(sizes) > 1 and len(methods) > 1:
             raise UsageError("Give several values of --k or several of --method, not both.")
+        k = sizes[0] if len(sizes) == 1 else None
+        candidates = [_fit(methods[0], size) for size in sizes]
         side_by_side = [Use("methods")] if len(methods) > 1 else []
         chosen = self.model_dump(include={"player", "team", "time", "clock", "where"})
         plan = Plan(
             sources=[Use("position-table", keep=self.kept_columns() or None)],
             featurizer=self.graph(**chosen, **selection),
-            factorizers=[_fit(method, sizes[0] if len(sizes) == 1 else None) for method in methods],
-            choose_k=(Use("choose-k"), [_fit(methods[0], k) for k in sizes]) if len(sizes) > 1 else None,
+            factorizers=[_fit(method, k) for method in methods],
+            choose_k=(Use("choose-k"), candidates) if k is None else None,
             analyses=[Use("regions", names=names), *side_by_side, Use("region-trust"), *analyses],
             only=self.map,
         )
@@ -68,21 +76,29 @@ class MovementParams(LevelOptions):
 
     def kept_columns(self) -> list[str]:
         """Those to keep, to filter by and to compare by, unless all tracks have them."""
-        keep, where = ([given] if isinstance(given, str) else given or [] for given in (self.keep, self.where))
-        compare = getattr(self, "compare", None) or ""
-        compare = compare.lower() if compare.lower() in TRACKS.names else compare
-        names = [*keep, *(pair.partition("=")[0].strip() for pair in where), compare]
-        return sorted({name for name in names if name} - {*TRACKS.names})
+        filtered_by = [pair.partition("=")[0].strip() for pair in _as_list(self.where)]
+        compared_by = getattr(self, "compare", None) or ""
+        if compared_by.lower() in TRACKS.names:
+            compared_by = ""
+        names = {*_as_list(self.keep), *filtered_by, compared_by}
+        return sorted(names - {"", *TRACKS.names})
 
     def _numbers_of_regions(self) -> list[int]:
         k = str(self.k)
         if k == "auto":
-            return list(range(2, min(max(self.waypoints // 3, 2), 10) + 1))
-        if found := re.fullmatch(r"(\d{1,2})(?:-|\.\.)(\d{1,2})", k):
-            return list(range(min(map(int, found.groups())), max(map(int, found.groups())) + 1))
-        if not re.fullmatch(r"-?\d+(,\d+)*", k):
+            most = min(self.waypoints // _LEAST_WAYPOINTS_EACH, _MOST_REGIONS_TRIED)
+            return list(range(2, max(most, 2) + 1))
+        span = _RANGE.fullmatch(k)
+        if span:
+            fewest, most = sorted(map(int, span.groups()))
+            return list(range(fewest, most + 1))
+        if not _LIST.fullmatch(k):
             raise UsageError(f"--k takes a number, a range such as 3-8, a list such as 3,5,8, or auto; not {k!r}.")
         return sorted(set(map(int, k.split(","))))
+
+
+def _as_list(given: list[str] | str | None) -> list[str]:
+    return [given] if isinstance(given, str) else given or []
 
 
 def _fit(method: str, k: int | None) -> Use:
@@ -91,7 +107,8 @@ def _fit(method: str, k: int | None) -> Use:
 
 def _comparisons(by: str, **of_styles: Any) -> list[Use]:
     """Sets of recordings, and columns such as the build, also have a before and an after."""
-    return [Use("styles", by=by, **of_styles), *([] if by.lower() in _WITHOUT_ORDER else [Use("changes", by=by)])]
+    styles = Use("styles", by=by, **of_styles)
+    return [styles] if by.lower() in _WITHOUT_ORDER else [styles, Use("changes", by=by)]
 
 
 class RegionsWorkflow(Workflow):

@@ -13,7 +13,8 @@ from playfield.words import listed
 from playfield_plugins.movement.changes.comparison import Comparison, Shifts, compare
 from playfield_plugins.movement.changes.counting import Counts, count_play
 from playfield_plugins.movement.changes.sentences import findings
-from playfield_plugins.movement.play.reading import in_sets, read_play
+from playfield_plugins.movement.columns import WHOLE
+from playfield_plugins.movement.play.reading import BY_SET, in_sets, read_play
 from playfield_plugins.numerics.rows import labelled
 
 _MOST_SIDES = 5
@@ -22,50 +23,58 @@ _EARLIER = ("before", "old", "pre", "control", "baseline", "original")
 
 def find_changes(study: Study, by: str, seed: int) -> Result:
     """Each side is compared with the one before it."""
-    play = in_sets(read_play(study, by, with_new_ground=True).lasting(), study.sets.get("against", ()))
+    play = read_play(study, by, with_new_ground=True).lasting()
+    play = in_sets(play, study.sets.get("against", ()))
+    by = str(play.grouped_by)
     groups = sorted(filter(None, play.group.names), key=_in_order)
     if len(groups) < 2:
-        sentence = (
-            f"No change can be tested, since this play has only one {play.grouped_by}. Add recordings of another."
-        )
+        sentence = f"No change can be tested, since this play has only one {by}. Add recordings of another."
         return Result(findings=[Finding(sentence, "change", False, "Not tested: there is no second side.")])
-    counts, steps = count_play(study, play), list(pairwise(groups[-_MOST_SIDES:]))
-    name = "the {}".format if play.grouped_by == "set" else lambda group: f"{play.grouped_by} {group}"
-    compared = [
-        compare(counts, (before, after), (name(before), name(after)), len(steps), seed) for before, after in steps
-    ]
-    pieces = [_tables(counts, found, *step) for found, step in zip(compared, steps, strict=True)]
+
+    counts = count_play(study, play)
+    pairs = list(pairwise(groups[-_MOST_SIDES:]))
+    prefix = "the" if by == BY_SET else by
+    comparisons = []
+    pieces = []
+    for before, after in pairs:
+        names = (f"{prefix} {before}", f"{prefix} {after}")
+        comparison = compare(counts, (before, after), names, len(pairs), seed)
+        comparisons.append(comparison)
+        pieces.append(_tables(counts, comparison, before, after))
+
+    claims = []
+    for comparison in reversed(comparisons):
+        claims += findings(counts, comparison, with_names=len(pairs) > 1)
     left_out = groups[:-_MOST_SIDES]
+    warning = f"Changes are tested for the last {_MOST_SIDES} of {by}, not {listed(left_out)}."
     return Result(
-        tables={name: pa.concat_tables([piece[name] for piece in pieces]) for name in pieces[0]},
-        values={"change_cell_side": counts.grid.side, "changed_by": play.grouped_by, "prominence": 2},
-        findings=[claim for found in compared[::-1] for claim in findings(counts, found, len(steps) > 1)],
-        warnings=[f"Changes are tested for the last {_MOST_SIDES} of {play.grouped_by}, not {listed(left_out)}."]
-        * bool(left_out),
+        tables={name: pa.concat_tables(piece[name] for piece in pieces) for name in pieces[0]},
+        values={"change_cell_side": counts.grid.side, "changed_by": by, "prominence": 2},
+        findings=claims,
+        warnings=[warning] if left_out else [],
     )
 
 
 def _in_order(group: str) -> tuple[bool, list[Any]]:
     """`before` comes before `after`, and 0.9 before 0.10."""
-    pieces = re.split(r"(\d+)", group.casefold())
-    return group.casefold() not in _EARLIER, [int(piece) if piece.isdecimal() else piece for piece in pieces]
+    name = group.casefold()
+    pieces = [int(piece) if piece.isdecimal() else piece for piece in re.split(r"(\d+)", name)]
+    return name not in _EARLIER, pieces
 
 
 def _tables(counts: Counts, found: Comparison, before: str, after: str) -> dict[str, pa.Table]:
-    k, grid = len(counts.regions), counts.grid
+    k = len(counts.regions)
     regions = {"region": np.arange(k) + 1, "name": counts.regions}
-    everywhere = {"region": pa.nulls(1, pa.int64()), "name": ["everywhere"]}
-    routes = dict(zip(("source", "target"), np.indices((k, k)).reshape(2, -1) + 1, strict=True))
-    cells = {"floor": grid.floor, "x": grid.centres[:, 0], "y": grid.centres[:, 1]}
+    everywhere = {"region": pa.nulls(1, WHOLE), "name": ["everywhere"]}
+    source, target = np.indices((k, k)).reshape(2, -1) + 1
+    x, y = counts.grid.centres.T
+    cells = {"floor": counts.grid.floor, "x": x, "y": y}
     tables = {
-        "region_changes": [
-            _rows(found.time, regions),
-            _rows(found.deaths, regions),
-            _rows(found.all_deaths, everywhere),
-        ],
-        "traffic_changes": [_rows(found.traffic, routes)],
+        "region_changes": [_rows(found.time, regions), _rows(found.deaths, regions)],
+        "traffic_changes": [_rows(found.traffic, {"source": source, "target": target})],
         "grid_changes": [_rows(found.time_by_cell, cells), _rows(found.deaths_by_cell, cells)],
     }
+    tables["region_changes"].append(_rows(found.all_deaths, everywhere))
     if counts.places:
         places = {"place": counts.places}
         tables["place_changes"] = [_rows(found.time_by_place, places), _rows(found.deaths_by_place, places)]
@@ -82,4 +91,5 @@ def _rows(shifts: Shifts, places: Mapping[str, Any]) -> pa.Table:
         "p_value": shifts.p_values,
         "changed": shifts.changed,
     }
-    return labelled(pa.table({**places, **columns}), measure=shifts.measure).filter(shifts.totals.any(axis=0))
+    table = labelled(pa.table({**places, **columns}), measure=shifts.measure)
+    return table.filter(shifts.totals.any(axis=0))

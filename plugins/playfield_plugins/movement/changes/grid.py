@@ -1,18 +1,21 @@
-"""A grid on each floor, laid out from the play alone."""
+"""A grid on each floor, laid out from the play alone, so that the seed cannot move it."""
 
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
-from scipy.spatial import cKDTree
+from scipy.spatial import KDTree
 
-from playfield_plugins.movement.ground.heat_grid import floor_cuts
+from playfield_plugins.movement.ground.heat_grid import HEIGHTS_TRIED, floor_cuts, storey_height
 from playfield_plugins.numerics.arrays import Floats, Indexes
-from playfield_plugins.numerics.graphs import Graph
+from playfield_plugins.numerics.graphs import Graph, graph_of
 
-_CELLS_ACROSS, _MARGIN = 32, 16  # what strays beyond the margin counts at its edge
-_STOREY_SECONDS = 0.4
+_CELLS_ACROSS = 32
+_MARGIN = 16  # cells; what strays beyond counts at the edge
 _WIDTH = _CELLS_ACROSS + 2 * _MARGIN
+_WITHOUT_STRAYS = (0.001, 0.999)  # quantiles
+_LEAST_WIDTH = 1e-9
+_FLOORS_APART = (2, 1, 1)  # so that cells on different floors never touch
 
 
 @dataclass(frozen=True)
@@ -29,17 +32,33 @@ class Grid:
     @classmethod
     def over(cls, points: Floats, speed: float) -> tuple["Grid", Indexes]:
         """The grid, and each point's cell."""
-        low, high = np.quantile(points, [0.001, 0.999], axis=0)
-        side = float(max(*(high - low)[:2], 1e-9) / _CELLS_ACROSS)
-        counts, edges = np.histogram(points[:, 2].clip(low[2], high[2]), 200)
-        cuts = floor_cuts(edges[:-1][counts > 0], counts[counts > 0].astype(float), _STOREY_SECONDS * speed)
+        low, high = np.quantile(points, _WITHOUT_STRAYS, axis=0)
+        across, along, _ = high - low
+        side = float(max(across, along, _LEAST_WIDTH) / _CELLS_ACROSS)
         corner = low[:2] - _MARGIN * side
-        column, row = ((points[:, :2] - corner) // side).clip(0, _WIDTH - 1).astype(int).T
+        squares = (points[:, :2] - corner) // side
+        column, row = squares.clip(0, _WIDTH - 1).astype(int).T
+
+        heights = points[:, 2]
+        cuts = _cuts(heights.clip(low[2], high[2]), speed)
         shape = (len(cuts) + 1, _WIDTH, _WIDTH)
-        keys = np.ravel_multi_index((np.searchsorted(cuts, points[:, 2]), column, row), shape)
+        keys = np.ravel_multi_index((np.searchsorted(cuts, heights), column, row), shape)
         occupied, cell = np.unique(keys, return_inverse=True)
-        places = np.column_stack(np.unravel_index(occupied, shape))
-        first, second = cKDTree(places * (2, 1, 1)).query_pairs(1, p=np.inf, output_type="ndarray").T
-        touching = sparse.csr_array((np.ones(len(first)), (first, second)), shape=(len(places),) * 2)
-        neighbours = sparse.csr_array(touching + touching.T + sparse.eye_array(len(places)))
-        return cls(side, places[:, 0] + 1, corner + (places[:, 1:] + 0.5) * side, neighbours), cell
+        cells = np.column_stack(np.unravel_index(occupied, shape))
+        centres = corner + (cells[:, 1:] + 0.5) * side
+        return cls(side, cells[:, 0] + 1, centres, _neighbours(cells)), cell
+
+    def __len__(self) -> int:
+        return len(self.floor)
+
+
+def _cuts(heights: Floats, speed: float) -> list[float]:
+    counts, edges = np.histogram(heights, HEIGHTS_TRIED)
+    is_used = counts > 0
+    return floor_cuts(edges[:-1][is_used], counts[is_used].astype(float), storey_height(speed))
+
+
+def _neighbours(cells: Indexes) -> Graph:
+    first, second = KDTree(cells * _FLOORS_APART).query_pairs(1, p=np.inf, output_type="ndarray").T
+    touching = graph_of(first, second, 1, len(cells))
+    return sparse.csr_array(touching + touching.T + sparse.eye_array(len(cells)))

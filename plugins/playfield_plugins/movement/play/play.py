@@ -11,7 +11,7 @@ import numpy as np
 
 from playfield_plugins.movement.play.labels import Labels
 from playfield_plugins.movement.play.stoppages import Stoppages, seconds_stopped
-from playfield_plugins.movement.stretches import changes, numbered
+from playfield_plugins.movement.stretches import changes, numbered, totals
 from playfield_plugins.numerics.arrays import Flags, Floats, Indexes
 from playfield_plugins.numerics.rows import Row
 
@@ -110,6 +110,12 @@ class Play:
         np.minimum.at(first, number, self.time)
         np.maximum.at(last, number, self.time)
         return first, last
+
+    def seconds_by_area(self, samples: Indexes, row: Indexes, rows: int) -> Floats:
+        """A matrix with a column for each area. `row` has each of these samples'."""
+        areas = self.area.kinds
+        cell = row * areas + self.area.codes[samples]
+        return totals(cell, self.seconds[samples], rows * areas).reshape(rows, areas)
 
     def seconds_under_way(self, recording: str, start: float, end: float) -> float:
         """Between two times, without time-outs and warm-ups."""

@@ -4,136 +4,136 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pyarrow as pa
-from scipy.spatial import cKDTree
+from scipy.spatial import KDTree
 
 from playfield import Finding, InputError, Result, Study
-from playfield.words import counted, listed
+from playfield.words import listed
 from playfield_plugins.movement.play.reading import in_sets, read_play
 from playfield_plugins.movement.regions.areas import waypoints_of
-from playfield_plugins.movement.regions.layout import Layout
+from playfield_plugins.movement.regions.layout import Layout, labels_of, titles_of
 from playfield_plugins.movement.styles import StyleParams, sentences
+from playfield_plugins.movement.styles.distances import distance_and_chance, own_variation
+from playfield_plugins.movement.styles.headline import headline
 from playfield_plugins.movement.styles.own_fits import own_fit
 from playfield_plugins.movement.styles.pairs import Pair, compare_pairs
-from playfield_plugins.movement.styles.profiles import Profile, distances, profiles_on
+from playfield_plugins.movement.styles.profiles import Profile, profiles_on
 from playfield_plugins.movement.styles.subjects import Subject, subjects
 from playfield_plugins.numerics.rows import Row
 
-_MOST_SUBJECTS, _LEAST_MINUTES = 16, 0.5
-_MOST_CLAIMS = 3
+_MOST_SUBJECTS = 16
+_LEAST_MINUTES = 0.5
+_MOST_DESCRIBED = 6
 _SPOT_SECONDS = 0.7  # a spot's radius, at running speed
+_SPOT_LIMITS = np.array([0.03, 0.08])  # on that radius, as shares of the level's diagonal
+_SPOTS_TRIED = 20  # around a player's busiest waypoints
 
 
 def compare_styles(study: Study, params: StyleParams) -> Result:
-    play, survey = in_sets(read_play(study, params.by).lasting(), params.second_set), study.state.values["survey"]
-    everyone = subjects(play, waypoint := waypoints_of(play, study), params.aliases)
-    chosen = [subject for subject in everyone if subject.minutes >= _LEAST_MINUTES][:_MOST_SUBJECTS]
-    if not everyone:
-        raise InputError(f"The recordings name no {play.grouped_by}, so there is nothing to compare.")
-    if not chosen:
-        raise InputError(f"No {play.grouped_by} has half a minute of play, so there is nothing to compare.")
-    regions, layout = study.analyses["regions"], Layout.of(study.features)
-    names = [f"{row['name']} ({row['region']})" for row in regions.tables["regions"].to_pylist()]
-    profiles = profiles_on(np.asarray(regions.arrays["labels"])[waypoint], len(names), play, chosen)
-    rows = [_summary(study, layout, subject, profiles[subject.name], params.seed) for subject in chosen]
-    pairs = compare_pairs(play, chosen, survey["speed"])
-    claims = [_claim(pair, profiles, names) for pair in pairs]
-    descriptions = [sentences.about(row, profiles[row["name"]], names) for row in rows]
-    fair = [pair for pair in pairs if not pair.partial]
-    for row, description in zip(rows, descriptions, strict=True):
-        own = [pair.names for pair in fair if pair.differs and row["name"] in pair.names]
-        unlike = [name for names in own for name in names if name != row["name"]]
-        row["sentence"] = f"{description} {sentences.standing(unlike)}" if fair and not row["partial"] else description
-    whole_first = [text for _, text in sorted(zip(rows, descriptions, strict=True), key=lambda one: one[0]["partial"])]
+    play = in_sets(read_play(study, params.by).lasting(), params.second_set)
+    by = str(play.grouped_by)
+    waypoint = waypoints_of(play, study)
+    everyone = subjects(play, waypoint, params.aliases)
+    chosen = _with_enough_play(everyone, by)
 
-    shares = [
-        {"name": name, "region": region, "share": share}
-        for name, profile in profiles.items()
-        for region, share in enumerate(profile.shares, 1)
-    ]
+    layout = Layout.of(study.features)
+    regions = titles_of(study)
+    profiles = profiles_on(labels_of(study)[waypoint], len(regions), play, chosen)
+    pairs = compare_pairs(play, chosen)
+    claims = [sentences.claim(pair, profiles, regions) for pair in pairs]
+    rows = [_summary(subject, profiles[subject.name], layout, play.speed, params.seed) for subject in chosen]
+    descriptions = {}
+    for row in rows:
+        name = row["name"]
+        descriptions[name] = sentences.about(row, profiles[name], regions)
+        row["sentence"] = descriptions[name] + sentences.standing(name, pairs)
+    seen_throughout_first = sorted(chosen, key=lambda subject: subject.partial)
+    described = [descriptions[subject.name] for subject in seen_throughout_first[:_MOST_DESCRIBED]]
+
+    tables = {"styles": pa.Table.from_pylist(rows), "style_shares": _shares(profiles)}
+    if pairs:
+        tables["style_distances"] = _distances(pairs, claims, profiles, params.seed)
     own_fits = [own_fit(study, layout, subject) for subject in chosen]
-    graphs = {name: pa.concat_tables([fit[name] for fit in own_fits]) for name in own_fits[0]}
-    apart = [_distance_row(pair, claim, profiles, params.seed) for pair, claim in zip(pairs, claims, strict=True)]
-    tables = {"styles": rows, "style_shares": shares, "style_distances": apart}
-    warnings = [] if pairs else [f"Only one {play.grouped_by} has enough play, so nothing is compared."]
-    if left_out := [subject.name for subject in everyone[len(chosen) :]]:
-        warnings.append(f"Not compared, for having the least play: {listed(left_out)}.")
+    bulk = {name: pa.concat_tables(fit[name] for fit in own_fits) for name in own_fits[0]}
+    tables["style_affinities"] = bulk.pop("style_affinities")
     return Result(
-        tables={name: pa.Table.from_pylist(found) for name, found in tables.items() if found}
-        | {"style_affinities": graphs.pop("style_affinities")},
-        bulk=graphs,
-        values={"compared": play.grouped_by, "prominence": 1},
-        findings=[*_headline(pairs, claims, chosen, play.grouped_by), *whole_first[:6]],
-        warnings=warnings,
+        tables=tables,
+        bulk=bulk,
+        values={"compared": by, "prominence": 1},
+        findings=[*headline(pairs, claims, chosen, by), *described],
+        warnings=_warnings(chosen, everyone[len(chosen) :], by),
     )
 
 
-def _summary(study: Study, layout: Layout, subject: Subject, profile: Profile, seed: int) -> Row:
-    presence = np.bincount(subject.waypoint, subject.seconds, len(layout.seconds)) / subject.seconds.sum()
-    radius = _SPOT_SECONDS * study.state.values["survey"]["speed"]
-    radius = np.clip(radius, *np.linalg.norm(np.ptp(layout.positions, axis=0)) * np.array([0.03, 0.08]))
-    spots = cKDTree(layout.positions).query_ball_point(layout.positions[np.argsort(-presence)[:20]], radius)
+def _with_enough_play(everyone: Sequence[Subject], by: str) -> list[Subject]:
+    if not everyone:
+        raise InputError(f"The recordings name no {by}, so there is nothing to compare.")
+    chosen = [subject for subject in everyone if subject.minutes >= _LEAST_MINUTES]
+    if not chosen:
+        raise InputError(f"No {by} has half a minute of play, so there is nothing to compare.")
+    return chosen[:_MOST_SUBJECTS]
+
+
+def _warnings(chosen: Sequence[Subject], left_out: Sequence[Subject], by: str) -> list[str]:
+    warnings = []
+    if len(chosen) == 1:
+        warnings.append(f"Only one {by} has enough play, so nothing is compared.")
+    if left_out:
+        warnings.append(f"Not compared, for having the least play: {listed([one.name for one in left_out])}.")
+    return warnings
+
+
+def _summary(subject: Subject, profile: Profile, layout: Layout, speed: float, seed: int) -> Row:
     row = {
         "name": subject.name,
         "minutes": subject.minutes,
         "recordings": subject.recordings,
         "partial": subject.partial,
-        "moves_per_minute": subject.moves(len(presence)).sum() / subject.minutes,
+        "moves_per_minute": subject.moves(len(layout)).sum() / subject.minutes,
         "changes_per_minute": profile.moves.sum() / subject.minutes,
         "predictability": profile.predictability(),
-        "at_one_spot": max(presence[spot].sum() for spot in spots),
-        "own_variation": profile.own_variation(seed),
+        "at_one_spot": _share_at_one_spot(subject, layout, speed),
+        "own_variation": own_variation(profile, seed),
     }
     return row | {"manner": sentences.manner(row, profile.k)}
 
 
-def _claim(pair: Pair, profiles: Mapping[str, Profile], regions: Sequence[str]) -> Finding:
-    if pair.differs:
-        first, second = (profiles[name].shares for name in pair.names)
-        sentence = sentences.difference(pair, first, second, regions)
-    else:
-        sentence = f"{listed(pair.names)}: no detectable difference. {sentences.remedy(pair)}"
-    return Finding(sentence, "difference", pair.differs and not pair.partial, sentences.evidence(pair))
+def _share_at_one_spot(subject: Subject, layout: Layout, speed: float) -> float:
+    presence = subject.seconds_at(len(layout)) / subject.seconds.sum()
+    diagonal = np.linalg.norm(np.ptp(layout.positions, axis=0))
+    radius = np.clip(_SPOT_SECONDS * speed, *diagonal * _SPOT_LIMITS)
+    busiest = np.argsort(-presence)[:_SPOTS_TRIED]
+    spots = KDTree(layout.positions).query_ball_point(layout.positions[busiest], radius)
+    return max(float(presence[spot].sum()) for spot in spots)
 
 
-def _distance_row(pair: Pair, claim: Finding, profiles: Mapping[str, Profile], seed: int) -> Row:
-    first, second = pair.names
-    found, by_chance = distances(profiles[first], profiles[second], seed)
-    return {
-        "first": first,
-        "second": second,
-        "distance": found,
-        "by_chance": by_chance,
-        "p_value": pair.p_value,
-        "partial": pair.partial,
-        "differs": pair.differs,
-        "sentence": str(claim),
-        "unit": pair.verdict.unit,
-        "evidence": claim.evidence,
-    }
+def _shares(profiles: Mapping[str, Profile]) -> pa.Table:
+    rows = [
+        {"name": name, "region": region, "share": share}
+        for name, profile in profiles.items()
+        for region, share in enumerate(profile.shares, 1)
+    ]
+    return pa.Table.from_pylist(rows)
 
 
-def _headline(pairs: Sequence[Pair], claims: Sequence[Finding], chosen: Sequence[Subject], by: str) -> list[Finding]:
-    """With several pairs: how many differ, and then the clearest of those."""
-    fair = [(pair, claim) for pair, claim in zip(pairs, claims, strict=True) if not pair.partial]
-    if len(pairs) <= 1 or len(fair) == 1:
-        return [claim for _, claim in fair] or [*claims]
-    if not fair:
-        sentence = (
-            f"Of the {counted(len(chosen), by)}, too few are seen throughout for a fair comparison. "
-            "A recording that follows each, or one made by the server, would settle it."
+def _distances(
+    pairs: Sequence[Pair], claims: Sequence[Finding], profiles: Mapping[str, Profile], seed: int
+) -> pa.Table:
+    rows = []
+    for pair, claim in zip(pairs, claims, strict=True):
+        first, second = pair.names
+        distance, by_chance = distance_and_chance(profiles[first], profiles[second], seed)
+        rows.append(
+            {
+                "first": first,
+                "second": second,
+                "distance": distance,
+                "by_chance": by_chance,
+                "p_value": pair.p_value,
+                "partial": pair.partial,
+                "differs": pair.differs,
+                "sentence": str(claim),
+                "unit": pair.verdict.unit,
+                "evidence": claim.evidence,
+            }
         )
-        return [Finding(sentence, "difference", False, "Not tested: being seen only in part looks like a style.")]
-    fair.sort(key=lambda one: (one[0].p_value, one[0].verdict.p_value))
-    held, whole = [claim for _, claim in fair if claim.supported], sum(not subject.partial for subject in chosen)
-    among = f"Of {counted(len(fair), 'pair')} among {counted(whole, by)}{' seen throughout' * (whole < len(chosen))}"
-    clearest, its_claim = fair[0]
-    if held:
-        sentence = (
-            f"{among}, {len(held)} {'differs' if len(held) == 1 else 'differ'} by more than their own play varies."
-        )
-    else:
-        sentence = (
-            f"{among}, none differs detectably. {listed(clearest.names)} come nearest. {sentences.remedy(clearest)}"
-        )
-    evidence = f"The clearest pair is {listed(clearest.names)}. {its_claim.evidence}"
-    return [Finding(sentence, "difference", bool(held), evidence), *held[:_MOST_CLAIMS]]
+    return pa.Table.from_pylist(rows)

@@ -6,42 +6,45 @@ import numpy as np
 import pyarrow as pa
 
 from playfield import Study
-from playfield_plugins.movement.regions.affinities import affinities, reach
-from playfield_plugins.movement.regions.layout import Layout
+from playfield_plugins.movement.regions.affinities import affinities, affinity_table, reach
+from playfield_plugins.movement.regions.layout import Layout, labels_of
 from playfield_plugins.movement.regions.partitions import renamed_like
 from playfield_plugins.movement.styles.subjects import Subject
 from playfield_plugins.movement.waypoints.similarities import Similarities
+from playfield_plugins.numerics.arrays import Indexes
+from playfield_plugins.numerics.graphs import Graph, Labels
 from playfield_plugins.numerics.rows import labelled
 
 
 def own_fit(study: Study, layout: Layout, subject: Subject) -> dict[str, pa.Table]:
     """The player's own graph and clusters. Raw affinities are in moves a minute, so that players can be compared."""
+    at_each_waypoint = subject.seconds_at(len(layout))
     visited = np.unique(subject.waypoint)
-    ticks = np.bincount(subject.waypoint, subject.seconds)[visited]
-    counts = subject.moves(len(layout.seconds))[visited][:, visited]
-    labels = np.zeros(len(visited), int)
-    if counts.nnz:
-        matrix = Similarities(study.features.values["similarity"]).between(layout.positions[visited], counts)
-        rows = study.features.rows.take(visited)
-        factorizer = study.factorizer.with_params(k=min(study.factorizer.params.k, len(visited)))
-        fit = factorizer.fit(replace(study.features, matrix=matrix, rows=rows, columns=rows))
-        labels = np.unique(np.asarray(fit.labels), return_inverse=True)[1]
-    seconds = 60 * subject.minutes * ticks / ticks.sum()
+    seconds = at_each_waypoint[visited]
+    counts = subject.moves(len(layout))[visited][:, visited]
+    labels = _clusters(study, layout, visited, counts)
     affinity, probability = affinities(counts, seconds, labels)
-    affinity *= reach(layout.positions, np.bincount(visited, seconds, len(layout.seconds)).astype(float))
+    affinity *= reach(layout.positions, at_each_waypoint)
+
     numbers = np.zeros(labels.max() + 1, int)
-    regions = np.asarray(study.analyses["regions"].arrays["labels"])[visited]
-    numbers[labels] = renamed_like(labels, regions, ticks.astype(float)) + 1
-    source, target = np.indices(affinity.shape).reshape(2, -1)
+    numbers[labels] = renamed_like(labels, labels_of(study)[visited], seconds) + 1
     edges = counts.tocoo()
+    waypoints = {"waypoint": visited, "share": seconds / seconds.sum(), "cluster": numbers[labels]}
+    transitions = {"source": visited[edges.row], "target": visited[edges.col], "count": edges.data.astype(int)}
     tables = {
-        "style_waypoints": {"waypoint": visited, "share": ticks / ticks.sum(), "cluster": numbers[labels]},
-        "style_transitions": {
-            "source": visited[edges.row],
-            "target": visited[edges.col],
-            "count": edges.data.astype(int),
-        },
-        "style_affinities": {"source": numbers[source], "target": numbers[target], "affinity": affinity.ravel()}
-        | {"probability": probability.ravel()},
+        "style_waypoints": pa.table(waypoints),
+        "style_transitions": pa.table(transitions),
+        "style_affinities": affinity_table(affinity, probability, numbers),
     }
-    return {name: labelled(pa.table(columns), name=subject.name) for name, columns in tables.items()}
+    return {name: labelled(table, name=subject.name) for name, table in tables.items()}
+
+
+def _clusters(study: Study, layout: Layout, visited: Indexes, counts: Graph) -> Labels:
+    if not counts.nnz:
+        return np.zeros(len(visited), int)
+    matrix = Similarities(study.features.values["similarity"]).between(layout.positions[visited], counts)
+    rows = study.features.rows.take(visited)
+    factorizer = study.factorizer.with_params(k=min(study.factorizer.params.k, len(visited)))
+    fit = factorizer.fit(replace(study.features, matrix=matrix, rows=rows, columns=rows))
+    _, labels = np.unique(np.asarray(fit.labels), return_inverse=True)
+    return labels

@@ -10,7 +10,7 @@ from playfield import InputError
 from playfield.words import listed
 from playfield_plugins.movement.play.labels import Labels
 from playfield_plugins.movement.play.play import NO_GROUP, Play
-from playfield_plugins.movement.stretches import changes, grouped, numbered
+from playfield_plugins.movement.stretches import changes, grouped, numbered, totals
 from playfield_plugins.movement.waypoints.ticks import moves_between
 from playfield_plugins.numerics.arrays import Flags, Floats, Indexes
 from playfield_plugins.numerics.graphs import Graph
@@ -49,6 +49,9 @@ class Subject:
     @property
     def minutes(self) -> float:
         return float(self.seconds.sum() / 60)
+
+    def seconds_at(self, waypoints: int) -> Floats:
+        return totals(self.waypoint, self.seconds, waypoints)
 
     def moves(self, waypoints: int) -> Graph:
         return moves_between(self.waypoint, self.continues, waypoints)

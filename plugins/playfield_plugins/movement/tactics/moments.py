@@ -1,5 +1,6 @@
 """A short list of what is worth watching in each recording."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import zip_longest
@@ -7,54 +8,70 @@ from itertools import zip_longest
 import numpy as np
 
 from playfield import Result
-from playfield_plugins.movement.columns import REAL, TEXT, WHOLE
-from playfield_plugins.movement.play.play import NO_TEAM, Play, team_name
+from playfield_plugins.movement.columns import REAL, TEXT, WHOLE, table_of
+from playfield_plugins.movement.play.play import Play, has_team, team_name
 from playfield_plugins.movement.tactics.scores import Standings, standings
-from playfield_plugins.movement.tactics.tmp import table_of
 from playfield_plugins.numerics.rows import Row
 
-_MOST_EACH, _MOST_CAPTURES = 20, 14  # for one recording
-_STREAK, _COLLAPSE, _COLLAPSE_SECONDS = 4, 3, 8
+# For one recording.
+_MOST_MOMENTS = 20
+_MOST_CAPTURES = 14
+
+_STREAK = 4  # kills in one life and round
+_COLLAPSE = 3  # deaths of one team
+_COLLAPSE_SECONDS = 8
 _DEEDS = {"capture": "captures the flag", "plant": "plants the bomb", "defuse": "defuses the bomb"}
+_COLUMNS = {"recording": TEXT, "time": REAL, "clock": REAL, "round": WHOLE, "kind": TEXT, "sentence": TEXT}
 
 
 def moments(play: Play) -> Result:
-    deaths, deeds, scored, rows = play.events_of("death"), play.events_of(*_DEEDS), standings(play), list[Row]()
+    deaths = play.events_of("death")
+    deeds = play.events_of(*_DEEDS)
+    scored = standings(play)
+    rows = []
     for recording in play.tracks:
-        own, began = deaths.get(recording, []), play.time[play.samples_of(recording)].min()
-        captures, plants, defuses = (
-            [_deed(event) for event in deeds.get(recording, ()) if event["event"] == kind] for kind in _DEEDS
-        )
-        kinds = [
-            plants,
-            defuses,
-            [lead for lead in _leads(scored[recording]) if lead["time"] > began][::-1] if recording in scored else [],
-            _streaks(own),
-            _collapses(own),
-            _first_kill(own),
-        ]
-        # Captures decide a match. Other kinds give their best in turn, so that a common one crowds out no rare one.
-        in_turn = [moment for turn in zip_longest(*kinds) for moment in turn if moment]
-        best = [*captures[-_MOST_CAPTURES:], *in_turn][:_MOST_EACH]
-        rows += sorted(best, key=lambda moment: moment["time"])
-    table = table_of(rows, recording=TEXT, time=REAL, clock=REAL, round=WHOLE, kind=TEXT, sentence=TEXT)
+        began = play.time[play.samples_of(recording)].min()
+        leads = _leads(scored[recording]) if recording in scored else ()
+        leads_in_play = [lead for lead in leads if lead["time"] > began]
+        rows += _best(deeds.get(recording, []), leads_in_play, deaths.get(recording, []))
     nothing = "No moments are listed: they need kills, scores, captures or plants."
-    return Result(tables={"moments": table}, findings=[] if rows else [nothing])
+    return Result(tables={"moments": table_of(rows, _COLUMNS)}, findings=[] if rows else [nothing])
 
 
-def _deed(event: Row) -> Row:
-    who = event["player"] or (team_name(event["team"]) if event["team"] else "Somebody")
-    return event | {"kind": event["event"], "sentence": f"{who} {_DEEDS[event['event']]}."}
+def _best(deeds: list[Row], leads: list[Row], deaths: list[Row]) -> list[Row]:
+    """Captures decide a match. Other kinds give their best in turn, so that a common one crowds out no rare one."""
+    latest_leads = leads[::-1]
+    of_the_bomb = [_deeds(deeds, "plant"), _deeds(deeds, "defuse")]
+    kinds = [*of_the_bomb, latest_leads, _streaks(deaths), _collapses(deaths), _first_kill(deaths)]
+    in_turn = [moment for turn in zip_longest(*kinds) for moment in turn if moment]
+    best = _deeds(deeds, "capture")[-_MOST_CAPTURES:] + in_turn
+    return sorted(best[:_MOST_MOMENTS], key=lambda moment: moment["time"])
+
+
+def _moment(event: Row, kind: str, sentence: str) -> Row:
+    return event | {"kind": kind, "sentence": sentence}
+
+
+def _deeds(events: list[Row], kind: str) -> list[Row]:
+    return [_moment(event, kind, f"{_doer(event)} {_DEEDS[kind]}.") for event in events if event["event"] == kind]
+
+
+def _doer(event: Row) -> str:
+    if event["player"]:
+        return str(event["player"])
+    return team_name(event["team"]) if event["team"] else "Somebody"
 
 
 def _leads(standing: Standings) -> Iterator[Row]:
     """A tie is no change of lead, and scores of one instant count together."""
     leader = None
-    for event, following, scores in zip_longest(standing.events, standing.events[1:], standing.scores[1:]):
+    for event, next_event, scores in zip_longest(standing.events, standing.events[1:], standing.scores[1:]):
+        if next_event and next_event["time"] == event["time"]:
+            continue
         second, first = np.sort(scores)[-2:]
         side = standing.sides[scores.argmax()]
-        if first > second and side != leader and not (following and following["time"] == event["time"]):
-            yield event | {"kind": "lead", "sentence": f"The lead goes to {side}, {first:g} to {second:g}."}
+        if first > second and side != leader:
+            yield _moment(event, "lead", f"The lead goes to {side}, {first:g} to {second:g}.")
             leader = side
 
 
@@ -63,44 +80,54 @@ def _is_kill(death: Row) -> bool:
 
 
 def _first_kill(deaths: list[Row]) -> list[Row]:
-    return [
-        death | {"kind": "first kill", "sentence": f"The first kill: {death['killer']} on {death['player']}."}
-        for death in list(filter(_is_kill, deaths))[:1]
-    ]
+    kill = next(filter(_is_kill, deaths), None)
+    if kill is None:
+        return []
+    return [_moment(kill, "first kill", f"The first kill: {kill['killer']} on {kill['player']}.")]
 
 
 def _streaks(deaths: list[Row]) -> list[Row]:
     """The longest first, each at its first kill."""
-    lives, kills = Counter[str](), defaultdict(list)
+    lives_lost: Counter[str] = Counter()
+    kills = defaultdict(list)
     for death in deaths:
         if _is_kill(death):
-            kills[death["killer"], lives[death["killer"]], death["round"]].append(death)
-        lives[death["player"]] += 1
+            killer = death["killer"]
+            kills[killer, lives_lost[killer], death["round"]].append(death)
+        lives_lost[death["player"]] += 1
     return [
-        own[0] | {"kind": "streak", "sentence": f"{own[0]['killer']} starts a streak of {len(own)} kills."}
-        for own in sorted(kills.values(), key=len, reverse=True)
-        if len(own) >= _STREAK
+        _moment(streak[0], "streak", f"{streak[0]['killer']} starts a streak of {len(streak)} kills.")
+        for streak in sorted(kills.values(), key=len, reverse=True)
+        if len(streak) >= _STREAK
     ]
 
 
 def _collapses(deaths: list[Row]) -> list[Row]:
-    """Several of one team die within seconds. This needs no killers."""
-    bursts, latest = list[list[Row]](), dict[str, list[Row]]()
-    for death in (death for death in deaths if death["team"] not in (None, NO_TEAM)):
-        burst = [*latest.get(death["team"], ()), death]
-        if len(burst) > _COLLAPSE and death["time"] - burst[0]["time"] <= _COLLAPSE_SECONDS:
-            latest[death["team"]].append(death)
-            continue
-        since = burst[-1:] if len(burst) > _COLLAPSE else burst
-        latest[death["team"]] = [one for one in since if death["time"] - one["time"] <= _COLLAPSE_SECONDS]
-        if len(latest[death["team"]]) == _COLLAPSE:
-            bursts.append(latest[death["team"]])
-    return [
-        own[0]
-        | {
-            "kind": "collapse",
-            "sentence": f"{len(own)} of {team_name(own[0]['team'])} die within "
-            f"{max(np.ceil(own[-1]['time'] - own[0]['time']), 1):.0f} s.",
-        }
-        for own in sorted(bursts, key=lambda own: (-len(own), own[-1]["time"] - own[0]["time"]))
-    ]
+    """Several of one team die within seconds; the worst first. This needs no killers."""
+    found = []
+    for burst in sorted(_bursts(deaths), key=lambda burst: (-len(burst), _seconds(burst))):
+        within = max(math.ceil(_seconds(burst)), 1)
+        sentence = f"{len(burst)} of {team_name(burst[0]['team'])} die within {within} s."
+        found.append(_moment(burst[0], "collapse", sentence))
+    return found
+
+
+def _bursts(deaths: list[Row]) -> list[list[Row]]:
+    bursts = []
+    latest: dict[str, list[Row]] = defaultdict(list)
+    for death in filter(has_team, deaths):
+        team = death["team"]
+        recent = [earlier for earlier in latest[team] if death["time"] - earlier["time"] <= _COLLAPSE_SECONDS]
+        if len(latest[team]) < _COLLAPSE:
+            latest[team] = [*recent, death]
+            if len(latest[team]) == _COLLAPSE:
+                bursts.append(latest[team])
+        elif len(recent) == len(latest[team]):  # the burst goes on
+            latest[team].append(death)
+        else:
+            latest[team] = [death]
+    return bursts
+
+
+def _seconds(burst: list[Row]) -> float:
+    return float(burst[-1]["time"] - burst[0]["time"])

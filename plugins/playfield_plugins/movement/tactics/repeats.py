@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,16 +10,23 @@ from playfield_plugins.movement.tactics.doors import Doors, Moves
 from playfield_plugins.movement.tactics.wanderers import WANDERERS, wanderings
 from playfield_plugins.numerics.arrays import Flags, Floats, Indexes
 
-_LEVEL, _LEAST_RATIO, _LEAST_CLAIMED = 0.02, 1.5, 5
-_LEAST_COUNT, _LONGEST = 3, 12  # occurrences; moves
+_ERROR_RATE = 0.02
+_LEAST_RATIO = 1.5  # to a wanderer's count, for a claim
+_LEAST_CLAIMED = 5  # occurrences
+_LEAST_LISTED = 3  # occurrences
+_LONGEST = 12  # moves
 _MOST_MOVES = 10_000  # of one subject that are tested, which bounds the memory
-_POISSON_SPREAD = 0.5  # the standard deviation of the root of a count
+_ANSCOMBE = 3 / 8  # added to a count, so that its root varies alike at any size
+_POISSON_SPREAD = 0.5  # the standard deviation of that root
+_ROUNDING = 1e-9
+
+Areas = tuple[int, ...]
 
 
 @dataclass(frozen=True)
 class Repeat:
     subject: int
-    areas: tuple[int, ...]
+    areas: Areas
     count: int
     expected: float
     """Of the kind of wanderer that takes it more often."""
@@ -26,12 +34,25 @@ class Repeat:
     """Allows for all subjects and sequences; the larger of the two kinds'."""
 
     @property
+    def moves(self) -> int:
+        return len(self.areas) - 1
+
+    @property
     def is_circuit(self) -> bool:
         return self.areas[0] == self.areas[-1]
 
     @property
     def is_supported(self) -> bool:
-        return self.p_value <= _LEVEL and self.count >= max(_LEAST_CLAIMED, _LEAST_RATIO * self.expected)
+        is_common = self.count >= max(_LEAST_CLAIMED, _LEAST_RATIO * self.expected)
+        return is_common and self.p_value <= _ERROR_RATE
+
+
+class _Held(NamedTuple):
+    """One subject's sequence, against one kind of wanderer."""
+
+    real: int
+    expected: float
+    p_value: float
 
 
 def repeats(moves: Moves, subjects: Sequence[Indexes], seed: int) -> list[Repeat]:
@@ -47,71 +68,109 @@ def repeats(moves: Moves, subjects: Sequence[Indexes], seed: int) -> list[Repeat
     return found
 
 
-def occurrences(moves: Moves, own: Indexes, areas: tuple[int, ...]) -> Indexes:
+def occurrences(moves: Moves, own: Indexes, areas: Areas) -> Indexes:
     """The first move of each, among these moves."""
-    starts = own[(moves.source[own] == areas[0]) & (own + len(areas) - 1 <= len(moves.first))]
-    for step, area in enumerate(areas[1:]):
-        starts = starts[(moves.target[starts + step] == area) & ~(moves.first[starts + step] & (step > 0))]
+    start, *targets = areas
+    has_room = own + len(targets) <= len(moves)
+    starts = own[(moves.source[own] == start) & has_room]
+    for step, target in enumerate(targets):
+        starts = starts[moves.target[starts + step] == target]
+        if step:
+            starts = starts[~moves.first[starts + step]]
     return np.asarray(starts)
 
 
 def _held_against(
     walks: Indexes, first: Flags, doors: Doors, subjects: Sequence[Indexes]
-) -> dict[tuple[int, tuple[int, ...]], tuple[int, float, float]]:
-    """The count, expected count and p of each subject's sequences.
-
-    p is the share of all walks, the real one among them, whose largest excess of any sequence is as large.
-    """
-    largest, found = np.zeros(len(walks)), {}
+) -> dict[tuple[int, Areas], _Held]:
+    """p is the share of all walks, the real one among them, whose largest excess of any sequence is as large."""
+    largest = np.zeros(len(walks))
+    listed = {}
     for subject, own in enumerate(subjects):
         tested = own[:_MOST_MOVES]
-        for areas, counts in _sequences(walks[:, tested], first[tested] | (np.diff(tested, prepend=-1) != 1), doors):
+        breaks = first[tested] | (np.diff(tested, prepend=-1) != 1)
+        for areas, counts in _Sequences(walks[:, tested], breaks, doors).of_each_length():
             excess = _excess(counts)
             largest = np.maximum(largest, excess.max(axis=1))
-            for n in np.flatnonzero(counts[0] >= _LEAST_COUNT):
-                found[subject, tuple(areas[n].tolist())] = counts[0, n], counts[1:, n].mean(), excess[0, n]
-    return {
-        key: (count, expected, (1 + np.sum(largest[1:] >= excess - 1e-9)) / (1 + WANDERERS))
-        for key, (count, expected, excess) in found.items()
-    }
+            real = counts[0]
+            expected = counts[1:].mean(axis=0)
+            for sequence in np.flatnonzero(real >= _LEAST_LISTED):
+                key = (subject, tuple(areas[sequence].tolist()))
+                listed[key] = (real[sequence], expected[sequence], excess[0, sequence])
+
+    def p_value(excess: float) -> float:
+        as_large = np.sum(largest[1:] >= excess - _ROUNDING)
+        return float(1 + as_large) / (1 + WANDERERS)
+
+    return {key: _Held(real, expected, p_value(excess)) for key, (real, expected, excess) in listed.items()}
 
 
 def _excess(counts: Indexes) -> Floats:
     """In standard deviations over the walks, which puts rare, common and streaky sequences on one scale."""
-    roots = np.sqrt(counts + 3 / 8)
+    roots = np.sqrt(counts + _ANSCOMBE)
     excess = (roots - roots.mean(axis=0)) / roots.std(axis=0).clip(_POISSON_SPREAD)
     return np.asarray(excess * (counts >= _LEAST_CLAIMED))
 
 
-def _sequences(walks: Indexes, first: Flags, doors: Doors) -> Iterator[tuple[Indexes, Indexes]]:
-    """For each length from two moves: the areas of each sequence, and its count in each walk.
+class _Sequences:
+    """The common sequences of areas in all walks at once. They grow by a move at a time, and the rare are dropped."""
 
-    No area comes twice, except that a circuit of three or more ends where it began.
-    """
-    is_joined = doors.target[walks] == doors.source[np.roll(walks, -1, axis=1)]
-    goes_on = (is_joined & np.append(~first[1:], False)).ravel()
-    columns, width = doors.column(walks).ravel(), doors.exits.shape[1]
-    last_door, areas = np.arange(len(doors)), np.column_stack([doors.source, doors.target])
-    at, sequence = np.arange(walks.size), walks.ravel()  # the last move of each occurrence, through all the walks
-    for length in range(2, _LONGEST + 1):
-        door = doors.exits[last_door].ravel()
-        areas = np.column_stack([np.repeat(areas, width, axis=0), doors.target[door]])
-        is_valid = (areas[:, int(length > 2) : -1] != areas[:, -1:]).all(axis=1) & (areas[:, 0] != areas[:, -2])
-        at, sequence = at[goes_on[at]] + 1, sequence[goes_on[at]]
-        sequence = sequence * width + columns[at]
-        is_valid &= np.bincount(sequence, minlength=len(door)) >= _LEAST_COUNT
-        at, sequence = _among(is_valid, at, sequence)
-        cells = at // len(first) * is_valid.sum() + sequence
-        counts = np.bincount(cells, minlength=len(walks) * is_valid.sum()).reshape(len(walks), -1)
-        is_common = (counts[0] >= _LEAST_COUNT) | (counts.max(axis=0) >= _LEAST_CLAIMED)
-        if not is_common.any():
-            return
-        at, sequence = _among(is_common, at, sequence)
-        last_door, areas = door[is_valid][is_common], areas[is_valid][is_common]
-        yield areas, counts[:, is_common]
+    def __init__(self, walks: Indexes, breaks: Flags, doors: Doors) -> None:
+        self._doors = doors
+        self._walks, self._moves_in_a_walk = walks.shape
+        # For each move, through all the walks.
+        is_joined = doors.target[walks] == doors.source[np.roll(walks, -1, axis=1)]
+        self._goes_on = (is_joined & np.append(~breaks[1:], False)).ravel()
+        self._exit_taken = doors.column(walks).ravel()
+        # For each sequence. At first they are the doors.
+        self._areas = np.column_stack([doors.source, doors.target])
+        self._last_door = np.arange(len(doors))
+        # For each occurrence.
+        self._last_move = np.arange(walks.size)
+        self._sequence = walks.ravel()
 
+    def of_each_length(self) -> Iterator[tuple[Indexes, Indexes]]:
+        """From two moves on: the areas of each sequence, and its count in each walk."""
+        for length in range(2, _LONGEST + 1):
+            self._grow()
+            in_all_walks = np.bincount(self._sequence, minlength=len(self._areas))
+            self._keep(self._is_simple(length) & (in_all_walks >= _LEAST_LISTED))
+            counts = self._counts()
+            is_common = (counts[0] >= _LEAST_LISTED) | (counts.max(axis=0) >= _LEAST_CLAIMED)
+            if not is_common.any():
+                return
+            self._keep(is_common)
+            yield self._areas, counts[:, is_common]
 
-def _among(is_kept: Flags, at: Indexes, sequence: Indexes) -> tuple[Indexes, Indexes]:
-    """The occurrences of the kept sequences, which are numbered afresh."""
-    own = is_kept[sequence]
-    return at[own], (np.cumsum(is_kept) - 1)[sequence[own]]
+    def _grow(self) -> None:
+        """Each sequence becomes one for each exit."""
+        doors = self._doors
+        exits = doors.exits.shape[1]
+        self._last_door = doors.exits[self._last_door].ravel()
+        self._areas = np.column_stack([np.repeat(self._areas, exits, axis=0), doors.target[self._last_door]])
+        goes_on = self._goes_on[self._last_move]
+        self._last_move = self._last_move[goes_on] + 1
+        self._sequence = self._sequence[goes_on] * exits + self._exit_taken[self._last_move]
+
+    def _is_simple(self, length: int) -> Flags:
+        """No area comes twice, except that a circuit of three or more ends where it began."""
+        areas = self._areas
+        not_to_revisit = areas[:, 1:-1] if length > 2 else areas[:, :-1]
+        is_new = (not_to_revisit != areas[:, -1:]).all(axis=1)
+        was_a_circuit = areas[:, 0] == areas[:, -2]
+        return np.asarray(is_new & ~was_a_circuit)
+
+    def _keep(self, is_kept: Flags) -> None:
+        """These sequences, which are numbered afresh."""
+        self._areas = self._areas[is_kept]
+        self._last_door = self._last_door[is_kept]
+        stays = is_kept[self._sequence]
+        self._last_move = self._last_move[stays]
+        self._sequence = (np.cumsum(is_kept) - 1)[self._sequence[stays]]
+
+    def _counts(self) -> Indexes:
+        """By walk and sequence."""
+        sequences = len(self._areas)
+        walk = self._last_move // self._moves_in_a_walk
+        counts = np.bincount(walk * sequences + self._sequence, minlength=self._walks * sequences)
+        return counts.reshape(self._walks, sequences)

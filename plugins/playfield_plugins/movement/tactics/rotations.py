@@ -2,101 +2,128 @@
 
 from collections import defaultdict
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
 from playfield import Finding, Result
 from playfield.words import counted
-from playfield_plugins.movement.columns import FLAG, REAL, TEXT, WHOLE
+from playfield_plugins.movement.columns import FLAG, POSITION, REAL, TEXT, WHOLE, table_of, xyz_of
 from playfield_plugins.movement.play.play import NO_TEAM, Play, team_name
-from playfield_plugins.movement.tactics.doors import Doors, Moves
+from playfield_plugins.movement.stretches import grouped
+from playfield_plugins.movement.tactics.crossings import Crossings
+from playfield_plugins.movement.tactics.doors import Doors
 from playfield_plugins.movement.tactics.repeats import Repeat, occurrences, repeats
-from playfield_plugins.movement.tactics.tmp import table_of
 from playfield_plugins.movement.tactics.wanderers import WANDERERS
-from playfield_plugins.numerics.arrays import Flags, Indexes
+from playfield_plugins.numerics.arrays import Indexes
 from playfield_plugins.numerics.rows import Row
 
-_ROWS_EACH, _MOST_CLAIMS, _MOST_DRAWN = 5, 4, 60
+_ROWS_EACH = 5  # for one subject
+_RETRACING = 2 / 3  # of the doors of the shorter sequence; with so many in common, two tell the same
+_MOST_CLAIMS = 4
+_MOST_DRAWN = 60
 _RUN_OUT_SECONDS = 1.5  # drawn into the last area
-_LEAP_SPEED, _LEAP_SECONDS = 0.55, 0.5  # up or down, beside a sprint; stairs and jumps seldom keep that up so long
-_SPRINT = 0.9  # the quantile of speeds
-_NEAR_THE_DOOR = 2  # samples
+_ROTATIONS = {
+    "rotation": WHOLE,
+    "player": TEXT,
+    "kind": TEXT,
+    "sequence": TEXT,
+    "count": WHOLE,
+    "expected": REAL,
+    "seconds": REAL,
+    "p_value": REAL,
+    "supported": FLAG,
+    "recording": TEXT,
+    "time": REAL,
+    "clock": REAL,
+}
+_PATHS = {"rotation": WHOLE, **POSITION, "teleport": FLAG, "region": TEXT}
+
+
+class _Subject(NamedTuple):
+    name: str
+    kind: str
+    moves: Indexes
 
 
 def rotations(play: Play, seed: int) -> Result:
-    arrivals, path = play.arrivals, play.path[play.arrivals]
-    left = np.flatnonzero(np.diff(path) == 0)  # the arrivals that a move sets out from
-    before, after, rows, is_ring = arrivals[left], arrivals[left + 1], list[Row](), False
-    if play.chosen[before].any():
-        areas, first = play.area.codes, np.diff(path[left], prepend=-1) != 0
-        moves = Moves(play.player.codes[before], areas[before], areas[after], first, _leaps(play, before, after))
-        subjects, members = zip(*_subjects(play, before), strict=True)
-        for repeat in _distinct(repeats(moves, members, seed)):
-            starts = occurrences(moves, members[repeat.subject], repeat.areas)
-            row = _row(play, repeat, before[starts], after[starts + len(repeat.areas) - 2])
-            rows.append({"rotation": len(rows) + 1, **subjects[repeat.subject], **row})
-        is_ring = not Doors.of(moves).has_forks
-    columns = {"rotation": WHOLE, "player": TEXT, "kind": TEXT, "sequence": TEXT, "count": WHOLE, "expected": REAL}
-    columns |= {"seconds": REAL, "p_value": REAL, "supported": FLAG, "recording": TEXT, "time": REAL, "clock": REAL}
+    crossings = Crossings.of(play)
+    chosen_moves = int(play.chosen[crossings.before].sum())
+    rows = _rows(play, crossings, seed) if chosen_moves else []
     points = [point for row in rows[:_MOST_DRAWN] for point in _way_taken(play, row)]
     against = (
         f"Held against {WANDERERS} simulated wanderers of each of two kinds, who take the same doors and turn back as "
-        f"often, over {counted(int(play.chosen[before].sum()), 'move')} between {play.area_kind}s."
+        f"often, over {counted(chosen_moves, 'move')} between {play.area_kind}s."
     )
+    findings = _claims(rows, against)
+    if not findings:
+        is_a_ring = bool(rows) and not Doors.of(crossings.moves).has_forks
+        why = _no_choice(rows[0], play.area_kind) if is_a_ring else _none_stands_out(rows, play.area_kind)
+        findings = [Finding(why, "rotation", False, against)]
     return Result(
-        tables={"rotations": table_of(rows, **columns)},
-        bulk={"rotation_paths": table_of(points, rotation=WHOLE, x=REAL, y=REAL, z=REAL, teleport=FLAG, region=TEXT)},
-        findings=_claims(rows, against)
-        or [Finding(_why_none(rows, play.area_kind, is_ring), "rotation", False, against)],
+        tables={"rotations": table_of(rows, _ROTATIONS)},
+        bulk={"rotation_paths": table_of(points, _PATHS)},
+        findings=findings,
     )
 
 
-def _leaps(play: Play, before: Indexes, after: Indexes) -> Flags:
-    """For each move, whether a teleporter, fall or flight lies between the two areas or just beside the door."""
-    elapsed, path = np.cumsum(play.seconds) - play.seconds, np.cumsum(play.starts)
-    later = elapsed.searchsorted(elapsed + _LEAP_SECONDS).clip(max=len(elapsed) - 1)
-    step = (play.position[later] - play.position) * (path[later] == path)[:, None]
-    across, climb = np.hypot(step[:, 0], step[:, 1]), np.abs(step[:, 2])
-    is_leap = play.teleport | (climb > _LEAP_SPEED * np.quantile(across[across > 0] if across.any() else 0, _SPRINT))
-    so_far = np.append(0, np.cumsum(is_leap))
-    entered = np.flatnonzero(np.diff(play.area.codes, prepend=-1))
-    passage = entered[entered.searchsorted(after) - 1]  # where the ground just before the door began
-    leaves = np.where(play.area.codes[passage] == play.area.codes[before], after, passage)
-    return np.asarray(so_far[(after + _NEAR_THE_DOOR).clip(max=len(path))] > so_far[(leaves - _NEAR_THE_DOOR).clip(0)])
+def _rows(play: Play, crossings: Crossings, seed: int) -> list[Row]:
+    subjects = _subjects(play, crossings.before)
+    found = repeats(crossings.moves, [subject.moves for subject in subjects], seed)
+    rows = []
+    for number, repeat in enumerate(_distinct(found), 1):
+        subject = subjects[repeat.subject]
+        first_moves = occurrences(crossings.moves, subject.moves, repeat.areas)
+        firsts = crossings.before[first_moves]
+        lasts = crossings.after[first_moves + repeat.moves - 1]
+        whose = {"rotation": number, "player": subject.name, "kind": subject.kind}
+        rows.append(whose | _described(play, repeat, firsts, lasts))
+    return rows
 
 
-def _subjects(play: Play, samples: Indexes) -> list[tuple[Row, Indexes]]:
-    """Each chosen player; then each team of several, and those without one. With the numbers of their moves."""
-    chosen, players = np.flatnonzero(play.chosen[samples]), play.player.codes[samples]
-    order = chosen[np.argsort(players[chosen], kind="stable")]
-    by_player = np.split(order, np.flatnonzero(np.diff(players[order])) + 1)
-    subjects = [({"player": play.player[samples[own[0]]], "kind": "player"}, own) for own in by_player]
-    for code, team in enumerate(play.team.names):
-        own = chosen[play.team.codes[samples[chosen]] == code]
-        name, kind = ("everyone", "everyone") if team == NO_TEAM else (team_name(team), "team")
-        if len(np.unique(players[own])) > 1:
-            subjects.append(({"player": name, "kind": kind}, own))
+def _subjects(play: Play, samples: Indexes) -> list[_Subject]:
+    """Each chosen player; then each team of several, and those without one. `samples` has each move's first."""
+    chosen = np.flatnonzero(play.chosen[samples])
+    player = play.player.codes[samples]
+    team = play.team.codes[samples]
+    subjects = [_Subject(play.player.names[player[own[0]]], "player", own) for own in grouped(chosen, player[chosen])]
+    for own in grouped(chosen, team[chosen]):
+        if len(np.unique(player[own])) == 1:
+            continue
+        name = play.team.names[team[own[0]]]
+        if name == NO_TEAM:
+            subjects.append(_Subject("everyone", "everyone", own))
+        else:
+            subjects.append(_Subject(team_name(name), "team", own))
     return subjects
 
 
 def _distinct(found: list[Repeat]) -> list[Repeat]:
     """The best few of each subject, without those that mostly retrace a better one."""
-
-    def merit(repeat: Repeat) -> tuple[bool, bool, float]:
-        surplus = repeat.count - repeat.expected * repeat.is_supported
-        return repeat.is_supported, repeat.is_supported and repeat.is_circuit, surplus * (len(repeat.areas) - 2)
-
-    kept, listed_doors = [], defaultdict[int, list[set[tuple[int, int]]]](list)
-    for repeat in sorted(found, key=merit, reverse=True):
-        doors, others = set(pairwise(repeat.areas)), listed_doors[repeat.subject]
-        is_new = all(3 * len(doors & other) < 2 * min(len(doors), len(other)) for other in others)
-        if len(others) < _ROWS_EACH and is_new:
+    kept = []
+    by_subject: dict[int, list[Repeat]] = defaultdict(list)
+    for repeat in sorted(found, key=_merit, reverse=True):
+        better = by_subject[repeat.subject]
+        if len(better) < _ROWS_EACH and not any(_retraces(repeat, other) for other in better):
             kept.append(repeat)
-            others.append(doors)
+            better.append(repeat)
     return kept
 
 
-def _row(play: Play, repeat: Repeat, firsts: Indexes, lasts: Indexes) -> Row:
+def _merit(repeat: Repeat) -> tuple[bool, bool, float]:
+    """Claims first, and of those the circuits; then those that account for the most choices of a door."""
+    choices = repeat.moves - 1
+    if repeat.is_supported:
+        return True, repeat.is_circuit, (repeat.count - repeat.expected) * choices
+    return False, False, repeat.count * choices
+
+
+def _retraces(one: Repeat, other: Repeat) -> bool:
+    shared_doors = set(pairwise(one.areas)) & set(pairwise(other.areas))
+    return len(shared_doors) / min(one.moves, other.moves) >= _RETRACING
+
+
+def _described(play: Play, repeat: Repeat, firsts: Indexes, lasts: Indexes) -> Row:
     """The occurrence that stands for all is the one of middling length."""
     seconds = play.time[lasts] - play.time[firsts]
     usual = np.argsort(seconds, kind="stable")[(len(seconds) - 1) // 2]
@@ -113,16 +140,23 @@ def _row(play: Play, repeat: Repeat, firsts: Indexes, lasts: Indexes) -> Row:
 
 def _way_taken(play: Play, row: Row) -> list[Row]:
     first, last = row["samples"]
-    until, area = play.time[last] + _RUN_OUT_SECONDS, play.area.codes
-    while (
-        last + 1 < len(area) and not play.starts[last + 1] and area[last + 1] == area[last] and play.time[last] < until
-    ):
+    until = play.time[last] + _RUN_OUT_SECONDS
+    while play.time[last] < until and _stays_on(play, last):
         last += 1
     return [
-        dict(zip("xyz", play.position[sample].tolist(), strict=True))
-        | {"rotation": row["rotation"], "teleport": bool(play.teleport[sample]), "region": play.area[sample]}
+        {
+            "rotation": row["rotation"],
+            **xyz_of(play.position[sample]),
+            "teleport": bool(play.teleport[sample]),
+            "region": play.area[sample],
+        }
         for sample in range(first, last + 1)
     ]
+
+
+def _stays_on(play: Play, sample: int) -> bool:
+    after = sample + 1
+    return after < len(play) and not play.starts[after] and play.area[after] == play.area[sample]
 
 
 def _claims(rows: list[Row], against: str) -> list[Finding]:
@@ -131,26 +165,28 @@ def _claims(rows: list[Row], against: str) -> list[Finding]:
     for row in rows:
         if row["supported"]:
             best.setdefault(row["player"], row)
-    return [
-        Finding(
-            f"A rotation of {'the players together' if row['kind'] == 'everyone' else row['player']}: "
-            f"{row['sequence']}, {row['count']:,} times, usually in {row['seconds']:.0f} s. "
-            f"A wanderer would take it {row['expected']:,.1f} times.",
-            "rotation",
-            True,
-            f"{against} p = {row['p_value']:.3f}, allowing for all the players and sequences tried.",
-        )
-        for row in list(best.values())[:_MOST_CLAIMS]
-    ]
+    return [_claim(row, against) for row in list(best.values())[:_MOST_CLAIMS]]
 
 
-def _why_none(rows: list[Row], area_kind: str, is_ring: bool) -> str:
-    if rows and is_ring:
-        return (
-            f"{rows[0]['sequence']} was taken {rows[0]['count']:,} times, but no {area_kind} was seen to offer a "
-            "choice of ways on, so a wanderer who set out that way might do the same. Play that shows other doors, or "
-            "more lives that set out the same way, would settle it."
-        )
+def _claim(row: Row, against: str) -> Finding:
+    whose = "the players together" if row["kind"] == "everyone" else row["player"]
+    sentence = (
+        f"A rotation of {whose}: {row['sequence']}, {row['count']:,} times, usually in {row['seconds']:.0f} s. "
+        f"A wanderer would take it {row['expected']:,.1f} times."
+    )
+    evidence = f"{against} p = {row['p_value']:.3f}, allowing for all the players and sequences tried."
+    return Finding(sentence, "rotation", True, evidence)
+
+
+def _no_choice(best: Row, area_kind: str) -> str:
+    return (
+        f"{best['sequence']} was taken {best['count']:,} times, but no {area_kind} was seen to offer a "
+        "choice of ways on, so a wanderer who set out that way might do the same. Play that shows other doors, or "
+        "more lives that set out the same way, would settle it."
+    )
+
+
+def _none_stands_out(rows: list[Row], area_kind: str) -> str:
     commonest = max(rows, key=lambda row: row["count"], default=None)
     example = f", not even {commonest['sequence']} ({commonest['count']:,} times)" if commonest else ""
     return (

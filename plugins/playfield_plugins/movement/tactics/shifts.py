@@ -1,6 +1,6 @@
 """Whether anybody's use of the level really shifts from one phase to another."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,12 +9,18 @@ from scipy.special import stdtr
 from playfield import Finding
 from playfield_plugins.movement.play.labels import Labels
 from playfield_plugins.movement.play.play import NO_PLACE, Play
+from playfield_plugins.movement.stretches import grouped, stretches_of, totals
 from playfield_plugins.numerics.arrays import Flags, Floats, Indexes
 
-_LEVEL, _MOST_CLAIMS = 0.02, 3
-_SHORTEST_STRETCH, _STAYS_IN_A_STRETCH, _LEAST_STRETCHES = 20, 2, 4
-_LEAST_SHARE, _LEAST_SHIFT = 0.1, 0.1  # an area's in either phase; between the two
-_MOST_LINGERING = 0.9
+_ERROR_RATE = 0.02
+_MOST_CLAIMS = 3
+_SHORTEST_STRETCH = 20  # seconds
+_STAYS_IN_A_STRETCH = 2
+_LEAST_STRETCHES = 4  # in each phase
+_LEAST_SHARE = 0.1  # of the time in either phase, for an area to be tried
+_LEAST_SHIFT = 0.1  # between the two shares, to be worth telling
+_MOST_LINGERING = 0.9  # the correlation of one stretch with the next
+_LEAST_ERROR = 1e-9
 
 
 class Contrast(NamedTuple):
@@ -31,77 +37,93 @@ class _Shift(NamedTuple):
     size: float
 
 
+class _Use(NamedTuple):
+    """Of each area, in one phase."""
+
+    share: Floats
+    variance: Floats
+    stretches: float
+    """The number of equally long ones that those of the phase are worth."""
+
+    @classmethod
+    def of(cls, seconds: Floats) -> "_Use":
+        """From the seconds by stretch and area. The variance grows where one stretch is like the next."""
+        lengths = seconds.sum(axis=1, keepdims=True)
+        played = seconds.sum()
+        share = seconds.sum(axis=0) / played
+        surplus = (seconds - lengths * share) / played
+        squares = np.sum(surplus**2, axis=0)
+        with_the_next = np.sum(surplus[1:] * surplus[:-1], axis=0)
+        lingering = (with_the_next / squares.clip(_LEAST_ERROR**2)).clip(0, _MOST_LINGERING)
+        if_independent = squares * len(seconds) / (len(seconds) - 1)
+        variance = if_independent * (1 + lingering) / (1 - lingering)
+        return cls(share, variance, stretches=played**2 / np.sum(lengths**2))
+
+
 def shifts(play: Play, subjects: Sequence[tuple[Labels, Flags]], contrasts: Sequence[Contrast]) -> list[Finding]:
     """`subjects` are ways of naming who a sample belongs to, each with the samples that it applies to."""
     stretch = _stretches(play)
-    tried = [
-        shift
-        for names, samples in subjects
-        for name, own in _split(names, samples & play.chosen).items()
-        for contrast in contrasts
-        for shift in _tested(play, name, own, stretch, contrast)
-    ]
+    tried: list[_Shift] = []
+    for names, applies in subjects:
+        samples = np.flatnonzero(applies & play.chosen)
+        for own in grouped(samples, names.codes[samples]):
+            for contrast in contrasts:
+                tried += _tested(play, names[own[0]], own, stretch, contrast)
+
     against = f"A t test over stretches of play, allowing for the {len(tried)} shares tried"
     best: dict[str, Finding] = {}
     for shift in sorted(tried):
-        if shift.p_value * len(tried) <= _LEVEL and shift.size >= _LEAST_SHIFT:
-            evidence = f"{against}: p = {shift.p_value * len(tried):.2g}."
-            best.setdefault(shift.subject, Finding(shift.sentence, "phase", True, evidence))
+        p_value = shift.p_value * len(tried)
+        if p_value <= _ERROR_RATE and shift.size >= _LEAST_SHIFT:
+            best.setdefault(shift.subject, Finding(shift.sentence, "phase", True, f"{against}: p = {p_value:.2g}."))
     sentence = "Nobody's use of the level clearly changes with the phase of the match. More matches would settle it."
-    none = Finding(sentence, "phase", False, f"{against}." if tried else "Not tested: too little play.")
-    return list(best.values())[:_MOST_CLAIMS] or [none]
-
-
-def _split(names: Labels, kept: Flags) -> Mapping[str, Indexes]:
-    samples = np.flatnonzero(kept)
-    samples = samples[np.argsort(names.codes[samples], kind="stable")]
-    return {
-        names[own[0]]: own for own in np.split(samples, np.flatnonzero(np.diff(names.codes[samples])) + 1) if len(own)
-    }
+    evidence = f"{against}." if tried else "Not tested: too little play."
+    return list(best.values())[:_MOST_CLAIMS] or [Finding(sentence, "phase", False, evidence)]
 
 
 def _stretches(play: Play) -> Indexes:
     """Numbers for the rounds, or else for spans of time that outlast a stay in one area. Team-mates share them."""
     if play.stage_seconds:
         return play.match_round
-    stays = np.bincount(np.cumsum(play.starts | (np.diff(play.area.codes, prepend=-1) != 0)), play.seconds)
-    length = max(_SHORTEST_STRETCH, _STAYS_IN_A_STRETCH * stays @ stays / (stays.sum() or 1))
-    span = ((play.time - play.time.min()) // length).astype(np.intp)
-    return np.asarray(play.recording.codes * (span.max() + 1) + span)
+    stays = totals(stretches_of(play.area.codes, ~play.starts), play.seconds)
+    usual_stay = stays @ stays / (stays.sum() or 1)  # that a moment of play lies in
+    length = max(_SHORTEST_STRETCH, _STAYS_IN_A_STRETCH * usual_stay)
+    nth = ((play.time - play.time.min()) // length).astype(np.intp)
+    return np.asarray(play.recording.codes * (nth.max() + 1) + nth)
 
 
 def _tested(play: Play, name: str, own: Indexes, stretch: Indexes, contrast: Contrast) -> Iterator[_Shift]:
-    one, other = (_seconds(play, own[phase[own]], stretch) for phase in (contrast.during, contrast.other))
-    if min(len(one), len(other)) < _LEAST_STRETCHES:
+    seconds = _seconds(play, own[contrast.during[own]], stretch)
+    other_seconds = _seconds(play, own[contrast.other[own]], stretch)
+    if min(len(seconds), len(other_seconds)) < _LEAST_STRETCHES:
         return
-    (share, variance), (other_share, other_variance) = _share_and_variance(one), _share_and_variance(other)
-    # A few stretches can agree by chance, so neither phase is taken to be steadier than the two are on average.
-    counts = [seconds.sum() ** 2 / (seconds.sum(axis=1) ** 2).sum() for seconds in (one, other)]
-    pooled = (variance * counts[0] ** 2 + other_variance * counts[1] ** 2) / sum(counts)
-    spread = np.sqrt(np.maximum(variance, pooled / counts[0]) + np.maximum(other_variance, pooled / counts[1]))
-    size = np.abs(share - other_share)
-    p_values = 2 * stdtr(max(min(sum(counts) - 2, 2 * min(counts) - 2), 1), -size / spread.clip(1e-9))
-    for area in np.flatnonzero(np.maximum(share, other_share) >= _LEAST_SHARE):
-        if play.area.names[area] != NO_PLACE:
+    one = _Use.of(seconds)
+    other = _Use.of(other_seconds)
+    p_values = _p_values(one, other)
+    for area, place in enumerate(play.area.names):
+        share = one.share[area]
+        other_share = other.share[area]
+        if place != NO_PLACE and max(share, other_share) >= _LEAST_SHARE:
             sentence = (
-                f"{contrast.words}, {name} spent {share[area]:.0%} of the time in {play.area.names[area]}; "
-                f"{contrast.other_words}, {other_share[area]:.0%}."
+                f"{contrast.words}, {name} spent {share:.0%} of the time in {place}; "
+                f"{contrast.other_words}, {other_share:.0%}."
             )
-            yield _Shift(p_values[area], name, sentence, size[area])
+            yield _Shift(p_values[area], name, sentence, size=abs(share - other_share))
 
 
 def _seconds(play: Play, samples: Indexes, stretch: Indexes) -> Floats:
     """By stretch and area."""
-    samples, areas = samples[play.seconds[samples] > 0], len(play.area.names)
+    samples = samples[play.seconds[samples] > 0]
     stretches, row = np.unique(stretch[samples], return_inverse=True)
-    cells = row * areas + play.area.codes[samples]
-    return np.bincount(cells, play.seconds[samples], len(stretches) * areas).reshape(-1, areas).astype(float)
+    return play.seconds_by_area(samples, row, len(stretches))
 
 
-def _share_and_variance(seconds: Floats) -> tuple[Floats, Floats]:
-    """Each area's. The variance grows where one stretch is like the next."""
-    share = seconds.sum(axis=0) / seconds.sum()
-    surplus = (seconds - seconds.sum(axis=1, keepdims=True) * share) / seconds.sum()
-    squares = (surplus**2).sum(axis=0)
-    lingering = ((surplus[1:] * surplus[:-1]).sum(axis=0) / squares.clip(1e-18)).clip(0, _MOST_LINGERING)
-    return share, squares * len(seconds) / (len(seconds) - 1) * (1 + lingering) / (1 - lingering)
+def _p_values(one: _Use, other: _Use) -> Floats:
+    """A few stretches can agree by chance, so neither phase is taken to be steadier than the two are on average."""
+    both = (one, other)
+    stretches = one.stretches + other.stretches
+    pooled = sum(use.variance * use.stretches**2 for use in both) / stretches
+    variance = sum(np.maximum(use.variance, pooled / use.stretches) for use in both)
+    t_values = np.abs(one.share - other.share) / np.sqrt(variance).clip(_LEAST_ERROR)
+    fewer = min(one.stretches, other.stretches)
+    return np.asarray(2 * stdtr(max(2 * fewer - 2, 1), -t_values))

@@ -1,71 +1,94 @@
 """Whether a side wins more of its fights in one area than it does elsewhere."""
 
+import math
 from collections import Counter, defaultdict
-
-import numpy as np
-from scipy.special import gammaln
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
 
 from playfield import Finding
 from playfield_plugins.movement.play.play import NO_PLACE
 from playfield_plugins.numerics.rows import Row
 
-_LEVEL, _MOST_CLAIMS, _LEAST_FIGHTS = 0.04, 2, 6
+_ERROR_RATE = 0.04
+_MOST_CLAIMS = 2
+_LEAST_FIGHTS = 6  # in the area, and elsewhere
 _FIGHT_SECONDS = 15  # a side's kills and deaths in one area that follow each other within this are one fight
+
+
+@dataclass
+class _Fight:
+    side: str
+    area: str
+    """Where the side's own players stood."""
+    last_time: float = -math.inf
+    margin: int = 0
+    """Its kills less its deaths."""
+
+
+class _Tried(NamedTuple):
+    p_value: float
+    sentence: str
 
 
 def strongholds(deaths: list[Row]) -> list[Finding]:
     """The deaths are in order of recording and time. Those whose killer was not seen give no finding at all."""
-    if not (results := _results(deaths)):
+    by_side = defaultdict(list)
+    for fight in _fights(deaths):
+        if fight.margin:
+            by_side[fight.side].append(fight)
+    if not by_side:
         return []
-    tried = []
-    for side, own in results.items():
-        won, fought = sum(count for (_, is_won), count in own.items() if is_won), own.total()
-        for area in dict.fromkeys(area for area, _ in own if area != NO_PLACE):
-            won_here, here = own[area, True], own[area, True] + own[area, False]
-            if min(here, fought - here) >= _LEAST_FIGHTS:
-                sentence = (
-                    f"When standing in {area}, {side} won {won_here} of {here} fights; "
-                    f"elsewhere, {won - won_here} of {fought - here}."
-                )
-                tried.append((_chance_of_as_many(won_here, here, won, fought), sentence))
+    tried = sorted(one for side, fights in by_side.items() for one in _tried(side, fights))
     against = f"Fisher's exact test, allowing for the {len(tried)} sides and areas tried"
-    claims = [
-        Finding(sentence, "fight", True, f"{against}: p = {p_value * len(tried):.2g}.")
-        for p_value, sentence in sorted(tried)[:_MOST_CLAIMS]
-        if p_value * len(tried) <= _LEVEL
-    ]
+    claims = []
+    for one in tried[:_MOST_CLAIMS]:
+        p_value = one.p_value * len(tried)
+        if p_value <= _ERROR_RATE:
+            claims.append(Finding(one.sentence, "fight", True, f"{against}: p = {p_value:.2g}."))
     sentence = "Nobody clearly wins more of their fights in one area than elsewhere. More matches would settle it."
-    return claims or [Finding(sentence, "fight", False, f"{against}." if tried else "Not tested: too few fights.")]
+    evidence = f"{against}." if tried else "Not tested: too few fights."
+    return claims or [Finding(sentence, "fight", False, evidence)]
 
 
-def _results(deaths: list[Row]) -> dict[str, Counter[tuple[str, bool]]]:
-    """Each side's fights, by where its own players stood and by whether they killed more than they lost there."""
-    fights: list[tuple[str, str, list[int]]] = []
-    latest: dict[tuple[str, str, str], tuple[float, list[int]]] = {}
-    for death in deaths:
-        if not (death["region"] and death["killer_region"] and death["side"]) or death["killer_side"] == death["side"]:
+def _fights(deaths: list[Row]) -> list[_Fight]:
+    fights = []
+    latest: dict[tuple[str, str, str], _Fight] = {}
+    for death in filter(_is_between_seen_rivals, deaths):
+        for_the_killer = (death["killer_side"], death["killer_region"], 1)
+        for_the_victim = (death["side"], death["region"], -1)
+        for side, area, gain in (for_the_killer, for_the_victim):
+            key = (death["recording"], side, area)
+            if key not in latest or death["time"] - latest[key].last_time > _FIGHT_SECONDS:
+                latest[key] = _Fight(side, area)
+                fights.append(latest[key])
+            latest[key].last_time = death["time"]
+            latest[key].margin += gain
+    return fights
+
+
+def _is_between_seen_rivals(death: Row) -> bool:
+    are_seen = death["region"] and death["killer_region"]
+    return bool(are_seen and death["side"] and death["killer_side"] != death["side"])
+
+
+def _tried(side: str, fights: list[_Fight]) -> Iterator[_Tried]:
+    fought = Counter(fight.area for fight in fights)
+    won = Counter(fight.area for fight in fights if fight.margin > 0)
+    for area, here in fought.items():
+        elsewhere = len(fights) - here
+        if area == NO_PLACE or min(here, elsewhere) < _LEAST_FIGHTS:
             continue
-        for side, area, gain in (
-            (death["killer_side"], death["killer_region"], 1),
-            (death["side"], death["region"], -1),
-        ):
-            last, gains = latest.get((death["recording"], side, area), (-np.inf, []))
-            if death["time"] - last > _FIGHT_SECONDS:
-                gains = []
-                fights.append((side, area, gains))
-            gains.append(gain)
-            latest[death["recording"], side, area] = death["time"], gains
-    results = defaultdict[str, Counter[tuple[str, bool]]](Counter)
-    for side, area, gains in fights:
-        if sum(gains):
-            results[side][area, sum(gains) > 0] += 1
-    return results
+        won_here = won[area]
+        won_elsewhere = won.total() - won_here
+        sentence = (
+            f"When standing in {area}, {side} won {won_here} of {here} fights; "
+            f"elsewhere, {won_elsewhere} of {elsewhere}."
+        )
+        yield _Tried(_fisher([won_here, here - won_here], [won_elsewhere, elsewhere - won_elsewhere]), sentence)
 
 
-def _chance_of_as_many(won_here: int, here: int, won: int, fought: int) -> float:
-    """The hypergeometric tail. scipy.stats has it, but takes longer to import than all of tactics does to run."""
-    wins = np.arange(max(0, here + won - fought), min(here, won) + 1)
-    cells = np.array([wins, here - wins, won - wins, fought - here - won + wins])
-    logs = -gammaln(cells + 1).sum(axis=0)
-    chances = np.exp(logs - logs.max())
-    return float(chances[wins >= won_here].sum() / chances.sum())
+def _fisher(here: list[int], elsewhere: list[int]) -> float:
+    from scipy.stats import fisher_exact  # slow to import, and many matches have too few fights to need it
+
+    return float(fisher_exact([here, elsewhere], alternative="greater").pvalue)

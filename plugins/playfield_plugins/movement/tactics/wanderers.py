@@ -15,8 +15,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from playfield_plugins.movement.tactics.doors import Doors, Moves
-from playfield_plugins.numerics.arrays import Floats, Indexes
+from playfield_plugins.movement.stretches import numbered
+from playfield_plugins.movement.tactics.doors import NO_DOOR, Doors, Moves
+from playfield_plugins.numerics.arrays import Flags, Floats, Indexes
 
 WANDERERS = 199
 _LEG = 500  # moves; the legs of a longer path are walked side by side
@@ -24,7 +25,10 @@ _DOOR_PRIOR = 3  # the passes that each door is granted before any is seen, unle
 _FADING = 8  # passes seen, at which that grant is halved, lest it hide how much wider one door is
 _PASS_WEIGHT = 0.5  # under 1, since what chance adds to one direction it takes from the other
 _TURN_PRIOR = 2  # moves; what a player's habit of turning back weighs beside the rate at one door
-_FIT_SWEEPS, _MOST_TURNS = 40, 0.95
+_MOST_TURNS = 0.95  # so that no wanderer is trapped between two doors
+_FIT_SWEEPS = 40
+_FEWEST_TURNS = 1e-12
+_NEARLY_ZERO = 1e-300
 
 
 def wanderings(moves: Moves, doors: Doors, seed: int) -> Iterator[Indexes]:
@@ -32,32 +36,39 @@ def wanderings(moves: Moves, doors: Doors, seed: int) -> Iterator[Indexes]:
     random = np.random.default_rng(seed)
     could_turn, turned = _turns(moves, doors)
     habit = _habit_of_turning(doors, could_turn, turned)
-    alike = np.broadcast_to(_shares(doors.leads_on.astype(float)), (WANDERERS, *doors.exits.shape))
-    yield _walk(moves, doors, habit, alike, random)
+    all_alike = np.broadcast_to(_shares(doors.leads_on.astype(float)), (WANDERERS, *doors.exits.shape))
+    yield _walk(moves, doors, habit, all_alike, random)
+
     # A door's chances to turn are those of both its directions. Else turning back whenever one is going the wrong way
     # round, which is what keeping to a circuit means, would pass for a habit.
-    could_turn = np.where(doors.is_level, (could_turn + could_turn[:, doors.opposite]) / 2, could_turn)
-    by_door = ((turned + _TURN_PRIOR * habit) / (could_turn + _TURN_PRIOR)).clip(max=_MOST_TURNS)
-    yield _walk(moves, doors, by_door, _as_the_other_way(moves, doors, random), random)
+    either_way = (could_turn + could_turn[:, doors.opposite]) / 2
+    could_turn = np.where(doors.is_level, either_way, could_turn)
+    by_door = (turned + _TURN_PRIOR * habit) / (could_turn + _TURN_PRIOR)
+    yield _walk(moves, doors, by_door.clip(max=_MOST_TURNS), _as_the_other_way(moves, doors, random), random)
 
 
 def _turns(moves: Moves, doors: Doors) -> tuple[Floats, Floats]:
     """By player and door: how often another move followed, and how often that led straight back."""
     before = np.flatnonzero(~moves.first) - 1
-    cells, counts = (moves.player[before], doors.taken[before]), np.zeros((2, moves.player.max() + 1, len(doors)))
-    np.add.at(counts[0], cells, 1)
-    np.add.at(counts[1], cells, doors.taken[before + 1] == doors.opposite[doors.taken[before]])
-    return counts[0], counts[1]
+    door = doors.taken[before]
+    led_back = doors.taken[before + 1] == doors.opposite[door]
+    cells = (moves.player[before], door)
+    could_turn = np.zeros((moves.player.max() + 1, len(doors)))
+    turned = np.zeros_like(could_turn)
+    np.add.at(could_turn, cells, 1)
+    np.add.at(turned, cells, led_back)
+    return could_turn, turned
 
 
 def _habit_of_turning(doors: Doors, could_turn: Floats, turned: Floats) -> Floats:
     """The chance by player and door, if the way back counts as a fixed number of doors for each player."""
-    others = doors.leads_on.sum(axis=1)
-    is_choice = (doors.opposite >= 0) & (others > 0)
-    turns, weight = (turned * is_choice).sum(axis=1, keepdims=True), np.ones((len(turned), 1))
+    is_a_choice = (doors.opposite != NO_DOOR) & (doors.ways_on > 0)
+    turns = (turned * is_a_choice).sum(axis=1, keepdims=True)
+    weight = np.ones((len(turned), 1))
     for _ in range(_FIT_SWEEPS):
-        chance = is_choice * weight / (weight + others.clip(1))
-        weight *= turns / (could_turn * chance).sum(axis=1, keepdims=True).clip(1e-12)
+        chance = is_a_choice * weight / (weight + doors.ways_on.clip(1))
+        expected_turns = (could_turn * chance).sum(axis=1, keepdims=True)
+        weight *= turns / expected_turns.clip(_FEWEST_TURNS)
     return np.asarray(chance)
 
 
@@ -66,41 +77,72 @@ def _as_the_other_way(moves: Moves, doors: Doors, random: np.random.Generator) -
 
     A way through a door that is not level has none.
     """
-    exits, size = doors.exits, (WANDERERS, *doors.exits.shape)
-    is_level = doors.leads_on & doors.is_level[:, None] & doors.is_level[exits]
-    other_way = doors.passes(moves.first)[doors.opposite[exits], doors.column(doors.opposite)[:, None] * is_level]
+    size = (WANDERERS, *doors.exits.shape)
+    is_level = doors.leads_on & doors.is_level[:, None] & doors.is_level[doors.exits]
     crossings = np.bincount(doors.taken, minlength=len(doors))
     crossings += crossings[doors.opposite] * doors.is_level
-    prior = crossings.clip(max=_DOOR_PRIOR)[exits] * doors.leads_on
+    prior = crossings.clip(max=_DOOR_PRIOR)[doors.exits] * doors.leads_on
     blind = _shares(random.gamma(prior, size=size))
-    seen = _PASS_WEIGHT * other_way * is_level
+
+    seen = _PASS_WEIGHT * _passes_the_other_way(moves, doors, is_level)
     faded = prior / (1 + seen.sum(axis=1, keepdims=True) / _FADING)
     informed = _shares(random.gamma((faded + seen) * is_level, size=size))
-    return np.where(is_level, informed * (blind * is_level).sum(axis=-1, keepdims=True), blind)
+    share_of_level_ways = (blind * is_level).sum(axis=-1, keepdims=True)
+    return np.where(is_level, informed * share_of_level_ways, blind)
+
+
+def _passes_the_other_way(moves: Moves, doors: Doors, is_level: Flags) -> Floats:
+    """For each door and exit: how often people came in by that exit, and left by that door."""
+    came_by = doors.opposite[doors.exits]
+    left_by = doors.column(doors.opposite)[:, None] * is_level
+    return np.asarray(doors.passes(moves.first)[came_by, left_by] * is_level)
 
 
 def _shares(weights: Floats) -> Floats:
-    return np.asarray(weights / weights.sum(axis=-1, keepdims=True).clip(1e-300))
+    return np.asarray(weights / weights.sum(axis=-1, keepdims=True).clip(_NEARLY_ZERO))
 
 
 def _walk(moves: Moves, doors: Doors, turning: Floats, ways_on: Floats, random: np.random.Generator) -> Indexes:
+    """`turning` has the chances by player and door, and `ways_on` by wanderer, door and exit."""
     walks: NDArray[Any] = np.tile(doors.taken.astype(np.int32), (1 + WANDERERS, 1))
-    simulated, wanderer = walks[1:], np.arange(WANDERERS)[:, None]
-    firsts, ways = np.flatnonzero(moves.first), doors.leads_on.sum(axis=1)
-    if not doors.has_forks:  # the only choice is which way to set out
-        behind = doors.opposite[doors.taken[firsts]]
-        other = np.where(doors.leads_on, doors.exits, -1).max(axis=1)[behind]
-        takes_other = (random.random((WANDERERS, len(firsts))) < 0.5) & (behind >= 0) & (other >= 0)
-        simulated[:, firsts] = np.where(takes_other, other, simulated[:, firsts])
-    began, fresh = firsts[np.cumsum(moves.first) - 1], doors.fresh_starts(moves.first)
-    step = (np.arange(len(fresh)) - np.flatnonzero(fresh)[np.cumsum(fresh) - 1]) % _LEG
+    simulated = walks[1:]
+    if not doors.has_forks:
+        _set_out_either_way(simulated, moves, doors, random)
+    first_door = doors.taken[_start_of_each(moves.first)]
+    into_the_leg = (np.arange(len(moves)) - _start_of_each(doors.fresh_starts(moves.first))) % _LEG
     thresholds = ways_on.cumsum(axis=-1)[..., :-1]
-    for number in range(1, step.max() + 1):
-        now = np.flatnonzero(step == number)
+
+    for step in range(1, into_the_leg.max() + 1):
+        now = np.flatnonzero(into_the_leg == step)
         door = simulated[:, now - 1]
-        turn, pick = random.random((2, *door.shape))
-        column = sum((thresholds[wanderer, door, n] <= pick for n in range(thresholds.shape[-1])), 0 * door)
-        turns = (turn < turning[moves.player[now], door]) | (ways[door] == 0)
-        following = np.where(turns, doors.opposite[door], doors.exits[door, column])
-        simulated[:, now] = np.where(following < 0, doors.taken[began[now]], following)
+        to_turn, to_pick = random.random((2, *door.shape))
+        onwards = doors.exits[door, _picked(thresholds, door, to_pick)]
+        turns = (to_turn < turning[moves.player[now], door]) | (doors.ways_on[door] == 0)
+        following = np.where(turns, doors.opposite[door], onwards)
+        simulated[:, now] = np.where(following == NO_DOOR, first_door[now], following)
     return walks
+
+
+def _start_of_each(starts: Flags) -> Indexes:
+    """For each move, the latest that is a start."""
+    return np.flatnonzero(starts)[numbered(starts)]
+
+
+def _set_out_either_way(simulated: Indexes, moves: Moves, doors: Doors, random: np.random.Generator) -> None:
+    """Without forks, that is the only choice."""
+    firsts = np.flatnonzero(moves.first)
+    behind = doors.opposite[doors.taken[firsts]]
+    only_way_on = np.where(doors.leads_on, doors.exits, NO_DOOR).max(axis=1)
+    other_way = only_way_on[behind]
+    has_another = (behind != NO_DOOR) & (other_way != NO_DOOR)
+    takes_it = has_another & (random.random((WANDERERS, len(firsts))) < 0.5)
+    simulated[:, firsts] = np.where(takes_it, other_way, simulated[:, firsts])
+
+
+def _picked(thresholds: Floats, door: Indexes, draws: Floats) -> Indexes:
+    """The exit that each wanderer's draw picks after each door."""
+    wanderer = np.arange(WANDERERS)[:, None]
+    column = np.zeros_like(door)
+    for of_one_exit in np.moveaxis(thresholds, -1, 0):
+        column += of_one_exit[wanderer, door] <= draws
+    return column

@@ -1,7 +1,10 @@
 """What goes into the page: the level, and as many recordings as there is room for."""
 
+from collections import defaultdict
+from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -14,7 +17,8 @@ from playfield_plugins.movement.playback.report.recording import recording
 _MOST_BYTES = 3_000_000  # for all the maps of a report
 _SCRIPT_BYTES = 30_000
 _MOST_RECORDINGS = 200
-_SHORTEST_SECONDS = 10
+_SHORTEST_SECONDS = 10  # that a recording is cut to
+_TO_SPARE = 0.9  # of the length that would just fit, since bytes do not quite follow seconds
 
 
 def context(view: View) -> dict[str, Any]:
@@ -23,17 +27,17 @@ def context(view: View) -> dict[str, Any]:
     level = script_json(backdrop.drawing(room_for_pictures=room // 2))
     room -= len(level)
     catalogue = view.table("playback_recordings").to_pylist()
+    stored = [row["recording"] for row in catalogue if row["stored"]]
+    tracks = _by_recording(view.table("playback_tracks"))
+    events = _by_recording(view.table("playback_events"))
+
     included: dict[str, str] = {}
     cut_after = None
-    all_tracks, all_events = (_by_recording(view.table(name)) for name in ("playback_tracks", "playback_events"))
-    for name in [row["recording"] for row in catalogue if row["stored"]][:_MOST_RECORDINGS]:
-        tracks, events = all_tracks[name], all_events.get(name, view.table("playback_events").slice(0, 0))
-        start, end = (time.as_py() for time in pc.min_max(tracks["time"]).values())
-        text, seconds = script_json(recording(tracks, events, backdrop)), end - start
-        while len(text) > room > 0 and not included and seconds > _SHORTEST_SECONDS:
-            cut_after = seconds = seconds * 0.9 * room / len(text)
-            early = pc.field("time") <= start + seconds
-            text = script_json(recording(tracks.filter(early), events.filter(early), backdrop))
+    for name in stored[:_MOST_RECORDINGS]:
+        if included:
+            text: str = script_json(recording(tracks[name], events[name], backdrop))
+        else:
+            text, cut_after = _as_much_as_fits(tracks[name], events[name], backdrop, room)
         if len(text) > room:
             break
         included[name] = text
@@ -49,10 +53,25 @@ def context(view: View) -> dict[str, Any]:
     }
 
 
-def _by_recording(rows: pa.Table) -> dict[str, pa.Table]:
-    """Of a table that is sorted by recording."""
-    found, first = {}, 0
-    for run in pc.value_counts(rows["recording"]).to_pylist():
-        found[run["values"]] = rows.slice(first, run["counts"])
-        first += run["counts"]
+def _as_much_as_fits(tracks: pa.Table, events: pa.Table, backdrop: Backdrop, room: int) -> tuple[str, float | None]:
+    """The recording, and the seconds after which it was cut, if it was."""
+    time = tracks["time"].to_numpy()
+    seconds = float(np.ptp(time))
+    text = script_json(recording(tracks, events, backdrop))
+    cut_after = None
+    while len(text) > room > 0 and seconds > _SHORTEST_SECONDS:
+        seconds = seconds * _TO_SPARE * room / len(text)
+        is_early = pc.field("time") <= time.min() + seconds
+        text = script_json(recording(tracks.filter(is_early), events.filter(is_early), backdrop))
+        cut_after = seconds
+    return text, cut_after
+
+
+def _by_recording(rows: pa.Table) -> Mapping[str, pa.Table]:
+    """Of a table that is sorted by recording. Any other recording gets no rows."""
+    found: dict[str, pa.Table] = defaultdict(rows.schema.empty_table)
+    first = 0
+    for entry in pc.value_counts(rows["recording"]).to_pylist():
+        found[entry["values"]] = rows.slice(first, entry["counts"])
+        first += entry["counts"]
     return found

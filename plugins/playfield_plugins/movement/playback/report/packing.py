@@ -11,13 +11,16 @@ from numpy.typing import ArrayLike
 
 STEPS_PER_CELL = 8  # positions are whole numbers of steps
 TICKS_PER_SECOND = 1000
+_LARGEST = 2**29  # so that a difference and its sign fit in 32 bits
 
 
 def packed(numbers: ArrayLike) -> str:
     """Whole numbers as their differences, sign in the lowest bit, the lowest bytes first; deflated, in base 64."""
-    differences = np.diff(np.rint(np.ravel(numbers)).clip(-(2**29), 2**29).astype(np.int32), prepend=np.int32(0))
+    whole = np.rint(np.ravel(numbers)).clip(-_LARGEST, _LARGEST).astype(np.int32)
+    differences = np.diff(whole, prepend=np.int32(0))
     unsigned = ((differences << 1) ^ (differences >> 31)).astype("<u4")
-    return base64.b64encode(zlib.compress(unsigned.view(np.uint8).reshape(-1, 4).T.tobytes(), 4)).decode()
+    by_significance = unsigned.view(np.uint8).reshape(-1, 4).T
+    return base64.b64encode(zlib.compress(by_significance.tobytes(), level=4)).decode()
 
 
 def script_json(value: Any) -> Markup:

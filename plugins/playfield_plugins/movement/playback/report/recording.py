@@ -4,57 +4,66 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from playfield.charts import colour
+from playfield_plugins.movement.play.play import NO_TEAM
 from playfield_plugins.movement.playback.report.backdrop import Backdrop
 from playfield_plugins.movement.playback.report.packing import TICKS_PER_SECOND, packed
-from playfield_plugins.numerics.rows import positions_in
+from playfield_plugins.numerics.rows import Row, positions_in
 
-_NO_TEAM = (None, "", "free")
+_NOBODY = (None, "", NO_TEAM)
 _TEAM_COLOURS = {"blue": colour(1), "ct": colour(1), "t": colour(2), "red": colour(6)}
-_SQUAD_COLOURS = (3, 4)
+_SQUAD_COLOURS = (colour(3), colour(4))  # a squad plays both sides, so it has neither's colour
 _CLOCK_READINGS = 4  # a second
+_NO_CLOCK = 0.5  # as an offset, which is otherwise a whole number
+
+
+class _Cast:
+    """The players, by team and name, and their colours."""
+
+    def __init__(self, walks: list[Row]) -> None:
+        first_team: dict[str, str] = {}
+        for walk in walks:
+            first_team.setdefault(walk["player"], walk["team"] or "")
+        self.players = sorted(first_team, key=lambda name: (first_team[name], name.casefold(), name))
+        self.numbers = {name: number for number, name in enumerate(self.players)}
+        self._team_colours = _team_colours(sorted({walk["team"] for walk in walks}.difference(_NOBODY)))
+
+    def colour_of(self, row: Row) -> str | None:
+        if row["team"] in self._team_colours:
+            return self._team_colours[row["team"]]
+        number = self.numbers.get(row["player"])
+        return None if number is None else colour(number + 1)
 
 
 def recording(tracks: pa.Table, events: pa.Table, backdrop: Backdrop) -> dict[str, Any]:
-    time, moved = tracks["time"].to_numpy(), np.asarray(tracks["moved"])
-    start, firsts = time.min(), np.flatnonzero(~moved)
+    time = tracks["time"].to_numpy()
+    moved = np.asarray(tracks["moved"])
+    start = time.min()
     ticks = np.rint((time - start) * TICKS_PER_SECOND)
     waits = np.diff(ticks, prepend=0) * moved
-    walkers = tracks.select(["player", "team"]).take(firsts).to_pylist()
-    first_teams = {row["player"]: row["team"] or "" for row in reversed(walkers)}
-    players = sorted(first_teams, key=lambda name: (first_teams[name], name.casefold(), name))
-    numbers = {name: number for number, name in enumerate(players)}
-    teams = _team_colours(sorted({row["team"] for row in walkers} - {*_NO_TEAM}))
 
-    def colour_of(row: dict[str, Any]) -> str | None:
-        return teams.get(row["team"]) or (colour(numbers[row["player"]] + 1) if row["player"] in numbers else None)
+    firsts = np.flatnonzero(~moved)
+    walks = tracks.select(["player", "team"]).take(firsts).to_pylist()
+    starts = (ticks[firsts] / TICKS_PER_SECOND).tolist()
+    lengths = np.diff(firsts, append=len(time)).tolist()
+    cast = _Cast(walks)
 
-    starts, lengths = (ticks[firsts] / TICKS_PER_SECOND).tolist(), np.diff(firsts, append=len(time)).tolist()
-    happened, scores = [], dict[str, dict[str, Any]]()
-    for row, spot in zip(events.to_pylist(), backdrop.spots(events), strict=True):
-        when = round(row["time"] - start, 3)
-        whose = row["player"] or row["squad"] or row["team"]
-        if row["event"] != "score":
-            happened.append([when, row["event"], numbers.get(row["player"]), colour_of(row), _sentence(row), spot])
-        elif whose not in _NO_TEAM and row["value"] is not None and np.isfinite(row["value"]):
-            # A squad plays both sides, so it has neither's colour.
-            own_colour = colour(_SQUAD_COLOURS[len(scores) % 2]) if row["squad"] else colour_of(row)
-            score = scores.setdefault(whose, {"name": whose, "colour": own_colour, "changes": []})
-            score["changes"].append([when, row["value"]])
+    happened = events.to_pylist()
+    for event, spot in zip(happened, backdrop.spots(events), strict=True):
+        event |= {"when": round(event["time"] - start, 3), "spot": spot}
     return {
         "start": start,
-        "players": players,
+        "players": cast.players,
         "walks": [
-            [numbers[row["player"]], colour_of(row), when, length]
-            for row, when, length in zip(walkers, starts, lengths, strict=True)
+            [cast.numbers[walk["player"]], cast.colour_of(walk), when, length]
+            for walk, when, length in zip(walks, starts, lengths, strict=True)
         ],
         "samples": packed([waits, *backdrop.steps(positions_in(tracks)).T]),
         "ticks": TICKS_PER_SECOND,
-        "states": _states(tracks),
-        "events": happened,
-        "scores": [scores[name] for name in sorted(scores)],
+        "states": match_states(tracks),
+        "events": [_entry(event, cast) for event in happened if event["event"] != "score"],
+        "scores": _scores([event for event in happened if event["event"] == "score"], cast),
     }
 
 
@@ -62,35 +71,73 @@ def _team_colours(teams: list[str]) -> dict[str, str]:
     """None for a lone team, whose players are better told apart."""
     if len(teams) < 2:
         return {}
-    if len({_TEAM_COLOURS.get(team.lower()) for team in teams} - {None}) == len(teams):
-        return {team: _TEAM_COLOURS[team.lower()] for team in teams}
+    usual = {team: _TEAM_COLOURS[team.lower()] for team in teams if team.lower() in _TEAM_COLOURS}
+    if len(set(usual.values())) == len(teams):
+        return usual
     return {team: colour(number) for number, team in enumerate(teams, 1)}
 
 
-def _sentence(event: dict[str, Any]) -> str:
-    who, kind = event["player"] or event["team"] or "Somebody", event["event"]
-    if kind == "pickup":
-        return f"{who} took {(event['item'] or 'an item').replace('_', ' ')}"
-    if kind == "round_end":
-        return f"{event['squad'] or who} won the round" if event["team"] else "The round ended"
-    if kind != "death":
-        return f"{who}: {kind}"
-    cause = f" ({event['cause'].replace('_', ' ')})" if event["cause"] else ""
-    return f"{who} died{cause}" if event["killer"] in (None, who) else f"{event['killer']} killed {who}{cause}"
+def _entry(event: Row, cast: _Cast) -> list[Any]:
+    player = cast.numbers.get(event["player"])
+    return [event["when"], event["event"], player, cast.colour_of(event), _sentence(event), event["spot"]]
 
 
-def _states(tracks: pa.Table) -> list[list[Any]]:
+def _scores(changes: list[Row], cast: _Cast) -> list[dict[str, Any]]:
+    scores: dict[str, dict[str, Any]] = {}
+    for change in changes:
+        whose = change["player"] or change["squad"] or change["team"]
+        value = change["value"]
+        if whose in _NOBODY or value is None or not np.isfinite(value):
+            continue
+        if whose not in scores:
+            own_colour = _SQUAD_COLOURS[len(scores) % 2] if change["squad"] else cast.colour_of(change)
+            scores[whose] = {"name": whose, "colour": own_colour, "changes": []}
+        scores[whose]["changes"].append([change["when"], value])
+    return [scores[name] for name in sorted(scores)]
+
+
+def _sentence(event: Row) -> str:
+    who = event["player"] or event["team"] or "Somebody"
+    match event["event"]:
+        case "pickup":
+            return f"{who} took {_in_words(event['item'] or 'an item')}"
+        case "round_end":
+            return f"{event['squad'] or who} won the round" if event["team"] else "The round ended"
+        case "death":
+            cause = f" ({_in_words(event['cause'])})" if event["cause"] else ""
+            has_killer = event["killer"] not in (None, who)
+            return f"{event['killer']} killed {who}{cause}" if has_killer else f"{who} died{cause}"
+        case kind:
+            return f"{who}: {kind}"
+
+
+def _in_words(name: str) -> str:
+    return name.replace("_", " ")
+
+
+def match_states(tracks: pa.Table) -> list[list[Any]]:
     """The time, match clock, round and stoppage, wherever one changes other than by the clock's running."""
+    rows = _readings(tracks)
+    time = rows["time"].to_numpy()
+    since = time - time[0]
+    paused = np.asarray(rows["paused"].fill_null(False))
+    warmup = np.asarray(rows["warmup"].fill_null(False))
+    offset = rows["clock"].to_numpy() - since * ~paused
+    in_half_seconds = np.rint(2 * offset.round(3))
+    state = np.column_stack([np.nan_to_num(in_half_seconds, nan=_NO_CLOCK), rows["round"].fill_null(0), paused, warmup])
+    changes = np.flatnonzero(np.append(True, np.diff(state, axis=0).any(axis=1)))
+
+    states = []
+    for at, row in zip(changes, rows.take(changes).to_pylist(), strict=True):
+        clock = row["clock"] if np.isfinite(offset[at]) else None
+        stoppage = "time-out" if paused[at] else "warm-up" if warmup[at] else ""
+        states.append([round(since[at], 3), clock, row["round"], stoppage])
+    return states
+
+
+def _readings(tracks: pa.Table) -> pa.Table:
+    """Anybody's first sample in each part of a second, in order of time."""
     time = tracks["time"].to_numpy()
     order = np.argsort(time, kind="stable")
-    readings = order[np.unique(np.floor(time[order] * _CLOCK_READINGS), return_index=True)[1]]
-    rows, since = tracks.take(readings), time[readings] - time.min()
-    paused, warmup = (np.asarray(pc.fill_null(rows[name], False)) for name in ("paused", "warmup"))
-    offset = np.rint(2 * (rows["clock"].to_numpy() - since * ~paused).round(3))
-    state = np.column_stack([np.nan_to_num(offset, nan=0.5), pc.fill_null(rows["round"], 0), paused, warmup])
-    changes = np.flatnonzero(np.append(True, np.diff(state, axis=0).any(axis=1)))
-    stoppages = np.where(paused, "time-out", np.where(warmup, "warm-up", ""))
-    return [
-        [round(since[at], 3), row["clock"] if np.isfinite(offset[at]) else None, row["round"], stoppages[at]]
-        for at, row in zip(changes, rows.take(changes).to_pylist(), strict=True)
-    ]
+    _, firsts = np.unique(np.floor(time[order] * _CLOCK_READINGS), return_index=True)
+    return tracks.take(order[firsts])

@@ -1,21 +1,34 @@
 """A table of phases by area for each team and player."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from typing import Any
 
 from playfield import View
 
-_MOST_SUBJECTS, _MOST_AREAS = 12, 10
+_MOST_SUBJECTS = 12
+_MOST_AREAS = 10
+
+Phases = dict[str, dict[str, float]]
+"""The seconds by phase and area."""
 
 
 def context(view: View) -> dict[str, Any]:
-    seconds = defaultdict[str, dict[str, dict[str, float]]](lambda: defaultdict(dict))
+    by_subject: dict[str, Phases] = {}
     for row in view.table("phases").to_pylist():
-        seconds[row["player"]][row["phase"]][row["region"]] = row["seconds"]
-    subjects = []
-    for name, phases in list(seconds.items())[:_MOST_SUBJECTS]:
-        weight = Counter[str]()
-        for own in phases.values():
-            weight.update({area: time / sum(own.values()) for area, time in own.items()})
-        subjects.append((name, [area for area, _ in weight.most_common(_MOST_AREAS)], phases))
-    return {"subjects": subjects, "more": len(seconds) - len(subjects), "area_kind": view.values["area_kind"]}
+        phases = by_subject.setdefault(row["player"], {})
+        phases.setdefault(row["phase"], {})[row["region"]] = row["seconds"]
+    shown = list(by_subject.items())[:_MOST_SUBJECTS]
+    return {
+        "subjects": [(name, _main_areas(phases), phases) for name, phases in shown],
+        "more": len(by_subject) - len(shown),
+        "area_kind": view.values["area_kind"],
+    }
+
+
+def _main_areas(phases: Phases) -> list[str]:
+    """Each phase weighs the same, so that a short one's own areas are shown too."""
+    shares: Counter[str] = Counter()
+    for seconds in phases.values():
+        total = sum(seconds.values())
+        shares.update({area: time / total for area, time in seconds.items()})
+    return [area for area, _ in shares.most_common(_MOST_AREAS)]

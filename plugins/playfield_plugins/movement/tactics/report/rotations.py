@@ -1,59 +1,90 @@
 """Each rotation along the way that one real occurrence took."""
 
-from itertools import groupby
 from textwrap import fill
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from playfield import View
-from playfield.charts import INK, Spec, colour, rows_by
+from playfield.charts import INK, Spec, colour
 from playfield_plugins.movement.ground.report.frames import THIRD
 from playfield_plugins.movement.ground.report.ground import Name
+from playfield_plugins.movement.ground.report.marks import dots, hover, line
+from playfield_plugins.movement.ground.report.outlines import parted
 from playfield_plugins.movement.play.play import NO_PLACE
-from playfield_plugins.movement.regions.report.floor_plan import FloorPlan
+from playfield_plugins.movement.regions.report.floor_plan import FloorPlan, rows_if_any
+from playfield_plugins.movement.stretches import changes
+from playfield_plugins.numerics.arrays import Flags, Floats
+from playfield_plugins.numerics.rows import Row, positions_in
 
-_MOST_DRAWN, _MOST_LISTED = 6, 30
+_MOST_DRAWN = 6
+_MOST_LISTED = 30
 _LONGEST_LINE = 16  # of a label
+_COULD_BE_CHANCE = "#7b8794"
+
+
+class _Path(NamedTuple):
+    points: Floats
+    areas: NDArray[np.str_]
+    teleport: Flags
+
+    @classmethod
+    def of(cls, rows: pa.Table) -> "_Path":
+        return cls(positions_in(rows)[:, :2], np.asarray(rows["region"]), np.asarray(rows["teleport"]))
 
 
 def context(view: View) -> dict[str, Any]:
-    plan, paths = FloorPlan(view), rows_by(view.table("rotation_paths"), "rotation")
+    plan = FloorPlan(view)
     rows = view.table("rotations").to_pylist()
-    unlike: dict[str, dict[str, Any]] = {}
+    with_a_path = set(view.table("rotation_paths")["rotation"].to_pylist())
+    by_sequence: dict[str, Row] = {}
     for row in rows:
-        if row["rotation"] in paths:
-            unlike.setdefault(row["sequence"], row)
-    drawn = [(row, _figure(view, plan, row, paths[row["rotation"]])) for row in list(unlike.values())[:_MOST_DRAWN]]
-    ways = view.table("ways").to_pylist() if "ways" in view.tables else []
-    return {"drawn": drawn, "listed": rows[:_MOST_LISTED], "ways": ways, "area_kind": view.values["area_kind"]}
+        if row["rotation"] in with_a_path:
+            by_sequence.setdefault(row["sequence"], row)
+    return {
+        "drawn": [(row, _figure(view, plan, row)) for row in list(by_sequence.values())[:_MOST_DRAWN]],
+        "listed": rows[:_MOST_LISTED],
+        "ways": rows_if_any(view, "ways"),
+        "area_kind": view.values["area_kind"],
+    }
 
 
-def _figure(view: View, plan: FloorPlan, row: dict[str, Any], path: dict[str, list[Any]]) -> str:
-    """Each area is named where the way passes through it."""
-    points, areas = np.column_stack([path["x"], path["y"]]), np.array(path["region"])
-    labels = plan.annotations(THIRD)
-    labels.avoid(points, 1)
-    passed = {area: points[areas == area] for area in dict.fromkeys(path["region"]) if area != NO_PLACE}
-    labels.names([Name(fill(area, _LONGEST_LINE), own[len(own) // 2]) for area, own in passed.items()])
-    traces = _traces(view, path, row["supported"])
-    return plan.figure(f"rotation-{row['rotation']}", traces, THIRD, annotations=labels.specs)
-
-
-def _traces(view: View, path: dict[str, list[Any]], supported: bool) -> list[Spec]:
-    """A line that breaks at teleporters, a ring at its start, and an arrowhead wherever it enters another area."""
-    points, ink = np.column_stack([path["x"], path["y"]]), colour(1) if supported else "#7b8794"
-    x, y = np.insert(points, np.flatnonzero(path["teleport"]), np.nan, axis=0).T
-    entries = np.cumsum([len(list(own)) for _, own in groupby(path["region"])])[:-1]
-    heads = [entry for entry in entries if not path["teleport"][entry]]
-    east, north = (points[heads] - points[[head - 1 for head in heads]]).T
-    north = -north if view.values["y_runs_down"] else north
-    arrows = {"symbol": "triangle-up", "angle": np.degrees(np.arctan2(east, north)).tolist(), "size": 11, "color": INK}
+def _figure(view: View, plan: FloorPlan, row: Row) -> str:
+    """A line that breaks at teleporters, with a ring at its start."""
+    path = _Path.of(view.table("rotation_paths").filter(pc.field("rotation") == row["rotation"]))
+    annotations = plan.annotations(THIRD)
+    annotations.avoid(path.points, radius=1)
+    annotations.names(_names(path))
+    ink = colour(1) if row["supported"] else _COULD_BE_CHANCE
     ring = {"size": 12, "color": "white", "line": {"color": INK, "width": 2}}
-    return [
-        {"x": x, "y": y, "mode": "lines", "line": {"color": ink, "width": 3}, "hoverinfo": "skip"},
-        {"x": points[heads, 0], "y": points[heads, 1], "mode": "markers", "marker": arrows, "hoverinfo": "text"}
-        | {"text": [view.plain(path["region"][head]) for head in heads]},
-        {"x": points[:1, 0], "y": points[:1, 1], "mode": "markers", "marker": ring, "hoverinfo": "text"}
-        | {"text": view.plain(path["region"][0])},
+    traces = [
+        line(parted(path.points, np.flatnonzero(path.teleport)), ink, width=3),
+        _arrowheads(path, plan.frame.y_runs_down),
+        dots(path.points[:1], ring) | hover(view.plain(path.areas[0])),
     ]
+    return plan.figure(f"rotation-{row['rotation']}", traces, THIRD, annotations=annotations.specs)
+
+
+def _names(path: _Path) -> list[Name]:
+    """Each area is named where the way passes through it."""
+    names = []
+    for area in dict.fromkeys(path.areas.tolist()):
+        if area != NO_PLACE:
+            passed = path.points[path.areas == area]
+            names.append(Name(fill(area, _LONGEST_LINE), passed[len(passed) // 2]))
+    return names
+
+
+def _arrowheads(path: _Path, y_runs_down: bool) -> Spec:
+    """Wherever the way enters another area on foot."""
+    entries = np.flatnonzero(changes(path.areas))[1:]
+    heads = entries[~path.teleport[entries]]
+    east, north = (path.points[heads] - path.points[heads - 1]).T
+    if y_runs_down:
+        north = -north
+    bearings = np.degrees(np.arctan2(east, north)).tolist()
+    marker = {"symbol": "triangle-up", "angle": bearings, "size": 11, "color": INK}
+    return dots(path.points[heads], marker) | hover([View.plain(area) for area in path.areas[heads]])

@@ -2,28 +2,39 @@
 
 from typing import Any
 
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from playfield import View
-from playfield.charts import colour
+from playfield.charts import Spec, colour
 from playfield_plugins.movement.ground.report.frames import THIRD
-from playfield_plugins.movement.regions.report.floor_plan import FloorPlan
+from playfield_plugins.movement.ground.report.marks import dots, hover
+from playfield_plugins.movement.regions.report.floor_plan import FloorPlan, rows_if_any
+from playfield_plugins.numerics.rows import positions_in
 
-_MOST_ROUNDS, _MOST_DOTS = 30, 500
+_MOST_ROUNDS = 30
+_MOST_DOTS = 500
+_OPACITY = 0.7
 
 
 def context(view: View) -> dict[str, Any]:
-    if "setups" not in view.tables:
+    setups = rows_if_any(view, "setups")
+    if not setups:
         return {"sides": {}}
-    plan, sides = FloorPlan(view), dict[str, list[Any]]()
-    for setup in view.table("setups").to_pylist():
+    plan = FloorPlan(view)
+    sides: dict[str, list[Any]] = {}
+    for setup in setups:
+        of_the_side = sides.setdefault(setup["team"], [])
+        side = len(sides)
         is_own = (pc.field("team") == setup["team"]) & (pc.field("setup") == setup["setup"])
-        stood = view.table("setup_positions").filter(is_own).slice(0, _MOST_DOTS).to_pydict()
-        own = sides.setdefault(setup["team"], [])
-        labels = [f"{view.plain(name)}, round {n}" for name, n in zip(stood["player"], stood["round"], strict=True)]
-        dots = {"x": stood["x"], "y": stood["y"], "mode": "markers", "text": labels, "hoverinfo": "text"}
-        dots["marker"] = {"color": colour(len(sides)), "size": 9, "opacity": 0.7}
-        rounds = view.table("setup_rounds").filter(is_own).slice(0, _MOST_ROUNDS).to_pylist()
-        own.append((setup, plan.figure(f"set-up-{len(sides)}-{setup['setup']}", [dots], THIRD), rounds))
-    several = len(pc.unique(view.table("setup_rounds")["recording"])) > 1
-    return {"sides": sides, "several": several, "window": view.table("setups").to_pylist()[0]}
+        stood = view.table("setup_positions").filter(is_own).slice(0, _MOST_DOTS)
+        rounds = view.table("setup_rounds").filter(is_own).slice(0, _MOST_ROUNDS)
+        figure = plan.figure(f"set-up-{side}-{setup['setup']}", [_players(stood, side)], THIRD)
+        of_the_side.append((setup, figure, rounds.to_pylist()))
+    recordings = pc.unique(view.table("setup_rounds")["recording"])
+    return {"sides": sides, "several": len(recordings) > 1, "window": setups[0]}
+
+
+def _players(stood: pa.Table, side: int) -> Spec:
+    texts = [f"{View.plain(row['player'])}, round {row['round']}" for row in stood.to_pylist()]
+    return dots(positions_in(stood), {"color": colour(side), "size": 9, "opacity": _OPACITY}) | hover(texts)
