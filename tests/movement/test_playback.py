@@ -11,11 +11,13 @@ from pyarrow import parquet
 import playfield
 from playfield import Batch, Dataset
 from playfield.report.page import views
+from playfield_plugins.movement.play.options import PlayOptions
+from playfield_plugins.movement.play.surveying import survey_play
 from playfield_plugins.movement.playback.analysis import analyse_playback
 from playfield_plugins.movement.playback.report import PlaybackOnTheLevel, content, recording
 from support.browser import PHONE
 from support.studies import run_study
-from support.tracks import dataset, line, track, wander
+from support.tracks import line, track, wander
 
 BOB = "</script><b id=x>&amp;"
 QUICK = {"analysis": "playback", "method": "kmeans", "waypoints": 20, "k": 2, "settings": {"splits": 0}}
@@ -56,6 +58,11 @@ def scene():
     return tracks
 
 
+def playback_of(tracks, first=(), rate=8):
+    data = Dataset.of([Batch({"tracks": rows}) for rows in tracks])
+    return analyse_playback(data, survey_play(data, PlayOptions()).rows, first, rate)
+
+
 @pytest.fixture(scope="module")
 def run(bots, tmp_path_factory):
     """The scene on one map, and a real match of bots on another."""
@@ -66,7 +73,7 @@ def run(bots, tmp_path_factory):
 
 def test_thinning_keeps_real_samples_and_both_ends_of_every_walk():
     tracks = scene()[:3]
-    kept = analyse_playback(dataset(*tracks), (), 2).bulk["playback_tracks"]
+    kept = playback_of(tracks, rate=2).bulk["playback_tracks"]
     columns = ["player", "time", "x", "y", "z"]
     real = pa.concat_tables(tracks).select(columns).to_pylist()
     assert all(row in real for row in kept.select(columns).to_pylist())
@@ -78,7 +85,7 @@ def test_thinning_keeps_real_samples_and_both_ends_of_every_walk():
 
 def test_recordings_are_chosen_by_name_and_not_by_the_order_of_files(monkeypatch):
     def chosen(tracks, *first):
-        result = analyse_playback(Dataset.of([Batch({"tracks": rows}) for rows in tracks]), first, 8)
+        result = playback_of(tracks, first)
         stored = set(result.bulk["playback_tracks"]["recording"].to_pylist())
         return result.tables["playback_recordings"]["recording"].to_pylist(), stored, result.warnings
 
@@ -93,7 +100,7 @@ def test_the_clock_starts_after_the_warm_up_and_stands_still_in_a_time_out():
     rows = track(np.zeros((len(since), 3)), start=700, step=0.25, warmup=since < 5)
     rows = rows.append_column("clock", pa.array(since - 5 - (since - 10).clip(0, 10), mask=since < 5))
     rows = rows.append_column("paused", pa.array((since >= 10) & (since < 20)))
-    states = recording._states(analyse_playback(dataset(rows), (), 8).bulk["playback_tracks"])
+    states = recording.match_states(playback_of([rows]).bulk["playback_tracks"])
     assert states == [[0, None, None, "warm-up"], [5, 0, None, ""], [10, 5, None, "time-out"], [20, 5, None, ""]]
 
 

@@ -1,6 +1,5 @@
 """Each claim about regions on its null and on a planted case; and what must not change a result."""
 
-from types import SimpleNamespace
 
 import numpy as np
 import pyarrow as pa
@@ -8,13 +7,15 @@ import pytest
 from pyarrow import parquet
 
 import playfield
+from playfield import Batch, Dataset
 from playfield_plugins.movement.regions.affinities import affinities
 from playfield_plugins.movement.regions.choosing import best_rows
 from playfield_plugins.movement.regions.findings import findings
-from playfield_plugins.movement.regions.routes import _routes
+from playfield_plugins.movement.regions.routes import routes_of
 from playfield_plugins.numerics.graphs import graph_of
+from playfield_plugins.numerics.rows import positions_in
 from support.studies import run_study
-from support.tracks import line, rooms, track, wander
+from support.tracks import featurize, line, rooms, track, wander
 from support.walks import circuit, empty_room
 
 QUICK = {"waypoints": 100, "settings": {"splits": 0}}
@@ -69,17 +70,23 @@ def test_a_real_duel_keeps_its_borders_and_its_regions_under_another_seed(study,
 
 
 def test_routes_among_over_a_thousand_trips_do_not_depend_on_the_order_of_the_files():
-    random = np.random.default_rng(0)
-    batches = [random.normal(place, 1, (1100, 6)) for place in (0, 100)]
-    layout, labels = SimpleNamespace(positions=np.array([[0.0, 0, 0], [100, 100, 100]])), np.arange(2)
-    one_way, other_way = (list(_routes("drop", order, layout, labels, 20)) for order in (batches, batches[::-1]))
-    assert one_way == other_way != []
+    random, batches = np.random.default_rng(0), []
+    for name, place in (("a", 0), ("b", 1000)):
+        points = random.normal(place, 1, (2201, 3))
+        batches.append(Batch({"tracks": track(points, step=0.1, recording=name, teleport=np.arange(2201) % 2 == 1)}))
+
+    def routes(order):
+        features = featurize(Dataset.of(order), waypoints=2, similarity="temporal", keep_falls=True)
+        return routes_of(features.bulk["trips"], positions_in(features.rows), np.arange(2), radius=3)
+
+    assert routes(batches) == routes(batches[::-1]) != []
 
 
 def test_a_route_that_only_one_late_file_has_is_found_among_thousands_of_trips():
     usual, rare = np.random.default_rng(0).normal(0, 1, (3000, 6)), np.full((5, 6), 500.0)
-    layout = SimpleNamespace(positions=np.array([[0.0] * 3, [500.0] * 3]))
-    found = _routes("drop", [np.vstack([usual, rare])], layout, np.arange(2), 20)
+    ends = dict(zip(("x", "y", "z", "to_x", "to_y", "to_z"), np.vstack([usual, rare]).T, strict=True))
+    trips = pa.table({"kind": ["drop"] * 3005, **ends})
+    found = routes_of(trips, np.array([[0.0] * 3, [500.0] * 3]), np.arange(2), radius=14)
     assert [(route["count"], route["source"]) for route in found] == [(3000, 1), (5, 2)]
 
 

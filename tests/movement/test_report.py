@@ -12,9 +12,9 @@ from PIL import Image
 from pyarrow import csv
 
 from playfield.charts import colour
+from playfield_plugins.movement.ground.report.annotations import Annotations
 from playfield_plugins.movement.ground.report.frames import COVER, Frame
 from playfield_plugins.movement.ground.report.ground import Ground
-from playfield_plugins.movement.ground.report.annotations import Annotations
 from playfield_plugins.movement.ground.report.outlines import areas
 from playfield_plugins.movement.ground.report.slabs import slabs
 from playfield_plugins.movement.ground.report.storeys import storeys_of
@@ -174,10 +174,10 @@ def test_slabs_cover_the_floor_with_few_triangles():
 
 
 def test_labels_of_one_spot_lie_apart():
-    labels = Labels(Frame(np.full(2, -170), np.full(2, 170)), COVER)  # a unit is a pixel on a phone
+    labels = Annotations(Frame(np.full(2, -170), np.full(2, 170)), COVER)  # a unit is a pixel on a phone
     for region in range(1, 6):
         labels.region(region, np.zeros(2), 11)
-    for one, other in combinations(labels.annotations, 2):
+    for one, other in combinations(labels.specs, 2):
         assert max(abs(one["x"] - other["x"]), abs(one["y"] - other["y"])) > 18
 
 

@@ -11,11 +11,11 @@ import pytest
 from pyarrow import parquet
 
 import playfield
+from playfield_plugins.movement.tactics.analysis import tactical_play
 from playfield_plugins.movement.tactics.fights import fights
 from playfield_plugins.movement.tactics.items import item_control
 from playfield_plugins.movement.tactics.moments import moments
 from playfield_plugins.movement.tactics.phases import phases
-from playfield_plugins.movement.tactics.analysis import tactical_play
 from playfield_plugins.movement.tactics.rotations import rotations
 from playfield_plugins.movement.tactics.setups import setups
 from playfield_plugins.movement.tactics.ways import usual_ways

@@ -6,12 +6,12 @@ from itertools import groupby, pairwise
 import numpy as np
 
 import playfield
+from playfield_plugins.movement.play.labels import Labels
+from playfield_plugins.movement.play.play import Play
 from playfield_plugins.movement.tactics.doors import Moves
 from playfield_plugins.movement.tactics.fights import fights
 from playfield_plugins.movement.tactics.items import item_control
 from playfield_plugins.movement.tactics.phases import phases
-from playfield_plugins.movement.play.labels import Labels
-from playfield_plugins.movement.play.play import Play
 from playfield_plugins.movement.tactics.repeats import repeats
 from playfield_plugins.movement.tactics.setups import setups
 from playfield_plugins.movement.tactics.ways import usual_ways

@@ -1,6 +1,6 @@
 """Stretches of consecutive rows within which something stays the same."""
 
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,12 +12,12 @@ Array = TypeVar("Array", bound=NDArray[Any])
 
 def previous(values: Array) -> Array:
     """Each row's predecessor. The first row gets the last."""
-    return np.roll(values, 1)  # type: ignore[return-value]
+    return cast(Array, np.roll(values, 1))
 
 
 def following(values: Array) -> Array:
     """Each row's successor. The last row gets the first."""
-    return np.roll(values, -1)  # type: ignore[return-value]
+    return cast(Array, np.roll(values, -1))
 
 
 def changes(values: NDArray[Any]) -> Flags:
@@ -39,7 +39,8 @@ def stretches_of(values: NDArray[Any], continues: Flags) -> Indexes:
 
 def last_rows(firsts: Indexes, length: int) -> Indexes:
     """Of the stretches that start at `firsts`."""
-    return np.append(firsts[1:], length) - 1
+    ends: Indexes = np.append(firsts[1:], length)
+    return ends - 1
 
 
 def totals(numbers: NDArray[Any], weights: Any, size: int = 0) -> Floats:

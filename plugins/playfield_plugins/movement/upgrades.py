@@ -14,7 +14,7 @@ def playfield_upgrade_tables(view: View) -> Result | None:
     stored = set(view.tables)
     if not {"regions", "waypoints"} <= stored:
         return None
-    tables = {}
+    tables: dict[str, pa.Table] = {}
     if "floor_cells" not in stored:  # also of a pipeline that leaves out the analysis `floor`
         tables |= _floor_along_trails(view)
     if "heat" in stored and "event_counts" not in stored:
@@ -59,7 +59,8 @@ def _floor_along_trails(view: View) -> dict[str, pa.Table]:
 
     waypoints = view.table("waypoints")
     stops = positions_in(waypoints)
-    side = float(np.ptp(stops[:, :2], axis=0).max() or 1) / _CELLS_ACROSS
+    width = np.ptp(stops[:, :2], axis=0).max()
+    side = float(width or 1) / _CELLS_ACROSS
     points = stops
     if "trails" in view.tables:
         points = np.vstack([stops, positions_in(view.table("trails"))])

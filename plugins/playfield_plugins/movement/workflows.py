@@ -56,7 +56,7 @@ class MovementParams(LevelOptions):
 
     def regions_plan(self, analyses: Sequence[Use], names: dict[int, str] | None = None, **selection: Any) -> Plan:
         """The chosen play, its regions, and then these analyses."""
-        methods = _ALL_METHODS if self.method == "all" else list(dict.fromkeys(self.method.split(",")))
+        methods = self._methods()
         sizes = self._numbers_of_regions()
         if len(sizes) > 1 and len(methods) > 1:
             raise UsageError("Give several values of --k or several of --method, not both.")
@@ -82,6 +82,11 @@ class MovementParams(LevelOptions):
             compared_by = ""
         names = {*_as_list(self.keep), *filtered_by, compared_by}
         return sorted(names - {"", *TRACKS.names})
+
+    def _methods(self) -> Sequence[str]:
+        if self.method == "all":
+            return _ALL_METHODS
+        return list(dict.fromkeys(self.method.split(",")))
 
     def _numbers_of_regions(self) -> list[int]:
         k = str(self.k)

@@ -69,7 +69,8 @@ def compare(counts: Counts, groups: tuple[str, str], names: tuple[str, str], com
     recordings = (int(np.sum(~is_after)), int(np.sum(is_after)))
     error_rate = ERROR_RATE / comparisons
     lacking = _lacking(recordings, len(units) - len(distinct), error_rate)
-    shifts = {name: _shifts(one, test, comparisons, can_pass=not any(lacking)) for name, one in measured.items()}
+    can_pass = not any(lacking)
+    shifts = {name: _shifts(one, test, comparisons, can_pass) for name, one in measured.items()}
     return Comparison(names, recordings, error_rate, lacking, test, **shifts)
 
 
@@ -103,7 +104,9 @@ def _shifts(measured: _Measured, test: Reassignment, comparisons: int, can_pass:
     totals = sides @ measured.counts
     rates = totals / exposure
     as_tested = sides @ family.counts / exposure
-    moves_with_those_around = (rates[1] - rates[0]) * (as_tested[1] - as_tested[0]) > 0
+    rise = rates[1] - rates[0]
+    rise_as_tested = as_tested[1] - as_tested[0]
+    moves_with_those_around = rise * rise_as_tested > 0
     p_values = (test.p_values(family) * comparisons).clip(max=1)
     changed = (p_values <= ERROR_RATE) & moves_with_those_around & can_pass
     return Shifts(measured.measure, family, totals, rates, test.strengths(family), p_values, changed)

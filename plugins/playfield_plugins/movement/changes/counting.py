@@ -69,7 +69,8 @@ def count_play(study: Study, play: Play) -> Counts:
     places, place = _places(play, deaths)
 
     regions = titles_of(study)
-    region = labels_of(study)[np.append(waypoints_of(play, study), deaths["waypoint"].to_numpy())]
+    waypoint = np.append(waypoints_of(play, study), deaths["waypoint"].to_numpy())
+    region = labels_of(study)[waypoint]
     is_new = survey.on_new_ground(position)
     if is_new.any():
         region[is_new] = len(regions)
@@ -78,7 +79,8 @@ def count_play(study: Study, play: Play) -> Counts:
     crosses = continues & ~changes(unit) & changes(region)
 
     def by_unit(where: Indexes, size: int, weights: Floats | Flags) -> Floats:
-        return totals(unit * size + where, weights, len(units) * size).reshape(-1, size)
+        sums = totals(unit * size + where, weights, len(units) * size)
+        return sums.reshape(-1, size)
 
     places_or_none = [*places, None]
     return Counts(
@@ -116,7 +118,8 @@ def _deaths(study: Study, by: str | None, units: list[Unit]) -> tuple[pa.Table, 
 
     groups = column_as(deaths, by, TEXT).fill_null(NO_GROUP).to_pylist()
     told = map(Unit, deaths["recording"].to_pylist(), groups)
-    number = np.array([numbers.get(unit, only_one.get(unit.recording, -1)) for unit in told], np.intp)
+    found = [numbers.get(unit, only_one.get(unit.recording, -1)) for unit in told]
+    number = np.array(found, np.intp)
     has_a_unit = number >= 0
     return deaths.filter(pa.array(has_a_unit)), number[has_a_unit]
 

@@ -55,7 +55,8 @@ class Grid:
 def _cuts(heights: Floats, speed: float) -> list[float]:
     counts, edges = np.histogram(heights, HEIGHTS_TRIED)
     is_used = counts > 0
-    return floor_cuts(edges[:-1][is_used], counts[is_used].astype(float), storey_height(speed))
+    bottoms = edges[:-1]
+    return floor_cuts(bottoms[is_used], counts[is_used].astype(float), storey_height(speed))
 
 
 def _neighbours(cells: Indexes) -> Graph:

@@ -51,7 +51,8 @@ class Reassignment:
     ) -> "Reassignment":
         # In an order that the play decides, not the files' names or places.
         order = np.lexsort([*families[0].counts.T, seconds, is_after])
-        sides = _reassignments(is_after[order], recording[order], seed)[:, np.argsort(order)]
+        in_that_order = _reassignments(is_after[order], recording[order], seed)
+        sides = in_that_order[:, np.argsort(order)]
         units = len(seconds)
         lowest = np.full(len(sides), np.inf)
         for family, start in product(families, range(0, len(sides), _DRAWS_AT_ONCE)):
@@ -116,7 +117,8 @@ def _reassignments(is_after: Flags, recording: Indexes, seed: int) -> Flags:
 def _all_ways(real: Flags, pairs: int) -> tuple[Flags, Flags]:
     """Which whole recordings come after, and which split ones are swapped."""
     units = range(len(real))
-    deals = [[unit in after for unit in units] for after in combinations(units, int(real.sum()))]
+    choices = combinations(units, int(real.sum()))
+    deals = [[unit in after for unit in units] for after in choices]
     swaps = product([False, True], repeat=pairs)
     dealt, swapped = zip(*product(deals, swaps), strict=True)
     return np.array(dealt, bool), np.array(swapped, bool)

@@ -43,7 +43,9 @@ def findings(counts: Counts, found: Comparison, with_names: bool) -> list[Findin
             claims.append(_not_shown(found, tried.by_region, prefix))
 
     before, after = found.recordings
-    lead = f"From {sides}, {listed(changed)} changed" if changed else f"No change from {sides} could be shown"
+    lead = f"No change from {sides} could be shown"
+    if changed:
+        lead = f"From {sides}, {listed(changed)} changed"
     sentence = f"{lead}, over {before} and {counted(after, 'recording')}."
     return [Finding(sentence, "change", bool(changed), _evidence(found, min(p_values))), *claims]
 
@@ -84,7 +86,8 @@ def _largest(held: list[Spot]) -> list[Spot]:
 
 def _held(found: Comparison, spot: Spot, prefix: str) -> Finding:
     verb = "rose" if spot.rise > 0 else "fell"
-    sentence = f"{spot.shifts.measure.capitalize()} {verb} {spot.where}, {spot.figures}."
+    measure = spot.shifts.measure.capitalize()
+    sentence = f"{measure} {verb} {spot.where}, {spot.figures}."
     return Finding(prefix + sentence, "change", True, _evidence(found, spot.p_value))
 
 

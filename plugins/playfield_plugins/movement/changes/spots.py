@@ -47,7 +47,8 @@ class Spot:
         was, now = told_apart(rate_before, rate_after, 2)
         before, after = self._sums(self.shifts.totals)
         noun = "death" if self.shifts.measure == "deaths" else "move"
-        return f"from {before:,.0f} to {counted(int(after), noun)} ({was} to {now} a minute)"
+        totals = f"{before:,.0f} to {counted(int(after), noun)}"
+        return f"from {totals} ({was} to {now} a minute)"
 
     def _sums(self, by_side: Floats) -> Floats:
         return np.asarray(by_side[:, self.places].sum(axis=1))
@@ -94,7 +95,8 @@ def _described(counts: Counts, heart: int, cells: Indexes) -> str:
     across, along = np.ptp(grid.centres[cells], axis=0) + grid.side
     size = f"{across:,.{decimals}f} by {along:,.{decimals}f}"
     x, y = grid.centres[heart]
-    around = f"around x {x:z.{decimals}f}, {second_axis(counts.up)} {y:z.{decimals}f}"
+    form = f"z.{decimals}f"
+    around = f"around x {x:{form}}, {second_axis(counts.up)} {y:{form}}"
     if grid.floor.max() > 1:
         around += f" on floor {grid.floor[heart]}"
     near = counts.place_of_cell[heart] or counts.regions[counts.region_of_cell[heart]]

@@ -65,7 +65,7 @@ class Grid:
     def all_columns(self) -> Indexes:
         i, j = np.indices(self.size).reshape(2, -1)
         columns = self.column(i, j)
-        return columns[columns != NOWHERE]
+        return np.asarray(columns[columns != NOWHERE])
 
     def moved(self, columns: Indexes, by: tuple[int, int]) -> Indexes:
         i, j = np.divmod(columns, self.size[1])
@@ -166,7 +166,8 @@ class Cells:
 
     def links(self, steps: list[Steps] | None = None) -> Graph:
         """A symmetric graph of these steps, or of all."""
-        first, second = np.hstack(steps or [self.steps(0), self.steps(1)])
+        steps = steps or [self.steps(axis=0), self.steps(axis=1)]
+        first, second = np.hstack(steps)
         one_way = graph_of(first, second, 1, len(self))
         return one_way + one_way.T
 

@@ -33,7 +33,8 @@ def footfalls(motion: Motion, counts: Flags, side: float, speed: float) -> Footf
     path = numbered(~motion.walked | ~counts)
     # Between samples that are closer than a tick, rounding would pass for acceleration.
     samples = np.flatnonzero(counts & (starts_a_tick(motion.time) | changes(path)))
-    samples = samples[~_airborne(motion.time[samples], motion.position[samples], path[samples], speed)]
+    in_the_air = _airborne(motion.time[samples], motion.position[samples], path[samples], speed)
+    samples = samples[~in_the_air]
     landings = np.append(samples[1:], samples[-1:])
 
     start = motion.position[samples]
@@ -42,7 +43,8 @@ def footfalls(motion: Motion, counts: Flags, side: float, speed: float) -> Footf
     seconds *= path[landings] == path[samples]
     length = _level_length(way) / side
     is_short = (seconds <= _LONGEST_HOP_SECONDS) & (length <= _LONGEST_HOP_SIDES)
-    is_gentle = np.abs(way[:, 2]) / side <= _STEEPEST_SLOPE * length + _STEP_HEIGHT
+    rise = np.abs(way[:, 2]) / side
+    is_gentle = rise <= _STEEPEST_SLOPE * length + _STEP_HEIGHT
     is_run = (seconds > 0) & is_short & is_gentle
     stayed_down = landings == samples + 1
     seconds = np.where(is_run | stayed_down, seconds, 0).clip(_LEAST_SECONDS)
@@ -60,11 +62,13 @@ def _airborne(time: Floats, position: Floats, path: Indexes, speed: float) -> Fl
         return np.zeros(len(time), bool)
     starts = changes(path)
     ends = following(starts)
-    waited = np.where(starts[1:], np.nan, np.diff(time).clip(_AN_INSTANT))
+    waited = np.diff(time).clip(_AN_INSTANT)
+    waited[starts[1:]] = np.nan  # nothing is known from one path to the next
     velocity = np.diff(position, axis=0) / waited[:, None]
     climb = velocity[:, 2]
 
-    acceleration = np.diff(climb) / ((waited[1:] + waited[:-1]) / 2)
+    between_middles = (waited[1:] + waited[:-1]) / 2
+    acceleration = np.diff(climb) / between_middles
     is_pulled = np.pad(acceleration < -_FALLING * speed, 1)
     may_be_pulled = is_pulled | starts | ends
     is_falling = may_be_pulled & (previous(is_pulled) | following(is_pulled))

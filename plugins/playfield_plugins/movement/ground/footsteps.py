@@ -92,7 +92,8 @@ def trodden_by(motion: Motion, counts: Flags, grid: Grid, speed: float) -> Trodd
         "z": z * on_ground.seconds,
     }
     played = float(motion.seconds[counts].sum())
-    return Trodden(_pooled([pa.table(boxes)]), _path(motion, counts), played, up_axis(motion.rows))
+    pooled = _pooled([pa.table(boxes)])
+    return Trodden(pooled, _path(motion, counts), played, up_axis(motion.rows))
 
 
 def _path(motion: Motion, counts: Flags) -> Floats:

@@ -37,7 +37,8 @@ class Geometry:
     def of(cls, faces: pa.Table, lift: float | None) -> "Geometry":
         """In the log's own axes."""
         corners = np.column_stack([faces[name] for name in CORNERS]).astype(float)
-        return cls(corners.reshape(-1, 3, 3), np.asarray(faces["floor"].fill_null(False)), lift)
+        is_floor = np.asarray(faces["floor"].fill_null(False))
+        return cls(corners.reshape(-1, 3, 3), is_floor, lift)
 
     @property
     def corners(self) -> Floats:
@@ -97,7 +98,8 @@ def reachable_floor(level: Geometry, footing: Footing, footsteps: Footsteps, ent
     seconds = totals(piece, footsteps.seconds_on(cells, footing.lift), pieces)
 
     def lies_under(points: Floats) -> Flags:
-        cell = cells.under(cells.grid.columns(points), points[:, 2] + cells.grid.side / 2)
+        just_above = points[:, 2] + cells.grid.side / 2
+        cell = cells.under(cells.grid.columns(points), just_above)
         return np.isin(np.arange(pieces), piece[cell[cell != NOWHERE]])
 
     is_reachable = (seconds >= LEAST_SHARE_IN_PLAY * seconds.sum()) | lies_under(entrances)
@@ -116,7 +118,8 @@ def _open_steps(level: Geometry, cells: Cells, axis: int) -> Steps:
     """Those steps along an axis that no wall crosses at about the height of the waist."""
     side = cells.grid.side
     first, second = cells.steps(axis)
-    base = np.floor(np.median(cells.z) / side) - _MOST_HEIGHTS // 2 + _OFF_THE_EDGES
+    usual_height = np.floor(np.median(cells.z) / side)
+    base = usual_height - _MOST_HEIGHTS // 2 + _OFF_THE_EDGES
     higher = np.maximum(cells.z[first], cells.z[second])
     waist = np.ceil(higher / side + _KNEE - base).astype(np.intp)
     ways = cells.column[first] * _MOST_HEIGHTS + waist
@@ -147,5 +150,6 @@ def _crossings(triangles: Floats, size: tuple[int, int]) -> tuple[Indexes, Index
 def triangles_in_play(level: Geometry, floor: Floor) -> Floats:
     triangles = level.triangles[level.is_floor]
     middles = triangles.mean(axis=1)
-    cell = floor.cells.near(floor.cells.grid.columns(middles), middles[:, 2], _FOOT_TOLERANCE)
-    return triangles[cell != NOWHERE]
+    column = floor.cells.grid.columns(middles)
+    cell = floor.cells.near(column, middles[:, 2], _FOOT_TOLERANCE)
+    return np.asarray(triangles[cell != NOWHERE])

@@ -42,7 +42,8 @@ class HeatGrid:
         from_above = waypoints[:, :2]
         width = max(np.ptp(from_above, axis=0).max(), _LEAST_WIDTH)
         side = width / (SQUARES_ACROSS - 2 * _MARGIN)
-        return cls(from_above.min(axis=0) - _MARGIN * side, side, _heights_tried(waypoints[:, 2]))
+        corner = from_above.min(axis=0) - _MARGIN * side
+        return cls(corner, side, _heights_tried(waypoints[:, 2]))
 
     def squares(self, points: Floats) -> tuple[Indexes, Indexes]:
         """Each point's column and row."""
@@ -52,7 +53,9 @@ class HeatGrid:
 
     def centres(self, column: Indexes, row: Indexes) -> dict[str, Floats]:
         left, bottom = self.corner
-        return {"x": left + (column + 0.5) * self.side, "y": bottom + (row + 0.5) * self.side}
+        x = left + (column + 0.5) * self.side
+        y = bottom + (row + 0.5) * self.side
+        return {"x": x, "y": y}
 
     def presence(self, points: Floats, seconds: Floats) -> Presence:
         layer = np.searchsorted(self.heights, points[:, 2]).clip(max=HEIGHTS_TRIED - 1)
@@ -97,5 +100,8 @@ def floor_cuts(heights: Floats, seconds: Floats, storey: float) -> list[float]:
         is_clear = (np.abs(tried[floors] - tried[peak]) >= storey).all()
         if is_peak[peak] and is_clear and len(floors) < _MOST_FLOORS:
             floors.append(peak)
-    valleys = [low + density[low:high].argmin() for low, high in pairwise(sorted(floors))]
-    return [float(tried[valley]) for valley in valleys]
+    cuts = []
+    for lower, upper in pairwise(sorted(floors)):
+        valley = lower + density[lower:upper].argmin()
+        cuts.append(float(tried[valley]))
+    return cuts

@@ -40,7 +40,8 @@ class Picture:
     def of(cls, row: Row) -> "Picture":
         image = image_in(row).convert("RGBA")
         image = image.reduce(max(max(image.size) // _PIXELS_ACROSS, 1))
-        colours = np.asarray(image)[::-1].swapaxes(0, 1).astype(np.int16)
+        bottom_row_first = np.asarray(image, np.int16)[::-1]
+        colours = bottom_row_first.swapaxes(0, 1)
         lowest, highest = height_range(row["from_z"], row["to_z"])
         low = np.array([row["left"], row["bottom"], lowest])
         high = np.array([row["right"], row["top"], highest])
@@ -61,7 +62,8 @@ class Picture:
         size = np.array(self.colours.shape[:2])
         extent = (self.high - self.low)[:2]
         shares = (points[:, :2] - self.low[:2]) / extent
-        across, up = np.minimum((shares * size).astype(np.intp), size - 1).T
+        pixels = (shares * size).astype(np.intp)
+        across, up = np.minimum(pixels, size - 1).T
         return across, up
 
 
@@ -72,9 +74,8 @@ def image_in(row: Row) -> Image.Image:
 
 
 def _foreground(colours: NDArray[np.int16]) -> Flags | None:
-    is_drawn: Flags | None = colours[..., 3] >= _HALF_OPAQUE
-    if np.mean(is_drawn) > _OPAQUE_SHARE:
-        is_drawn = _unlike_the_background(colours)
+    is_opaque = colours[..., 3] >= _HALF_OPAQUE
+    is_drawn = _unlike_the_background(colours) if is_opaque.mean() > _OPAQUE_SHARE else is_opaque
     if is_drawn is None:
         return None
     is_solid = ndimage.minimum_filter(is_drawn, _LINE_PIXELS)
@@ -129,5 +130,6 @@ def _not_walked(picture: Picture, walked: Cells) -> Cells:
     others = others.only(picture.shows_floor(others.positions))
     if not len(own):
         return others
-    _, nearest = KDTree(own.positions[:, :2]).query(others.positions[:, :2])
+    walked_squares = KDTree(grid.centres(own.column))
+    _, nearest = walked_squares.query(grid.centres(others.column))
     return Cells(grid, others.column, own.z[nearest])

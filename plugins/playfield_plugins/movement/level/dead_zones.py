@@ -96,9 +96,11 @@ class _Judge:
         use = "Nobody used" if row["seconds"] < _NOBODY_SECONDS else "Players hardly used"
         size = f"{_to_three_figures(row['area'])} square units, {row['share']:.0%} of the floor"
         sentence = f"{use} the floor {self._where(row)}: a dead zone of {size}."
-        chance = f"below {_SMALLEST_P_TOLD}" if row["p_value"] < _SMALLEST_P_TOLD else f"{row['p_value']:.3f}"
+        p_value = row["p_value"]
+        chance = f"below {_SMALLEST_P_TOLD}" if p_value < _SMALLEST_P_TOLD else f"{p_value:.3f}"
+        if_even = f"an even spread gives {row['expected_seconds']:,.0f} s"
         evidence = (
-            f"It had {row['seconds']:.0f} s, where an even spread gives {row['expected_seconds']:,.0f} s. "
+            f"It had {row['seconds']:.0f} s, where {if_even}. "
             f"{self._basis} The chance that some patch of this size gets so few is {chance}."
         )
         if self.floor.origin == "picture":
@@ -136,7 +138,9 @@ class _Judge:
         """In the log's own ground axes."""
         magnitude = math.floor(math.log10(self.floor.cells.grid.side))
         form = f"z,.{max(-magnitude - 1, 0)}f"
-        around = f"around x = {row['x']:{form}}, {second_axis(self.footsteps.up)} = {row['y']:{form}}"
+        x = format(row["x"], form)
+        y = format(row["y"], form)
+        around = f"around x = {x}, {second_axis(self.footsteps.up)} = {y}"
         return f"in {row['place']} ({around})" if row["place"] else around
 
     def _play_lacking(self, patch: Patch) -> str:

@@ -39,19 +39,21 @@ def _where_most_died(places: list[Row]) -> list[str]:
     if not worst["place"] or not worst["deaths"]:
         return []
     deaths = sum(row["deaths"] for row in places)
-    return [f"The named place with the most deaths is {worst['place']}: {worst['deaths']:,} of {deaths:,}."]
+    share = f"{worst['deaths']:,} of {deaths:,}"
+    return [f"The named place with the most deaths is {worst['place']}: {share}."]
 
 
 def _where_most_time_went(places: list[Row]) -> list[str]:
     visited = [row for row in places if row["place"] and row["seconds"]]
-    busiest = [f"{row['place']} ({row['share']:.0%})" for row in visited[:_BUSIEST_TOLD]]
+    busiest = ["{place} ({share:.0%})".format(**row) for row in visited[:_BUSIEST_TOLD]]
     return [f"Of the named places, most time was spent in {listed(busiest)}."] if busiest else []
 
 
 def _places(study: Study, visits: pa.Table) -> pa.Table:
     events = also_on_new_ground(study.analyses["regions"].bulk["judged_events"])
     died_in = places_of(events.filter(pc.field("event") == "death"))
-    names = pc.unique(pa.chunked_array([known_places(study), *visits["place"].chunks, died_in]))
+    mentions = [known_places(study), *visits["place"].chunks, died_in]
+    names = pc.unique(pa.chunked_array(mentions))
     place = pc.index_in(visits["place"], names).to_numpy()
     seconds = totals(place, visits["seconds"], len(names))
     deaths = np.bincount(pc.index_in(died_in, names).to_numpy(), minlength=len(names))
@@ -72,5 +74,6 @@ def _traffic(visits: pa.Table) -> pa.Table:
     places = visits["place"].filter(is_named)
     moves = pa.table({"source": places[:-1], "target": places[1:]})
     moves = moves.filter(pa.array(np.diff(path) == 0))
-    counts = counts_by(moves.filter(pc.field("source") != pc.field("target")), ["source", "target"])
+    goes_elsewhere = pc.field("source") != pc.field("target")
+    counts = counts_by(moves.filter(goes_elsewhere), ["source", "target"])
     return counts.sort_by([("count", "descending"), ("source", "ascending"), ("target", "ascending")])

@@ -58,7 +58,8 @@ def quiet_patches(floor: Floor, seconds: Floats) -> list[Patch]:
     for number in range(pieces):
         cells = members[piece == number]
         if len(cells) >= _LEAST_SHARE * reachable:
-            patches.append(Patch(cells, share=len(cells) / reachable, used=seconds[cells].sum() / played))
+            used = seconds[cells].sum() / played
+            patches.append(Patch(cells, len(cells) / reachable, used))
     return sorted(patches, key=lambda patch: -patch.share)
 
 
@@ -78,7 +79,8 @@ def usual_visits(paths: Floats, floor: Floor, patches: Sequence[Patch]) -> float
     if not len(used):
         return 0.0
     spots = floor.standing_positions[used[:: len(used) // _SPOTS + 1]]
-    radius = floor.cells.grid.side * np.sqrt(_ROOM_SHARE * floor.reachable.sum() / np.pi)
+    room_cells = _ROOM_SHARE * floor.reachable.sum()
+    radius = floor.cells.grid.side * np.sqrt(room_cells / np.pi)
     return float(np.quantile([_visits(paths, spot, radius) for spot in spots], _LESS_BUSY))
 
 

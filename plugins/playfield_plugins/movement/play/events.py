@@ -60,7 +60,10 @@ def _with_states(located: LocatedEvents) -> pa.Table:
         columns["team"] = pc.coalesce(team_in_the_track, events["team"])
     for name, state in _states(located).items():
         own = columns.get(name)
-        columns[name] = state if own is None else pc.coalesce(own, state.cast(own.type))
+        if own is None:
+            columns[name] = state
+        else:
+            columns[name] = pc.coalesce(own, state.cast(own.type))
     for axis, along in xyz(located.position).items():
         columns[axis] = pa.array(along, from_pandas=True)
     columns["warmup"] = _is_warmup(located)

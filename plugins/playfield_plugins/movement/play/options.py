@@ -11,8 +11,9 @@ _SPAN = re.compile(r"(\d+(:\d\d)?)?-(\d+(:\d\d)?)?")
 
 
 def _one_as_itself(given: object) -> object:
-    is_one = isinstance(given, list | tuple) and len(given) == 1
-    return given[0] if is_one else given  # type: ignore[index]
+    if isinstance(given, list | tuple) and len(given) == 1:
+        return given[0]
+    return given
 
 
 Spans = Annotated[list[str] | str | None, BeforeValidator(_one_as_itself)]

@@ -11,7 +11,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from playfield import Dataset, InputError
-from playfield_plugins.movement.columns import those_present
 from playfield_plugins.movement.play.motion import SAMPLES, SECONDS, Motion
 from playfield_plugins.movement.stretches import changes, following, stretches_of, totals
 from playfield_plugins.numerics.arrays import Flags, Floats
@@ -47,7 +46,7 @@ def resampled(rows: pa.Table, tick: float) -> pa.Table:
     seconds = np.add.reduceat(motion.seconds, kept)
     samples = np.add.reduceat(motion.samples, kept)
 
-    rows = rows.drop_columns(those_present(rows, [SECONDS, SAMPLES]).column_names)
+    rows = rows.select([name for name in rows.column_names if name not in (SECONDS, SAMPLES)])
     if not is_kept.all():
         rows = rows.filter(is_kept)
     return rows.append_column(SECONDS, [seconds]).append_column(SAMPLES, [samples])
@@ -94,4 +93,4 @@ def _starts_a_descent(motion: Motion, tick: float) -> Flags:
     sinks = (following(height) < height) & following(motion.walked)
     stretch = stretches_of(sinks, motion.continues)
     is_long = totals(stretch, motion.seconds) >= _DESCENT_TICKS * tick
-    return sinks & changes(stretch) & is_long[stretch]
+    return np.asarray(sinks & changes(stretch) & is_long[stretch])

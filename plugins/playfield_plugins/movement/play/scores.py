@@ -65,7 +65,10 @@ class _Squads:
         """The changes of score, each with the `squad` on its side. That is empty if the sides never swap."""
         holders = [self._holder(change) for change in changes]
         names = self._names()
-        return [change | {"squad": names.get(holder or "")} for change, holder in zip(changes, holders, strict=True)]
+        credited = []
+        for change, holder in zip(changes, holders, strict=True):
+            credited.append(change | {"squad": names.get(holder or "")})
+        return credited
 
     def by_player(self) -> dict[str, str]:
         names = self._names()

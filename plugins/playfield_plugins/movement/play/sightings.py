@@ -150,7 +150,8 @@ def _samples_at(motion: Motion, segment: Indexes, time: Floats) -> Indexes:
 def _positions_at(motion: Motion, sample: Indexes, time: Floats) -> Floats:
     since = time - motion.time[sample]
     along = (since / motion.seconds[sample].clip(_AN_INSTANT)).clip(0, 1)
-    return np.asarray(motion.position[sample] + motion.step[sample] * along[:, None])
+    gone = motion.step[sample] * along[:, None]
+    return np.asarray(motion.position[sample] + gone)
 
 
 def _nearest_segments(motion: Motion, owners: Indexes, asked: _Asked) -> _Nearest:

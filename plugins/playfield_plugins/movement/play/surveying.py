@@ -122,7 +122,9 @@ class _Seen:
         looks = self.looks
         options = self.options
         brief = [recording for recording in self.followed_seconds if self._is_briefly_followed(recording)]
-        only_warmup = any(look.has_warmup for look in looks) and not any(look.has_match for look in looks)
+        has_warmup = any(look.has_warmup for look in looks)
+        has_match = any(look.has_match for look in looks)
+        only_warmup = has_warmup and not has_match
         keeps_warmup = only_warmup or options.keep_warmup
         return Survey(
             speed=_median_speed(self.speeds),

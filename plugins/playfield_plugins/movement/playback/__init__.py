@@ -29,7 +29,8 @@ class Playback(Analysis):
         from playfield_plugins.movement.playback.analysis import analyse_playback, events_to_play
 
         events = events_to_play(study.analyses["regions"])
-        return analyse_playback(study.data, Survey.of(study.state).rows, self.params.first, self.params.rate, events)
+        sizes = Survey.of(study.state).rows
+        return analyse_playback(study.data, sizes, self.params.first, self.params.rate, events)
 
 
 @hookimpl

@@ -93,7 +93,11 @@ def _shaped(rows: pa.Table, types: Mapping[str, pa.DataType]) -> pa.Table:
 
 
 def _warnings(first: Sequence[str], names: Sequence[str]) -> list[str]:
-    unknown = [repr(part) for part in first if not any(_is_part_of(part, name) for name in names)]
+    unknown = []
+    for part in first:
+        if not any(_is_part_of(part, name) for name in names):
+            unknown.append(repr(part))
     if not unknown:
         return []
-    return [f"Playback has no recording {listed(unknown)} on this map. It has {listed(list(map(repr, names)))}."]
+    choices = listed([repr(name) for name in names])
+    return [f"Playback has no recording {listed(unknown)} on this map. It has {choices}."]

@@ -20,7 +20,7 @@ from playfield_plugins.movement.regions.landmarks import landmarks
 from playfield_plugins.movement.regions.layout import Layout
 from playfield_plugins.movement.regions.naming import named_after_places, region_names, whereabouts
 from playfield_plugins.movement.regions.stands import dominant_stands
-from playfield_plugins.movement.stretches import changes
+from playfield_plugins.movement.stretches import changes, totals
 from playfield_plugins.numerics.engines import ENGINES
 from playfield_plugins.numerics.graphs import Labels, between_clusters, modularity
 from playfield_plugins.numerics.rows import second_axis
@@ -93,7 +93,7 @@ def _regions(study: Study, layout: Layout, labels: Labels, names: Mapping[int, s
     items = landmarks(study.data, layout.positions, labels)
     places = whereabouts(layout, labels)
     called = named_after_places(study.features, labels, region_names(items, places))
-    seconds = np.bincount(labels, layout.seconds)
+    seconds = totals(labels, layout.seconds)
     count = len(seconds)
 
     visits = study.features.bulk["visits"]

@@ -1,5 +1,6 @@
 """The play by area, with the events and scores among it. Areas are the named places, or else the regions."""
 
+from collections import defaultdict
 from dataclasses import replace
 
 import numpy as np
@@ -43,7 +44,9 @@ def with_events(play: Play, study: Study) -> Play:
     play = replace(play, events=_events(study, play.area_kind))
     if "scores" not in stored:
         return play
-    squads = {(row["recording"], row["player"]): row["squad"] for row in stored["squads"].to_pylist()}
+    squads = {}
+    for member in stored["squads"].to_pylist():
+        squads[member["recording"], member["player"]] = member["squad"]
     return replace(play, scores=_scores(study, play), squads=squads)
 
 
@@ -75,8 +78,10 @@ def _scores(study: Study, play: Play) -> list[Row]:
     """Up to the end of the chosen part of each match. Earlier ones are kept, since they still stand."""
     selection = Selection.of(study)
     slack = 0 if selection.options.chooses_times else _SLACK_SECONDS
-    ends = {recording: play.time[play.samples_of(recording)].max() + slack for recording in play.tracks}
+    ends: dict[str, float] = defaultdict(lambda: -np.inf)
+    for recording in play.tracks:
+        ends[recording] = play.time[play.samples_of(recording)].max() + slack
     scores = study.analyses["regions"].bulk["scores"]
     if selection.survey.warmups:
         scores = scores.filter(~pc.field("warmup"))
-    return [score for score in scores.to_pylist() if score["time"] <= ends.get(score["recording"], -np.inf)]
+    return [score for score in scores.to_pylist() if score["time"] <= ends[score["recording"]]]

@@ -79,7 +79,8 @@ class _Gauge:
         sizes = np.bincount(self._region)
         firsts = np.cumsum(sizes) - sizes
         by_region = np.argsort(self._region, kind="stable")
-        return by_region[firsts[wanted] + self._random.integers(sizes[wanted])]
+        nth = self._random.integers(sizes[wanted])
+        return np.asarray(by_region[firsts[wanted] + nth])
 
     def _where_crossed(self, from_ticks: Indexes, to_ticks: Indexes, label: int) -> Floats:
         """Where each straight line leaves the region, by bisection."""

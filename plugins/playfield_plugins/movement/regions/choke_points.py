@@ -69,8 +69,9 @@ def _found(main: Row, borders: Sequence[Border], titles: Sequence[str]) -> Findi
     narrowest = min((side for side in sides if side.narrow), key=lambda side: side.narrowness or 0)
     between = " and ".join(titles[side.region - 1] for side in sides)
     sentence = f"The main choke point, between {between}, takes {main['share']:.0%} of all crossings on foot."
+    crossed = f"This one was crossed {main['crossings']:,} times"
     evidence = (
-        f"{_RULE} This one was crossed {main['crossings']:,} times, and the border of region {narrowest.region} is "
+        f"{_RULE} {crossed}, and the border of region {narrowest.region} is "
         f"{narrowest.narrowness:.2f} times as wide as in open ground, at most {narrowest.at_most:.2f}."
     )
     return Finding(sentence, "choke_point", True, evidence)

@@ -85,9 +85,10 @@ def _repeats(row: Row) -> bool:
 
 
 def _finding(rows: Sequence[Row], chosen: Row, others: Sequence[Row]) -> Finding:
-    tried = f"k = {rows[0]['k']} to {rows[-1]['k']}"
+    sizes = [row["k"] for row in rows]
+    tried = f"k = {sizes[0]} to {sizes[-1]}"
     k = chosen["k"]
-    figures = ", ".join(f"{row['agreement']:.2f} for {row['k']}" for row in rows)
+    figures = ", ".join("{agreement:.2f} for {k}".format(**row) for row in rows)
     evidence = (
         f"A border must be narrow, and independent fits must agree with the regions to {_LEAST_AGREEMENT}. "
         f"They agree to {figures}."

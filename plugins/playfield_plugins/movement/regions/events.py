@@ -50,8 +50,11 @@ def per_minute(counts: Indexes, seconds: Floats) -> pa.Array:
 def deaths_counted(ledger: Mapping[tuple[str, str], int]) -> list[str]:
     """Says so if the regions' deaths are not all that were recorded."""
     deaths = {reason: count for (what, reason), count in ledger.items() if what == "death"}
-    left_out = [f"{deaths[reason]:,} ({reason})" for reason in sorted(deaths) if reason != USED]
+    others = sorted(deaths.keys() - {USED})
+    left_out = [f"{deaths[reason]:,} ({reason})" for reason in others]
     if not left_out:
         return []
-    counted = f"{deaths.get(USED, 0):,} of the {sum(deaths.values()):,}"
+    used = deaths.get(USED, 0)
+    recorded = sum(deaths.values())
+    counted = f"{used:,} of the {recorded:,}"
     return [f"Deaths counted: {counted} recorded. Left out: {listed(left_out, _MOST_REASONS_TOLD)}."]

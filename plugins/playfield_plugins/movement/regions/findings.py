@@ -43,8 +43,9 @@ def findings(regions: Sequence[Row], traffic: Sequence[Row], moves: float, metri
     least, *_, most = sorted(regions, key=lambda region: region["share"])
     played = sum(region["seconds"] for region in regions) / 60
     crossings = sum(route["count"] for route in traffic)
+    named = listed(list(titles.values()), _MOST_NAMED)
     return [
-        f"The play was cut into {len(regions)} regions: {listed(list(titles.values()), _MOST_NAMED)}.",
+        f"The play was cut into {len(regions)} regions: {named}.",
         f"Players spent most time in {title_of(most)}, {most['share']:.0%}, "
         f"and least in {title_of(least)}, {least['share']:.0%}.",
         *_about_traffic(traffic, titles, played),
@@ -68,7 +69,8 @@ def _about_traffic(traffic: Sequence[Row], titles: Mapping[int, str], played: fl
     sentences = [f"The busiest route leads {routes[0]}.", *_one_way(routes, played)]
     teleports = sum(row["teleports"] for row in traffic)
     if teleports:
-        sentences.append(f"Teleporters carry {teleports:,} of the {sum(moves.values()):,} moves between regions.")
+        crossings = sum(moves.values())
+        sentences.append(f"Teleporters carry {teleports:,} of the {crossings:,} moves between regions.")
     return sentences
 
 
@@ -107,9 +109,11 @@ def _danger(regions: Sequence[Row], played: float) -> list[Finding]:
     if chance < limit:
         sentence = f"The deadliest region is {title_of(worst)}: {rates}."
     else:
-        sentence = f"It may be chance that {title_of(worst)} has {rates}. {_settled_by(chance, limit, played)}"
+        remedy = _settled_by(chance, limit, played)
+        sentence = f"It may be chance that {title_of(worst)} has {rates}. {remedy}"
+    of_the_deaths = f"{worst['deaths']:,} of {deaths:,} deaths"
     evidence = (
-        f"It has {worst['deaths']:,} of {deaths:,} deaths and {worst['share']:.0%} of the time. If deaths followed "
+        f"It has {of_the_deaths} and {worst['share']:.0%} of the time. If deaths followed "
         f"time, p = {chance:.2g}; among {len(regions)} regions it must be under {limit:.2g}."
     )
     return [Finding(sentence, "danger", chance < limit, evidence)]

@@ -27,7 +27,9 @@ class _Floors:
     def cells(self, rows: pa.Table) -> tuple[Indexes, Indexes, Indexes]:
         """Each row's floor, column and row."""
         points = positions_in(rows)
-        return np.searchsorted(self.cuts, points[:, 2]), *self.grid.squares(points)
+        floor = np.searchsorted(self.cuts, points[:, 2])
+        column, row = self.grid.squares(points)
+        return floor, column, row
 
     def centres(self, floor: Indexes, column: Indexes, row: Indexes) -> dict[str, Any]:
         return {"floor": floor + 1, **self.grid.centres(column, row)}
@@ -54,10 +56,13 @@ def heatmaps(study: Study) -> Result:
         "pickups": floors.sums(events.filter(kind == "pickup")),
     }
     used = np.nonzero(np.any(list(sums.values()), axis=0))
-    heat = floors.centres(*used) | {name: grid[used] for name, grid in sums.items()}
+    heat = floors.centres(*used)
+    for name, grid in sums.items():
+        heat[name] = grid[used]
 
     others = events.filter(~kind.isin(["death", "pickup"]))
-    others = pa.table({"event": others["event"], **floors.centres(*floors.cells(others))})
+    centres = floors.centres(*floors.cells(others))
+    others = pa.table({"event": others["event"], **centres})
     return Result(
         tables={"floors": _totals(cuts, sums), "event_counts": event_counts(events, regions.tables["regions"])},
         bulk={"heat": pa.table(heat), "event_heat": counts_by(others, others.column_names)},
@@ -71,4 +76,6 @@ def _totals(cuts: list[float], sums: dict[str, Floats]) -> pa.Table:
         "from_z": pa.array([None, *cuts], REAL),
         "to_z": pa.array([*cuts, None], REAL),
     }
-    return pa.table(floors | {name: grid.sum(axis=(1, 2)) for name, grid in sums.items()})
+    for name, grid in sums.items():
+        floors[name] = grid.sum(axis=(1, 2))
+    return pa.table(floors)

@@ -43,7 +43,8 @@ def landmarks(data: Dataset, waypoints: Floats, regions: Labels) -> list[list[st
     events = data.table("events", ["item", "x", "y", "z"])
     if not events:
         return found
-    placed = events.filter(pc.field("item").isin(list(_LANDMARKS)) & pc.field("x").is_valid())
+    is_a_landmark = pc.field("item").isin(list(_LANDMARKS))
+    placed = events.filter(is_a_landmark & pc.field("x").is_valid())
     waypoint = nearest(positions_in(placed), waypoints)
     items = np.asarray(placed["item"])
     for item, name in _LANDMARKS.items():

@@ -7,7 +7,7 @@ import numpy as np
 
 from playfield import Factorization, Features, Study
 from playfield_plugins.movement.stretches import ranks_by_size
-from playfield_plugins.numerics.arrays import Flags, Floats
+from playfield_plugins.numerics.arrays import Flags, Floats, Indexes
 from playfield_plugins.numerics.centres import nearest
 from playfield_plugins.numerics.graphs import Graph, Labels, graph_of, in_largest_piece, strays_rejoined
 from playfield_plugins.numerics.rows import Row, positions_in
@@ -89,7 +89,7 @@ class Layout:
         return np.asarray(np.average(self.positions[members], axis=0, weights=weights))
 
 
-def labels_of(study: Study) -> Labels:
+def labels_of(study: Study) -> Indexes:
     """Each waypoint's region, from 0, once the analysis `regions` has run."""
     return np.asarray(study.analyses["regions"].arrays["labels"])
 

@@ -52,7 +52,7 @@ def compare_methods(study: Study, splits: int, seed: int) -> Result:
     if descents:
         tables["method_descents"] = pa.concat_tables(descents)
     best_first = sorted(rows, key=lambda row: -row["modularity"])
-    ranked = ", ".join(f"{row['method']} {row['modularity']:.2f}" for row in best_first)
+    ranked = ", ".join("{method} {modularity:.2f}".format(**row) for row in best_first)
     return Result(
         tables=tables,
         bulk={"method_regions": pa.concat_tables(partitions)},

@@ -61,7 +61,8 @@ def region_names(items: list[list[str]], places: list[str]) -> list[str]:
         direction = place.split()[-1]
         shared = [f"{direction} {item}" for item in found]
         names.append([*own, *shared, place][0])
-    return _lettered([name if names.count(name) == 1 else place for name, place in zip(names, places, strict=True)])
+    repeated = {name for name in names if names.count(name) > 1}
+    return _lettered([place if name in repeated else name for name, place in zip(names, places, strict=True)])
 
 
 def _lettered(names: list[str]) -> list[str]:
@@ -69,7 +70,10 @@ def _lettered(names: list[str]) -> list[str]:
     copies: Counter[str] = Counter()
     distinct = []
     for name in names:
-        distinct.append(f"{name} {letters(copies[name]).upper()}" if names.count(name) > 1 else name)
+        if names.count(name) == 1:
+            distinct.append(name)
+        else:
+            distinct.append(f"{name} {letters(copies[name]).upper()}")
         copies[name] += 1
     return distinct
 
@@ -94,8 +98,10 @@ def named_after_places(features: Features, regions: Labels, otherwise: Sequence[
     for name, other in zip(by_places, otherwise, strict=True):
         if not name:
             names.append(other)
+        elif by_places.count(name) == 1:
+            names.append(name)
         else:
-            names.append(name if by_places.count(name) == 1 else f"{name} ({other})")
+            names.append(f"{name} ({other})")
     return names
 
 

@@ -13,7 +13,8 @@ _TIE_BREAK = 1e-9  # so that regions that nobody visits are matched by their way
 
 
 def partition_table(labels: Labels, **which: object) -> pa.Table:
-    return labelled(pa.table({"waypoint": np.arange(len(labels)), "region": labels + 1}), **which)
+    regions = pa.table({"waypoint": np.arange(len(labels)), "region": labels + 1})
+    return labelled(regions, **which)
 
 
 def agreement(first: Labels, second: Labels, weights: Floats) -> float:

@@ -102,7 +102,8 @@ class Refits:
 
     def _mean_agreement(self, labels: Labels, others: Sequence[Labels]) -> float:
         own = labels[self.waypoint_of_tick]
-        return float(np.mean([agreement(own, other, np.ones(len(own))) for other in others]))
+        alike = np.ones(len(own))
+        return float(np.mean([agreement(own, other, alike) for other in others]))
 
     def _refit(self, chosen: Flags, similarities: Similarities | None = None) -> Refit | None:
         seed = int(self._random.integers(2**31))

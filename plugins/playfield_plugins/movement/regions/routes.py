@@ -26,7 +26,8 @@ _ENDS = ("x", "y", "z", "to_x", "to_y", "to_z")
 
 def find_routes(study: Study) -> Result:
     radius = _SAME_PLACE_SECONDS * Survey.of(study.state).speed
-    routes = routes_of(study.features.bulk["trips"], positions_in(study.features.rows), labels_of(study), radius)
+    waypoints = positions_in(study.features.rows)
+    routes = routes_of(study.features.bulk["trips"], waypoints, labels_of(study), radius)
     tables = {"routes": pa.Table.from_pylist(routes)} if routes else {}
     chokes = choke_points(study, radius)
     return Result(tables={**tables, **chokes.tables}, findings=chokes.findings)
@@ -40,7 +41,8 @@ def routes_of(trips: pa.Table, waypoints: Floats, labels: Labels, radius: float)
         for count, ends in _usual_trips(kind, np.column_stack([own[name] for name in _ENDS]), radius):
             source, target = labels[nearest(ends, waypoints)] + 1
             route = {"kind": kind, "count": count, "source": source, "target": target}
-            routes.append(route | xyz_of(ends[0]) | xyz_of(ends[1], "to_"))
+            start, end = ends
+            routes.append(route | xyz_of(start) | xyz_of(end, "to_"))
     return sorted(routes, key=lambda route: -route["count"])[:MOST_SPOTS]
 
 
@@ -52,4 +54,5 @@ def _usual_trips(kind: str, trips: Floats, radius: float) -> Iterator[tuple[int,
     if kind == JUMP_PAD:
         weighted[:, 3:] *= _LANDING_WEIGHT
     for members in gathered(weighted, np.ones(len(trips)), radius):
-        yield len(members) * stride, np.median(trips[members], axis=0).reshape(2, 3)
+        usual = np.median(trips[members], axis=0)
+        yield len(members) * stride, usual.reshape(2, 3)

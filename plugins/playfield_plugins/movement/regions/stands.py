@@ -23,8 +23,9 @@ def dominant_stands(features: Features, labels: Labels, regions: Sequence[Row]) 
         of_region = min(stand["seconds"] / (region["seconds"] or 1), 1)
         of_player = stand["seconds"] / pc.sum(own["seconds"]).as_py()
         if max(of_region, of_player) >= _DOMINANT_SHARE:
+            length = minutes(stand["seconds"])
             sentences.append(
-                f"{stand['player']} stood still for {minutes(stand['seconds'])} in {title_of(region)}. "
+                f"{stand['player']} stood still for {length} in {title_of(region)}. "
                 f"That one stand is {of_region:.0%} of the region's time and {of_player:.0%} of "
                 "the player's; --set idle_seconds=60 leaves such stands out."
             )

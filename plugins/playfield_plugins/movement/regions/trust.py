@@ -29,7 +29,8 @@ def assess(study: Study, splits: int, seed: int) -> Result:
     findings: list[str] = []
     if len(titles) > 1:
         borders = measure_borders(study.features, labels)
-        tables["borders"] = table_of((asdict(border) | {"narrow": border.narrow} for border in borders), _BORDERS)
+        rows = [asdict(border) | {"narrow": border.narrow} for border in borders]
+        tables["borders"] = table_of(rows, _BORDERS)
         findings.append(borders_finding(borders, titles, layout.minutes))
 
     refits = Refits(study.features, splits, seed)

@@ -19,7 +19,9 @@ def own_variation(profile: Profile, seed: int) -> float | None:
 
 def distance_and_chance(first: Profile, second: Profile, seed: int) -> tuple[float, float]:
     """The distance, and what it would usually be for one player with this much play."""
-    found = float(_distance(first.blocks.sum(axis=0), second.blocks.sum(axis=0), first.k))
+    of_the_first = first.blocks.sum(axis=0)
+    of_the_second = second.blocks.sum(axis=0)
+    found = float(_distance(of_the_first, of_the_second, first.k))
     both = np.vstack([first.blocks, second.blocks])
     return found, _usual_distance(both, len(first.blocks) / len(both), first.k, seed)
 
@@ -43,14 +45,15 @@ def _per_second(sums: Floats, k: int) -> tuple[Floats, Floats]:
 def _usual_distance(blocks: Floats, share: float, k: int, seed: int) -> float:
     """Between a random `share` of the blocks and the rest. They are sorted first, so the files' order is lost."""
     random = random_stream(seed, "styles")
-    is_used = blocks.any(axis=0)
+    is_used = np.asarray(blocks.any(axis=0))
     is_used[:k] = True
     blocks = blocks[:, is_used]
     blocks = random.permutation(blocks[np.lexsort(blocks.T)])
     if len(blocks) > _MOST_BLOCKS:
         blocks = np.add.reduceat(blocks, np.arange(_MOST_BLOCKS) * len(blocks) // _MOST_BLOCKS)
 
-    taken = np.clip(round(share * len(blocks)), 1, len(blocks) - 1)
+    count = len(blocks)
+    taken = np.clip(round(share * count), 1, count - 1)
     is_taken = np.arange(len(blocks)) < taken
     draws = random.permuted(np.tile(is_taken, (_DRAWS, 1)), axis=1)
     some = draws.astype(float) @ blocks

@@ -51,7 +51,8 @@ class Profile:
 
     @property
     def moves(self) -> Floats:
-        return np.asarray(self.blocks[:, self.k :].sum(axis=0).reshape(self.k, self.k))
+        by_route = self.blocks[:, self.k :].sum(axis=0)
+        return np.asarray(by_route.reshape(self.k, self.k))
 
     def predictability(self) -> float | None:
         """How often the next region is the usual one. Each move is guessed from the others, so few do not flatter."""
@@ -107,4 +108,4 @@ def _usual_sessions(play: Play) -> Floats:
     length = end - start
     recording = play.recording.codes[firsts]
     usual = totals(recording, length**2) / totals(recording, length).clip(_LAST_SAMPLE_SECONDS)
-    return usual + _LAST_SAMPLE_SECONDS
+    return np.asarray(usual + _LAST_SAMPLE_SECONDS)

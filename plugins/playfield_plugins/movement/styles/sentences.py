@@ -65,7 +65,8 @@ def _how(first: Floats, second: Floats, regions: Sequence[str]) -> str:
     if gaps.max() < _TELLING_GAP:
         return "mainly in their routes and spots within the regions"
     region = int(gaps.argmax())
-    return f"{first[region]:.0%} against {second[region]:.0%} of the time in {regions[region]}"
+    shares = f"{first[region]:.0%} against {second[region]:.0%}"
+    return f"{shares} of the time in {regions[region]}"
 
 
 def _difference(pair: Pair, how: str) -> str:

@@ -86,7 +86,10 @@ def _owners(play: Play, people: People) -> Labels:
     """Each sample's subject: a person, or a group such as `red` or `round 3`."""
     if people:
         starts = changes(play.session)
-        names = [people[play.recording[first]][play.player[first]] for first in np.flatnonzero(starts)]
+        names = []
+        for first in np.flatnonzero(starts).tolist():
+            in_the_recording = people[play.recording[first]]
+            names.append(in_the_recording[play.player[first]])
         return Labels.named(numbered(starts), names)
     prefix = "" if play.grouped_by in _NAMED_BY_VALUE else f"{play.grouped_by} "
     return Labels.named(play.group.codes, [group and prefix + group for group in play.group.names])

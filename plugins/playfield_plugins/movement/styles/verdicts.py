@@ -85,7 +85,8 @@ class _Sample:
         weights = shares[:, : profile.k].sum(axis=1, keepdims=True)
         mean = shares.sum(axis=0)
         errors = (shares - weights * mean) / np.sqrt((1 - weights).clip(_NEARLY_ZERO))
-        return cls(clusters, mean * scale, errors * scale, size=float(1 / np.sum(weights**2)))
+        size = float(1 / np.sum(weights**2))
+        return cls(clusters, mean * scale, errors * scale, size)
 
     @property
     def cluster_variance(self) -> float:
@@ -170,6 +171,7 @@ def _freedom(first: float, second: float, shared: int) -> float:
 
 def _dimensions(gram: Floats, freedom: float) -> float:
     """In how many independent ways play varies. Few clusters show too few, which is corrected up to twofold."""
-    seen = float(np.trace(gram) ** 2 / np.sum(gram**2)) if gram.any() else 1.0
+    squares = np.sum(gram**2)
+    seen = float(np.trace(gram) ** 2 / squares) if squares else 1.0
     corrected = ((freedom + 1) * seen - 2) / max(freedom - seen, _NEARLY_ZERO)
     return float(np.clip(corrected, seen, 2 * seen))

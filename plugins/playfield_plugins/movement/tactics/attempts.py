@@ -41,7 +41,8 @@ def _without_detours(play: Play, arrivals: Indexes) -> Attempt:
             del way[way.index(area) :]
         way.append(area)
     first = arrivals[0]
-    return Attempt(tuple(way), first, seconds=play.time[arrivals[-1]] - play.time[first])
+    last = arrivals[-1]
+    return Attempt(tuple(way), first, seconds=play.time[last] - play.time[first])
 
 
 def _towards_the_goal(paths: list[Attempt]) -> list[Attempt]:
@@ -51,7 +52,8 @@ def _towards_the_goal(paths: list[Attempt]) -> list[Attempt]:
     """
     if not paths:
         return []
-    start, _ = Counter(path.way[0] for path in paths).most_common(1)[0]
+    starts = Counter(path.way[0] for path in paths)
+    start, _ = starts.most_common(1)[0]
     paths = [path for path in paths if path.way[0] == start]
     ends = Counter(path.way[-1] for path in paths)
     ends.subtract(area for path in paths for area in path.way[1:-1])
@@ -69,6 +71,9 @@ def _towards_the_goal(paths: list[Attempt]) -> list[Attempt]:
 
 
 def _heading(so_far: Way, finished: Counter[Way]) -> Way | None:
-    alike = Counter({way: count for way, count in finished.items() if way[: len(so_far)] == so_far})
+    alike: Counter[Way] = Counter()
+    for way, count in finished.items():
+        if way[: len(so_far)] == so_far:
+            alike[way] = count
     clear = (way for way, count in alike.items() if count >= _CLEAR_SHARE * alike.total())
     return next(clear, None)

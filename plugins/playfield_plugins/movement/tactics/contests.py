@@ -9,7 +9,7 @@ from scipy.special import betainc
 from playfield import Finding
 from playfield.words import listed
 from playfield_plugins.movement.play.play import Play
-from playfield_plugins.movement.tactics.sight import InSight
+from playfield_plugins.movement.tactics.sight import InSight, ever_unseen
 from playfield_plugins.numerics.arrays import Flags, Floats
 from playfield_plugins.numerics.rows import Row
 
@@ -40,7 +40,8 @@ def control_findings(play: Play, pickups: list[Row], in_sight: InSight) -> list[
         chances = np.array([contest.even_chance for contest in own])
         p_value = _p_value(won, chances) * tried
         if p_value <= _ERROR_RATE:
-            sentence = f"The {name} was controlled by {side}, with {won.sum()} of {len(won)} pickups."
+            record = f"{won.sum()} of {len(won)} pickups"
+            sentence = f"The {name} was controlled by {side}, with {record}."
             evidence = f"{against}: {chances.sum():.1f} expected, p = {p_value:.2g}."
             claims.append(Finding(sentence, "item_control", True, evidence))
     sentence = "Nobody took clearly more than an even share of a major item. More matches between them would settle it."
@@ -57,7 +58,8 @@ def _contests(play: Play, pickups: list[Row]) -> dict[tuple[str, str], list[_Con
             continue
         winner = sides[pickup["player"]]
         for side in rivals:
-            contests[side, pickup["name"]].append(_Contest(side == winner, 1 / len(rivals)))
+            contest = _Contest(is_won=side == winner, even_chance=1 / len(rivals))
+            contests[side, pickup["name"]].append(contest)
     return contests
 
 
@@ -66,13 +68,14 @@ def _sides_present(play: Play, pickup: Row) -> dict[str, str]:
     sides = {}
     for player, track in play.tracks[pickup["recording"]].items():
         times = play.time[track]
-        if player == pickup["player"] or times[0] <= pickup["time"] <= times[-1]:
+        is_in_the_match = times[0] <= pickup["time"] <= times[-1]
+        if is_in_the_match or player == pickup["player"]:
             sides[player] = play.side(play.next_seen(track, pickup["time"]))
     return sides
 
 
 def _why_not(in_sight: InSight) -> str:
-    unseen = sorted({player for own in in_sight.values() for player, is_seen in own.items() if not is_seen})
+    unseen = sorted(ever_unseen(in_sight))
     if not unseen:
         return "nobody had a rival. It takes a recording of players who compete"
     verb = "was" if len(unseen) == 1 else "were"
@@ -87,7 +90,8 @@ def _p_value(won: Flags, chances: Floats) -> float:
     if not won.any():
         return 1.0
     surplus = won - won.mean()
-    autocorrelation = surplus[1:] @ surplus[:-1] / (surplus @ surplus or 1)
+    with_the_next = surplus[1:] @ surplus[:-1]
+    autocorrelation = with_the_next / (surplus @ surplus or 1)
     streakiness = max(float(autocorrelation), 0)
     weight = (1 - streakiness) / (1 + streakiness)
     wins = weight * np.sum(won)

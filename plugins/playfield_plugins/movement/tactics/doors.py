@@ -88,7 +88,8 @@ class Doors:
     @cached_property
     def leads_on(self) -> Flags:
         """Which of `exits` do not lead back."""
-        return np.asarray((self.exits != NO_DOOR) & (self.exits != self.opposite[:, None]))
+        leads_back = self.exits == self.opposite[:, None]
+        return np.asarray((self.exits != NO_DOOR) & ~leads_back)
 
     @cached_property
     def ways_on(self) -> Indexes:

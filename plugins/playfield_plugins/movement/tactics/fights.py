@@ -60,7 +60,8 @@ def fights(play: Play) -> Result:
 
 
 def _where_most_died(worst: Row, area_kind: str, deaths: int, unplaced: int) -> str:
-    sentence = f"No {area_kind} saw more deaths than {worst['region']}: {worst['deaths']:,} of everybody's {deaths:,}"
+    share = f"{worst['deaths']:,} of everybody's {deaths:,}"
+    sentence = f"No {area_kind} saw more deaths than {worst['region']}: {share}"
     return f"{sentence}; {unplaced:,} have no position." if unplaced else f"{sentence}."
 
 

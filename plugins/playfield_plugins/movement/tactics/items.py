@@ -10,7 +10,7 @@ from playfield_plugins.movement.columns import FLAG, REAL, TEXT, WHOLE, table_of
 from playfield_plugins.movement.play.play import Play
 from playfield_plugins.movement.tactics.contests import control_findings
 from playfield_plugins.movement.tactics.respawns import add_waits
-from playfield_plugins.movement.tactics.sight import InSight, always_in_sight
+from playfield_plugins.movement.tactics.sight import InSight, always_in_sight, ever_unseen
 from playfield_plugins.numerics.rows import Row
 
 _MAJOR = {
@@ -63,13 +63,13 @@ def _totals(pickups: list[Row], items: dict[str, str], in_sight: InSight) -> lis
     for pickup in pickups:
         taken[pickup["player"], pickup["item"]].append(pickup)
     players = sorted({player for own in in_sight.values() for player in own})
-    is_complete = {player: all(own.get(player, True) for own in in_sight.values()) for player in players}
+    unseen = ever_unseen(in_sight)
     return [
         {
             "player": player,
             "item": item,
             "name": name,
-            "complete": is_complete[player],
+            "complete": player not in unseen,
             "pickups": len(taken[player, item]),
             "wait": _usual_wait(taken[player, item]),
         }
@@ -86,9 +86,11 @@ def _usual_wait(pickups: list[Row]) -> float | None:
 def _leaders(totals: list[Row]) -> list[str]:
     """Of the first major item, and only of those whose counts are complete."""
     first = totals[0]
-    takers = [row for row in totals if row["item"] == first["item"] and row["complete"] and row["pickups"]]
+    of_that_item = [row for row in totals if row["item"] == first["item"]]
+    takers = [row for row in of_that_item if row["complete"] and row["pickups"]]
     if not takers:
         return []
     takers.sort(key=lambda row: -row["pickups"])
-    counts = listed([f"{row['pickups']:,} by {row['player']}" for row in takers], _MOST_LEADERS_NAMED)
+    each = ["{pickups:,} by {player}".format(**row) for row in takers]
+    counts = listed(each, _MOST_LEADERS_NAMED)
     return [f"Pickups of the {first['name']}, among players always in sight: {counts}."]

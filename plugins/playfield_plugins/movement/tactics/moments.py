@@ -53,7 +53,8 @@ def _moment(event: Row, kind: str, sentence: str) -> Row:
 
 
 def _deeds(events: list[Row], kind: str) -> list[Row]:
-    return [_moment(event, kind, f"{_doer(event)} {_DEEDS[kind]}.") for event in events if event["event"] == kind]
+    own = [event for event in events if event["event"] == kind]
+    return [_moment(event, kind, f"{_doer(event)} {_DEEDS[kind]}.") for event in own]
 
 
 def _doer(event: Row) -> str:
@@ -65,13 +66,15 @@ def _doer(event: Row) -> str:
 def _leads(standing: Standings) -> Iterator[Row]:
     """A tie is no change of lead, and scores of one instant count together."""
     leader = None
-    for event, next_event, scores in zip_longest(standing.events, standing.events[1:], standing.scores[1:]):
+    events = standing.events
+    for event, next_event, scores in zip_longest(events, events[1:], standing.scores[1:]):
         if next_event and next_event["time"] == event["time"]:
             continue
         second, first = np.sort(scores)[-2:]
         side = standing.sides[scores.argmax()]
         if first > second and side != leader:
-            yield _moment(event, "lead", f"The lead goes to {side}, {first:g} to {second:g}.")
+            sentence = f"The lead goes to {side}, {first:g} to {second:g}."
+            yield _moment(event, "lead", sentence)
             leader = side
 
 
@@ -83,7 +86,8 @@ def _first_kill(deaths: list[Row]) -> list[Row]:
     kill = next(filter(_is_kill, deaths), None)
     if kill is None:
         return []
-    return [_moment(kill, "first kill", f"The first kill: {kill['killer']} on {kill['player']}.")]
+    sentence = f"The first kill: {kill['killer']} on {kill['player']}."
+    return [_moment(kill, "first kill", sentence)]
 
 
 def _streaks(deaths: list[Row]) -> list[Row]:
@@ -95,11 +99,13 @@ def _streaks(deaths: list[Row]) -> list[Row]:
             killer = death["killer"]
             kills[killer, lives_lost[killer], death["round"]].append(death)
         lives_lost[death["player"]] += 1
-    return [
-        _moment(streak[0], "streak", f"{streak[0]['killer']} starts a streak of {len(streak)} kills.")
-        for streak in sorted(kills.values(), key=len, reverse=True)
-        if len(streak) >= _STREAK
-    ]
+    found = []
+    for streak in sorted(kills.values(), key=len, reverse=True):
+        if len(streak) >= _STREAK:
+            first = streak[0]
+            sentence = f"{first['killer']} starts a streak of {len(streak)} kills."
+            found.append(_moment(first, "streak", sentence))
+    return found
 
 
 def _collapses(deaths: list[Row]) -> list[Row]:
@@ -107,7 +113,8 @@ def _collapses(deaths: list[Row]) -> list[Row]:
     found = []
     for burst in sorted(_bursts(deaths), key=lambda burst: (-len(burst), _seconds(burst))):
         within = max(math.ceil(_seconds(burst)), 1)
-        sentence = f"{len(burst)} of {team_name(burst[0]['team'])} die within {within} s."
+        team = team_name(burst[0]["team"])
+        sentence = f"{len(burst)} of {team} die within {within} s."
         found.append(_moment(burst[0], "collapse", sentence))
     return found
 

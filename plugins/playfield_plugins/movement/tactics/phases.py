@@ -23,7 +23,9 @@ _COLUMNS = {"player": TEXT, "kind": TEXT, "phase": TEXT, "region": TEXT, "share"
 def phases(play: Play) -> Result:
     scored = standings(play)
     has_rounds = play.stage_seconds > 0
-    of_the_match = {"whole match": np.ones(len(play), bool), **_thirds(play), **_by_score(play, scored)}
+    of_the_match = {"whole match": np.ones(len(play), bool)}
+    of_the_match |= _thirds(play)
+    of_the_match |= _by_score(play, scored)
     if play.events_of("death") and not has_rounds:
         of_the_match["after a death"] = _after_a_death(play)
     of_rounds = _by_stage(play) if has_rounds else {}
@@ -70,7 +72,8 @@ def _thirds(play: Play) -> dict[str, Flags]:
     for samples in map(play.samples_of, play.tracks):
         clock = play.clock[samples]
         time = play.time[samples]
-        since = time - time.min() if np.isnan(clock).all() else np.nan_to_num(clock)
+        has_a_clock = not np.isnan(clock).all()
+        since = np.nan_to_num(clock) if has_a_clock else time - time.min()
         progress[samples] = since / (since.max() or 1)
     return {"opening": progress < 1 / 3, "end": progress >= 2 / 3}
 
@@ -81,7 +84,8 @@ def _by_score(play: Play, scored: dict[str, Standings]) -> dict[str, Flags]:
     for first, end in pairwise([*firsts, len(play)]):
         standing = scored.get(play.recording[first])
         if standing and play.chosen[first]:
-            margin[first:end] = standing.margins(play.contender(first), play.time[first:end])
+            path = slice(first, end)
+            margin[path] = standing.margins(play.contender(first), play.time[path])
     return {"ahead": margin > 0, "tied": margin == 0, "behind": margin < 0}
 
 
@@ -106,7 +110,8 @@ def _by_stage(play: Play) -> dict[str, Flags]:
     """Each side's own, since the sides of a round game play differently."""
     stage = (play.into_round // play.stage_seconds).clip(max=_LAST_STAGE)
     starts = [number * play.stage_seconds for number in range(_LAST_STAGE + 1)]
-    names = [f"{start}-{end} s" for start, end in pairwise(starts)] + [f"from {starts[-1]} s"]
+    names = [f"{start}-{end} s" for start, end in pairwise(starts)]
+    names.append(f"from {starts[-1]} s")
     found = {}
     for code, team in enumerate(play.team.names):
         side = "round" if team == NO_TEAM else team

@@ -62,7 +62,8 @@ def repeats(moves: Moves, subjects: Sequence[Indexes], seed: int) -> list[Repeat
     kinds = [_held_against(walks, first, doors, subjects) for walks in wanderings(moves, doors, seed)]
     found = []
     for subject, areas in kinds[0]:
-        count, expected, p_value = np.max([kind[subject, areas] for kind in kinds], axis=0).tolist()
+        against_each = [kind[subject, areas] for kind in kinds]
+        count, expected, p_value = np.max(against_each, axis=0).tolist()
         scale = max(len(subjects[subject]) / _MOST_MOVES, 1)
         found.append(Repeat(subject, areas, round(count * scale), expected * scale, p_value))
     return found
@@ -147,7 +148,8 @@ class _Sequences:
         doors = self._doors
         exits = doors.exits.shape[1]
         self._last_door = doors.exits[self._last_door].ravel()
-        self._areas = np.column_stack([np.repeat(self._areas, exits, axis=0), doors.target[self._last_door]])
+        so_far = np.repeat(self._areas, exits, axis=0)
+        self._areas = np.column_stack([so_far, doors.target[self._last_door]])
         goes_on = self._goes_on[self._last_move]
         self._last_move = self._last_move[goes_on] + 1
         self._sequence = self._sequence[goes_on] * exits + self._exit_taken[self._last_move]
@@ -155,7 +157,8 @@ class _Sequences:
     def _is_simple(self, length: int) -> Flags:
         """No area comes twice, except that a circuit of three or more ends where it began."""
         areas = self._areas
-        not_to_revisit = areas[:, 1:-1] if length > 2 else areas[:, :-1]
+        may_close = length > 2
+        not_to_revisit = areas[:, int(may_close) : -1]
         is_new = (not_to_revisit != areas[:, -1:]).all(axis=1)
         was_a_circuit = areas[:, 0] == areas[:, -2]
         return np.asarray(is_new & ~was_a_circuit)

@@ -30,7 +30,10 @@ def add_waits(pickups: list[Row], speed: float, all_seen: bool) -> None:
     """Give the pickups of one item in one recording their `respawn` and `wait`."""
     by = "clock" if all(pickup["clock"] is not None for pickup in pickups) else "time"
     spots = _by_spot(pickups, _SAME_SPOT_SECONDS * speed)
-    gaps = [(later, later[by] - earlier[by]) for spot in spots for earlier, later in pairwise(spot)]
+    gaps = []
+    for spot in spots:
+        for earlier, later in pairwise(spot):
+            gaps.append((later, later[by] - earlier[by]))
     respawn = _respawn(pickups[0]["item"], sorted(gap for _, gap in gaps))
     if respawn is None:
         return

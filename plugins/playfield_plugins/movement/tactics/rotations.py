@@ -86,7 +86,10 @@ def _subjects(play: Play, samples: Indexes) -> list[_Subject]:
     chosen = np.flatnonzero(play.chosen[samples])
     player = play.player.codes[samples]
     team = play.team.codes[samples]
-    subjects = [_Subject(play.player.names[player[own[0]]], "player", own) for own in grouped(chosen, player[chosen])]
+    subjects = []
+    for own in grouped(chosen, player[chosen]):
+        name = play.player.names[player[own[0]]]
+        subjects.append(_Subject(name, "player", own))
     for own in grouped(chosen, team[chosen]):
         if len(np.unique(player[own])) == 1:
             continue
@@ -156,7 +159,9 @@ def _way_taken(play: Play, row: Row) -> list[Row]:
 
 def _stays_on(play: Play, sample: int) -> bool:
     after = sample + 1
-    return after < len(play) and not play.starts[after] and play.area[after] == play.area[sample]
+    if after == len(play) or play.starts[after]:
+        return False
+    return play.area[after] == play.area[sample]
 
 
 def _claims(rows: list[Row], against: str) -> list[Finding]:
@@ -170,9 +175,9 @@ def _claims(rows: list[Row], against: str) -> list[Finding]:
 
 def _claim(row: Row, against: str) -> Finding:
     whose = "the players together" if row["kind"] == "everyone" else row["player"]
+    how_often = f"{row['count']:,} times, usually in {row['seconds']:.0f} s"
     sentence = (
-        f"A rotation of {whose}: {row['sequence']}, {row['count']:,} times, usually in {row['seconds']:.0f} s. "
-        f"A wanderer would take it {row['expected']:,.1f} times."
+        f"A rotation of {whose}: {row['sequence']}, {how_often}. A wanderer would take it {row['expected']:,.1f} times."
     )
     evidence = f"{against} p = {row['p_value']:.3f}, allowing for all the players and sequences tried."
     return Finding(sentence, "rotation", True, evidence)
@@ -188,7 +193,9 @@ def _no_choice(best: Row, area_kind: str) -> str:
 
 def _none_stands_out(rows: list[Row], area_kind: str) -> str:
     commonest = max(rows, key=lambda row: row["count"], default=None)
-    example = f", not even {commonest['sequence']} ({commonest['count']:,} times)" if commonest else ""
+    example = ""
+    if commonest:
+        example = f", not even {commonest['sequence']} ({commonest['count']:,} times)"
     return (
         f"No sequence of {area_kind}s was repeated clearly more than a wanderer would{example}. "
         f"More play by the same players, or smaller {area_kind}s, would settle it."

@@ -93,9 +93,11 @@ def _add_side(found: _Found, play: Play, team: str, is_of_the_side: Flags, seed:
     found.findings.append(_finding(kinds, p_value))
     for number, own in zip(setup.tolist(), rounds, strict=True):
         first = own[play.time[own].argmin()]
-        row = {"team": team, "setup": number, "round": int(play.round[first])} | play.when(first)
+        row = {"team": team, "setup": number, "round": int(play.round[first])}
+        row |= play.when(first)
         found.rounds.append(row)
-        found.positions += [row | standing for standing in _standing(play, own, play.time[first] + stage / 2)]
+        halfway = play.time[first] + stage / 2
+        found.positions += [row | standing for standing in _standing(play, own, halfway)]
 
 
 def _usual_size(play: Play, is_of_the_side: Flags) -> float:
@@ -108,7 +110,8 @@ def _usual_size(play: Play, is_of_the_side: Flags) -> float:
 
 def _finding(kinds: list[Row], p_value: float) -> Finding:
     commonest = kinds[0]
-    rounds = f"The {sum(kind['rounds'] for kind in kinds)} rounds of {team_name(commonest['team'])}"
+    count = sum(kind["rounds"] for kind in kinds)
+    rounds = f"The {count} rounds of {team_name(commonest['team'])}"
     if commonest["supported"]:
         sentence = (
             f"{rounds} fall into {counted(len(kinds), 'set-up')}. "
@@ -136,4 +139,5 @@ def _standing(play: Play, samples: Indexes, time: float) -> list[Row]:
     """Each player's position that is nearest to this time."""
     nearest_first = samples[np.argsort(np.abs(play.time[samples] - time), kind="stable")]
     _, firsts = np.unique(play.player.codes[nearest_first], return_index=True)
-    return [{"player": play.player[sample], **xyz_of(play.position[sample])} for sample in nearest_first[firsts]]
+    samples = nearest_first[firsts]
+    return [{"player": play.player[sample], **xyz_of(play.position[sample])} for sample in samples]

@@ -75,7 +75,8 @@ def shifts(play: Play, subjects: Sequence[tuple[Labels, Flags]], contrasts: Sequ
     for shift in sorted(tried):
         p_value = shift.p_value * len(tried)
         if p_value <= _ERROR_RATE and shift.size >= _LEAST_SHIFT:
-            best.setdefault(shift.subject, Finding(shift.sentence, "phase", True, f"{against}: p = {p_value:.2g}."))
+            claim = Finding(shift.sentence, "phase", True, f"{against}: p = {p_value:.2g}.")
+            best.setdefault(shift.subject, claim)
     sentence = "Nobody's use of the level clearly changes with the phase of the match. More matches would settle it."
     evidence = f"{against}." if tried else "Not tested: too little play."
     return list(best.values())[:_MOST_CLAIMS] or [Finding(sentence, "phase", False, evidence)]
@@ -104,10 +105,8 @@ def _tested(play: Play, name: str, own: Indexes, stretch: Indexes, contrast: Con
         share = one.share[area]
         other_share = other.share[area]
         if place != NO_PLACE and max(share, other_share) >= _LEAST_SHARE:
-            sentence = (
-                f"{contrast.words}, {name} spent {share:.0%} of the time in {place}; "
-                f"{contrast.other_words}, {other_share:.0%}."
-            )
+            spent = f"{name} spent {share:.0%} of the time in {place}"
+            sentence = f"{contrast.words}, {spent}; {contrast.other_words}, {other_share:.0%}."
             yield _Shift(p_values[area], name, sentence, size=abs(share - other_share))
 
 
@@ -124,6 +123,8 @@ def _p_values(one: _Use, other: _Use) -> Floats:
     stretches = one.stretches + other.stretches
     pooled = sum(use.variance * use.stretches**2 for use in both) / stretches
     variance = sum(np.maximum(use.variance, pooled / use.stretches) for use in both)
-    t_values = np.abs(one.share - other.share) / np.sqrt(variance).clip(_LEAST_ERROR)
+    error = np.sqrt(variance).clip(_LEAST_ERROR)
+    t_values = np.abs(one.share - other.share) / error
     fewer = min(one.stretches, other.stretches)
-    return np.asarray(2 * stdtr(max(2 * fewer - 2, 1), -t_values))
+    freedom = max(2 * fewer - 2, 1)
+    return np.asarray(2 * stdtr(freedom, -t_values))

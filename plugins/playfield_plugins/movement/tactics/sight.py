@@ -28,6 +28,14 @@ def always_in_sight(play: Play) -> InSight:
     return in_sight
 
 
+def ever_unseen(in_sight: InSight) -> set[str]:
+    """The players who were out of sight in any recording."""
+    unseen: set[str] = set()
+    for players in in_sight.values():
+        unseen.update(player for player, is_seen in players.items() if not is_seen)
+    return unseen
+
+
 def _unseen(play: Play, recording: str, track: slice, died: Sequence[float]) -> float:
     """The seconds before, between and after a player's paths that no death explains."""
     match_time = play.time[play.samples_of(recording)]

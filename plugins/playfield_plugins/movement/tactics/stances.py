@@ -44,9 +44,10 @@ class Stances:
         keys = number * (session.max() + 1) + session
         _, firsts, row = np.unique(keys, return_index=True, return_inverse=True)
         seconds = play.seconds_by_area(samples, row, len(firsts))
-        lasted = np.array([np.ptp(play.time[own]) + play.seconds[own].max() for own in rounds])
+        lasted = np.array([_length(play, own) for own in rounds])
         lasted = lasted.clip(_ROUNDING, play.stage_seconds)  # a round may end early
-        return cls(number[firsts], session[firsts], seconds / lasted[number[firsts], None])
+        round_of_row = number[firsts]
+        return cls(round_of_row, session[firsts], seconds / lasted[round_of_row, None])
 
     def players_by_area(self) -> Floats:
         """Their mean number, in each round."""
@@ -89,6 +90,10 @@ class Stances:
         presence = np.empty_like(self.presence)
         presence[in_order] = self.presence[at_random]
         return replace(self, presence=presence)
+
+
+def _length(play: Play, samples: Indexes) -> float:
+    return float(np.ptp(play.time[samples]) + play.seconds[samples].max())
 
 
 def _silhouette(distances: Floats, labels: Indexes) -> float:

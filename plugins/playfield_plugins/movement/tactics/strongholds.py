@@ -45,7 +45,8 @@ def strongholds(deaths: list[Row]) -> list[Finding]:
     for one in tried[:_MOST_CLAIMS]:
         p_value = one.p_value * len(tried)
         if p_value <= _ERROR_RATE:
-            claims.append(Finding(one.sentence, "fight", True, f"{against}: p = {p_value:.2g}."))
+            evidence = f"{against}: p = {p_value:.2g}."
+            claims.append(Finding(one.sentence, "fight", True, evidence))
     sentence = "Nobody clearly wins more of their fights in one area than elsewhere. More matches would settle it."
     evidence = f"{against}." if tried else "Not tested: too few fights."
     return claims or [Finding(sentence, "fight", False, evidence)]

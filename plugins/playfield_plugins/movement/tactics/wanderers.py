@@ -36,7 +36,8 @@ def wanderings(moves: Moves, doors: Doors, seed: int) -> Iterator[Indexes]:
     random = np.random.default_rng(seed)
     could_turn, turned = _turns(moves, doors)
     habit = _habit_of_turning(doors, could_turn, turned)
-    all_alike = np.broadcast_to(_shares(doors.leads_on.astype(float)), (WANDERERS, *doors.exits.shape))
+    even_chances = _shares(doors.leads_on.astype(float))
+    all_alike = np.broadcast_to(even_chances, (WANDERERS, *doors.exits.shape))
     yield _walk(moves, doors, habit, all_alike, random)
 
     # A door's chances to turn are those of both its directions. Else turning back whenever one is going the wrong way
@@ -109,7 +110,8 @@ def _walk(moves: Moves, doors: Doors, turning: Floats, ways_on: Floats, random: 
     if not doors.has_forks:
         _set_out_either_way(simulated, moves, doors, random)
     first_door = doors.taken[_start_of_each(moves.first)]
-    into_the_leg = (np.arange(len(moves)) - _start_of_each(doors.fresh_starts(moves.first))) % _LEG
+    into_the_path = np.arange(len(moves)) - _start_of_each(doors.fresh_starts(moves.first))
+    into_the_leg = into_the_path % _LEG
     thresholds = ways_on.cumsum(axis=-1)[..., :-1]
 
     for step in range(1, into_the_leg.max() + 1):
@@ -117,7 +119,8 @@ def _walk(moves: Moves, doors: Doors, turning: Floats, ways_on: Floats, random: 
         door = simulated[:, now - 1]
         to_turn, to_pick = random.random((2, *door.shape))
         onwards = doors.exits[door, _picked(thresholds, door, to_pick)]
-        turns = (to_turn < turning[moves.player[now], door]) | (doors.ways_on[door] == 0)
+        is_a_dead_end = doors.ways_on[door] == 0
+        turns = is_a_dead_end | (to_turn < turning[moves.player[now], door])
         following = np.where(turns, doors.opposite[door], onwards)
         simulated[:, now] = np.where(following == NO_DOOR, first_door[now], following)
     return walks

@@ -74,7 +74,9 @@ def _row(play: Play, group: str, way: Way, attempts: list[Attempt]) -> Row:
 
 def _shares(group: str, attempts: list[Attempt]) -> str:
     ways = Counter(attempt.way for attempt in attempts).most_common(_WAYS_TOLD)
-    shares = [f"{count / len(attempts):.0%} went {_spelt(way)}" for way, count in ways]
+    shares = []
+    for way, count in ways:
+        shares.append(f"{count / len(attempts):.0%} went {_spelt(way)}")
     where = f" in {group}" if group else ""
     return f"Of {counted(len(attempts), 'run')}{where}, {listed(shares)}."
 
@@ -98,7 +100,8 @@ def _usual(way: Way, counts: Floats, seed: int) -> Finding:
     """Its lead over the next way, against each session's having favoured either of the two by the toss of a coin."""
     leads = counts[:, 0] - counts[:, 1]
     tried = int(counts.any(axis=0).sum())
-    tosses = np.random.default_rng(seed).choice([-1, 1], (_SHUFFLES, len(leads)))
+    random = np.random.default_rng(seed)
+    tosses = random.choice([-1, 1], (_SHUFFLES, len(leads)))
     as_large = np.sum(tosses @ leads >= leads.sum())
     p_value = min(tried * (1 + as_large) / (1 + _SHUFFLES), 1)
     evidence = (
@@ -107,7 +110,8 @@ def _usual(way: Way, counts: Floats, seed: int) -> Finding:
     )
     if p_value > _ERROR_RATE:
         return Finding("No way was clearly the most used. More sessions would settle it.", "ways", False, evidence)
-    sentence = f"The usual way is {_spelt(way)}, in {counts[:, 0].sum():,.0f} of {counts.sum():,.0f} runs."
+    took_it = counts[:, 0].sum()
+    sentence = f"The usual way is {_spelt(way)}, in {took_it:,.0f} of {counts.sum():,.0f} runs."
     return Finding(sentence, "ways", True, evidence)
 
 
@@ -120,10 +124,9 @@ def _difference(counts: Floats, groups: Indexes, rows: list[Row], seed: int) -> 
         sentence = "The groups could not be shown to take different ways. More sessions of each would settle it."
         return Finding(sentence, "ways", False, evidence)
     low, high = _widest_gap(rows)
-    sentence = (
-        f"The ways differ: {high['sequence']} takes {high['share']:.0%} of the runs in {high['group']}, "
-        f"and {low['share']:.0%} in {low['group']}."
-    )
+    most = f"{high['share']:.0%} of the runs in {high['group']}"
+    least = f"{low['share']:.0%} in {low['group']}"
+    sentence = f"The ways differ: {high['sequence']} takes {most}, and {least}."
     return Finding(sentence, "ways", True, evidence)
 
 
@@ -134,8 +137,9 @@ def _widest_gap(rows: list[Row]) -> tuple[Row, Row]:
         by_way[row["sequence"]].append(row)
     for own in by_way.values():
         own.sort(key=lambda row: row["share"])
-    low, *_, high = max(by_way.values(), key=lambda own: own[-1]["share"] - own[0]["share"])
-    return low, high
+    extremes = [(own[0], own[-1]) for own in by_way.values()]
+    gaps = [high["share"] - low["share"] for low, high in extremes]
+    return extremes[int(np.argmax(gaps))]
 
 
 def _shuffled_p_value(counts: Floats, groups: Indexes, seed: int) -> float:
@@ -143,5 +147,6 @@ def _shuffled_p_value(counts: Floats, groups: Indexes, seed: int) -> float:
     dealt = np.vstack([groups, shuffled])
     tables = np.stack([(dealt == group) @ counts for group in np.unique(groups)], axis=1)
     if_alike = tables.sum(axis=2, keepdims=True) * counts.sum(axis=0) / counts.sum()
-    chi_squared = np.sum((tables - if_alike) ** 2 / if_alike.clip(_ROUNDING), axis=(1, 2))
+    terms = (tables - if_alike) ** 2 / if_alike.clip(_ROUNDING)
+    chi_squared = terms.sum(axis=(1, 2))
     return float(np.mean(chi_squared >= chi_squared[0] - _ROUNDING))

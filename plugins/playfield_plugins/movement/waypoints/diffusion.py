@@ -147,7 +147,8 @@ def _spread(landmarks: Floats, counts: Graph, places: Floats, strides: Graph) ->
 def _observed_step(shares: Graph, strides: Graph) -> Floats:
     """From each landmark to each, with a trace of staying put."""
     step = (shares.T @ (strides @ shares)).toarray()
-    step += np.eye(len(step)) * _TRACE * (step.sum() or 1) / len(step)
+    trace = _TRACE * (step.sum() or 1) / len(step)
+    step += trace * np.eye(len(step))
     return np.asarray(step)
 
 
@@ -176,7 +177,8 @@ def _are_joined(counts: Graph) -> Flags:
 def _shares(places: Floats, landmarks: Floats, passable: Floats) -> Graph:
     """Each place's share in each landmark."""
     count = min(_SHARED_AMONG, len(landmarks))
-    distances, neighbours = KDTree(landmarks).query(places, list(range(1, count + 1)))
+    ranks = list(range(1, count + 1))
+    distances, neighbours = KDTree(landmarks).query(places, ranks)
     width = _SHARING_WIDTH * typical_gap(landmarks) or 1
     squares = distances**2
     weights = np.exp((squares[:, :1] - squares) / width**2)

@@ -106,7 +106,8 @@ def _transitions(visits: pa.Table) -> pa.Table:
 def _what_was_used(players: pa.Table, seconds: Floats) -> str:
     names = listed(players["player"].unique().to_pylist(), _MOST_PLAYERS_NAMED)
     recordings = counted(len(players["recording"].unique()), "recording")
-    used = f"This rests on {minutes(seconds[Reason.KEPT])} of play by {names}, from {recordings}."
+    played = minutes(seconds[Reason.KEPT])
+    used = f"This rests on {played} of play by {names}, from {recordings}."
 
     reasons = [reason for reason in Reason if reason not in (Reason.KEPT, Reason.OTHER_PLAYER)]
     left_out = [

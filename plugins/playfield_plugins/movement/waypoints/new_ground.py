@@ -61,7 +61,8 @@ def with_new_ground(state: Result, stored: Result, data: Dataset, params: Waypoi
     if seconds[is_new].sum() > _OTHER_LEVEL_SHARE * played:
         raise InputError(f"Hardly any of this play is where the stored run saw any. Is it the same level? {_WAYS_OUT}")
 
-    new_ground = pa.table({"area": area, **xyz(centres_of(cubes, side)), "seconds": seconds}).filter(is_new)
+    played_in = pa.table({"area": area, **xyz(centres_of(cubes, side)), "seconds": seconds})
+    new_ground = played_in.filter(is_new)
     areas = _summary(new_ground, played)
     marked = {"new_ground": cubes[is_new].tolist(), "cube_side": side}
     return replace(
@@ -125,7 +126,7 @@ def _finding(areas: pa.Table, reach: float, up: str) -> Finding:
     largest = areas.to_pylist()[0]
     share = sum(areas["share"].to_pylist())
     seconds = sum(areas["seconds"].to_pylist())
-    where = f"around x {largest['x']:.4g}, {second_axis(up)} {largest['y']:.4g}"
+    where = "around x {x:.4g}, {axis} {y:.4g}".format(axis=second_axis(up), **largest)
     if len(areas) > 1:
         where = f"the largest {where}"
     sentence = (

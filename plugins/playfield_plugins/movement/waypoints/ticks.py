@@ -83,4 +83,5 @@ def tick_table(motion: Motion, kept: Flags, total_seconds: float) -> pa.Table:
     position = motion.position[sample] + motion.step[sample] * along[:, None]
     is_next = np.diff(tick, prepend=0) == 1
     moved = is_next & ~changes(motion.segment[sample])
-    return pa.table({"recording": motion.rows["recording"].take(sample), **xyz(position), "moved": moved})
+    recording = motion.rows["recording"].take(sample)
+    return pa.table({"recording": recording, **xyz(position), "moved": moved})

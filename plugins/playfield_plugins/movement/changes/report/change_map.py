@@ -56,9 +56,11 @@ def _map(view: View, cells: pa.Table, floor: int, floors: int) -> str:
     annotations.names(plan.ground.names())
 
     # Time may have fallen on ground that only the earlier play walked. That must not be painted over.
-    to_the_floor, _ = KDTree(plan.ground.positions[:, :2]).query(_centres(time), p=np.inf)
+    from_above = plan.ground.positions[:, :2]
+    to_the_floor, _ = KDTree(from_above).query(_centres(time), p=np.inf)
     ground = plan.bare() if (to_the_floor > side / 2).any() else plan.stencil()
-    traces = [_shades(time, side, largest=np.abs(_rise(on_all_floors)).max()), _deaths(deaths)]
+    largest = np.abs(_rise(on_all_floors)).max()
+    traces = [_shades(time, side, largest), _deaths(deaths)]
     return plan.figure("changes", traces, size, [*ground, *plan.details()], annotations=annotations.specs)
 
 
@@ -96,5 +98,5 @@ def _deaths(rows: pa.Table) -> Spec:
         "size": np.where(way, 15, 6),
         "line": {"color": np.where(way, "#fff", "#7a8594"), "width": 2},
     }
-    texts = [f"deaths: {row['total_before']:.0f} → {row['total_after']:.0f}" for row in rows.to_pylist()]
+    texts = ["deaths: {total_before:.0f} → {total_after:.0f}".format(**row) for row in rows.to_pylist()]
     return dots(_centres(rows), marker) | hover(texts)

@@ -68,7 +68,8 @@ class Annotations:
         self._halves = np.empty((0, 2))  # of their sizes, in pixels
 
     def avoid(self, points: Floats, radius: float) -> None:
-        self._take(points[:, :2], np.full((len(points), 2), radius))
+        halves = np.full((len(points), 2), radius)
+        self._take(points[:, :2], halves)
 
     def region(self, region: int, at: Floats, size: int = SMALL_FONT, **more: str) -> Floats:
         """Gives where its number went."""
@@ -107,7 +108,8 @@ class Annotations:
         to_the_edge = np.minimum(middle - self._frame.low, self._frame.high - middle)
         inside_from = (half / to_the_edge).max()
         from_scale = _EARLY * max(clear_from, inside_from)
-        shown = {"fromScale": float(f"{from_scale:.3g}"), "visible": bool(from_scale * self._pixel <= 1)}
+        has_room_at_once = bool(from_scale * self._pixel <= 1)
+        shown = {"fromScale": float(f"{from_scale:.3g}"), "visible": has_room_at_once}
         self._put(caption(name.text) | shown, middle, half)
         return True
 

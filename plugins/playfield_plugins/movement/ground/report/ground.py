@@ -40,7 +40,8 @@ class Ground:
         """The same one for all sections, so that what is traced from it is traced once."""
         if view not in _of_views:
             (summary,) = view.table("floor_summary").to_pylist()
-            _of_views[view] = cls(summary["side"], summary["lift"], view.table("floor_cells"), summary["origin"])
+            cells = view.table("floor_cells")
+            _of_views[view] = cls(summary["side"], summary["lift"], cells, summary["origin"])
         return _of_views[view]
 
     def __len__(self) -> int:
@@ -95,7 +96,8 @@ class Ground:
         kept = self.only(first_of_each(layer, np.arange(len(self))))
         side = 2 * self.side
         x, y = ((kept.squares // 2 + 0.5) * side).T
-        cells = kept.cells.drop_columns(["x", "y"]).append_column("x", [x]).append_column("y", [y])
+        cells = kept.cells.drop_columns(["x", "y"])
+        cells = cells.append_column("x", [x]).append_column("y", [y])
         return replace(self, side=side, cells=cells)
 
     def middle(self, members: Flags) -> Floats:
@@ -111,7 +113,8 @@ class Ground:
         for zone in np.unique(self.dead_zones[is_dead]).tolist():
             members = self.dead_zones == zone
             place, _ = self._largest_places(members)[0]
-            names.append(Name(f"{place}\ndead zone {zone}".strip(), self.middle(members), is_dead_zone=True))
+            text = f"{place}\ndead zone {zone}".strip()
+            names.append(Name(text, self.middle(members), is_dead_zone=True))
             if is_dead[self.places == place].mean() > 0.5:
                 told.add(place)
         for place, cells in self._largest_places(~is_dead):

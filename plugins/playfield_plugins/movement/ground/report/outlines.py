@@ -45,7 +45,9 @@ def _traced(ground: Ground, packed_labels: bytes) -> _Outlines:
     labels = np.frombuffer(packed_labels, np.intp)
     i, j = ground.squares.T
     first, last = strips(np.column_stack([labels, i]), j)
-    boxes = shapely.box(i[first], j[first], i[last] + 1, j[last] + 1)
+    lower_left = ground.squares[first]
+    upper_right = ground.squares[last] + 1
+    boxes = shapely.box(*lower_left.T, *upper_right.T)
     present = np.unique(labels).tolist()
     shapes = [shapely.union_all(boxes[labels[first] == label]) for label in present]
     smooth = shapely.coverage_simplify(shapely.segmentize(shapes, _EVERY_CORNER), _SMOOTHING)
@@ -77,14 +79,19 @@ def ledges(ground: Ground) -> Floats:
 @lru_cache(_REMEMBERED)
 def walls(ground: Ground) -> Floats:
     """Those with floor on both sides, which its rim does not show."""
-    before = [ground.squares[np.asarray(ground.cells[wall], bool)] for wall in ("wall_x", "wall_y")]
+    before = []
+    for wall in ("wall_x", "wall_y"):
+        has_one = np.asarray(ground.cells[wall], bool)
+        before.append(ground.squares[has_one])
     return _along_edges(before, _SHORTEST_WALL) * ground.side
 
 
 def _along_edges(before: list[Indexes], shortest: float) -> Floats:
     """Lines along the far edges in x of the first squares, and in y of the second."""
     before_x, before_y = before
-    starts = np.vstack([np.add(before_x, (1, 0)), np.add(before_y, (0, 1))])
+    right_edges = np.add(before_x, (1, 0))
+    upper_edges = np.add(before_y, (0, 1))
+    starts = np.vstack([right_edges, upper_edges])
     ends = np.vstack(before) + 1
     if not len(starts):
         return _NO_LINES
@@ -96,7 +103,8 @@ def _along_edges(before: list[Indexes], shortest: float) -> Floats:
 
 def _joined(lines: Any) -> Floats:
     points, line = shapely.get_coordinates(lines, return_index=True)
-    return parted(np.asarray(points, np.float64), np.flatnonzero(np.diff(line)) + 1)
+    firsts = np.flatnonzero(np.diff(line)) + 1
+    return parted(np.asarray(points, np.float64), firsts)
 
 
 def parted(points: Floats, firsts: Indexes) -> Floats:
@@ -108,5 +116,7 @@ def svg_path(lines: Floats) -> str:
     """To the nearest whole number."""
     if not len(lines):
         return ""
-    steps = ["M" if np.isnan(x) else f"{x:.0f} {y:.0f} " for x, y in lines.tolist()]
-    return "M" + "".join(steps)
+    steps = ["M"]
+    for x, y in lines.tolist():
+        steps.append("M" if np.isnan(x) else f"{x:.0f} {y:.0f} ")
+    return "".join(steps)

@@ -40,7 +40,9 @@ def slabs(ground: Ground, labels: Indexes) -> dict[int, Mesh]:
     width = np.ptp(squares, axis=0).max()
     depth = max(round(_THICKNESS * width * _STEPS_IN_A_SIDE), 1)
     tops = _merged(_merged(cells, axis=1), axis=0)
-    faces = [tops, *(_rim(cells, joint.reshape(-1, 4), axis, depth) for axis in (0, 1))]
+    joints = joint.reshape(-1, 4)
+    rims = [_rim(cells, joints, axis, depth) for axis in (0, 1)]
+    faces = [tops, *rims]
     quads = np.concatenate([part.quads for part in faces])
     owners = np.concatenate([part.labels for part in faces])
     return {label: _mesh(quads[owners == label], ground.side) for label in np.unique(owners).tolist()}
@@ -57,8 +59,10 @@ def _merged(faces: _Faces, axis: int) -> _Faces:
     across = 1 - axis
     near, far = _EDGES_ALONG[across]
     quads = faces.quads
-    slopes = (quads[:, near, 2] != quads[:, far, 2]).any(axis=1)
-    section = quads[:, near][..., [across, 2]].reshape(-1, 4)
+    heights = quads[..., 2]
+    slopes = (heights[:, near] != heights[:, far]).any(axis=1)
+    near_edge = quads[:, near]
+    section = near_edge[..., [across, 2]].reshape(-1, 4)
     kinds = np.column_stack([faces.labels, _apart(slopes), section])
     first, last = strips(kinds, quads[:, 0, axis])
     merged = quads[first]
@@ -77,7 +81,8 @@ def _rim(cells: _Faces, joints: Indexes, axis: int, depth: int) -> _Faces:
 
     starts, stops = edges.swapaxes(0, 1)
     slopes = starts[:, 2] != stops[:, 2]
-    kinds = np.column_stack([owners, _apart(slopes), starts[:, [1 - axis, 2]]])
+    line = starts[:, [1 - axis, 2]]
+    kinds = np.column_stack([owners, _apart(slopes), line])
     first, last = strips(kinds, starts[:, axis])
     down = np.array([0, 0, depth])
     upper = [starts[first], stops[last]]

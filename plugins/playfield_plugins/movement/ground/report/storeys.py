@@ -32,7 +32,8 @@ def storeys_of(level: Ground, pictures: Sequence[Row]) -> list[Storey]:
     """From the top: those of an overview's pictures, or else cut where floor lies over floor."""
     if len(pictures) > 1:
         lowest_first = sorted(pictures, key=_bottom)
-        return _storeys([_name(picture) for picture in lowest_first], [row["from_z"] for row in lowest_first[1:]])
+        cuts = [picture["from_z"] for picture in lowest_first[1:]]
+        return _storeys(list(map(_name, lowest_first)), cuts)
     cuts = _cuts(level)
     return _storeys(_NAMES[len(cuts) + 1], cuts) if cuts else [WHOLE_LEVEL]
 
@@ -61,7 +62,9 @@ def _cuts(level: Ground) -> list[float]:
 
     tried = np.linspace(z.max(), z.min(), _HEIGHTS_TRIED)
     uncovers = (hidden < tried) & (tried < covering - level.side)
-    cut_through = np.array([np.sum(np.abs(z - height) < level.side) for height in tried])
+    cut_through = np.zeros(len(tried))
+    for number, height in enumerate(tried):
+        cut_through[number] = np.sum(np.abs(z - height) < level.side)
     cuts: list[float] = []
     while len(cuts) + 1 < max(_NAMES):
         uncovered = uncovers.sum(axis=0)

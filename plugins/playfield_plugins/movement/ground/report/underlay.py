@@ -22,7 +22,10 @@ _OPACITY = 0.6
 
 def pictures_of(view: View) -> list[Row]:
     """None of a level that does not fit the tracks."""
-    if "pictures" not in view.tables or view.table("floor_summary")["fits"][0].as_py() is False:
+    if "pictures" not in view.tables:
+        return []
+    (summary,) = view.table("floor_summary").to_pylist()
+    if summary["fits"] is False:
         return []
     return list(view.table("pictures").to_pylist())
 
@@ -31,7 +34,11 @@ def underlay(pictures: list[Row], ground: Ground, width: int, y_runs_down: bool)
     """Plotly's `images`: the picture that shows most of this floor, if there is one, for a figure of this width."""
     if not pictures:
         return []
-    picture = max(pictures, key=lambda row: is_between(ground.heights, row["from_z"], row["to_z"]).sum())
+
+    def cells_shown(picture: Row) -> int:
+        return int(is_between(ground.heights, picture["from_z"], picture["to_z"]).sum())
+
+    picture = max(pictures, key=cells_shown)
     pixels = min(round(_OVERSAMPLING * width), _MOST_PIXELS)
     image = {
         "x": picture["left"],

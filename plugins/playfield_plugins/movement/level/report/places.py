@@ -40,7 +40,8 @@ def context(view: View) -> dict[str, Any]:
     plan = FloorPlan(view)
     markers = rows_by(view.table("markers"), "kind") if "markers" in view.tables else {}
     symbols = {kind: symbol for kind, symbol in _SYMBOLS.items() if kind in markers}
-    traces = [*_shaded(plan, places), *plan.details(), *(_markers(kind, markers[kind]) for kind in symbols)]
+    traces = _shaded(plan, places) + plan.details()
+    traces += [_markers(kind, markers[kind]) for kind in symbols]
     size = plan.frame.size_beside_a_table
     annotations = plan.annotations(size)
     annotations.names(plan.level.names())
@@ -67,7 +68,8 @@ def _shaded(plan: FloorPlan, places: list[Row]) -> list[Spec]:
         if name in shares:
             fill = translucent(_SHADE, _BUSIEST_OPACITY * shares[name] / busiest)
             shape = area(rings, fill, _BORDER, width=0.8, name=View.plain(name))
-            traces.append(shape | hover(f"{View.plain(name)}: {shares[name]:.0%} of the time"))
+            text = f"{View.plain(name)}: {shares[name]:.0%} of the time"
+            traces.append(shape | hover(text))
     return traces
 
 
@@ -75,4 +77,5 @@ def _markers(kind: str, rows: dict[str, list[Any]]) -> Spec:
     size = 4 if kind == "item" else 7
     marker = {"symbol": _SYMBOLS[kind].in_plotly, "color": INK, "size": size, "opacity": _MARKER_OPACITY}
     texts = [View.plain(f"{kind}: {name}" if name else kind) for name in rows["name"]]
-    return dots(np.column_stack([rows["x"], rows["y"]]), marker, name=kind) | hover(texts)
+    points = np.column_stack([rows["x"], rows["y"]])
+    return dots(points, marker, name=kind) | hover(texts)

@@ -50,7 +50,7 @@ class Backdrop:
     def spots(self, rows: pa.Table) -> list[list[int] | None]:
         """Each row's position, if it has one."""
         spots = self.steps(positions_in(rows))
-        return [list(map(int, spot)) if np.isfinite(spot).all() else None for spot in spots]
+        return [spot.astype(int).tolist() if np.isfinite(spot).all() else None for spot in spots]
 
     def drawing(self, room_for_pictures: int) -> dict[str, Any]:
         regions = self._view.table("regions")
@@ -79,8 +79,10 @@ class Backdrop:
         return heights
 
     def _picture(self, row: Row) -> dict[str, Any]:
-        left, top, low = self.steps(np.array([row["left"], row["top"], row["from_z"]], float))
-        right, bottom, high = self.steps(np.array([row["right"], row["bottom"], row["to_z"]], float))
+        first_corner = [row["left"], row["top"], row["from_z"]]
+        last_corner = [row["right"], row["bottom"], row["to_z"]]
+        left, top, low = self.steps(np.array(first_corner, float))
+        right, bottom, high = self.steps(np.array(last_corner, float))
         return {
             "name": row["floor"],
             "image": row["image"],

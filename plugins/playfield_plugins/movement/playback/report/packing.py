@@ -16,7 +16,8 @@ _LARGEST = 2**29  # so that a difference and its sign fit in 32 bits
 
 def packed(numbers: ArrayLike) -> str:
     """Whole numbers as their differences, sign in the lowest bit, the lowest bytes first; deflated, in base 64."""
-    whole = np.rint(np.ravel(numbers)).clip(-_LARGEST, _LARGEST).astype(np.int32)
+    rounded = np.rint(np.ravel(numbers))
+    whole = rounded.clip(-_LARGEST, _LARGEST).astype(np.int32)
     differences = np.diff(whole, prepend=np.int32(0))
     unsigned = ((differences << 1) ^ (differences >> 31)).astype("<u4")
     by_significance = unsigned.view(np.uint8).reshape(-1, 4).T

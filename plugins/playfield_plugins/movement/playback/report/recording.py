@@ -106,7 +106,9 @@ def _sentence(event: Row) -> str:
         case "death":
             cause = f" ({_in_words(event['cause'])})" if event["cause"] else ""
             has_killer = event["killer"] not in (None, who)
-            return f"{event['killer']} killed {who}{cause}" if has_killer else f"{who} died{cause}"
+            if has_killer:
+                return f"{event['killer']} killed {who}{cause}"
+            return f"{who} died{cause}"
         case kind:
             return f"{who}: {kind}"
 
@@ -124,7 +126,8 @@ def match_states(tracks: pa.Table) -> list[list[Any]]:
     warmup = np.asarray(rows["warmup"].fill_null(False))
     offset = rows["clock"].to_numpy() - since * ~paused
     in_half_seconds = np.rint(2 * offset.round(3))
-    state = np.column_stack([np.nan_to_num(in_half_seconds, nan=_NO_CLOCK), rows["round"].fill_null(0), paused, warmup])
+    clock_state = np.nan_to_num(in_half_seconds, nan=_NO_CLOCK)
+    state = np.column_stack([clock_state, rows["round"].fill_null(0), paused, warmup])
     changes = np.flatnonzero(np.append(True, np.diff(state, axis=0).any(axis=1)))
 
     states = []

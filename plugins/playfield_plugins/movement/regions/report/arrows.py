@@ -70,7 +70,8 @@ class Arrow:
         if not arch:
             way = way * [1, 1, 0]
         length = max(float(np.linalg.norm(way)), _TINY * size)
-        right = np.array([way[1] + _TINY * size, -way[0], 0])
+        east, north, _ = way
+        right = np.array([north + _TINY * size, -east, 0])
         right /= np.linalg.norm(right)
         sideways = _BEND_OF_LENGTH * length + _LEAST_BEND * size
         bend = right * self.bend * sideways + _UP * arch * length
@@ -82,7 +83,8 @@ class Arrow:
         first = min(gap, _MOST_CUT_OFF)
         last = 1 - min(gap * self.short, _MOST_CUT_OFF)
         along = np.linspace(first, last, points)[:, None]
-        return np.asarray(start + along * way + 2 * along * (1 - along) * bend)
+        bulge = 2 * along * (1 - along)
+        return np.asarray(start + along * way + bulge * bend)
 
     def outline(self, size: float) -> Floats:
         """A flat polygon, as seen from above."""
@@ -95,7 +97,8 @@ class Arrow:
         right = shaft + aside * half_width
         left = shaft - aside * half_width
         neck = shaft[-1]
-        return np.vstack([right, neck + barb, tip, neck - barb, left[::-1], right[0]])
+        point = [neck + barb, tip, neck - barb]
+        return np.vstack([right, *point, left[::-1], right[0]])
 
     def solid(self, size: float) -> Mesh:
         """A tube that ends in a cone."""
@@ -107,7 +110,8 @@ class Arrow:
         cone_radius = _LEAST_CONE * size + _CONE_BASE_RADII * radius
         radii = np.append(np.full(len(shaft), radius), [cone_radius, 0])
         heading = np.vstack([np.gradient(shaft, axis=0), tip - neck, tip - neck])
-        corners = spine[:, None] + radii[:, None, None] * _rings_around(heading)
+        rings = radii[:, None, None] * _rings_around(heading)
+        corners = spine[:, None] + rings
         return Mesh(corners.reshape(-1, 3), _between_rings(len(spine)))
 
 
@@ -148,8 +152,10 @@ class _Choices:
 
     def __init__(self, arrow: Arrow, size: float) -> None:
         self.arrows = [replace(arrow, short=short, bend=bend) for short, bend in _SHAPES]
-        self.curves = np.array([one.curve(size, 0, _POINTS)[:, :2] for one in self.arrows]) / size
-        to_go = np.linalg.norm(self.curves - self.curves[:, -1:], axis=2)
+        curves = np.array([one.curve(size, 0, _POINTS) for one in self.arrows])
+        self.curves = curves[..., :2] / size
+        tips = self.curves[:, -1:]
+        to_go = np.linalg.norm(self.curves - tips, axis=2)
         lengths = to_go[:, :1]
         self.weights = np.where(to_go < _HEAD, _HEAD_COST, 1.0) * lengths
         self.chosen: int | None = None
@@ -162,7 +168,8 @@ class _Choices:
                 too_near = (_GAP - cdist(points, other.curves[other.chosen])).clip(0)
                 crowding += too_near @ other.weights[other.chosen]
         costs = (crowding.reshape(self.weights.shape) * self.weights).sum(axis=1)
-        costs += [_BENDING_COST * abs(bend - 1) + _SHORTENING_COST * short for short, bend in _SHAPES]
+        short, bend = np.transpose(_SHAPES)
+        costs += _BENDING_COST * np.abs(bend - 1) + _SHORTENING_COST * short
         self.chosen = int(costs.argmin())
 
 

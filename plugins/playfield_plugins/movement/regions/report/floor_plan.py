@@ -47,7 +47,9 @@ class FloorPlan:
         if including is not None:
             shown = np.vstack([shown, including])
         margin = _MARGIN * np.ptp(shown, axis=0).max() + self.level.side
-        self.frame = Frame(shown.min(axis=0) - margin, shown.max(axis=0) + margin, view.values["y_runs_down"])
+        low = shown.min(axis=0) - margin
+        high = shown.max(axis=0) + margin
+        self.frame = Frame(low, high, view.values["y_runs_down"])
 
     def storeys(self) -> list[Storey]:
         return storeys_of(self.level, self._pictures)
@@ -70,7 +72,8 @@ class FloorPlan:
         layout = {"showlegend": False, "margin": NO_MARGIN, "images": images} | layout
         floor = self.bare() if floor is None else floor
         height = round(min(size.height, size.width / frame.shape))
-        figure = chart(self._view, name, [*floor, *self._other_storeys, *traces], x, y, height, **layout)
+        drawn = [*floor, *self._other_storeys, *traces]
+        figure = chart(self._view, name, drawn, x, y, height, **layout)
         return _PLAN.format(frame.shape, size.height, Markup(figure), Markup(still))
 
     def bare(self, opacity: float = 0.16) -> list[Spec]:
@@ -92,7 +95,10 @@ class FloorPlan:
         for key, rings in areas(self.ground, keys).items():
             region, own_shade = divmod(key, len(opacities))
             name = (names or {}).get(region, f"region {region}")
-            traces.append(self._coloured(rings, region, opacities[own_shade], name) if region else self._grey(rings))
+            if region:
+                traces.append(self._coloured(rings, region, opacities[own_shade], name))
+            else:
+                traces.append(self._grey(rings))
         return [*traces, self._rim(keys)]
 
     def stencil(self) -> list[Spec]:
@@ -136,7 +142,8 @@ class FloorPlan:
     def _coloured(self, rings: Floats, region: int, opacity: float, name: str) -> Spec:
         if self._pictures:
             opacity *= _OVER_A_PICTURE
-        return area(rings, translucent(colour(region), opacity), colour(region), width=0.5, name=name) | hover(name)
+        fill = translucent(colour(region), opacity)
+        return area(rings, fill, colour(region), width=0.5, name=name) | hover(name)
 
     def _grey(self, rings: Floats, opacity: float = 0.2) -> Spec:
         if self._pictures:
@@ -170,7 +177,8 @@ def rows_if_any(view: View, table: str) -> list[Row]:
 
 def partitions(view: View, table: str, column: str) -> dict[Any, list[int]]:
     """Each waypoint's region in each of the partitions that the table holds."""
-    return {name: rows["region"] for name, rows in rows_by(view.table(table), column).items()}
+    each = rows_by(view.table(table), column)
+    return {name: rows["region"] for name, rows in each.items()}
 
 
 def side_by_side(view: View, table: str, column: str) -> dict[Any, str]:

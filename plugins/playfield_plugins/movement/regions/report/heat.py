@@ -60,14 +60,16 @@ class _Heat:
         """By caption."""
         plan = FloorPlan(self._view, storey)
         seconds = self._seconds[storey]
-        presence = plan.figure("presence", [*plan.details(), self._presence(seconds)], self._size, plan.stencil())
-        figures: dict[str, str] = {f"presence, {seconds.sum() / 60:,.1f} min": presence}
+        traces = [*plan.details(), self._presence(seconds)]
+        caption = f"presence, {seconds.sum() / 60:,.1f} min"
+        figures: dict[str, str] = {caption: plan.figure("presence", traces, self._size, plan.stencil())}
 
         hubs = plan.hubs()
         for kind, positions in self._events.items():
             here = positions[storey.holds(positions[:, 2])]
             if len(here):
-                caption = counted(len(here), kind) if kind in _USUAL_KINDS else f"{kind}: {len(here):,}"
+                count = len(here)
+                caption = counted(count, kind) if kind in _USUAL_KINDS else f"{kind}: {count:,}"
                 figures[caption] = self._of_events(plan, hubs, kind, here)
         return figures
 

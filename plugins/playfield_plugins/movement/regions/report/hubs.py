@@ -24,7 +24,8 @@ def hubs_of(ground: Ground, regions: Indexes, width: float, least_share: float) 
     for region in present.tolist():
         own = ground.positions[regions == region]
         spots = own[:: len(own) // _MOST_SPOTS_TRIED + 1]
-        around = KDTree(own[:, :2]).query_ball_point(spots[:, :2], reach, return_length=True)
+        from_above = KDTree(own[:, :2])
+        around = from_above.query_ball_point(spots[:, :2], reach, return_length=True)
         cost = level_distances(spots, own.mean(axis=0)) - apart * around / around.max()
         for hub in hubs.values():
             cost += _CROWDING_COST * (apart - level_distances(spots, hub)).clip(0)

@@ -48,8 +48,11 @@ def context(view: View) -> dict[str, Any]:
     size = float(np.ptp(plan.waypoints, axis=0).max())
 
     meshes, regions = _pieces(plan, others, max(_MOST_TRIANGLES // view.parts, _FEWEST_TRIANGLES))
-    looks = [_looks(regions[0], titles_of(view)), *(_looks(other, {}) for other in regions[1:])]
-    labels = [_labels(plan.level, hubs, size) for hubs in (traffic.hubs, *map(plan.hubs, others))]
+    looks = [_looks(regions[0], titles_of(view))]
+    labels = [_labels(plan.level, traffic.hubs, size)]
+    for of_pieces, of_waypoints in zip(regions[1:], others, strict=True):
+        looks.append(_looks(of_pieces, titles={}))
+        labels.append(_labels(plan.level, plan.hubs(of_waypoints), size))
     trails = _trails(view.table("trails").slice(0, _MOST_TRAIL_POINTS // view.parts))
     floor = _floor(meshes, looks[0], plan.frame.y_runs_down)
     arrows = [_mesh(arrow.solid(size), INK, arrow.text) for arrow in traffic.arrows]
@@ -60,7 +63,8 @@ def context(view: View) -> dict[str, Any]:
 
     corners = [mesh.corners for mesh in meshes]
     curves = [arrow.curve(size, ARCH) for arrow in traffic.arrows]
-    scene = scene_around(np.vstack([*corners, *curves, plan.waypoints]), _SHAPE, plan.frame.y_runs_down)
+    shown = np.vstack([*corners, *curves, plan.waypoints])
+    scene = scene_around(shown, _SHAPE, plan.frame.y_runs_down)
     scene["annotations"] = labels[0]
     layout = {"scene": scene, "showlegend": False, "hovermode": "closest", "margin": NO_MARGIN}
     layout |= menu(list(methods), switches)
@@ -95,8 +99,11 @@ def _floor(meshes: list[Mesh], look: dict[str, list[str]], y_runs_down: bool) ->
 
 def _switch(look: dict[str, list[str]], labels: list[Spec], arrows: list[Spec], is_main: bool) -> list[Any]:
     """The arguments of `Plotly.update` that show one method. Only the main one has arrows."""
-    style: Spec = {key: [*values, *(arrow[key] for arrow in arrows)] for key, values in look.items()}
-    style["visible"] = [True] * len(look["color"]) + [is_main] * len(arrows)
+    style: Spec = {}
+    for key, of_the_floor in look.items():
+        style[key] = of_the_floor + [arrow[key] for arrow in arrows]
+    pieces = len(look["color"])
+    style["visible"] = [True] * pieces + [is_main] * len(arrows)
     after_the_trails = list(range(1, len(style["visible"]) + 1))
     return [style, {"scene.annotations": labels}, after_the_trails]
 
@@ -106,7 +113,8 @@ def _labels(level: Ground, hubs: dict[int, Floats], size: float) -> list[Spec]:
     taken = list(hubs.values())
     labels = []
     for name in level.names():
-        if name.is_dead_zone or level_distances(np.array(taken), name.at).min() > _NAMES_APART * size:
+        nearest = level_distances(np.array(taken), name.at).min()
+        if name.is_dead_zone or nearest > _NAMES_APART * size:
             taken.append(name.at)
             labels.append(caption(name.text) | xyz_of(name.at) | {"fromScale": _WIDTH_FOR_NAMES})
     for region, hub in hubs.items():

@@ -32,12 +32,14 @@ class Traffic:
         self.names = {row["region"]: view.plain(row["name"]) for row in regions.to_pylist()}
         self.hubs = centres | plan.hubs()  # a region that others hide has no hub
         self.routes = len(routes)
-        self.arrows = [self._arrow(route, busiest=routes[0]["count"]) for route in routes[:_MOST_ARROWS]]
+        busiest = max((route["count"] for route in routes), default=0)
+        self.arrows = [self._arrow(route, busiest) for route in routes[:_MOST_ARROWS]]
 
     def _arrow(self, route: Row, busiest: int) -> Arrow:
         source = route["source"]
         target = route["target"]
-        text = f"{self.names[source]} → {self.names[target]}<br>{counted(route['count'], 'move')}"
+        ends = f"{self.names[source]} → {self.names[target]}"
+        text = f"{ends}<br>{counted(route['count'], 'move')}"
         if route["teleports"]:
             text += f", {route['teleports']:,} by teleporter"
         return Arrow(self.hubs[source], self.hubs[target], route["count"] / busiest, text)
@@ -113,7 +115,9 @@ def _figure(view: View, plan: FloorPlan, traffic: Traffic, methods: dict[str, li
 def _visible(method: int, floors: list[list[Spec]], details: list[Spec], arrows: list[Spec]) -> list[bool]:
     """For each trace, whether this method shows it. Only the main one has arrows."""
     of_floors = [owner == method for owner, floor in enumerate(floors) for _ in floor]
-    return of_floors + [True] * len(details) + [method == 0] * len(arrows)
+    of_details = [True] * len(details)
+    of_arrows = [method == 0] * len(arrows)
+    return of_floors + of_details + of_arrows
 
 
 def _still(view: View, plan: FloorPlan, arrows: list[Floats], badges: dict[int, Floats]) -> str:

@@ -34,7 +34,9 @@ class _Look(NamedTuple):
     @classmethod
     def of(cls, cluster: int) -> "_Look":
         index = cluster - 1
-        return cls(letters(index), list(_SHAPES)[index % len(_SHAPES)], _GREYS[index % len(_GREYS)])
+        shape = list(_SHAPES)[index % len(_SHAPES)]
+        grey = _GREYS[index % len(_GREYS)]
+        return cls(letters(index), shape, grey)
 
     @property
     def label(self) -> str:
@@ -89,7 +91,8 @@ def _own_dots(positions: Floats, clusters: Indexes) -> list[Spec]:
     for cluster in np.unique(clusters).tolist():
         look = _Look.of(cluster)
         marker = {"symbol": look.shape, "color": look.grey, "size": _DOT_SIZE}
-        traces.append(dots(positions[clusters == cluster], marker) | hover(f"own cluster {look.letter}"))
+        members = positions[clusters == cluster]
+        traces.append(dots(members, marker) | hover(f"own cluster {look.letter}"))
     return traces
 
 

@@ -43,11 +43,13 @@ def _shots(deaths: pa.Table) -> Spec:
 
 def _crosses(deaths: pa.Table) -> Spec:
     marker = {"symbol": "x", "color": colour(6), "size": 8}
-    return dots(positions_in(deaths), marker) | hover([_described(death) for death in deaths.to_pylist()])
+    texts = [_described(death) for death in deaths.to_pylist()]
+    return dots(positions_in(deaths), marker) | hover(texts)
 
 
 def _described(death: Row) -> str:
-    parts = [death["player"], death["killer"] and f"by {death['killer']}", death["cause"]]
+    killer = death["killer"] and f"by {death['killer']}"
+    parts = [death["player"], killer, death["cause"]]
     return View.plain(", ".join(filter(None, parts)))
 
 
@@ -58,5 +60,6 @@ def _names(view: View, deaths: pa.Table) -> list[Name]:
     for area in view.table("fight_regions")["region"].to_pylist()[:_MOST_AREAS]:
         if area in by_area and area != NO_PLACE:
             own = by_area[area]
-            names.append(Name(area, np.median([own["x"], own["y"]], axis=1)))
+            middle = np.median([own["x"], own["y"]], axis=1)
+            names.append(Name(area, middle))
     return names

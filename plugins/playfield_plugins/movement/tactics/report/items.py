@@ -32,11 +32,13 @@ def _timeline(view: View, players: list[str], names: dict[str, str]) -> str:
     ]
     first_on_top = [view.plain(name) for name in reversed(names.values())]
     items = axis(type="category", categoryorder="array", categoryarray=first_on_top)
-    return chart(view, "item-pickups", traces, axis("minutes"), items, height=100 + 36 * len(names), showlegend=False)
+    height = 100 + 36 * len(names)
+    return chart(view, "item-pickups", traces, axis("minutes"), items, height, showlegend=False)
 
 
 def _pickups(player: str, number: int, own: dict[str, list[Any]], names: dict[str, str]) -> Spec:
-    seconds = [time if clock is None else clock for time, clock in zip(own["time"], own["clock"], strict=True)]
+    times = zip(own["time"], own["clock"], strict=True)
+    seconds = [time if clock is None else clock for time, clock in times]
     return {
         "x": [second / 60 for second in seconds],
         "y": [View.plain(names[item]) for item in own["item"]],

@@ -33,7 +33,8 @@ class _Path(NamedTuple):
 
     @classmethod
     def of(cls, rows: pa.Table) -> "_Path":
-        return cls(positions_in(rows)[:, :2], np.asarray(rows["region"]), np.asarray(rows["teleport"]))
+        from_above = positions_in(rows)[:, :2]
+        return cls(from_above, np.asarray(rows["region"]), np.asarray(rows["teleport"]))
 
 
 def context(view: View) -> dict[str, Any]:
@@ -44,8 +45,9 @@ def context(view: View) -> dict[str, Any]:
     for row in rows:
         if row["rotation"] in with_a_path:
             by_sequence.setdefault(row["sequence"], row)
+    drawn = list(by_sequence.values())[:_MOST_DRAWN]
     return {
-        "drawn": [(row, _figure(view, plan, row)) for row in list(by_sequence.values())[:_MOST_DRAWN]],
+        "drawn": [(row, _figure(view, plan, row)) for row in drawn],
         "listed": rows[:_MOST_LISTED],
         "ways": rows_if_any(view, "ways"),
         "area_kind": view.values["area_kind"],
@@ -54,7 +56,8 @@ def context(view: View) -> dict[str, Any]:
 
 def _figure(view: View, plan: FloorPlan, row: Row) -> str:
     """A line that breaks at teleporters, with a ring at its start."""
-    path = _Path.of(view.table("rotation_paths").filter(pc.field("rotation") == row["rotation"]))
+    is_own = pc.field("rotation") == row["rotation"]
+    path = _Path.of(view.table("rotation_paths").filter(is_own))
     annotations = plan.annotations(THIRD)
     annotations.avoid(path.points, radius=1)
     annotations.names(_names(path))
@@ -87,4 +90,5 @@ def _arrowheads(path: _Path, y_runs_down: bool) -> Spec:
         north = -north
     bearings = np.degrees(np.arctan2(east, north)).tolist()
     marker = {"symbol": "triangle-up", "angle": bearings, "size": 11, "color": INK}
-    return dots(path.points[heads], marker) | hover([View.plain(area) for area in path.areas[heads]])
+    texts = [View.plain(area) for area in path.areas[heads]]
+    return dots(path.points[heads], marker) | hover(texts)

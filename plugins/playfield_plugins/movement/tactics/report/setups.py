@@ -26,15 +26,18 @@ def context(view: View) -> dict[str, Any]:
     for setup in setups:
         of_the_side = sides.setdefault(setup["team"], [])
         side = len(sides)
-        is_own = (pc.field("team") == setup["team"]) & (pc.field("setup") == setup["setup"])
+        is_own = pc.field("team") == setup["team"]
+        is_own &= pc.field("setup") == setup["setup"]
         stood = view.table("setup_positions").filter(is_own).slice(0, _MOST_DOTS)
         rounds = view.table("setup_rounds").filter(is_own).slice(0, _MOST_ROUNDS)
-        figure = plan.figure(f"set-up-{side}-{setup['setup']}", [_players(stood, side)], THIRD)
+        name = f"set-up-{side}-{setup['setup']}"
+        figure = plan.figure(name, [_players(stood, side)], THIRD)
         of_the_side.append((setup, figure, rounds.to_pylist()))
     recordings = pc.unique(view.table("setup_rounds")["recording"])
     return {"sides": sides, "several": len(recordings) > 1, "window": setups[0]}
 
 
 def _players(stood: pa.Table, side: int) -> Spec:
-    texts = [f"{View.plain(row['player'])}, round {row['round']}" for row in stood.to_pylist()]
-    return dots(positions_in(stood), {"color": colour(side), "size": 9, "opacity": _OPACITY}) | hover(texts)
+    texts = [View.plain("{player}, round {round}".format(**row)) for row in stood.to_pylist()]
+    marker = {"color": colour(side), "size": 9, "opacity": _OPACITY}
+    return dots(positions_in(stood), marker) | hover(texts)
