@@ -76,8 +76,8 @@ def test_routes_among_over_a_thousand_trips_do_not_depend_on_the_order_of_the_fi
         batches.append(Batch({"tracks": track(points, step=0.1, recording=name, teleport=np.arange(2201) % 2 == 1)}))
 
     def routes(order):
-        features = featurize(Dataset.of(order), waypoints=2, similarity="temporal", keep_falls=True)
-        return routes_of(features.bulk["trips"], positions_in(features.rows), np.arange(2), radius=3)
+        features = featurize(Dataset.of(order), waypoints=8, similarity="temporal", keep_falls=True)
+        return routes_of(features.bulk["trips"], positions_in(features.rows), np.arange(8), radius=3)
 
     assert routes(batches) == routes(batches[::-1]) != []
 

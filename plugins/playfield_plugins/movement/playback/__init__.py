@@ -16,7 +16,7 @@ class Playback(Analysis):
     class Params(Analysis.Params):
         first: Names = Field(default=(), description="The recordings to include first: their names, or parts of them.")
         rate: float = Field(
-            default=8,
+            default=10,
             ge=0.1,
             le=100,
             description="Samples to keep for each player and second. The play has ten at most.",

@@ -24,6 +24,7 @@ from playfield_plugins.movement.waypoints.params import WaypointParams
 from playfield_plugins.movement.waypoints.similarities import MOST_FOR_DIFFUSION
 from playfield_plugins.numerics.arrays import Floats
 from playfield_plugins.numerics.centres import fit_centres
+from playfield_plugins.numerics.triangles import ranges
 
 _MOST_POINTS = 2_000_000  # more would not move the waypoints; an even sample is taken
 _ADVISED_POINTS_EACH = 10  # for a waypoint
@@ -44,17 +45,21 @@ def place_waypoints(data: Dataset, params: WaypointParams, waypoints: Floats | N
     """Or keep the given `waypoints`, and only survey the data."""
     survey = survey_play(data, params)
     stride = math.ceil(sum(survey.rows.values()) / _MOST_POINTS)
-    shares = list(over_play(data, partial(_share, Selection(survey, params), stride)))
+    share_of = partial(_share, Selection(survey, params), stride)
+    shares = list(over_play(data, share_of))
     seconds = np.sum([share.seconds_by_reason for share in shares], axis=0)
     played = seconds[Reason.KEPT]
     if not played:
         raise InputError(_why_nothing_is_left(seconds))
 
     order = order_by_content(segment for share in shares for segment in share.fingerprints)
-    positions = np.concatenate([share.positions for share in shares])
     if waypoints is None:
-        waypoints = _centres(positions, shares, order, params)
+        waypoints = _centres(shares, order, params)
+        if len(waypoints) < params.waypoints:  # a clip of a few seconds has fewer rows than that
+            shares = list(over_play(data, partial(share_of, filled_in=True)))
+            waypoints = _centres(shares, order, params)
         _check_enough(len(waypoints), params.waypoints, played)
+    positions = np.concatenate([share.positions for share in shares])
     return Result(
         arrays={"waypoints": waypoints, "ground": ground_of(positions, waypoints, survey.speed)},
         values={"survey": asdict(survey), "seconds": played, "order": order},
@@ -62,23 +67,34 @@ def place_waypoints(data: Dataset, params: WaypointParams, waypoints: Floats | N
     )
 
 
-def _share(selection: Selection, stride: int, rows: pa.Table) -> _Share:
+def _share(selection: Selection, stride: int, rows: pa.Table, filled_in: bool = False) -> _Share:
+    """If `filled_in`, each step gets as many positions along it as the tracks had."""
     motion = Motion(rows)
     reason = selection.reasons(motion)
     usable = np.flatnonzero((reason == Reason.KEPT) & (motion.seconds > 0))
     into_segment = usable - motion.firsts[motion.segment[usable]]  # so that batches do not matter
     taken = usable[into_segment % stride == 0]
+    positions = motion.position[taken]
+    weights = motion.seconds[taken]
+    if filled_in:
+        pieces = np.where(motion.step_length > 0, motion.samples, 1)
+        owner, nth = ranges(pieces[taken])
+        taken = taken[owner]
+        along = nth / pieces[taken]
+        positions = positions[owner] + motion.step[taken] * along[:, None]
+        weights = weights[owner] / pieces[taken]
     return _Share(
-        positions=motion.position[taken],
-        weights=motion.seconds[taken],
+        positions=positions,
+        weights=weights,
         recordings=rows["recording"].take(taken).cast(TEXT).combine_chunks(),
         seconds_by_reason=totals(reason, motion.seconds, len(Reason)),
         fingerprints=fingerprints(motion),
     )
 
 
-def _centres(positions: Floats, shares: Sequence[_Share], order: Sequence[str], params: WaypointParams) -> Floats:
+def _centres(shares: Sequence[_Share], order: Sequence[str], params: WaypointParams) -> Floats:
     rows = rows_in_order(pa.chunked_array([share.recordings for share in shares]), order)
+    positions = np.concatenate([share.positions for share in shares])
     weights = np.concatenate([share.weights for share in shares])
     return fit_centres(positions[rows], weights[rows], params.waypoints, params.seed)
 
