@@ -12,7 +12,8 @@ from harness import SAMPLES, row
 from playfield import Batch, Dataset
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
-from support.playtests import analysed, held, rivals, session, study_of
+from support.in_memory import analysed, study_of
+from support.playtests import held, rivals, session
 
 NULL_RUNS, PLANTED_RUNS = 40, 10
 QUICK = {"waypoints": 12, "similarity": "flow"}  # styles and new ground do not depend on the regions

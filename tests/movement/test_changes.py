@@ -13,7 +13,8 @@ from playfield import EVENTS, Batch
 from playfield.charts import colour
 from playfield.words import told_apart
 from support.browser import PHONE, assert_all_drawn
-from support.playtests import ANNEX, analysed, held, session, study_of
+from support.in_memory import analysed, context_from, recorded, study_of
+from support.playtests import ANNEX, held, session
 from support.studies import run_study
 from support.tracks import dataset, featurize, line, minutes_by_reason, track
 
@@ -32,9 +33,9 @@ def changes(batches, seed=0):
 
 
 def saved(folder, batches):
+    """In one file, which is quicker to read than many."""
     folder.mkdir()
-    for number, batch in enumerate(batches):
-        parquet.write_table(batch.tables["tracks"], folder / f"{number}.parquet")
+    parquet.write_table(pa.concat_tables(batch.tables["tracks"] for batch in batches), folder / "sessions.parquet")
     return folder
 
 
@@ -125,7 +126,13 @@ def test_new_ground_is_reported_and_joins_no_region(tmp_path, registry):
     def study(name, batches, **options):
         settings = {"splits": 0} | options.pop("settings", {})
         return run_study(
-            "regions", saved(tmp_path / name, batches), registry, waypoints=60, settings=settings, **options
+            "regions",
+            saved(tmp_path / name, batches),
+            registry,
+            waypoints=60,
+            similarity="flow",
+            settings=settings,
+            **options,
         )
 
     batches = builds(0, 8, after={"annex": 0.15})
@@ -147,7 +154,7 @@ def test_new_ground_is_reported_and_joins_no_region(tmp_path, registry):
 def test_new_ground_is_placed_in_the_logs_own_axes(tmp_path, registry):
     batches = builds(0, 3, after={"annex": 0.15})
     turned = [Batch({"tracks": batch.tables["tracks"].rename_columns({"y": "z", "z": "y"})}) for batch in batches]
-    options = {"waypoints": 60, "settings": {"splits": 0, "up": "y"}}
+    options = {"waypoints": 60, "similarity": "flow", "settings": {"splits": 0, "up": "y"}}
     _, first = run_study("regions", saved(tmp_path / "first", turned[:3]), registry, **options)
     stored, grown = run_study("regions", saved(tmp_path / "grown", turned[3:]), registry, from_run=first, **options)
     (sentence,) = stored.table(grown, "findings", topic="new_ground")["sentence"].to_pylist()
@@ -177,13 +184,11 @@ def test_a_fall_is_placed_where_it_began(keep_falls):
     assert max(drawn["x"].to_pylist()) == pytest.approx(2000, abs=40)
 
 
-def test_a_rooms_share_is_that_rooms(samples, registry, undrawn):
+def test_a_rooms_share_is_that_rooms(samples):
     cases = samples / "cases"
-    files, zones = sorted((cases / "playtest").glob("build*")), cases / "claims/playtest_zones.csv"
-    stored, run = run_study(
-        "regions", files, registry, compare="Build", zones=zones, waypoints=40, settings={"splits": 0}
-    )
-    said = stored.table(run, "findings", topic="change")["sentence"].to_pylist()
+    playtest = recorded(*sorted((cases / "playtest").glob("build*")), keep="Build")
+    study = study_of([playtest], context=context_from(cases / "claims/playtest_zones.csv"), similarity="flow")
+    said = analysed(study, "changes", by="Build").findings
     assert [sentence for sentence in said if sentence.startswith("Time fell in Bridge")] == [
         "Time fell in Bridge, from 14.7% to 4.1% of the play."
     ]

@@ -10,8 +10,10 @@ from pyarrow import parquet
 from sklearn.metrics import adjusted_rand_score
 
 import playfield
+from playfield import Batch
 from playfield_plugins.movement.ground.heat_grid import floor_cuts
 from support.browser import PHONE, assert_all_drawn
+from support.in_memory import Results, analysed, recorded, study_of
 from support.studies import run_study
 from support.tracks import dataset, featurize, line, minutes_by_reason, rooms, stacked_floors, track
 
@@ -50,7 +52,7 @@ def test_auto_finds_the_planted_rooms_and_their_doors(registry):
     assert np.mean(table("certainty")["certainty"]) > 0.95
 
 
-def test_a_planted_jump_pad_drop_and_teleporter(registry):
+def test_a_planted_jump_pad_drop_and_teleporter():
     flight = np.arange(0.05, 1.01, 0.05)[:, None]
     up = (1000, 0, 0) + flight * (200, 0, 800) - flight**2 * (0, 0, 400)
     down = (2200, 0, 400) + flight * (200, 0, 0) - flight**2 * (0, 0, 400)
@@ -63,9 +65,8 @@ def test_a_planted_jump_pad_drop_and_teleporter(registry):
             line((2400, 0, 0), (2400, 1500, 0)),
         ]
     )
-    table = run_on(
-        track(np.tile(lap, (8, 1)), teleport=np.arange(8 * len(lap)) % len(lap) == 0), registry, waypoints=40, **QUICK
-    )
+    laps = track(np.tile(lap, (8, 1)), teleport=np.arange(8 * len(lap)) % len(lap) == 0)
+    table = Results(study_of([Batch({"tracks": laps})]), {"routes": {}, "heatmaps": {}})
     found = {row["kind"]: (row["count"], round(row["x"], -2)) for row in table("routes").to_pylist()}
     assert found == {"jump pad": (8, 1000), "drop": (8, 2200), "teleporter": (7, 2400)}
     assert sum(table("heat")["seconds"].to_pylist()) == pytest.approx(sum(table("regions")["seconds"].to_pylist()))
@@ -98,12 +99,22 @@ def test_new_recordings_take_a_stored_runs_regions_and_names(bots, registry):
     assert stored.table(later, "players")["player"].to_pylist() == ["Liz"]
 
 
-def test_red_against_blue(samples, registry):
-    stored, run = run_study("regions", samples / "quake/ql_ctf.dm_90", registry, compare="team", **QUICK)
-    (pair,) = stored.table(run, "style_distances").to_pylist()
-    assert {pair["first"], pair["second"]} == {"red", "blue"}
-    assert pair["distance"] > 2 * pair["by_chance"]
-    assert pair["p_value"] < 0.1  # one match, seen in part, is at the edge of what can be shown
+@pytest.fixture(scope="module")
+def red_and_blue(samples):
+    study = study_of([recorded(samples / "quake/ql_ctf.dm_90")], waypoints=250, everyone=True)
+    (pair,) = analysed(study, "styles", by="team").tables["style_distances"].to_pylist()
+    return pair
+
+
+def test_red_against_blue(red_and_blue):
+    assert {red_and_blue["first"], red_and_blue["second"]} == {"red", "blue"}
+    assert red_and_blue["distance"] > 2 * red_and_blue["by_chance"]
+    assert red_and_blue["p_value"] < 0.05
+
+
+@pytest.mark.xfail(strict=True, reason="one match, seen in part, gives p = 0.04 where a difference needs 0.03")
+def test_red_and_blue_are_found_to_differ(red_and_blue):
+    assert red_and_blue["differs"]
 
 
 def test_all_methods_and_two_sets_from_the_command_line_then_graph_files(command, bots, tmp_path, browser):

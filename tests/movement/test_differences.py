@@ -8,8 +8,9 @@ import pytest
 
 import playfield
 from playfield import Batch
-from support.playtests import analysed, held, rivals, session
-from support.playtests import study_of as any_study_of
+from support.in_memory import analysed
+from support.in_memory import study_of as any_study_of
+from support.playtests import held, rivals, session
 from support.studies import run_study
 
 CAMPER = [200, 1, 1, 1, 1, 1, 1, 1, 1]

@@ -12,13 +12,13 @@ from hypothesis import strategies as st
 
 import playfield
 from playfield import EVENTS, Batch
+from support.in_memory import study_of
 from support.logs import read, save, walk
-from support.playtests import study_of
 from support.studies import run_study
 from support.tracks import line, track
 
 pytestmark = pytest.mark.usefixtures("undrawn")
-QUICK = {"waypoints": 20, "k": 3, "settings": {"splits": 0}}
+QUICK = {"waypoints": 20, "k": 3, "similarity": "flow", "settings": {"splits": 0}}
 
 
 def ledger_of(stored, run):
@@ -120,7 +120,9 @@ def judged(events, **options):
         tracks[1] = track(line((0, 500, 0), (320, 500, 0)), player="Bo", segment=1, followed=False)
     same = {"recording": "synthetic", "map": "synthetic", "event": "death", "player": "Ann"}
     tables = {"tracks": pa.concat_tables(tracks), "events": pa.Table.from_pylist([same | e for e in events], EVENTS)}
-    found = study_of([Batch(tables)], waypoints=10, **options).analyses["regions"].bulk["judged_events"]
+    found = (
+        study_of([Batch(tables)], waypoints=10, similarity="flow", **options).analyses["regions"].bulk["judged_events"]
+    )
     return [(row["reason"], row["x"] and round(row["x"])) for row in found.to_pylist()]
 
 

@@ -3,7 +3,7 @@
 import json
 import shutil
 import zipfile
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 import pyarrow as pa
@@ -19,10 +19,11 @@ from playfield_plugins.movement.ground.footsteps import Trodden, footsteps_of
 from playfield_plugins.movement.ground.report.ground import Ground
 from playfield_plugins.movement.ground.report.outlines import walls
 from playfield_plugins.numerics.rows import positions_in
+from support.in_memory import Results, context_from, recorded, study_of
 from support.levels import DOORS, ROOMS, STEP, as_obj, blundering, dead_zones_in, house, touring
 from support.studies import run_study
 
-QUICK = {"method": "kmeans", "waypoints": 60, "settings": {"splits": 0}}
+QUICK = {"method": "kmeans", "similarity": "temporal", "waypoints": 60, "settings": {"splits": 0}}
 BOUNDS = "-3,107,-30,45"
 ZONES = "name,x_min,x_max,z_min,z_max\nBridge,48,64,4,8\nChapel,0,14,28,40\nArmoury,40,54,28,40\n"
 
@@ -40,12 +41,31 @@ def study(tmp_path_factory):
     return run
 
 
-@pytest.fixture
-def unity_log(tmp_path):
+@pytest.fixture(scope="module")
+def unity_log(tmp_path_factory):
     """With y up and the position at the player's middle. The last room is never entered."""
+    path = tmp_path_factory.mktemp("unity") / "log.csv"
     x, y, z = touring(0, 30, rooms=4).T
-    csv.write_csv(pa.table({"time": STEP * np.arange(len(x)), "x": x, "y": z + 0.9, "z": y}), tmp_path / "log.csv")
-    return tmp_path / "log.csv"
+    csv.write_csv(pa.table({"time": STEP * np.arange(len(x)), "x": x, "y": z + 0.9, "z": y}), path)
+    return path
+
+
+def regions_of(*files, context=None):
+    return study_of([recorded(*files)], waypoints=60, method="kmeans", similarity="temporal", context=context)
+
+
+shared_regions = cache(regions_of)
+
+
+def floor_of(files, level, **params):
+    """The tables and the warnings. Only the floor depends on a mesh or a picture, so the rest is shared."""
+    table = Results(shared_regions(*files), {"floor": {}}, context_from(level, **params))
+    return table, table.warnings
+
+
+def places_of(files, zones):
+    table = Results(regions_of(*files, context=context_from(zones)), {"places": {}})
+    return table, table.warnings
 
 
 def claims(table):
@@ -102,10 +122,10 @@ def test_a_mesh_in_the_logs_axes_shows_the_unused_room_alone(study, unity_log, t
     assert summary["lift"] == pytest.approx(0.9, abs=0.01)
 
 
-def test_a_thin_wall_is_stored_and_drawn(study, unity_log, tmp_path):
+def test_a_thin_wall_is_stored_and_drawn(unity_log, tmp_path):
     screen = [[(48, 20, 0), (48, 24, 0), (48, 24, 4)], [(48, 20, 0), (48, 24, 4), (48, 20, 4)]]
     (tmp_path / "house.obj").write_text(as_obj(np.vstack([house(), screen])[:, :, [0, 2, 1]]))
-    table, _ = study([unity_log], level=tmp_path / "house.obj")
+    table, _ = floor_of([unity_log], tmp_path / "house.obj")
     drawn = walls(Ground(table("floor_summary")["side"][0].as_py(), 0, table("floor_cells")))
     assert np.sort(drawn, axis=0) == pytest.approx(np.array([(48, 20), (48, 24)]), abs=0.3)
 
@@ -118,12 +138,12 @@ def test_a_thin_wall_is_stored_and_drawn(study, unity_log, tmp_path):
         ([0, 2, 1], 100, "mesh_scale=0.01"),
     ],
 )
-def test_a_mesh_in_other_axes_or_units_gets_advice_that_works(axes, scale, advice, study, unity_log, tmp_path):
+def test_a_mesh_in_other_axes_or_units_gets_advice_that_works(axes, scale, advice, unity_log, tmp_path):
     (tmp_path / "house.obj").write_text(as_obj(house()[:, :, axes] * scale))
-    table, warnings = study([unity_log], level=tmp_path / "house.obj")
+    table, warnings = floor_of([unity_log], tmp_path / "house.obj")
     assert f"would fit with --set {advice}." in warnings
     assert not claims(table)
-    table, _ = study([unity_log], level=tmp_path / "house.obj", settings=[advice.split("=")])
+    table, _ = floor_of([unity_log], tmp_path / "house.obj", **dict([advice.split("=")]))
     assert len(table("dead_zones")) == 1
 
 
@@ -154,11 +174,9 @@ def test_the_playtests_dead_zones_also_where_a_later_build_takes_the_regions_of_
         ("-30,130,-60,50", "chance gives"),
     ],
 )
-def test_a_misplaced_picture_is_said_to_be(bounds, complaint, study, samples):
+def test_a_misplaced_picture_is_said_to_be(bounds, complaint, samples):
     folder = samples / "cases/playtest"
-    table, warnings = study(
-        sorted(folder.glob("build2/*0[0-3]_positions*")), level=folder / "minimap.png", bounds=bounds
-    )
+    table, warnings = floor_of(sorted(folder.glob("build2/*0[0-3]_positions*")), folder / "minimap.png", bounds=bounds)
     assert complaint in warnings
     assert not claims(table)
 
@@ -175,9 +193,9 @@ def test_an_overview_has_a_picture_for_each_floor(study, samples, tmp_path):
     assert "BombsiteB" in table("floor_cells").filter(pc.field("z") < -495)["place"].to_pylist()
 
 
-def test_traffic_passes_through_ground_without_a_name(study, unity_log, tmp_path):
+def test_traffic_passes_through_ground_without_a_name(unity_log, tmp_path):
     (tmp_path / "zones.csv").write_text("name,x0,x1,y0,y1,z0,z1\nWest,0,12,0,3,0,12\nHall,14,30,0,3,0,12\n")
-    table, _ = study([unity_log], zones=tmp_path / "zones.csv")
+    table, _ = places_of([unity_log], tmp_path / "zones.csv")
     x = csv.read_csv(unity_log)["x"].to_numpy()
     in_hall = x[(x <= 12) | ((x >= 14) & (x <= 30))] >= 14
     counts = {(row["source"], row["target"]): row["count"] for row in table("place_traffic").to_pylist()}
@@ -186,28 +204,26 @@ def test_traffic_passes_through_ground_without_a_name(study, unity_log, tmp_path
         ("Hall", "West"): (in_hall[1:] < in_hall[:-1]).sum(),
     }
     (tmp_path / "zones.csv").write_text("name,x0,x1,y0,y1\nFar,900,999,0,3\n")
-    assert "No sample lies in any of the zones" in study([unity_log], zones=tmp_path / "zones.csv")[1]
+    assert "No sample lies in any of the zones" in places_of([unity_log], tmp_path / "zones.csv")[1]
 
 
-def test_bottom_and_top_beside_left_and_right_are_no_heights(study, samples):
-    table, warnings = study(
-        [samples / "cases/playtest/build1"], zones=samples / "cases/levels/top_bottom_edges.geojson"
-    )
+def test_bottom_and_top_beside_left_and_right_are_no_heights(samples):
+    table, warnings = places_of([samples / "cases/playtest/build1"], samples / "cases/levels/top_bottom_edges.geojson")
     (bridge,) = table("places").filter(pc.field("place") == "Bridge").to_pylist()
     assert (bridge["seconds"], bridge["deaths"]) == (pytest.approx(312.5, rel=0.01), 30)
     assert "heights" not in warnings
 
 
 @pytest.mark.parametrize("hall", ["Hall,14,30,0,3,0,12\n", ""])
-def test_heights_that_shut_out_all_play_are_said_to(hall, study, unity_log, tmp_path):
+def test_heights_that_shut_out_all_play_are_said_to(hall, unity_log, tmp_path):
     """The log has y up. Nobody goes near the last room, so its heights shut out nothing."""
     (tmp_path / "zones.csv").write_text(f"name,x0,x1,y0,y1,z0,z1\nLoft,0,12,4,8,0,12\nLast,44,56,4,8,15,24\n{hall}")
-    assert "heights given for Loft shut out all play" in study([unity_log], zones=tmp_path / "zones.csv")[1]
+    assert "heights given for Loft shut out all play" in places_of([unity_log], tmp_path / "zones.csv")[1]
 
 
-def test_what_does_not_join_the_walked_floor_is_no_dead_zone(study, samples):
+def test_what_does_not_join_the_walked_floor_is_no_dead_zone(samples):
     builds = [samples / "cases/playtest" / build for build in ("build1", "build2")]
-    table, _ = study(builds, level=samples / "cases/levels/radar.png", bounds="-3,157,-30,45")
+    table, _ = floor_of(builds, samples / "cases/levels/radar.png", bounds="-3,157,-30,45")
     (chapel,) = table("dead_zones").to_pylist()
     assert [chapel["x"], chapel["y"]] == pytest.approx([7, 34], abs=1)
     assert chapel["area"] == pytest.approx(168, rel=0.05)
@@ -215,7 +231,7 @@ def test_what_does_not_join_the_walked_floor_is_no_dead_zone(study, samples):
     assert pc.max(table("floor_cells")["x"]).as_py() < 106  # neither the legend nor the inset is floor
 
 
-def test_a_real_radar_with_text_and_an_inset_keeps_its_two_dead_ends(study, samples, tmp_path):
+def test_a_real_radar_with_text_and_an_inset_keeps_its_two_dead_ends(samples, tmp_path):
     """Nuke's lie behind the two spawns."""
     radar = Image.open(samples / "counter-strike/de_nuke.png").convert("RGBA")
     lower = Image.open(samples / "counter-strike/de_nuke_lower.png").convert("RGBA")
@@ -225,20 +241,20 @@ def test_a_real_radar_with_text_and_an_inset_keeps_its_two_dead_ends(study, samp
     pen.line((480, 720, 400, 850), "orange", width=2)
     radar.save(tmp_path / "radar.png")
     match = samples / "series/furia_vitality_nuke_positions.parquet"
-    table, _ = study([match], level=tmp_path / "radar.png", bounds="-3453,3715,-4281,2887")
+    table, _ = floor_of([match], tmp_path / "radar.png", bounds="-3453,3715,-4281,2887")
     assert sorted(table("dead_zones")["x"].to_pylist()) == pytest.approx([-2600, 3150], abs=200)
 
 
-def test_in_a_sketch_without_corridors_the_rooms_are_told_by_their_colour(study, samples, tmp_path):
+def test_in_a_sketch_without_corridors_the_rooms_are_told_by_their_colour(samples, tmp_path):
     picture = Image.open(samples / "cases/playtest/minimap.png")
     picture.paste("navy", (850, 20, 1080, 200))
     picture.save(tmp_path / "sketch.png")
-    table, _ = study([samples / "cases/playtest/build2"], level=tmp_path / "sketch.png", bounds=BOUNDS)
+    table, _ = floor_of([samples / "cases/playtest/build2"], tmp_path / "sketch.png", bounds=BOUNDS)
     (chapel,) = table("dead_zones").to_pylist()
     assert [chapel["x"], chapel["y"]] == pytest.approx([7, 34], abs=1)
 
 
-def test_a_line_a_thin_gap_or_a_stray_sample_joins_nothing(study, unity_log, tmp_path):
+def test_a_line_a_thin_gap_or_a_stray_sample_joins_nothing(unity_log, tmp_path):
     picture = Image.new("RGBA", (500, 250))  # five pixels to a metre
     boxes = {
         "legend": (70, 95, 20, 40),
@@ -249,9 +265,9 @@ def test_a_line_a_thin_gap_or_a_stray_sample_joins_nothing(study, unity_log, tmp
     for left, right, bottom, top in [*ROOMS, *DOORS, *boxes.values()]:
         picture.paste("grey", tuple(round(5 * edge) for edge in (left + 2, 45 - top, right + 2, 45 - bottom)))
     picture.save(tmp_path / "radar.png")
-    with unity_log.open("a") as log:
-        log.write("5000,80,0.9,6\n5000.2,80.5,0.9,6\n5000.4,81,0.9,6\n")
-    table, _ = study([unity_log], level=tmp_path / "radar.png", bounds="-2,98,-5,45")
+    strays = "5000,80,0.9,6\n5000.2,80.5,0.9,6\n5000.4,81,0.9,6\n"
+    (tmp_path / "log.csv").write_text(unity_log.read_text() + strays)
+    table, _ = floor_of([tmp_path / "log.csv"], tmp_path / "radar.png", bounds="-2,98,-5,45")
     (zone,) = table("dead_zones").to_pylist()
     assert [zone["x"], zone["y"]] == pytest.approx([50, 19], abs=1)
     assert zone["area"] == pytest.approx(120, rel=0.05)
@@ -259,6 +275,7 @@ def test_a_line_a_thin_gap_or_a_stray_sample_joins_nothing(study, unity_log, tmp
 
 def test_levels_are_inputs_like_any_other(unity_log, tmp_path, registry):
     """Keyed by content, recorded, repeatable, anonymised and drawn; here from a pipeline file."""
+    shutil.copy(unity_log, tmp_path)
     (tmp_path / "secret.obj").write_text(as_obj(house()[:, :, [0, 2, 1]]))
     (tmp_path / "p.toml").write_text(
         'files = ["log.csv"]\nsource = "position-table"\n[workflow]\nname = "regions"\nmethod = "kmeans"\n'

@@ -23,13 +23,15 @@ def turn_on_the_page(stored, run):
 @pytest.mark.parametrize("engine", ["unreal", "godot"])
 def test_the_letter_f_is_not_mirrored(samples, registry, engine):
     path = samples / f"cases/levels/letter_f_{engine}.csv"
-    stored, run = run_study("regions", path, registry, k=3, waypoints=30, settings={"splits": 0, "engine": engine})
+    stored, run = run_study(
+        "regions", path, registry, k=3, waypoints=30, similarity="flow", settings={"splits": 0, "engine": engine}
+    )
     assert turn_on_the_page(stored, run) > 0
     assert "engine" not in str(stored.table(run, "findings")["sentence"].to_pylist())
     regions = stored.table(run, "regions").sort_by("y")["place"].to_pylist()
     assert ("north" in regions[0], "north" in regions[-1]) == (True, False)
 
-    stored, run = run_study("regions", path, registry, k=3, waypoints=30, settings={"splits": 0})
+    stored, run = run_study("regions", path, registry, k=3, waypoints=30, similarity="flow", settings={"splits": 0})
     assert turn_on_the_page(stored, run) < 0
     assert f"--set engine={engine}" in str(stored.table(run, "findings")["sentence"].to_pylist())
 

@@ -20,7 +20,14 @@ from support.studies import run_study
 from support.tracks import line, track, wander
 
 BOB = "</script><b id=x>&amp;"
-QUICK = {"analysis": "playback", "method": "kmeans", "waypoints": 20, "k": 2, "settings": {"splits": 0}}
+QUICK = {
+    "analysis": "playback",
+    "method": "kmeans",
+    "similarity": "temporal",
+    "waypoints": 20,
+    "k": 2,
+    "settings": {"splits": 0},
+}
 
 # Notes the dots, and the longest piece of a trail, in the latest frame.
 SPY = """() => {

@@ -1,5 +1,6 @@
 """Each claim about regions on its null and on a planted case; and what must not change a result."""
 
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -14,8 +15,9 @@ from playfield_plugins.movement.regions.findings import findings
 from playfield_plugins.movement.regions.routes import routes_of
 from playfield_plugins.numerics.graphs import graph_of
 from playfield_plugins.numerics.rows import positions_in
+from support.in_memory import Results, analysed, recorded, study_of
 from support.studies import run_study
-from support.tracks import featurize, line, rooms, track, wander
+from support.tracks import dataset, featurize, line, rooms, track, wander
 from support.walks import circuit, empty_room
 
 QUICK = {"waypoints": 100, "settings": {"splits": 0}}
@@ -33,6 +35,13 @@ def study(tmp_path):
     return tables
 
 
+def claims_about(play, k=5, waypoints=100, seed=0):
+    """Like `study`, without a registry and without fitting again."""
+    batch = Batch({"tracks": play}) if isinstance(play, pa.Table) else recorded(play)
+    table = Results(study_of([batch], seed, waypoints, k=k), {"region-trust": {"splits": 0}, "routes": {}})
+    return lambda name: table(name).to_pylist()
+
+
 def verdicts(table):
     return {row["topic"]: bool(row["supported"]) for row in table("findings") if row["supported"] is not None}
 
@@ -41,29 +50,29 @@ def verdicts(table):
     ("room", "k"),
     [({}, 5), ({"minutes": 2}, 5), ({"size": (6000, 600)}, 4), ({"manner": "drunk"}, 2), ({"manner": "drunk"}, 8)],
 )
-def test_an_empty_room_has_no_borders_choke_point_or_one_way_traffic(study, room, k):
-    table = study(empty_room(k, **room), k=k, **QUICK)
+def test_an_empty_room_has_no_borders_choke_point_or_one_way_traffic(room, k):
+    table = claims_about(empty_room(k, **room), k)
     assert {"one_way": False} | verdicts(table) == {"borders": False, "choke_point": False, "one_way": False}
     assert table("choke_points") == []
 
 
-def test_the_empty_room_of_an_hour_repeats_but_does_not_divide(study, samples):
-    found = verdicts(study(samples / "cases/findings/empty_room.csv.gz"))
+def test_the_empty_room_of_an_hour_repeats_but_does_not_divide(samples):
+    found = verdicts(claims_about(samples / "cases/findings/empty_room.csv.gz", waypoints=250))
     assert (found["borders"], found["choke_point"]) == (False, False)
 
 
-def test_planted_rooms_keep_their_borders_and_little_play_says_what_it_lacks(study):
-    table = study(rooms(3), k=3, **QUICK)
+def test_planted_rooms_keep_their_borders_and_little_play_says_what_it_lacks():
+    table = claims_about(rooms(3), k=3)
     assert verdicts(table) == {"borders": True, "choke_point": True}
     assert [row["narrow"] for row in table("borders")] == [True] * 3
-    (brief,) = (row for row in study(rooms(3, rounds=2), k=3, **QUICK)("findings") if row["topic"] == "borders")
+    (brief,) = (row for row in claims_about(rooms(3, rounds=2), k=3)("findings") if row["topic"] == "borders")
     assert not brief["supported"]
     assert "more minutes of play would settle it" in brief["sentence"]
 
 
-def test_a_real_duel_keeps_its_borders_and_its_regions_under_another_seed(study, samples):
+def test_a_real_duel_keeps_its_borders_and_its_regions_under_another_seed(samples):
     duel = samples / "quake/osp_proq3dm6.dm_68"
-    first, second = (study(duel, seed=seed, settings={"splits": 0}) for seed in (0, 1))
+    first, second = (claims_about(duel, waypoints=250, seed=seed) for seed in (0, 1))
     assert verdicts(first).items() >= {"borders": True, "choke_point": True}.items()
     shares = [[row["share"] for row in table("regions")] for table in (first, second)]
     assert shares[0] == pytest.approx(shares[1], abs=0.04)
@@ -90,8 +99,8 @@ def test_a_route_that_only_one_late_file_has_is_found_among_thousands_of_trips()
     assert [(route["count"], route["source"]) for route in found] == [(3000, 1), (5, 2)]
 
 
-def test_a_circuit_is_one_way(study):
-    assert verdicts(study(circuit(0), **QUICK))["one_way"]
+def test_a_circuit_is_one_way():
+    assert verdicts(claims_about(circuit(0)))["one_way"]
 
 
 def test_a_region_is_deadly_only_if_deaths_do_not_follow_time():
@@ -117,11 +126,15 @@ def test_no_number_of_regions_repeats_in_a_brief_walk_and_that_of_planted_rooms_
     assert np.mean([row["core"] for row in table("certainty")]) > 0.85
 
 
-def test_duels_on_one_map_get_three_or_four_regions_that_repeat(study, samples):
-    duels = sorted((samples / "quake").glob("*_proq3dm6.dm_6?"))
-    tables = [study(duel, k="2-6", seed=10 + seed) for seed, duel in enumerate(duels)]
-    assert [verdicts(table)["region_count"] for table in tables] == [True] * 3
-    assert {len(table("regions")) for table in tables} <= {3, 4}
+def test_duels_on_one_map_get_three_or_four_regions_that_repeat(samples):
+    chosen = []
+    for seed, duel in enumerate(sorted((samples / "quake").glob("*_proq3dm6.dm_6?")), 10):
+        study = study_of([recorded(duel)], seed, waypoints=250)
+        factorizers = [study.factorizer.with_params(k=k) for k in range(2, 7)]
+        fits = [(factorizer, factorizer.fit(study.features)) for factorizer in factorizers]
+        chosen.append(analysed(replace(study, fits=fits), "choose-k", seed=seed))
+    assert [choice.findings[0].supported for choice in chosen] == [True] * 3
+    assert {choice.values["k"] for choice in chosen} <= {3, 4}
 
 
 def test_a_secluded_corner_does_not_take_a_region(bot_run):
@@ -178,20 +191,22 @@ def test_affinities_are_the_rates_of_crossing_with_a_diagonal_for_the_length_of_
     np.testing.assert_allclose(chance.diagonal(), [4 / 7, 0.4, 0.5])
 
 
-def test_a_camper_a_circler_and_a_roamer_have_raw_affinities_in_the_papers_order(tmp_path):
+def test_a_camper_a_circler_and_a_roamer_have_raw_affinities_in_the_papers_order():
     random = np.random.default_rng(0)
     corners = {"camper": wander(random, 2000, (100, 100), (220, 220)), "roamer": wander(random, 200)}
     corners["circler"] = np.tile([(100, 100, 0), (1900, 100, 0), (1900, 1900, 0), (100, 1900, 0)], (20, 1))
     tracks = [track(line(*way)[:6000], player=name, segment=n) for n, (name, way) in enumerate(corners.items())]
-    parquet.write_table(pa.concat_tables(tracks), tmp_path / "synthetic.parquet")
-    stored, run = run_study("styles", tmp_path / "synthetic.parquet", tmp_path / "r.db", **QUICK)
-    rows = stored.table(run, "style_affinities").to_pylist()
+    study = study_of([Batch({"tracks": pa.concat_tables(tracks)})], waypoints=100, everyone=True)
+    rows = analysed(study, "styles").tables["style_affinities"].to_pylist()
     total = {name: sum(row["affinity"] for row in rows if row["name"] == name) for name in corners}
     assert 2 * total["camper"] < total["circler"] < total["roamer"] / 1.2
 
 
-def test_a_slow_tick_rate_gives_the_same_ticks(study):
+def test_a_slow_tick_rate_gives_the_same_ticks():
     corners = [(0, 0, 0), (3200, 0, 0), (3200, 3200, 0)]
-    fast, slow = (study(track(line(*corners, step=s), step=s), k=2, waypoints=8)("ticks") for s in (0.05, 0.5))
+    fast, slow = (
+        featurize(dataset(track(line(*corners, step=s), step=s)), waypoints=8).bulk["ticks"].to_pylist()
+        for s in (0.05, 0.5)
+    )
     assert len(fast) == 100
     assert [row["x"] + row["y"] for row in slow] == pytest.approx([row["x"] + row["y"] for row in fast])

@@ -1,43 +1,62 @@
 """The regions flow from file to stored tables."""
 
+from functools import cache, partial
+
 import numpy as np
 import pytest
 from scipy.sparse.csgraph import connected_components
 
 import playfield
 from playfield_plugins.movement.regions.naming import region_names
+from support.in_memory import Results, recorded, study_of
 from support.studies import run_study
 
 QUICK = {"settings": {"splits": 0}}
 
 
-def stored_graph(stored, run):
-    moves, labels = stored.table(run, "transitions"), stored.table(run, "waypoints")["region"].to_numpy()
+def graph_in(table):
+    moves, labels = table("transitions"), table("waypoints")["region"].to_numpy()
     counts = np.zeros((len(labels),) * 2)
     counts[moves["source"].to_numpy(), moves["target"].to_numpy()] = moves["count"]
     return counts, labels
 
 
-@pytest.mark.parametrize(("similarity", "least"), [("flow", 0.70), ("diffusion", 0.69)])
-def test_a_real_duel_gives_five_connected_regions(samples, registry, similarity, least):
-    stored, run = run_study("regions", samples / "quake/cpma_proq3dm6.dm_68", registry, similarity=similarity, **QUICK)
-    counts, labels = stored_graph(stored, run)
+@cache
+def duel(samples, similarity, seed=0):
+    """Its regions; and their modularity and connected share, worked out afresh from the tables."""
+    study = study_of([recorded(samples / "quake/cpma_proq3dm6.dm_68")], seed, waypoints=250, similarity=similarity)
+    counts, labels = graph_in(Results(study))
     modularity = connected = 0
     for region in range(1, 6):
         own, shares = labels == region, counts / counts.sum()
         modularity += shares[own][:, own].sum() - shares[own].sum() * shares[:, own].sum()
         connected += np.bincount(connected_components(counts[own][:, own], directed=False)[1]).max() / 250
-    assert modularity >= least
+    return study.analyses["regions"], modularity, connected
+
+
+@pytest.mark.parametrize("similarity", ["flow", "diffusion"])
+def test_a_real_duel_gives_five_connected_regions(samples, similarity):
+    regions, modularity, connected = duel(samples, similarity)
     assert connected >= 0.95
-    metrics = {name: value for step in stored.steps(run) for name, value in step.details.get("metrics", {}).items()}
-    assert (metrics["modularity"], metrics["connected_share"]) == pytest.approx((modularity, connected))
-    assert {"red armour", "mega health", "railgun"} <= set(stored.table(run, "regions")["name"].to_pylist())
+    assert (regions.metrics["modularity"], regions.metrics["connected_share"]) == pytest.approx((modularity, connected))
+    assert {"red armour", "mega health", "railgun"} <= set(regions.tables["regions"]["name"].to_pylist())
+
+
+def test_a_real_duels_regions_hold_its_movement_in(samples):
+    """From seed to seed, `flow` gives anything from 0.66 to 0.73, so one seed says little of it."""
+    assert np.mean([duel(samples, "flow", seed)[1] for seed in range(16)]) >= 0.70
+    assert duel(samples, "diffusion")[1] >= 0.69
+
+
+@pytest.mark.xfail(strict=True, reason="the default similarity reaches 0.695")
+def test_the_default_regions_hold_it_in_as_well_as_those_of_flow(samples):
+    assert duel(samples, "diffusion")[1] >= 0.70
 
 
 def test_traffic_is_the_observed_moves_and_time_adds_up(bot_run):
     outcome, path = bot_run
     stored = playfield.Registry(path)
-    counts, labels = stored_graph(stored, outcome.run)
+    counts, labels = graph_in(partial(stored.table, outcome.run))
     traffic = stored.table(outcome.run, "traffic").to_pylist()
     for route in traffic:
         assert route["count"] == counts[labels == route["source"]][:, labels == route["target"]].sum()
@@ -65,14 +84,22 @@ def test_a_map_with_too_little_play_does_not_cost_the_others(samples, bots, regi
     assert any(warning.startswith("Left out cpm3a: ") for warning in stored.run(run).warnings)
 
 
-@pytest.mark.parametrize(
-    ("similarity", "k"), [("temporal", 5), ("spatial", 3), ("flow", 4), ("diffusion", 1), ("diffusion", 20)]
-)
-def test_other_similarities_and_sizes(bots, registry, similarity, k):
-    options = {"similarity": similarity, "k": k, "waypoints": 100, "settings": {"splits": 1}}
-    stored, run = run_study("regions", bots, registry, report=k in (1, 20), **options)
-    totals = stored.table(run, "affinities").group_by("source").aggregate([("probability", "sum")])
+def assert_each_row_sums_to_one(affinities, k):
+    totals = affinities.group_by("source").aggregate([("probability", "sum")])
     np.testing.assert_allclose(totals["probability_sum"], np.ones(k))
+
+
+@pytest.mark.parametrize(("similarity", "k"), [("temporal", 5), ("spatial", 3), ("flow", 4)])
+def test_other_similarities(bots, similarity, k):
+    study = study_of([recorded(bots)], waypoints=100, k=k, similarity=similarity)
+    table = Results(study, {"floor": {}, "region-trust": {"splits": 1}, "routes": {}, "heatmaps": {}})
+    assert_each_row_sums_to_one(table("affinities"), k)
+
+
+@pytest.mark.parametrize("k", [1, 20])
+def test_one_region_and_twenty_are_drawn(bots, registry, k):
+    stored, run = run_study("regions", bots, registry, report=True, k=k, waypoints=100, settings={"splits": 1})
+    assert_each_row_sums_to_one(stored.table(run, "affinities"), k)
     assert not any("section" in warning for warning in stored.run(run).warnings)
 
 

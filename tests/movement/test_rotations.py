@@ -9,7 +9,7 @@ import pytest
 from playfield import Batch
 from playfield_plugins.movement.tactics.doors import Doors, Moves
 from playfield_plugins.movement.tactics.rotations import rotations
-from support.playtests import analysed, study_of
+from support.in_memory import analysed, study_of
 from support.tactics import PLANNED, SQUARE, WANDERING, claims, is_lap, path, play_of, room_walk, rotations_in
 from support.tracks import line, track
 from support.walks import empty_room

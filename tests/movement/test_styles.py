@@ -6,7 +6,9 @@ import pytest
 from pyarrow import parquet
 
 import playfield
+from playfield import Batch
 from support.browser import assert_all_drawn
+from support.in_memory import analysed, study_of
 from support.studies import run_study
 from support.tracks import line, track, wander
 
@@ -27,14 +29,20 @@ def play(kind, seed, step=0.05, minutes=8):
 def styles_of(tmp_path, tracks, **options):
     parquet.write_table(pa.concat_tables(tracks), tmp_path / "synthetic.parquet")
     stored, run = run_study(
-        "styles", tmp_path / "synthetic.parquet", tmp_path / "r.db", waypoints=120, **QUICK, **options
+        "styles", tmp_path / "synthetic.parquet", tmp_path / "r.db", waypoints=20, similarity="flow", **QUICK, **options
     )
     return lambda name: stored.table(run, name).to_pylist()
 
 
-def test_planted_styles_are_told_apart_whatever_the_length_and_tick_rate(tmp_path):
+def styles_in_memory(tracks):
+    study = study_of([Batch({"tracks": rows}) for rows in tracks], waypoints=120, everyone=True)
+    tables = analysed(study, "styles").tables
+    return lambda name: tables[name].to_pylist()
+
+
+def test_planted_styles_are_told_apart_whatever_the_length_and_tick_rate():
     tracks = [track(play(kind, 0), player=kind) for kind in ("camper", "circler", "roamer")]
-    table = styles_of(tmp_path, [*tracks, track(play("roamer", 1, 0.01, 14), step=0.01, player="twin")])
+    table = styles_in_memory([*tracks, track(play("roamer", 1, 0.01, 14), step=0.01, player="twin")])
     rows = {row["name"]: row for row in table("styles")}
     assert {name: row["manner"] for name, row in rows.items()} == {
         "camper": "camps",

@@ -19,7 +19,7 @@ from playfield_plugins.movement.tactics.phases import phases
 from playfield_plugins.movement.tactics.rotations import rotations
 from playfield_plugins.movement.tactics.setups import setups
 from playfield_plugins.movement.tactics.ways import usual_ways
-from support.playtests import study_of
+from support.in_memory import study_of
 from support.studies import run_study
 from support.tactics import CLAIMS, PLANS, claims, event, path, play_of, playtest, rounds, study_of_file
 from support.walks import circuit

@@ -1,11 +1,10 @@
-"""Synthetic matches and playtests in which each one has a character of its own, and studies of them in memory."""
+"""Synthetic matches and playtests in which each one has a character of its own."""
 
 import numpy as np
 import pyarrow as pa
 
 import playfield
-from playfield import EVENTS, Batch, Dataset, Study
-from playfield.plugin.catalog import installed
+from playfield import EVENTS, Batch
 from support.tracks import line
 
 _SPOTS = np.array([(x, y, 0) for x in (0, 1000, 2000) for y in (0, 1000, 2000)], float)
@@ -47,21 +46,6 @@ def rivals(random, opponents, sway, tastes=None, **shared):
                 session(random, f"{player} {number}", player=opponent, minutes=0.05, followed=False),
             ]
     return batches
-
-
-def study_of(batches, seed=0, waypoints=40, **selection):
-    """As far as its regions."""
-    data = Dataset.of(batches)
-    featurizer = installed().create("featurizer", "waypoints", waypoints=waypoints, seed=seed, **selection)
-    state = featurizer.fit(data)
-    features, factorizer = featurizer.transform(state, data), playfield.factorizer("desicom", k=5, seed=seed)
-    study = Study(data, featurizer, state, features, [(factorizer, factorizer.fit(features))], {})
-    study.analyses["regions"] = analysed(study, "regions")
-    return study
-
-
-def analysed(study, analysis, **params):
-    return installed().create("analysis", analysis, **params).analyse(study)
 
 
 def held(result):

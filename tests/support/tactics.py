@@ -5,7 +5,6 @@ from itertools import groupby, pairwise
 
 import numpy as np
 
-import playfield
 from playfield_plugins.movement.play.labels import Labels
 from playfield_plugins.movement.play.play import Play
 from playfield_plugins.movement.tactics.doors import Moves
@@ -15,7 +14,7 @@ from playfield_plugins.movement.tactics.phases import phases
 from playfield_plugins.movement.tactics.repeats import repeats
 from playfield_plugins.movement.tactics.setups import setups
 from playfield_plugins.movement.tactics.ways import usual_ways
-from support.playtests import study_of
+from support.in_memory import recorded, study_of
 
 # Walks from room to room. A level is the rooms that each room's doors lead to.
 GRID = {room: [to for to in range(9) if abs(to // 3 - room // 3) + abs(to % 3 - room % 3) == 1] for room in range(9)}
@@ -221,6 +220,4 @@ def claims(result):
 
 def study_of_file(path):
     """As far as a few coarse regions, which is quick."""
-    return study_of(
-        [playfield.Batch({name: playfield.read(path, name) for name in ("tracks", "events")})], waypoints=15
-    )
+    return study_of([recorded(path)], waypoints=15, similarity="flow")
