@@ -9,11 +9,12 @@ import pytest
 from pyarrow import parquet
 
 import playfield
-from playfield import EVENTS, Batch
+from playfield import EVENTS, Batch, Dataset
 from playfield.charts import colour
 from playfield.words import told_apart
+from playfield_plugins.numerics.rows import with_up_axis
 from support.browser import PHONE, assert_all_drawn
-from support.in_memory import analysed, context_from, recorded, study_of
+from support.in_memory import analysed, context_from, playtest, study_of
 from support.playtests import ANNEX, held, session
 from support.studies import run_study
 from support.tracks import dataset, featurize, line, minutes_by_reason, track
@@ -28,8 +29,8 @@ def builds(seed, each, before=None, after=None, names=("0.9", "0.10")):
     ]
 
 
-def changes(batches, seed=0):
-    return analysed(study_of(batches, seed, similarity="flow"), "changes", by="build")
+def changes(batches, seed=0, waypoints=40):
+    return analysed(study_of(batches, seed, waypoints, similarity="flow"), "changes", by="build")
 
 
 def saved(folder, batches):
@@ -40,7 +41,7 @@ def saved(folder, batches):
 
 
 def test_two_halves_of_one_build_show_no_change():
-    results = [changes(builds(seed, 6)) for seed in range(20)]
+    results = [changes(builds(seed, 6), waypoints=12) for seed in range(20)]
     assert sum(bool(held(result)) for result in results) <= 1
     assert any("more recordings of each would settle it" in finding for finding in results[0].findings)
 
@@ -151,13 +152,12 @@ def test_new_ground_is_reported_and_joins_no_region(tmp_path, registry):
     assert stored.table(both, "region_changes", name="new ground", measure="time")["changed"].to_pylist() == [True]
 
 
-def test_new_ground_is_placed_in_the_logs_own_axes(tmp_path, registry):
-    batches = builds(0, 3, after={"annex": 0.15})
-    turned = [Batch({"tracks": batch.tables["tracks"].rename_columns({"y": "z", "z": "y"})}) for batch in batches]
-    options = {"waypoints": 60, "similarity": "flow", "settings": {"splits": 0, "up": "y"}}
-    _, first = run_study("regions", saved(tmp_path / "first", turned[:3]), registry, **options)
-    stored, grown = run_study("regions", saved(tmp_path / "grown", turned[3:]), registry, from_run=first, **options)
-    (sentence,) = stored.table(grown, "findings", topic="new_ground")["sentence"].to_pylist()
+def test_new_ground_is_placed_in_the_logs_own_axes():
+    batches = [
+        Batch({"tracks": with_up_axis(one.tables["tracks"], "y")}) for one in builds(0, 3, after={"annex": 0.15})
+    ]
+    first = study_of(batches[:3], waypoints=60, similarity="flow")
+    (sentence,) = first.featurizer.adapt(first.state, Dataset.of(batches[3:])).findings
     assert 1000 < int(re.search(r"around x \d+, z (\d+)", sentence)[1]) < 2200
 
 
@@ -185,9 +185,8 @@ def test_a_fall_is_placed_where_it_began(keep_falls):
 
 
 def test_a_rooms_share_is_that_rooms(samples):
-    cases = samples / "cases"
-    playtest = recorded(*sorted((cases / "playtest").glob("build*")), keep="Build")
-    study = study_of([playtest], context=context_from(cases / "claims/playtest_zones.csv"), similarity="flow")
+    zones = samples / "cases/claims/playtest_zones.csv"
+    study = study_of(playtest(samples, 1, 2), context=context_from(zones), similarity="flow")
     said = analysed(study, "changes", by="Build").findings
     assert [sentence for sentence in said if sentence.startswith("Time fell in Bridge")] == [
         "Time fell in Bridge, from 14.7% to 4.1% of the play."

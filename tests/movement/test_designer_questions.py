@@ -1,6 +1,5 @@
 """Choosing k, floors, routes, filters, comparisons and exports."""
 
-import json
 from xml.etree import ElementTree
 
 import numpy as np
@@ -72,9 +71,10 @@ def test_a_planted_jump_pad_drop_and_teleporter():
     assert sum(table("heat")["seconds"].to_pylist()) == pytest.approx(sum(table("regions")["seconds"].to_pylist()))
 
 
-def test_deaths_are_those_of_the_analysed_player(bot_run, bots):
+def test_deaths_are_those_of_the_analysed_player(bot_study, bots):
+    stored, run = bot_study
     deaths = playfield.read(bots, "events").filter((pc.field("event") == "death") & (pc.field("player") == "Sarge"))
-    assert sum(playfield.Registry(bot_run[1]).table(bot_run[0].run, "regions")["deaths"].to_pylist()) == len(deaths)
+    assert sum(stored.table(run, "regions")["deaths"].to_pylist()) == len(deaths)
 
 
 def test_filters_by_team_and_time():
@@ -117,15 +117,13 @@ def test_red_and_blue_are_found_to_differ(red_and_blue):
     assert red_and_blue["differs"]
 
 
-def test_all_methods_and_two_sets_from_the_command_line_then_graph_files(command, bots, tmp_path, browser):
+def test_all_methods_and_two_sets_then_graph_files(command, bots, tmp_path, registry, browser):
     other = bots.with_name("oa_wrackdm17_bots2.dm_71")
-    found = json.loads(
-        command("regions", bots, "--against", other, "--method", "all", "--k", 3, "--set", "splits=1", "--json")
-    )
-    stored = playfield.Registry(tmp_path / "registry.db")
+    options = {"against": other, "method": "all", "k": 3, "settings": {"splits": 1}}
+    stored, run = run_study("regions", bots, registry, report=True, **options)
     assert len(stored.table("latest", "methods")) == 5
     assert stored.table("latest", "styles")["name"].to_pylist() == ["second set", "first set"]
-    with browser.open(tmp_path / found["report"], PHONE) as page:
+    with browser.open(stored.run(run).report, PHONE) as page:
         assert_all_drawn(page)
     command("export", "latest", "waypoints", "-o", "a.graphml")
     command("export", "latest", "waypoints", "-o", "a.obj")

@@ -1,6 +1,7 @@
 """Nothing goes missing: every row, second and event is used, or counted under one reason."""
 
 import json
+import math
 from collections import Counter
 
 import numpy as np
@@ -12,7 +13,7 @@ from hypothesis import strategies as st
 
 import playfield
 from playfield import EVENTS, Batch
-from support.in_memory import study_of
+from support.in_memory import Results, recorded, study_of
 from support.logs import read, save, walk
 from support.studies import run_study
 from support.tracks import line, track
@@ -26,6 +27,16 @@ def ledger_of(stored, run):
     for entry in stored.table(run, "ledger").to_pylist():
         ledger.setdefault(entry["what"], Counter())[entry["reason"]] += entry["count"]
     return ledger
+
+
+def results_of(batch, analyses, **options):
+    return Results(study_of([batch], waypoints=20, k=3, similarity="flow", **options), analyses)
+
+
+def seconds_in(results):
+    return {
+        reason: count for (what, reason), count in results.study.features.ledger.items() if what == "seconds" and count
+    }
 
 
 def total(table, column):
@@ -102,9 +113,9 @@ def test_every_death_and_second_of_a_studios_log_counts(samples, registry, name,
         assert total(stored.table(run, "fight_regions"), "deaths") == deaths
 
 
-def test_a_death_at_the_last_of_sparse_samples_counts(samples, registry):
-    stored, run = run_study("regions", samples / "cases/claims/sparse_deaths.csv.gz", registry, **QUICK)
-    assert total(stored.table(run, "floors"), "deaths") == 1
+def test_a_death_at_the_last_of_sparse_samples_counts(samples):
+    table = results_of(recorded(samples / "cases/claims/sparse_deaths.csv.gz"), {"heatmaps": {}})
+    assert total(table("floors"), "deaths") == 1
 
 
 def test_the_dead_are_counted_as_such(samples, registry):
@@ -145,21 +156,20 @@ def test_one_death_in_two_files_is_one():
 
 
 @pytest.mark.parametrize("name", ["stands_at_end.csv", "stands_in_middle.csv"])
-def test_standing_still_is_play_unless_the_user_says_otherwise(samples, registry, name):
+def test_standing_still_is_play_unless_the_user_says_otherwise(samples, name):
     path = samples / "cases/logs" / name
     wanted = json.loads(path.with_name("expected.json").read_text("utf-8"))["files"][name]
-    stored, run = run_study("tactics", path, registry, **QUICK)
-    assert ledger_of(stored, run)["seconds"] == {"used": pytest.approx(120)}
-    waypoints = stored.table(run, "waypoints").to_pylist()
-    region = min(waypoints, key=lambda one: np.hypot(*np.subtract((one["x"], one["y"]), wanted["standing_at"])))[
-        "region"
-    ]
-    assert stored.table(run, "regions", region=region)["share"][0].as_py() >= wanted["least_share_of_its_region"]
-    assert "stood still" not in str(stored.table(run, "findings")["sentence"].to_pylist())
+    table = results_of(recorded(path), {"tactics": {}})
+    assert seconds_in(table) == {"used": pytest.approx(120)}
+    nearest = min(
+        table("waypoints").to_pylist(), key=lambda one: math.dist((one["x"], one["y"]), wanted["standing_at"])
+    )
+    assert table("regions")["share"][nearest["region"] - 1].as_py() >= wanted["least_share_of_its_region"]
+    assert "stood still" not in str(table("findings")["sentence"].to_pylist())
 
-    stored, run = run_study("tactics", path, registry, **QUICK | {"settings": {"splits": 0, "idle_seconds": 10}})
-    assert ledger_of(stored, run)["seconds"]["idling"] == pytest.approx(wanted["standing_seconds"], abs=1)
-    whole_match = stored.table(run, "phases", phase="whole match")
+    table = results_of(recorded(path), {"tactics": {}}, idle_seconds=10)
+    assert seconds_in(table)["idling"] == pytest.approx(wanted["standing_seconds"], abs=1)
+    whole_match = table("phases").filter(pc.field("phase") == "whole match")
     assert total(whole_match, "seconds") == pytest.approx(120 - wanted["standing_seconds"], abs=1)
 
 
@@ -191,10 +201,9 @@ def test_a_whole_match_has_every_death_and_the_score_by_club(samples, registry):
     assert last_lead.startswith(f"The lead goes to {max(wanted['score'], key=wanted['score'].get)}, ")
 
 
-def test_without_clubs_names_the_score_follows_those_who_play_together(samples, registry):
-    files = list((samples / "series").glob("furia_vitality_nuke_*"))
-    stored, run = run_study("regions", files, registry, **QUICK | {"settings": {"splits": 0, "columns": "squad="}})
-    final = {row["squad"]: row["value"] for row in stored.table(run, "scores").to_pylist()}
+def test_without_clubs_names_the_score_follows_those_who_play_together(samples):
+    match = recorded(*(samples / "series").glob("furia_vitality_nuke_*"), columns="squad=")
+    final = {row["squad"]: row["value"] for row in results_of(match, {})("scores").to_pylist()}
     assert final == {"the team that began as ct": 13, "the team that began as t": 2}
 
 

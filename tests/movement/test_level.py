@@ -3,7 +3,8 @@
 import json
 import shutil
 import zipfile
-from functools import cache, partial
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -19,7 +20,7 @@ from playfield_plugins.movement.ground.footsteps import Trodden, footsteps_of
 from playfield_plugins.movement.ground.report.ground import Ground
 from playfield_plugins.movement.ground.report.outlines import walls
 from playfield_plugins.numerics.rows import positions_in
-from support.in_memory import Results, context_from, recorded, study_of
+from support.in_memory import Results, context_from, playtest, recorded, study_of
 from support.levels import DOORS, ROOMS, STEP, as_obj, blundering, dead_zones_in, house, touring
 from support.studies import run_study
 
@@ -50,21 +51,18 @@ def unity_log(tmp_path_factory):
     return path
 
 
-def regions_of(*files, context=None):
-    return study_of([recorded(*files)], waypoints=60, method="kmeans", similarity="temporal", context=context)
+def regions_of(batches, context=None):
+    return study_of(batches, waypoints=60, method="kmeans", similarity="temporal", context=context)
 
 
-shared_regions = cache(regions_of)
-
-
-def floor_of(files, level, **params):
-    """The tables and the warnings. Only the floor depends on a mesh or a picture, so the rest is shared."""
-    table = Results(shared_regions(*files), {"floor": {}}, context_from(level, **params))
+def floor_of(batches, level, **params):
+    """The tables and the warnings."""
+    table = Results(regions_of(batches), {"floor": {}}, context_from(level, **params))
     return table, table.warnings
 
 
-def places_of(files, zones):
-    table = Results(regions_of(*files, context=context_from(zones)), {"places": {}})
+def places_of(batches, zones):
+    table = Results(regions_of(batches, context_from(zones)), {"places": {}})
     return table, table.warnings
 
 
@@ -93,7 +91,8 @@ def test_a_quake_level_gives_floor_markers_and_places(study, samples):
 
 
 def test_the_walked_floor_is_the_real_one(study, bots, samples):
-    real, walked = (study([bots], **level)[0]("floor_cells") for level in ({"level": samples / "levels"}, {}))
+    real = study([bots], level=samples / "levels")[0]("floor_cells")
+    walked = Results(regions_of([recorded(bots)]), {"floor": {}})("floor_cells")
     real_points, walked_points = positions_in(real) + np.array([0, 0, 24]), positions_in(walked)
     assert (KDTree(real_points).query(walked_points)[0] < 50).mean() > 0.9
     assert (KDTree(walked_points).query(real_points[real["seconds"].to_numpy() > 0])[0] < 50).mean() > 0.98
@@ -125,7 +124,7 @@ def test_a_mesh_in_the_logs_axes_shows_the_unused_room_alone(study, unity_log, t
 def test_a_thin_wall_is_stored_and_drawn(unity_log, tmp_path):
     screen = [[(48, 20, 0), (48, 24, 0), (48, 24, 4)], [(48, 20, 0), (48, 24, 4), (48, 20, 4)]]
     (tmp_path / "house.obj").write_text(as_obj(np.vstack([house(), screen])[:, :, [0, 2, 1]]))
-    table, _ = floor_of([unity_log], tmp_path / "house.obj")
+    table, _ = floor_of([recorded(unity_log)], tmp_path / "house.obj")
     drawn = walls(Ground(table("floor_summary")["side"][0].as_py(), 0, table("floor_cells")))
     assert np.sort(drawn, axis=0) == pytest.approx(np.array([(48, 20), (48, 24)]), abs=0.3)
 
@@ -140,10 +139,10 @@ def test_a_thin_wall_is_stored_and_drawn(unity_log, tmp_path):
 )
 def test_a_mesh_in_other_axes_or_units_gets_advice_that_works(axes, scale, advice, unity_log, tmp_path):
     (tmp_path / "house.obj").write_text(as_obj(house()[:, :, axes] * scale))
-    table, warnings = floor_of([unity_log], tmp_path / "house.obj")
+    table, warnings = floor_of([recorded(unity_log)], tmp_path / "house.obj")
     assert f"would fit with --set {advice}." in warnings
     assert not claims(table)
-    table, _ = floor_of([unity_log], tmp_path / "house.obj", **dict([advice.split("=")]))
+    table, _ = floor_of([recorded(unity_log)], tmp_path / "house.obj", **dict([advice.split("=")]))
     assert len(table("dead_zones")) == 1
 
 
@@ -154,12 +153,15 @@ def test_the_playtests_dead_zones_also_where_a_later_build_takes_the_regions_of_
     first, second = (sorted(folder.glob(f"build{build}/*positions*")) for build in "12")
     stored, before = run_study("regions", first, registry, **options, **QUICK)
     _, after = run_study("regions", second, registry, from_run=before, settings={"splits": 0}, **options)
-    _, both = run_study("styles", first + second, registry, compare="Build", **options, **QUICK)
-    for run, dead in ((before, ["Armoury", "Chapel"]), (after, ["Chapel"]), (both, ["Chapel"])):
-        zones = stored.table(run, "dead_zones")
+    with_zones = context_from(options["zones"])
+    with_picture = replace(with_zones, data=context_from(options["level"], bounds=BOUNDS).data)
+    both = Results(regions_of(playtest(samples, 1, 2), with_zones), {"floor": {}}, with_picture)
+    tables = [partial(stored.table, before), partial(stored.table, after), both]
+    for table, dead in zip(tables, (["Armoury", "Chapel"], ["Chapel"], ["Chapel"]), strict=True):
+        zones = table("dead_zones")
         assert sorted(zones["place"].to_pylist()) == dead
         assert zones["area"].to_pylist() == pytest.approx([14 * 12] * len(dead), rel=0.05)
-        assert sum(claim["supported"] for claim in claims(partial(stored.table, run))) == len(dead)
+        assert sum(claim["supported"] for claim in claims(table)) == len(dead)
     shares = {row["place"]: row["share"] for row in stored.table(after, "places").to_pylist()}
     assert (shares["Chapel"], shares["Armoury"]) == (0, pytest.approx(0.08, abs=0.01))
     armoury = stored.table(after, "floor_cells").filter(pc.field("place") == "Armoury")
@@ -176,7 +178,9 @@ def test_the_playtests_dead_zones_also_where_a_later_build_takes_the_regions_of_
 )
 def test_a_misplaced_picture_is_said_to_be(bounds, complaint, samples):
     folder = samples / "cases/playtest"
-    table, warnings = floor_of(sorted(folder.glob("build2/*0[0-3]_positions*")), folder / "minimap.png", bounds=bounds)
+    table, warnings = floor_of(
+        [recorded(*sorted(folder.glob("build2/*0[0-3]_positions*")))], folder / "minimap.png", bounds=bounds
+    )
     assert complaint in warnings
     assert not claims(table)
 
@@ -195,7 +199,7 @@ def test_an_overview_has_a_picture_for_each_floor(study, samples, tmp_path):
 
 def test_traffic_passes_through_ground_without_a_name(unity_log, tmp_path):
     (tmp_path / "zones.csv").write_text("name,x0,x1,y0,y1,z0,z1\nWest,0,12,0,3,0,12\nHall,14,30,0,3,0,12\n")
-    table, _ = places_of([unity_log], tmp_path / "zones.csv")
+    table, _ = places_of([recorded(unity_log)], tmp_path / "zones.csv")
     x = csv.read_csv(unity_log)["x"].to_numpy()
     in_hall = x[(x <= 12) | ((x >= 14) & (x <= 30))] >= 14
     counts = {(row["source"], row["target"]): row["count"] for row in table("place_traffic").to_pylist()}
@@ -204,11 +208,11 @@ def test_traffic_passes_through_ground_without_a_name(unity_log, tmp_path):
         ("Hall", "West"): (in_hall[1:] < in_hall[:-1]).sum(),
     }
     (tmp_path / "zones.csv").write_text("name,x0,x1,y0,y1\nFar,900,999,0,3\n")
-    assert "No sample lies in any of the zones" in places_of([unity_log], tmp_path / "zones.csv")[1]
+    assert "No sample lies in any of the zones" in places_of([recorded(unity_log)], tmp_path / "zones.csv")[1]
 
 
 def test_bottom_and_top_beside_left_and_right_are_no_heights(samples):
-    table, warnings = places_of([samples / "cases/playtest/build1"], samples / "cases/levels/top_bottom_edges.geojson")
+    table, warnings = places_of(playtest(samples, 1), samples / "cases/levels/top_bottom_edges.geojson")
     (bridge,) = table("places").filter(pc.field("place") == "Bridge").to_pylist()
     assert (bridge["seconds"], bridge["deaths"]) == (pytest.approx(312.5, rel=0.01), 30)
     assert "heights" not in warnings
@@ -218,12 +222,11 @@ def test_bottom_and_top_beside_left_and_right_are_no_heights(samples):
 def test_heights_that_shut_out_all_play_are_said_to(hall, unity_log, tmp_path):
     """The log has y up. Nobody goes near the last room, so its heights shut out nothing."""
     (tmp_path / "zones.csv").write_text(f"name,x0,x1,y0,y1,z0,z1\nLoft,0,12,4,8,0,12\nLast,44,56,4,8,15,24\n{hall}")
-    assert "heights given for Loft shut out all play" in places_of([unity_log], tmp_path / "zones.csv")[1]
+    assert "heights given for Loft shut out all play" in places_of([recorded(unity_log)], tmp_path / "zones.csv")[1]
 
 
 def test_what_does_not_join_the_walked_floor_is_no_dead_zone(samples):
-    builds = [samples / "cases/playtest" / build for build in ("build1", "build2")]
-    table, _ = floor_of(builds, samples / "cases/levels/radar.png", bounds="-3,157,-30,45")
+    table, _ = floor_of(playtest(samples, 1, 2), samples / "cases/levels/radar.png", bounds="-3,157,-30,45")
     (chapel,) = table("dead_zones").to_pylist()
     assert [chapel["x"], chapel["y"]] == pytest.approx([7, 34], abs=1)
     assert chapel["area"] == pytest.approx(168, rel=0.05)
@@ -241,7 +244,7 @@ def test_a_real_radar_with_text_and_an_inset_keeps_its_two_dead_ends(samples, tm
     pen.line((480, 720, 400, 850), "orange", width=2)
     radar.save(tmp_path / "radar.png")
     match = samples / "series/furia_vitality_nuke_positions.parquet"
-    table, _ = floor_of([match], tmp_path / "radar.png", bounds="-3453,3715,-4281,2887")
+    table, _ = floor_of([recorded(match)], tmp_path / "radar.png", bounds="-3453,3715,-4281,2887")
     assert sorted(table("dead_zones")["x"].to_pylist()) == pytest.approx([-2600, 3150], abs=200)
 
 
@@ -249,7 +252,7 @@ def test_in_a_sketch_without_corridors_the_rooms_are_told_by_their_colour(sample
     picture = Image.open(samples / "cases/playtest/minimap.png")
     picture.paste("navy", (850, 20, 1080, 200))
     picture.save(tmp_path / "sketch.png")
-    table, _ = floor_of([samples / "cases/playtest/build2"], tmp_path / "sketch.png", bounds=BOUNDS)
+    table, _ = floor_of(playtest(samples, 2), tmp_path / "sketch.png", bounds=BOUNDS)
     (chapel,) = table("dead_zones").to_pylist()
     assert [chapel["x"], chapel["y"]] == pytest.approx([7, 34], abs=1)
 
@@ -267,7 +270,7 @@ def test_a_line_a_thin_gap_or_a_stray_sample_joins_nothing(unity_log, tmp_path):
     picture.save(tmp_path / "radar.png")
     strays = "5000,80,0.9,6\n5000.2,80.5,0.9,6\n5000.4,81,0.9,6\n"
     (tmp_path / "log.csv").write_text(unity_log.read_text() + strays)
-    table, _ = floor_of([tmp_path / "log.csv"], tmp_path / "radar.png", bounds="-2,98,-5,45")
+    table, _ = floor_of([recorded(tmp_path / "log.csv")], tmp_path / "radar.png", bounds="-2,98,-5,45")
     (zone,) = table("dead_zones").to_pylist()
     assert [zone["x"], zone["y"]] == pytest.approx([50, 19], abs=1)
     assert zone["area"] == pytest.approx(120, rel=0.05)

@@ -7,7 +7,7 @@ import pytest
 import playfield
 from playfield import Batch, Dataset
 from playfield_plugins.movement.play.stoppages import during
-from support.studies import run_study
+from support.in_memory import Results, recorded, study_of
 from support.tracks import dataset, featurize, line, minutes_by_reason, track
 
 LAP = line((0, 0, 0), (1600, 0, 0), (1600, 1600, 0), (0, 1600, 0), (0, 0, 0))  # 20 seconds
@@ -50,11 +50,10 @@ def test_a_free_camera_that_follows_for_a_moment_shows_everyone(samples):
     assert len(featurize(data, waypoints=20).tables["players"]) == 9
 
 
-def test_a_real_match_by_its_clock(samples, registry):
-    path = samples / "matches/quake/cpma_2v2_timeout.dm_68"
-    stored, run = run_study("regions", path, registry, clock="7:00-9:00", waypoints=40, settings={"splits": 0})
-    minutes = {row["reason"]: row["minutes"] for row in stored.table(run, "selection").to_pylist()}
+def test_a_real_match_by_its_clock(samples):
+    table = Results(study_of([recorded(samples / "matches/quake/cpma_2v2_timeout.dm_68")], clock="7:00-9:00"))
+    minutes = {row["reason"]: row["minutes"] for row in table("selection").to_pylist()}
     assert (minutes["kept"], minutes["time-outs"]) == (pytest.approx(2, abs=0.05), pytest.approx(0.6, abs=0.01))
-    assert "of the 82 recorded" in " ".join(stored.table(run, "findings")["sentence"].to_pylist())
-    clocks = stored.table(run, "region_events")["clock"].to_pylist()
+    assert "of the 82 recorded" in " ".join(table("findings")["sentence"].to_pylist())
+    clocks = table("region_events")["clock"].to_pylist()
     assert 420 <= min(clocks) < max(clocks) <= 540.5

@@ -1,13 +1,11 @@
 """Each claim about regions on its null and on a planted case; and what must not change a result."""
 
-from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
 import pytest
 from pyarrow import parquet
 
-import playfield
 from playfield import Batch, Dataset
 from playfield_plugins.movement.regions.affinities import affinities
 from playfield_plugins.movement.regions.choosing import best_rows
@@ -15,7 +13,7 @@ from playfield_plugins.movement.regions.findings import findings
 from playfield_plugins.movement.regions.routes import routes_of
 from playfield_plugins.numerics.graphs import graph_of
 from playfield_plugins.numerics.rows import positions_in
-from support.in_memory import Results, analysed, recorded, study_of
+from support.in_memory import Results, analysed, choice_of_k, recorded, study_of
 from support.studies import run_study
 from support.tracks import dataset, featurize, line, rooms, track, wander
 from support.walks import circuit, empty_room
@@ -120,7 +118,8 @@ def test_a_region_is_deadly_only_if_deaths_do_not_follow_time():
 
 
 def test_no_number_of_regions_repeats_in_a_brief_walk_and_that_of_planted_rooms_does(study):
-    assert not verdicts(study(empty_room(0, 3, manner="drunk"), k="3-6", waypoints=60))["region_count"]
+    brief_walk = study_of([Batch({"tracks": empty_room(0, 3, manner="drunk")})], waypoints=60)
+    assert not choice_of_k(brief_walk, range(3, 7)).findings[0].supported
     table = study(rooms(3), k="2-5", waypoints=60)
     assert (verdicts(table)["region_count"], len(table("regions"))) == (True, 3)
     assert np.mean([row["core"] for row in table("certainty")]) > 0.85
@@ -129,17 +128,14 @@ def test_no_number_of_regions_repeats_in_a_brief_walk_and_that_of_planted_rooms_
 def test_duels_on_one_map_get_three_or_four_regions_that_repeat(samples):
     chosen = []
     for seed, duel in enumerate(sorted((samples / "quake").glob("*_proq3dm6.dm_6?")), 10):
-        study = study_of([recorded(duel)], seed, waypoints=250)
-        factorizers = [study.factorizer.with_params(k=k) for k in range(2, 7)]
-        fits = [(factorizer, factorizer.fit(study.features)) for factorizer in factorizers]
-        chosen.append(analysed(replace(study, fits=fits), "choose-k", seed=seed))
+        chosen.append(choice_of_k(study_of([recorded(duel)], seed, waypoints=250), range(2, 7), seed=seed))
     assert [choice.findings[0].supported for choice in chosen] == [True] * 3
     assert {choice.values["k"] for choice in chosen} <= {3, 4}
 
 
-def test_a_secluded_corner_does_not_take_a_region(bot_run):
-    outcome, path = bot_run
-    assert min(playfield.Registry(path).table(outcome.run, "regions")["share"].to_pylist()) > 0.08
+def test_a_secluded_corner_does_not_take_a_region(bot_study):
+    stored, run = bot_study
+    assert min(stored.table(run, "regions")["share"].to_pylist()) > 0.08
 
 
 def test_more_regions_must_lead_by_more_the_less_they_repeat():

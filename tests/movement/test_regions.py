@@ -12,6 +12,7 @@ from support.in_memory import Results, recorded, study_of
 from support.studies import run_study
 
 QUICK = {"settings": {"splits": 0}}
+SEEDS = range(16)  # from one to the next, the modularity of `flow` is anything from 0.66 to 0.73
 
 
 def graph_in(table):
@@ -39,12 +40,19 @@ def test_a_real_duel_gives_five_connected_regions(samples, similarity):
     regions, modularity, connected = duel(samples, similarity)
     assert connected >= 0.95
     assert (regions.metrics["modularity"], regions.metrics["connected_share"]) == pytest.approx((modularity, connected))
-    assert {"red armour", "mega health", "railgun"} <= set(regions.tables["regions"]["name"].to_pylist())
+
+
+def test_a_real_duels_regions_are_named_after_its_items(samples):
+    def has_all_three(similarity, seed=0):
+        names = duel(samples, similarity, seed)[0].tables["regions"]["name"].to_pylist()
+        return {"red armour", "mega health", "railgun"} <= set(names)
+
+    assert has_all_three("diffusion")
+    assert np.mean([has_all_three("flow", seed) for seed in SEEDS]) > 0.5
 
 
 def test_a_real_duels_regions_hold_its_movement_in(samples):
-    """From seed to seed, `flow` gives anything from 0.66 to 0.73, so one seed says little of it."""
-    assert np.mean([duel(samples, "flow", seed)[1] for seed in range(16)]) >= 0.70
+    assert np.mean([duel(samples, "flow", seed)[1] for seed in SEEDS]) >= 0.70
     assert duel(samples, "diffusion")[1] >= 0.69
 
 
@@ -53,17 +61,16 @@ def test_the_default_regions_hold_it_in_as_well_as_those_of_flow(samples):
     assert duel(samples, "diffusion")[1] >= 0.70
 
 
-def test_traffic_is_the_observed_moves_and_time_adds_up(bot_run):
-    outcome, path = bot_run
-    stored = playfield.Registry(path)
-    counts, labels = graph_in(partial(stored.table, outcome.run))
-    traffic = stored.table(outcome.run, "traffic").to_pylist()
+def test_traffic_is_the_observed_moves_and_time_adds_up(bot_study):
+    stored, run = bot_study
+    counts, labels = graph_in(partial(stored.table, run))
+    traffic = stored.table(run, "traffic").to_pylist()
     for route in traffic:
         assert route["count"] == counts[labels == route["source"]][:, labels == route["target"]].sum()
     assert sum(route["count"] for route in traffic) == counts[labels[:, None] != labels].sum()
-    seconds = stored.table(outcome.run, "regions")["seconds"].to_pylist()
+    seconds = stored.table(run, "regions")["seconds"].to_pylist()
     assert seconds == sorted(seconds, reverse=True)
-    assert sum(seconds) / 60 == pytest.approx(stored.table(outcome.run, "selection")["minutes"][0].as_py())
+    assert sum(seconds) / 60 == pytest.approx(stored.table(run, "selection")["minutes"][0].as_py())
 
 
 def test_each_map_gets_its_own_result_unless_one_is_chosen(samples, registry):

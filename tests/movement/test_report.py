@@ -24,8 +24,14 @@ from support.levels import STEP, touring
 from support.studies import run_study
 
 
-def test_it_leads_with_the_level_and_draws_every_figure_in_the_same_colours(browser, bot_run):
-    with browser.open(bot_run[0].report) as page:
+@pytest.fixture
+def bot_report(bot_study):
+    stored, run = bot_study
+    return stored.run(run).report
+
+
+def test_it_leads_with_the_level_and_draws_every_figure_in_the_same_colours(browser, bot_report):
+    with browser.open(bot_report) as page:
         assert_all_drawn(page)
         assert page.locator(".lead").inner_text().startswith("The play was cut into")
         for first in ("header [data-name=regions-top]", ".lead", ".claim >> nth=0"):
@@ -52,10 +58,10 @@ def test_it_leads_with_the_level_and_draws_every_figure_in_the_same_colours(brow
         assert plot.evaluate("plot => plot.layout.scene.camera.eye.x") != pytest.approx(before)
 
 
-def test_the_first_picture_needs_no_script(browser, bot_run):
+def test_the_first_picture_needs_no_script(browser, bot_report):
     with browser.launched(webgl=False) as chromium:
         page = chromium.new_page(java_script_enabled=False)
-        page.goto(bot_run[0].report.as_uri())
+        page.goto(bot_report.as_uri())
         picture = np.asarray(Image.open(io.BytesIO(page.locator(".still").screenshot())).convert("RGB"), int)
     assert 0.1 < np.mean(np.ptp(picture, axis=2) > 40) < 0.9
 

@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import cache
 
 import numpy as np
+import pyarrow as pa
 import pytest
 from pyarrow import parquet
 
@@ -19,7 +20,7 @@ from playfield_plugins.movement.tactics.phases import phases
 from playfield_plugins.movement.tactics.rotations import rotations
 from playfield_plugins.movement.tactics.setups import setups
 from playfield_plugins.movement.tactics.ways import usual_ways
-from support.in_memory import study_of
+from support.in_memory import recorded, study_of
 from support.studies import run_study
 from support.tactics import CLAIMS, PLANS, claims, event, path, play_of, playtest, rounds, study_of_file
 from support.walks import circuit
@@ -231,10 +232,12 @@ def test_the_way_from_the_defenders_spawn_to_a_site_is_a_rotation(real):
     assert "team ct: CTSpawn → Outside → Hell → Heaven → Rafters → BombsiteA" in found[0]
 
 
-@pytest.mark.filterwarnings("ignore:.*y seems to point up")
 def test_the_playtests_ways(samples):
     """Build 2 was drawn with chances of 50, 35 and 15%. Counted from the positions, its 72 runs fell 33, 24 and 15."""
-    tracks = playfield.read(sorted(samples.glob("cases/playtest/*/*positions*")), keep="Build")
+    builds = [samples / "cases/playtest" / build for build in ("build1", "build2")]
+    tracks = pa.concat_tables(recorded(build, keep="Build").tables["tracks"] for build in builds)
+    starts = np.diff(tracks["segment"], prepend=-1) != 0
+    tracks = tracks.set_column(tracks.column_names.index("segment"), "segment", [np.cumsum(starts)])
     x, y = tracks["x"].to_numpy(), tracks["y"].to_numpy()
     inside = [(x >= left) & (x <= right) & (y >= low) & (y <= high) for left, right, low, high in ROOMS.values()]
     tracks = tracks.append_column("place", [np.select(inside, list(ROOMS), "")])

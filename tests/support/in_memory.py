@@ -23,6 +23,11 @@ def recorded(*paths, **settings):
     return Batch(tables)
 
 
+def playtest(samples, *builds):
+    """A batch for each of these builds of the sample playtest."""
+    return [recorded(samples / f"cases/playtest/build{build}", keep="Build") for build in builds]
+
+
 def context_from(path, **params):
     """Of one mesh, picture or file of zones."""
     source = installed().create("source", _SOURCES[path.suffix], **params)
@@ -44,6 +49,12 @@ def study_of(batches, seed=0, waypoints=40, *, k=5, method="desicom", context=No
     study = Study(data, featurizer, state, features, [(factorizer, factorizer.fit(features))], {}, context=context)
     study.analyses["regions"] = analysed(study, "regions")
     return study
+
+
+def choice_of_k(study, sizes, **params):
+    factorizers = [study.factorizer.with_params(k=k) for k in sizes]
+    fits = [(factorizer, factorizer.fit(study.features)) for factorizer in factorizers]
+    return analysed(replace(study, fits=fits), "choose-k", **params)
 
 
 def analysed(study, analysis, **params):
