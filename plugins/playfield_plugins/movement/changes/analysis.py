@@ -23,7 +23,7 @@ _EARLIER = ("before", "old", "pre", "control", "baseline", "original")
 
 def find_changes(study: Study, by: str, seed: int) -> Result:
     """Each side is compared with the one before it."""
-    play = read_play(study, by, with_new_ground=True).lasting()
+    play = read_play(study, by, with_new_ground=True)
     play = in_sets(play, study.sets.get("against", ()))
     by = str(play.grouped_by)
     groups = sorted(filter(None, play.group.names), key=_in_order)

@@ -18,12 +18,12 @@ class Labels:
     """Each sample's, among `names`."""
 
     @classmethod
-    def of(cls, texts: pa.ChunkedArray) -> "Labels":
-        """From a dictionary-encoded column without nulls."""
+    def of(cls, texts: pa.ChunkedArray, rows: Indexes) -> "Labels":
+        """From these rows of a dictionary-encoded column without nulls."""
         coded = texts.unify_dictionaries().combine_chunks()
         names = coded.dictionary.sort()
         code_in_order = pc.index_in(coded.dictionary, names).to_numpy().astype(np.intp)
-        return cls(names.to_pylist(), code_in_order[coded.indices.to_numpy()])
+        return cls(names.to_pylist(), code_in_order[coded.indices.to_numpy()[rows]])
 
     @classmethod
     def named(cls, codes: Indexes, names: Sequence[str]) -> "Labels":
@@ -41,10 +41,3 @@ class Labels:
     def other_than(self, name: str) -> Flags:
         is_other = np.array([own != name for own in self.names], bool)
         return is_other[self.codes]
-
-    def only(self, samples: Indexes) -> "Labels":
-        """Names that none of these samples has are dropped."""
-        codes = self.codes[samples]
-        is_used = np.bincount(codes, minlength=self.kinds) > 0
-        names = [name for name, used in zip(self.names, is_used, strict=True) if used]
-        return Labels(names, (np.cumsum(is_used) - 1)[codes])

@@ -2,10 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 
@@ -63,19 +62,6 @@ class Play:
 
     def __len__(self) -> int:
         return len(self.time)
-
-    def lasting(self) -> "Play":
-        """Without the samples that last no time, such as the last of each life. They count for nothing."""
-        samples = np.flatnonzero(self.seconds > 0)
-        columns: dict[str, Any] = {}
-        for name in (one.name for one in fields(self)):
-            column = getattr(self, name)
-            if isinstance(column, Labels):
-                columns[name] = column.only(samples)
-            elif isinstance(column, np.ndarray):
-                columns[name] = column[samples]
-        columns["starts"] = changes(self.path[samples])
-        return replace(self, **columns)
 
     @cached_property
     def path(self) -> Indexes:

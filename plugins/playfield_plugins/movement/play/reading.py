@@ -4,14 +4,15 @@ from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from playfield import InputError, Study
 from playfield.words import listed
-from playfield_plugins.movement.columns import REAL, TEXT, WHOLE, column_as, places_of
+from playfield_plugins.movement.columns import REAL, TEXT, column_as, places_of
 from playfield_plugins.movement.play.labels import Labels
 from playfield_plugins.movement.play.motion import SECONDS, Motion
 from playfield_plugins.movement.play.play import NO_GROUP, NO_PLACE, NO_TEAM, Play
@@ -19,8 +20,7 @@ from playfield_plugins.movement.play.resampling import over_play, resampled
 from playfield_plugins.movement.play.selection import Selection
 from playfield_plugins.movement.play.surveying import spellings_of
 from playfield_plugins.movement.stretches import changes, numbered, previous
-from playfield_plugins.numerics.arrays import Floats
-from playfield_plugins.numerics.rows import positions_in
+from playfield_plugins.numerics.arrays import Indexes
 
 BY_SET = "set"
 _TICK = 0.25  # seconds: enough to follow a player from room to room, in under half the memory of the stored play
@@ -38,40 +38,43 @@ class _Piece(NamedTuple):
 def read_play(
     study: Study, group_by: str | None = None, *, with_others: bool = False, with_new_ground: bool = False
 ) -> Play:
-    """The analysed play; `with_others`, also that of everybody else who is in sight meanwhile.
+    """The analysed play, without the samples that last no time, such as the last of each life.
 
+    `with_others`, it is all that was seen meanwhile: those samples too, and those of the players who were not chosen.
     `group_by` is a column in any letter case. With `set` there are no groups yet: see `in_sets`.
     """
     chosen = Selection.of(study)
     if with_new_ground:
         chosen = chosen.with_new_ground()
-    held = chosen.of_anybody() if with_others else None
     survey = chosen.survey
     column = None if group_by in (None, BY_SET) else _column_called(str(group_by), survey.columns)
 
-    pieces = list(over_play(study.data, partial(_piece, chosen, held, column)))
+    pieces = list(over_play(study.data, partial(_piece, chosen, with_others, column)))
     rosters = defaultdict(set)
     for piece in pieces:
         for recording, player in piece.present:
             rosters[recording].add(player)
     rows = pa.concat_tables(piece.rows for piece in pieces)
-    labels = {name: Labels.of(rows[name]) for name in _WHERE_MISSING}
-    order = np.lexsort((_start_of_the_path(rows), labels["player"].codes, labels["recording"].codes))
+    order = _order(rows)
+
+    def in_order(name: str) -> Any:
+        return rows[name].to_numpy()[order]
+
     return Play(
-        recording=labels["recording"].only(order),
-        player=labels["player"].only(order),
-        team=labels["team"].only(order),
-        group=labels["group"].only(order),
-        area=labels["place"].only(order),
-        time=rows["time"].to_numpy()[order],
-        seconds=rows[SECONDS].to_numpy()[order],
-        clock=rows["clock"].to_numpy()[order],
-        round=rows["round"].to_numpy()[order],
-        position=positions_in(rows)[order],
-        starts=rows["starts"].to_numpy()[order],
-        teleport=rows["teleport"].to_numpy()[order],
-        followed=rows["followed"].to_numpy()[order],
-        chosen=rows["chosen"].to_numpy()[order],
+        recording=Labels.of(rows["recording"], order),
+        player=Labels.of(rows["player"], order),
+        team=Labels.of(rows["team"], order),
+        group=Labels.of(rows["group"], order),
+        area=Labels.of(rows["place"], order),
+        time=in_order("time"),
+        seconds=in_order(SECONDS),
+        clock=in_order("clock"),
+        round=in_order("round"),
+        position=np.column_stack([in_order(axis) for axis in "xyz"]),
+        starts=in_order("starts"),
+        teleport=in_order("teleport"),
+        followed=in_order("followed"),
+        chosen=in_order("chosen"),
         speed=survey.speed,
         grouped_by=column or group_by,
         rosters=dict(rosters),
@@ -98,17 +101,16 @@ def _column_called(name: str, columns: list[str]) -> str:
     return found[0]
 
 
-def _piece(chosen: Selection, held: Selection | None, group_by: str | None, rows: pa.Table) -> _Piece:
-    """`held` is the play to hold, if that is more than the chosen."""
+def _piece(chosen: Selection, with_others: bool, group_by: str | None, rows: pa.Table) -> _Piece:
     motion = Motion(rows)
     is_chosen = chosen.kept(motion)
-    is_held = held.kept(motion) if held else is_chosen
+    is_held = chosen.of_anybody().kept(motion) if with_others else is_chosen
     starts = ~motion.continues | ~previous(is_held) | changes(is_chosen)
     columns = {
         **_texts(rows, group_by),
         **{name: rows[name] for name in ("segment", "time", "x", "y", "z", SECONDS)},
         "clock": column_as(rows, "clock", REAL),
-        "round": column_as(rows, "round", WHOLE).fill_null(0),
+        "round": column_as(rows, "round", pa.int32()).fill_null(0),
         "teleport": motion.flag("teleport"),
         "followed": motion.flag("followed"),
         "chosen": is_chosen,
@@ -116,9 +118,11 @@ def _piece(chosen: Selection, held: Selection | None, group_by: str | None, rows
         "path": numbered(starts & is_held),
     }
     thinned = resampled(pa.table(columns), _TICK)
-    thinned = thinned.filter(thinned["held"])
+    is_wanted = pc.field("held")
+    if not with_others:
+        is_wanted &= pc.field(SECONDS) > 0
     present = zip(motion.per_segment("recording"), motion.per_segment("player"), strict=True)
-    return _Piece(_compact(thinned), set(present))
+    return _Piece(_compact(thinned.filter(is_wanted)), set(present))
 
 
 def _texts(rows: pa.Table, group_by: str | None) -> dict[str, pa.Array]:
@@ -143,8 +147,12 @@ def _compact(rows: pa.Table) -> pa.Table:
     return pa.table(columns)
 
 
-def _start_of_the_path(rows: pa.Table) -> Floats:
-    """Sorting by this keeps each path in one piece."""
+def _order(rows: pa.Table) -> Indexes:
+    """By recording, player and time, with each path in one piece."""
     starts = rows["starts"].to_numpy()
-    began = rows["time"].to_numpy()[starts]
-    return np.asarray(began[numbered(starts)])
+    firsts = np.flatnonzero(starts)
+    recording = Labels.of(rows["recording"], firsts)
+    player = Labels.of(rows["player"], firsts)
+    paths_in_order = np.lexsort((rows["time"].to_numpy()[firsts], player.codes, recording.codes))
+    place_of_path = np.argsort(paths_in_order)
+    return np.argsort(place_of_path[numbered(starts)], kind="stable")

@@ -29,7 +29,7 @@ _SPOTS_TRIED = 20  # around a player's busiest waypoints
 
 
 def compare_styles(study: Study, params: StyleParams) -> Result:
-    play = in_sets(read_play(study, params.by).lasting(), params.second_set)
+    play = in_sets(read_play(study, params.by), params.second_set)
     by = str(play.grouped_by)
     waypoint = waypoints_of(play, study)
     everyone = subjects(play, waypoint, params.aliases)
