@@ -117,7 +117,7 @@ def test_rerun_matches_until_an_input_changes(bots, tmp_path, command):
 
 
 def test_results_match_under_renamed_labels_but_not_changed_ones(stored):
-    store, step = Store(stored.folder), stored.steps("baseline")[3]
+    store, step = Store(stored.folder), stored.steps("baseline")[4]
     fit, order = store.load(step), np.array([2, 0, 1, 4, 3])
     renamed = replace(fit, labels=np.argsort(order)[fit.labels], loadings=fit.loadings[:, order] * (1 + 1e-9))
     renamed = replace(

@@ -38,12 +38,12 @@ def computed(registry, outcome):
 
 def test_only_what_a_change_affects_is_computed_again(bots, tmp_path, registry):
     (demo := tmp_path / "a.dm_71").write_bytes(bots.read_bytes())
-    everything = ["read", "state", "features", "fit", "analysis", "ledger"]
+    everything = ["read", "prepare", "state", "features", "fit", "analysis", "ledger"]
     assert computed(registry, regions(demo, registry=registry)) == everything
     assert computed(registry, regions(demo, registry=registry)) == []
-    assert computed(registry, regions(demo, k=4, registry=registry)) == everything[3:]
-    assert computed(registry, regions(demo, settings={"desicom.seed": 1}, registry=registry)) == everything[3:]
-    assert computed(registry, regions(demo, seed=1, registry=registry)) == everything[1:]
+    assert computed(registry, regions(demo, k=4, registry=registry)) == everything[4:]
+    assert computed(registry, regions(demo, settings={"desicom.seed": 1}, registry=registry)) == everything[4:]
+    assert computed(registry, regions(demo, seed=1, registry=registry)) == everything[2:]
     demo.write_bytes(bots.read_bytes()[:600_000])
     assert computed(registry, regions(demo, registry=registry)) == everything
 
@@ -81,8 +81,9 @@ def test_a_run_is_recorded_whole(bot_run, bots):
     assert run.prefect_run
     assert run.versions["playfield"] == playfield.__version__
     assert (file.size, file.sha256) == (745077, hashlib.sha256(bots.read_bytes()).hexdigest())
-    assert [step.parents[0] for step in lineage[1:5]] == [step.key for step in lineage[:4]]
-    assert lineage[3].parameters["starts"] == 20
+    assert lineage[1].parents[0] == lineage[2].parents[0] == lineage[0].key
+    assert [step.parents[0] for step in lineage[3:6]] == [step.key for step in lineage[2:5]]
+    assert lineage[4].parameters["starts"] == 20
 
 
 def test_a_failure_is_recorded_and_its_finished_steps_are_kept(bots, registry):
@@ -97,7 +98,7 @@ def test_a_failure_is_recorded_and_its_finished_steps_are_kept(bots, registry):
 def test_a_damaged_result_is_never_used_and_is_made_again(bots, registry):
     run = regions(bots, registry=registry).run
     before = playfield.Registry(registry).table(run, "waypoints")
-    name = playfield.Registry(registry).steps(run)[4].files["tables/waypoints"]
+    name = playfield.Registry(registry).steps(run)[5].files["tables/waypoints"]
     next(registry.parent.rglob(name)).write_bytes(b"damaged")
     with pytest.raises(playfield.RegistryError, match="is damaged"):
         playfield.Registry(registry).table(run, "waypoints")

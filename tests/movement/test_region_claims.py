@@ -1,6 +1,5 @@
 """Each claim about regions on its null and on a planted case; and what must not change a result."""
 
-
 import numpy as np
 import pyarrow as pa
 import pytest
