@@ -58,12 +58,12 @@ def test_a_stopped_run_is_crashed_and_leaves_no_process(bots, registry, stop):
 
     endless = [bots, "--set", "starts=10000000", "--registry", registry]
     stop_when(lambda: True, stop, *endless)  # while Prefect starts
-    for steps in (0, 3) if stop == "SIGINT" else (3,):  # while reading, and in compiled code
+    for steps in (0, 4) if stop == "SIGINT" else (4,):  # while reading, and in compiled code
         stop_when(partial(has_steps, steps), stop, *endless)
         assert latest_status(registry) == "crashed"
     stored, run = run_study("regions", bots, registry, settings={"splits": 0})
     after = stored.steps(run)
-    assert [step.reused for step in after[:4]] == [True, True, True, False]
+    assert [step.reused for step in after[:5]] == [True, True, True, True, False]
     assert stored.check() == []
 
 
