@@ -12,20 +12,26 @@ from PIL import Image
 from pyarrow import csv
 
 from playfield.charts import colour
-from playfield_plugins.movement.level.report.frames import COVER, Frame
-from playfield_plugins.movement.level.report.ground import Ground
-from playfield_plugins.movement.level.report.labels import Labels
-from playfield_plugins.movement.level.report.outlines import areas
-from playfield_plugins.movement.level.report.slabs import slabs
-from playfield_plugins.movement.level.report.storeys import storeys_of
+from playfield_plugins.movement.ground.report.annotations import Annotations
+from playfield_plugins.movement.ground.report.frames import COVER, Frame
+from playfield_plugins.movement.ground.report.ground import Ground
+from playfield_plugins.movement.ground.report.outlines import areas
+from playfield_plugins.movement.ground.report.slabs import slabs
+from playfield_plugins.movement.ground.report.storeys import storeys_of
 from playfield_plugins.movement.regions.report.arrows import Arrow, kept_apart
 from support.browser import LAPTOP, PHONE, assert_all_drawn
 from support.levels import STEP, touring
 from support.studies import run_study
 
 
-def test_it_leads_with_the_level_and_draws_every_figure_in_the_same_colours(browser, bot_run):
-    with browser.open(bot_run[0].report) as page:
+@pytest.fixture
+def bot_report(bot_study):
+    stored, run = bot_study
+    return stored.run(run).report
+
+
+def test_it_leads_with_the_level_and_draws_every_figure_in_the_same_colours(browser, bot_report):
+    with browser.open(bot_report) as page:
         assert_all_drawn(page)
         assert page.locator(".lead").inner_text().startswith("The play was cut into")
         for first in ("header [data-name=regions-top]", ".lead", ".claim >> nth=0"):
@@ -52,10 +58,10 @@ def test_it_leads_with_the_level_and_draws_every_figure_in_the_same_colours(brow
         assert plot.evaluate("plot => plot.layout.scene.camera.eye.x") != pytest.approx(before)
 
 
-def test_the_first_picture_needs_no_script(browser, bot_run):
+def test_the_first_picture_needs_no_script(browser, bot_report):
     with browser.launched(webgl=False) as chromium:
         page = chromium.new_page(java_script_enabled=False)
-        page.goto(bot_run[0].report.as_uri())
+        page.goto(bot_report.as_uri())
         picture = np.asarray(Image.open(io.BytesIO(page.locator(".still").screenshot())).convert("RGB"), int)
     assert 0.1 < np.mean(np.ptp(picture, axis=2) > 40) < 0.9
 
@@ -174,10 +180,10 @@ def test_slabs_cover_the_floor_with_few_triangles():
 
 
 def test_labels_of_one_spot_lie_apart():
-    labels = Labels(Frame(np.full(2, -170), np.full(2, 170)), COVER)  # a unit is a pixel on a phone
+    labels = Annotations(Frame(np.full(2, -170), np.full(2, 170)), COVER)  # a unit is a pixel on a phone
     for region in range(1, 6):
         labels.region(region, np.zeros(2), 11)
-    for one, other in combinations(labels.annotations, 2):
+    for one, other in combinations(labels.specs, 2):
         assert max(abs(one["x"] - other["x"]), abs(one["y"] - other["y"])) > 18
 
 
