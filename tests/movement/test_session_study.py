@@ -135,3 +135,13 @@ def test_the_report_of_a_synthetic_game(tmp_path, registry, browser):
     with browser.open(stored.run(run).report, PHONE, "#part=synthetic%20mill", webgl=False) as page:
         assert_all_drawn(page)
         assert "Deaths for each minute there" in page.inner_text("article:not([hidden])")
+
+
+def test_the_maps_that_players_were_dealt_make_no_kinds_of_player(tmp_path, registry, undrawn):
+    logs = [one.tables["log"] for one in SyntheticGame(players=150, maps=3).generate() if "log" in one.tables]
+    parquet.write_table(pa.concat_tables(logs), tmp_path / "a.parquet")
+    stored, run = run_study("sessions", tmp_path / "a.parquet", registry, waypoints=20, similarity="flow")
+    assert "share_synthetic mill_Bridge" in stored.table(run, "profiles").column_names
+    stored, run = run_study("archetypes", "run:latest/profiles", registry, k=3, outcome="returned")
+    assert all(name.endswith("_per_minute") for name in stored.table(run, "columns")["bin"].to_pylist())
+    assert stored.table(run, "findings", topic="archetype")["supported"].to_pylist() == [False]

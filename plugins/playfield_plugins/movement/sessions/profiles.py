@@ -59,8 +59,10 @@ def profiles_of(sessions: pa.Table, maps: Sequence[Played]) -> pa.Table:
     profiles = pa.Table.from_arrays(profiles.columns, schema=pa.schema(fields))
     visits = {one.sessions["map"][0].as_py(): one.visits for one in maps}
     stays = pa.concat_tables(sql(_STAYS, name, visits=own, sessions=sessions) for name, own in visits.items())
-    for name, share in _shares(stays, profiles["player"], names_the_map=len(maps) > 1).items():
-        profiles = profiles.append_column(name, [share])
+    has_several_maps = len(maps) > 1
+    mark = _NO_MEASURE if has_several_maps else None  # kinds of player would be the maps that they were dealt
+    for name, share in _shares(stays, profiles["player"], names_the_map=has_several_maps).items():
+        profiles = profiles.append_column(pa.field(name, share.type, metadata=mark), [share])
     return profiles
 
 

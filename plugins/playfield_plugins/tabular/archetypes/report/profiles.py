@@ -67,7 +67,9 @@ def _profile(view: View, number: int, rows: dict[str, list[Any]], shown: Indexes
 
 
 def _shortened(name: str) -> str:
-    return name if len(name) <= _LONGEST_LABEL else f"{name[: _LONGEST_LABEL - 1]}…"
+    """In the middle, since headings that begin alike differ at the end."""
+    half = _LONGEST_LABEL // 2
+    return name if len(name) <= _LONGEST_LABEL else f"{name[: half - 1]}…{name[-half:]}"
 
 
 def _plane(view: View, k: int) -> str:
