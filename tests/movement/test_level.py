@@ -16,10 +16,10 @@ from pyarrow import csv
 from scipy.spatial import KDTree
 
 import playfield
-from playfield_plugins.movement.ground.cells import Grid
-from playfield_plugins.movement.ground.footsteps import Trodden, footsteps_of
+from playfield_plugins.movement.ground.paths import joined_paths, sample_of_paths
 from playfield_plugins.movement.ground.report.ground import Ground
 from playfield_plugins.movement.ground.report.outlines import walls
+from playfield_plugins.movement.play.motion import Motion
 from playfield_plugins.numerics.rows import positions_in
 from support.in_memory import Results, context_from, playtest, recorded, study_of
 from support.levels import DOORS, ROOMS, STEP, as_obj, dead_zones_in, house, touring
@@ -320,10 +320,18 @@ def test_play_that_never_touches_the_ground_has_no_floor(study, tmp_path):
     assert len(table("floor_cells")) == 0
 
 
-def test_the_sample_of_paths_from_days_of_play_is_the_same_in_any_order_of_the_files():
-    grid, random = Grid.over(np.zeros(2), np.full(2, 60.0), 5.0), np.random.default_rng(0)
-    boxes = pa.table({"column": [0], "height": [0.0], "place": ["hall"], "seconds": [1.0], "z": [0.0]})
-    batches = [Trodden(boxes, random.random((30_000, 3)), 15_000.0, "z") for _ in range(12)]
-    one_way, other_way = (footsteps_of(order, grid).paths for order in (batches, batches[::-1]))
-    assert len(one_way) == 7 * 30_000
-    np.testing.assert_array_equal(one_way, other_way)
+def test_the_sample_of_paths_from_days_of_play_is_the_same_in_any_order_and_batches():
+    seconds, lives = 1000, 400
+    x, y, z = np.random.default_rng(0).random((3, lives, seconds))
+
+    def sampled(batches):
+        samples = []
+        for own in batches:
+            columns = {"segment": np.repeat(own, seconds), "time": np.tile(np.arange(seconds, dtype=float), len(own))}
+            motion = Motion(pa.table(columns | {"x": x[own].ravel(), "y": y[own].ravel(), "z": z[own].ravel()}))
+            samples.append(sample_of_paths(motion, np.ones(len(motion), bool), lives * seconds))
+        return joined_paths(samples)
+
+    one_way = sampled(np.split(np.arange(lives), 4))
+    assert len(one_way) == pytest.approx(100_000, rel=0.15)
+    np.testing.assert_array_equal(one_way, sampled(np.array_split(np.random.default_rng(1).permutation(lives), 7)))

@@ -104,7 +104,7 @@ def _footsteps(points):
     columns = {"time": STEP * np.arange(len(points)), "segment": np.zeros(len(points), int)}
     rows = pa.table(columns | dict(zip("xyz", points.T, strict=True)))
     grid = Grid.over(np.array([-6.0, -6]), np.array([62.0, 30]), SPEED)
-    return footsteps_of([trodden_by(Motion(rows), np.ones(len(rows), bool), grid, SPEED)], grid)
+    return footsteps_of([trodden_by(Motion(rows), np.ones(len(rows), bool), grid, SPEED, STEP * len(rows))], grid)
 
 
 @cache

@@ -12,6 +12,7 @@ from scipy.sparse.csgraph import dijkstra
 
 from playfield_plugins.movement.stretches import changes
 from playfield_plugins.numerics.arrays import Flags, Floats, Indexes
+from playfield_plugins.numerics.compiled import kernel
 from playfield_plugins.numerics.graphs import Graph, graph_of
 
 CLIMB = 1.4  # sides: the most that a stair or ramp rises from one cell to the next
@@ -58,11 +59,10 @@ class Grid:
         return np.asarray((points - first_centre) / self.side)
 
     def columns(self, points: Floats) -> Indexes:
-        return self.column(self._along(points, 0), self._along(points, 1))
-
-    def _along(self, points: Floats, axis: int) -> Indexes:
-        sides = (points[:, axis] - self.corner[axis]) / self.side
-        return np.asarray(sides.clip(0, self.size[axis]).astype(np.intp))
+        columns = np.empty(len(points), np.intp)
+        left, bottom = self.corner
+        _find_columns(np.require(points, float, ["C", "W"]), left, bottom, float(self.side), *self.size, columns)
+        return columns
 
     def column(self, i: Indexes, j: Indexes) -> Indexes:
         across, along = self.size
@@ -226,3 +226,14 @@ def grown(flags: Flags, links: Graph, steps: int, within: Flags | bool = True) -
 def height_range(lowest: float | None, highest: float | None) -> tuple[float, float]:
     """Tables leave a limit empty where there is none."""
     return -np.inf if lowest is None else lowest, np.inf if highest is None else highest
+
+
+@kernel
+def _find_columns(
+    points: Floats, left: float, bottom: float, side: float, across: int, along: int, columns: Indexes
+) -> None:
+    for point in range(len(points)):
+        i = (points[point, 0] - left) / side
+        j = (points[point, 1] - bottom) / side
+        is_inside = 1 <= i < across - 1 and 1 <= j < along - 1
+        columns[point] = int(i) * along + int(j) if is_inside else NOWHERE

@@ -8,7 +8,7 @@ from playfield_plugins.movement.play.motion import Motion
 from playfield_plugins.movement.play.resampling import TICK, starts_a_tick
 from playfield_plugins.movement.stretches import changes, following, numbered, previous
 from playfield_plugins.numerics.arrays import Flags, Floats, Indexes
-from playfield_plugins.numerics.compiled import kernel
+from playfield_plugins.numerics.compiled import kernel, read_only
 
 _FALLING = 0.8  # running speeds a second: a third of Quake's gravity
 _STEEPEST_SLOPE = 0.8  # of stairs
@@ -35,34 +35,47 @@ def footfalls(motion: Motion, counts: Flags, side: float, speed: float) -> Footf
     samples = np.flatnonzero(counts & (starts_a_tick(motion.time) | changes(path)))
     in_the_air = _airborne(motion.time[samples], motion.positions_at(samples), path[samples], speed)
     samples = samples[~in_the_air]
-    landings = np.append(samples[1:], samples[-1:])
 
-    start = motion.positions_at(samples)
-    way = motion.positions_at(landings) - start
-    seconds = motion.time[landings] - motion.time[samples]
-    seconds *= path[landings] == path[samples]
-    length = _level_length(way) / side
-    is_short = (seconds <= _LONGEST_HOP_SECONDS) & (length <= _LONGEST_HOP_SIDES)
-    rise = np.abs(way[:, 2]) / side
-    is_gentle = rise <= _STEEPEST_SLOPE * length + _STEP_HEIGHT
-    is_run = (seconds > 0) & is_short & is_gentle
-    stayed_down = landings == samples + 1
-    seconds = np.where(is_run | stayed_down, seconds, 0).clip(_LEAST_SECONDS)
-
-    pieces = np.where(is_run, length + 1, 1).astype(np.intp)
+    seconds = np.empty(len(samples))
+    pieces = np.empty(len(samples), np.intp)
+    _measure_runs(motion.position, read_only(motion.time), path, samples, float(side), seconds, pieces)
     points = np.empty((pieces.sum(), 3))
-    _fill_in(start, way, pieces, points)
+    _fill_in(motion.position, samples, pieces, points)
     return Footfalls(points, np.repeat(seconds / pieces, pieces), np.repeat(samples, pieces))
 
 
 @kernel
-def _fill_in(start: Floats, way: Floats, pieces: Indexes, points: Floats) -> None:
+def _measure_runs(
+    position: Floats, time: Floats, path: Indexes, samples: Indexes, side: float, seconds: Floats, pieces: Indexes
+) -> None:
+    """From each sample on the ground to the next: the seconds on the ground, and the points that they take."""
+    for step in range(len(samples)):
+        start = samples[step]
+        landing = samples[min(step + 1, len(samples) - 1)]
+        waited = time[landing] - time[start] if path[landing] == path[start] else 0.0
+        east = position[landing, 0] - position[start, 0]
+        north = position[landing, 1] - position[start, 1]
+        length = np.sqrt(east**2 + north**2) / side
+        rise = abs(position[landing, 2] - position[start, 2]) / side
+        is_short = waited <= _LONGEST_HOP_SECONDS and length <= _LONGEST_HOP_SIDES
+        is_gentle = rise <= _STEEPEST_SLOPE * length + _STEP_HEIGHT
+        is_run = waited > 0 and is_short and is_gentle
+        stayed_down = landing == start + 1
+        seconds[step] = max(waited if is_run or stayed_down else 0.0, _LEAST_SECONDS)
+        pieces[step] = int(length + 1) if is_run else 1
+
+
+@kernel
+def _fill_in(position: Floats, samples: Indexes, pieces: Indexes, points: Floats) -> None:
     point = 0
-    for step in range(len(pieces)):
+    for step in range(len(samples)):
+        start = samples[step]
+        landing = samples[min(step + 1, len(samples) - 1)]
         for piece in range(pieces[step]):
             along = piece / pieces[step]
             for axis in range(3):
-                points[point, axis] = start[step, axis] + way[step, axis] * along
+                way = position[landing, axis] - position[start, axis]
+                points[point, axis] = position[start, axis] + way * along
             point += 1
 
 

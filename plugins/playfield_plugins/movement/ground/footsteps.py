@@ -1,6 +1,5 @@
 """Where players had ground under their feet, told from the play alone."""
 
-from bisect import insort
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import partial
@@ -14,6 +13,7 @@ from playfield import Study
 from playfield_plugins.movement.columns import place_codes, places_of, sorted_by, sums_by
 from playfield_plugins.movement.ground.cells import AROUND, NOWHERE, Cells, Floor, Grid
 from playfield_plugins.movement.ground.footfalls import footfalls
+from playfield_plugins.movement.ground.paths import PathSample, joined_paths, sample_of_paths
 from playfield_plugins.movement.play.motion import Motion
 from playfield_plugins.movement.play.selection import Selection
 from playfield_plugins.movement.stretches import totals
@@ -25,8 +25,6 @@ _STOREY = 2.0  # sides; footsteps that are closer in height are on one floor
 _WIDENED_STOREY = 3.0  # sides; widening a slope puts its cells further apart
 _OWN_HEIGHT_WEIGHT = 1000.0  # so that a trodden cell keeps its height among those of its neighbours
 _BOXES_IN_A_SIDE = 2  # upwards
-_PATH_SECONDS = 0.5
-_MOST_PATH_POINTS = 200_000
 _POOLED_AT_ONCE = 16  # batches
 _BOX = ("column", "height", "place")
 
@@ -41,7 +39,7 @@ class Footsteps:
     seconds: Floats
     place: pa.Array
     paths: Floats
-    """A position for each half second, up to a day's worth, of batches that the files' order does not decide."""
+    """A position for each half second, of about a day's play at most."""
     played: float
     """All the seconds of play, in the air too."""
     up: str
@@ -64,7 +62,7 @@ class Trodden(NamedTuple):
 
     boxes: pa.Table
     """`z` is summed over the seconds, so that boxes can be added up."""
-    path: Floats
+    path: PathSample
     played: float
     up: str
 
@@ -79,10 +77,10 @@ def _seen_in_batch(selection: Selection, grid: Grid, motion: Motion, kept: Flags
     if not selection.options.chooses_a_part:
         is_stopped = motion.flag("warmup") | motion.flag("paused")
         kept = kept | (~motion.flag("followed") & ~is_stopped)
-    return trodden_by(motion, kept, grid, selection.survey.speed)
+    return trodden_by(motion, kept, grid, selection.survey.speed, selection.survey.seconds)
 
 
-def trodden_by(motion: Motion, counts: Flags, grid: Grid, speed: float) -> Trodden:
+def trodden_by(motion: Motion, counts: Flags, grid: Grid, speed: float, all_seconds: float) -> Trodden:
     on_ground = footfalls(motion, counts, grid.side, speed)
     z = on_ground.points[:, 2]
     column = grid.columns(on_ground.points)
@@ -96,28 +94,19 @@ def trodden_by(motion: Motion, counts: Flags, grid: Grid, speed: float) -> Trodd
         "z": totals(box, z * on_ground.seconds),
     }
     played = float(motion.seconds[counts].sum())
-    return Trodden(pa.table(boxes), _path(motion, counts), played, up_axis(motion.rows))
-
-
-def _path(motion: Motion, counts: Flags) -> Floats:
-    samples = np.flatnonzero(counts)
-    elapsed = np.cumsum(motion.seconds[samples])
-    moments = np.arange(0, elapsed.max(initial=0), _PATH_SECONDS)[:_MOST_PATH_POINTS]
-    return motion.positions_at(samples[np.searchsorted(elapsed, moments)])
+    return Trodden(pa.table(boxes), sample_of_paths(motion, counts, all_seconds), played, up_axis(motion.rows))
 
 
 def footsteps_of(batches: Iterable[Trodden], grid: Grid) -> Footsteps:
     pools: list[pa.Table] = []
-    paths: list[Floats] = []
+    paths: list[PathSample] = []
     played = 0.0
     up = "z"
     for batch in batches:
         pools.append(batch.boxes)
         if len(pools) > _POOLED_AT_ONCE:
             pools = [_pooled(pools)]
-        insort(paths, batch.path, key=np.ndarray.tobytes)
-        while sum(map(len, paths[:-1])) >= _MOST_PATH_POINTS:
-            paths.pop()
+        paths.append(batch.path)
         played += batch.played
         up = batch.up
 
@@ -129,7 +118,7 @@ def footsteps_of(batches: Iterable[Trodden], grid: Grid) -> Footsteps:
         z=boxes["z"].to_numpy() / seconds,
         seconds=seconds,
         place=boxes["place"].combine_chunks(),
-        paths=np.vstack(paths),
+        paths=joined_paths(paths),
         played=played,
         up=up,
     )

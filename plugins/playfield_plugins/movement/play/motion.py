@@ -13,6 +13,7 @@ from playfield_plugins.movement.columns import REAL, column_as
 from playfield_plugins.movement.stretches import changes, last_rows, numbered
 from playfield_plugins.numerics.arrays import Flags, Floats, Indexes, squared_lengths
 from playfield_plugins.numerics.compiled import kernel
+from playfield_plugins.numerics.numbering import SCATTER
 from playfield_plugins.numerics.rows import flags_in, positions_in
 
 # The columns that `play` has beyond those of `tracks`. Their names keep clear of a studio's own, such as `seconds`.
@@ -92,6 +93,21 @@ class Motion:
     def step_length(self) -> Floats:
         return np.sqrt(squared_lengths(self.step))
 
+    def distances_to(self, others: Indexes) -> Floats:
+        """From each sample to another."""
+        distances = np.empty(len(self))
+        _measure(self.position, others, distances)
+        return distances
+
+    def fingerprints(self) -> NDArray[np.uint64]:
+        """For each segment, the sum of a hash of each position."""
+        hashes = np.zeros(len(self), np.uint64)
+        for axis in "xyz":
+            hashes ^= np.asarray(self.rows[axis].to_numpy(), np.float64).view(np.uint64)
+            hashes *= np.uint64(SCATTER)
+            hashes ^= hashes >> np.uint64(32)
+        return np.add.reduceat(hashes, self.firsts)
+
     def later_by(self, seconds: float) -> Indexes:
         """For each sample, the first that is so much later, or else the last of its segment."""
         later = np.empty(len(self), np.intp)
@@ -123,3 +139,12 @@ def _find_later(elapsed: Floats, seconds: float, firsts: Indexes, lasts: Indexes
             while ahead < lasts[segment] and elapsed[ahead] < elapsed[sample] + seconds:
                 ahead += 1
             later[sample] = ahead
+
+
+@kernel
+def _measure(position: Floats, others: Indexes, distances: Floats) -> None:
+    for sample in range(len(others)):
+        square = 0.0
+        for axis in range(3):
+            square += (position[others[sample], axis] - position[sample, axis]) ** 2
+        distances[sample] = np.sqrt(square)

@@ -18,7 +18,7 @@ from playfield_plugins.movement.play.resampling import over_play
 from playfield_plugins.movement.play.results import with_results
 from playfield_plugins.movement.play.survey import Survey
 from playfield_plugins.movement.stretches import changes
-from playfield_plugins.numerics.arrays import Flags, Floats, squared_lengths
+from playfield_plugins.numerics.arrays import Flags, Floats
 from playfield_plugins.numerics.filtering import passing
 
 Value = TypeVar("Value")
@@ -151,9 +151,8 @@ class Selection:
 def standing(motion: Motion, speed: float, longer_than: float) -> Flags:
     """The samples of stands that last longer than so many seconds."""
     later = motion.later_by(_A_SECOND)
-    moved = motion.positions_at(later) - motion.position
     waited = (motion.time[later] - motion.time).clip(1)
-    is_still = squared_lengths(moved) <= (_STILL_SPEED * speed * waited) ** 2
+    is_still = motion.distances_to(later) <= _STILL_SPEED * speed * waited
     is_still &= ~motion.flag("paused")  # or a time-out would make a stand of the moments around it
     firsts = np.flatnonzero(changes(is_still) | ~motion.continues)
     is_long = np.add.reduceat(motion.seconds, firsts) > longer_than

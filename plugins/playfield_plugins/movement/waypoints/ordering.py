@@ -12,20 +12,13 @@ from playfield_plugins.movement.columns import TEXT
 from playfield_plugins.movement.play.motion import Motion
 from playfield_plugins.movement.play.resampling import changes_in
 from playfield_plugins.numerics.arrays import Indexes
-from playfield_plugins.numerics.numbering import SCATTER
 
 _MOST_PLAIN_ROWS = 1_000_000
 
 
 def fingerprints(motion: Motion) -> list[tuple[str, int]]:
-    """For each segment, its recording and the sum of a hash of each position."""
-    hashes = np.zeros(len(motion), np.uint64)
-    for axis in "xyz":
-        hashes ^= np.asarray(motion.rows[axis].to_numpy(), np.float64).view(np.uint64)
-        hashes *= np.uint64(SCATTER)
-        hashes ^= hashes >> np.uint64(32)
-    sums = np.add.reduceat(hashes, motion.firsts).tolist()
-    return list(zip(motion.per_segment("recording"), sums, strict=True))
+    """For each segment, its recording and its own."""
+    return list(zip(motion.per_segment("recording"), motion.fingerprints().tolist(), strict=True))
 
 
 def order_by_content(segments: Iterable[tuple[str, int]]) -> list[str]:
