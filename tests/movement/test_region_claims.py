@@ -13,6 +13,7 @@ from playfield_plugins.movement.regions.crossings import Crossings
 from playfield_plugins.movement.regions.danger import danger
 from playfield_plugins.movement.regions.one_way import one_way
 from playfield_plugins.movement.regions.routes import routes_of
+from playfield_plugins.movement.regions.stays import stays_in
 from playfield_plugins.numerics.graphs import graph_of
 from playfield_plugins.numerics.rows import positions_in
 from support.in_memory import Results, analysed, choice_of_k, recorded, study_of
@@ -144,6 +145,38 @@ def test_neither_the_order_nor_the_names_of_the_files_matter(study, tmp_path, si
     assert tables("abcd") == tables("zxwy")
 
 
+def test_the_order_of_so_many_files_that_their_batches_are_joined_changes_only_rounding(study, tmp_path, monkeypatch):
+    monkeypatch.setattr("playfield.engine.spreading._MOST_SINGLE_STEPS", 3)
+    plays = [rooms(3, seed, rounds=2).drop_columns("recording") for seed in range(7)]
+    monkeypatch.setattr("playfield.engine.spreading._JOINED_ROWS", 3 * len(plays[0]))
+    files = [tmp_path / f"{number}.parquet" for number in range(len(plays))]
+    for play, file in zip(plays, files, strict=True):
+        parquet.write_table(play, file)
+
+    def rows(in_order):
+        table = study(in_order, k=3, waypoints=60, settings={"splits": 1})
+        return [row for name in ("waypoints", "traffic", "borders", "findings", "floor_cells") for row in table(name)]
+
+    assert rows(files) == [pytest.approx(row) for row in rows(files[::2] + files[1::2])]
+
+
+@pytest.mark.parametrize("at_a_time", [1, 7, 1000])
+def test_stays_join_visits_within_a_region_and_a_half_minute_however_many_are_taken_at_a_time(monkeypatch, at_a_time):
+    monkeypatch.setattr("playfield_plugins.movement.regions.stays.VISITS_AT_A_TIME", at_a_time)
+    waypoint = [0, 1, 2, 3, 2, 1, 1, 2, 3]
+    visits = {"recording": ["a"] * 9, "team": [None] * 9, "waypoint": waypoint, "teleport": [False] * 9}
+    visits |= {"time": 10.0 * np.arange(9), "seconds": [10.0] * 9, "moved": [n not in (0, 6) for n in range(9)]}
+    stays = stays_in(SimpleNamespace(bulk={"visits": pa.table(visits)}), np.array([0, 0, 1, 1]))
+    crossings = Crossings.of(stays)
+    assert stays.filter(stays["enters"])["time"].to_pylist() == [0, 20, 50, 60, 70]
+    assert list(zip(crossings.source, crossings.target, crossings.unit, strict=True)) == [
+        (1, 2, 0),
+        (2, 1, 1),
+        (1, 2, 2),
+    ]
+    assert crossings.minutes.tolist() == [0.5, 0.5, 0.5]
+
+
 def test_all_methods_give_one_agreement_and_descend_from_random_starts(study):
     table = study(empty_room(0), method="all", k=3, waypoints=60, settings={"splits": 1})
     assert f"these regions to {table('methods')[0]['agreement']:.2f}" in " ".join(
@@ -195,13 +228,12 @@ def test_the_effect_of_one_way_traffic_is_stored_as_it_is_told(way):
 
 
 def test_a_region_where_fights_begin_but_few_die_is_not_called_deadly():
-    visits = pa.table({"waypoint": [0, 1], "seconds": [600.0, 600.0]})
-    features = SimpleNamespace(bulk={"visits": visits})
+    stays = pa.table({"waypoint": [0, 1], "seconds": [600.0, 600.0]})
     fights = [[1] + [2] * 9 * (number % 10 == 0) for number in range(40)]
     deaths = [
         {"event": "death", "recording": "a", "time": 30.0 * number + order / 10, "region": region}
         for number, fight in enumerate(fights)
         for order, region in enumerate(fight)
     ]
-    (found,) = danger(features, np.arange(2), pa.Table.from_pylist(deaths), ["A", "B"], seed=0)
+    (found,) = danger(stays, np.arange(2), pa.Table.from_pylist(deaths), ["A", "B"], seed=0)
     assert (found.supported, found.low < 0 < found.effect) == (False, True)

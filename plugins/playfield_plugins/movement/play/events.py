@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from playfield import EVENTS, Study
+from playfield.tables import uncoded
 from playfield_plugins.movement.columns import FLAG, TEXT, counts_by, those_present, xyz
 from playfield_plugins.movement.play.locating import LocatedEvents
 from playfield_plugins.movement.play.motion import SAMPLES, SECONDS, Motion
@@ -29,11 +30,12 @@ class JudgedEvents(NamedTuple):
 
 def judge_events(study: Study, known_places: pa.Array) -> JudgedEvents:
     """`known_places` are those that the level and the zones name."""
-    events = study.data.table("events")
-    if events is None:
+    batches = list(study.data.map("events", uncoded))
+    if not batches:
         verdicts = pa.schema({"reason": TEXT, "in_play": FLAG})
         return JudgedEvents(pa.unify_schemas([EVENTS, verdicts]).empty_table(), pa.table({}))
-    located = LocatedEvents(events.combine_chunks(), study.data, Selection.of(study))
+    events = pa.concat_tables(batches, promote_options="permissive").combine_chunks()
+    located = LocatedEvents(events, study.data, Selection.of(study))
     events = _with_states(located)
     if study.context.labellers:
         events = _with_places(events, located.has_position, study, known_places)

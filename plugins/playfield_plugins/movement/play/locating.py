@@ -14,6 +14,7 @@ from playfield_plugins.movement.play.selection import Selection
 from playfield_plugins.movement.play.sightings import Sightings, sightings_of
 from playfield_plugins.numerics.arrays import Flags, Floats, Indexes
 from playfield_plugins.numerics.hashing import text_keys
+from playfield_plugins.numerics.numbering import distinct_rows
 from playfield_plugins.numerics.repeats import are_repeats
 from playfield_plugins.numerics.rows import positions_in
 
@@ -168,6 +169,8 @@ class LocatedEvents:
         is_nobodys = np.asarray(self.events["player"].is_null())
         when_and_where = np.column_stack([self.time, self._own_position]) * is_nobodys[:, None]
         traits = np.nan_to_num(np.column_stack([self.seen.life, when_and_where]))
-        keys = np.column_stack([self._whose, traits.view(np.int64)])
-        _, life = np.unique(keys, axis=0, return_inverse=True)
+        life = distinct_rows(self._whose)[0]
+        for trait in traits.T:
+            value = np.asarray(pc.dictionary_encode(pa.array(trait)).indices)
+            life = distinct_rows(life * len(life) + value)[0]
         return life

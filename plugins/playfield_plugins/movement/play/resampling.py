@@ -86,6 +86,10 @@ def label_changes(rows: pa.Table) -> Flags:
 def changes_in(column: pa.ChunkedArray) -> Flags:
     if pa.types.is_dictionary(column.type):
         column = pa.chunked_array([column.combine_chunks().indices])
+    if pa.types.is_integer(column.type) and not column.null_count:
+        return changes(column.to_numpy())
+    if pa.types.is_boolean(column.type) and not column.null_count:
+        return changes(flags_in(column))
     is_missing = flags_in(column.is_null(nan_is_null=True))
     changed = changes(is_missing)
     can_be_compared = not pa.types.is_nested(column.type) and not is_missing.all()

@@ -24,7 +24,8 @@ from playfield_plugins.movement.regions.layout import Layout, title_of
 from playfield_plugins.movement.regions.naming import named_after_places, region_names, whereabouts
 from playfield_plugins.movement.regions.one_way import one_way
 from playfield_plugins.movement.regions.stands import dominant_stands
-from playfield_plugins.movement.stretches import changes, totals
+from playfield_plugins.movement.regions.stays import stays_in
+from playfield_plugins.movement.stretches import totals
 from playfield_plugins.numerics.graphs import Labels, between_clusters, modularity
 
 
@@ -45,7 +46,8 @@ def analyse_regions(study: Study, names: Mapping[int, str]) -> Result:
     ledger = ledger_of(judged.events)
     located = with_regions(judged.events, layout.positions, labels)
     events = used_events(located)
-    regions = _regions(study, layout, labels, names, events)
+    stays = stays_in(study.features, labels)
+    regions = _regions(study.features, layout, labels, names, located, stays)
     traffic = _traffic(layout, labels)
     metrics = {
         "regions": len(regions),
@@ -68,7 +70,7 @@ def analyse_regions(study: Study, names: Mapping[int, str]) -> Result:
         metrics={**metrics, **numbers.metrics},
         findings=[
             *descriptions(regions.to_pylist(), traffic.to_pylist()),
-            *_claims(study.features, labels, regions, events),
+            *_claims(stays, labels, regions, events, study.features.values["seed"]),
             *dominant_stands(study.features, labels, regions.to_pylist()),
             *deaths_counted(ledger),
             *(assumed_axes(survey.up) if survey.engine_is_unknown else []),
@@ -77,14 +79,13 @@ def analyse_regions(study: Study, names: Mapping[int, str]) -> Result:
     )
 
 
-def _claims(features: Features, labels: Labels, regions: pa.Table, events: pa.Table) -> list[Finding]:
+def _claims(stays: pa.Table, labels: Labels, regions: pa.Table, events: pa.Table, seed: int) -> list[Finding]:
     if len(regions) == 1:
         return []
     titles = [title_of(region) for region in regions.to_pylist()]
-    seed = features.values["seed"]
-    crossings = Crossings.of(features, labels)
+    crossings = Crossings.of(stays)
     of_traffic = one_way(crossings, labels, titles, seed) if len(crossings.unit) else []
-    return [*danger(features, labels, events, titles, seed), *of_traffic]
+    return [*danger(stays, labels, events, titles, seed), *of_traffic]
 
 
 def _check_numbers(names: Mapping[int, str], regions: int) -> None:
@@ -93,16 +94,17 @@ def _check_numbers(names: Mapping[int, str], regions: int) -> None:
             raise InputError(f"There is no region {number} to name. They are numbered 1 to {regions}.")
 
 
-def _regions(study: Study, layout: Layout, labels: Labels, names: Mapping[int, str], events: pa.Table) -> pa.Table:
-    items = landmarks(study.data, layout.positions, labels)
+def _regions(
+    features: Features, layout: Layout, labels: Labels, names: Mapping[int, str], located: pa.Table, stays: pa.Table
+) -> pa.Table:
+    items = landmarks(located, layout.positions, labels)
     places = whereabouts(layout, labels)
-    called = named_after_places(study.features, labels, region_names(items, places))
+    called = named_after_places(features, labels, region_names(items, places))
     seconds = totals(labels, layout.seconds)
     count = len(seconds)
 
-    visits = study.features.bulk["visits"]
-    visited = labels[visits["waypoint"].to_numpy()]
-    is_an_entry = ~np.asarray(visits["moved"]) | changes(visited)
+    entered = labels[stays["waypoint"].filter(stays["enters"]).to_numpy()]
+    events = used_events(located.select(["event", "region", "reason", "in_play"]))
     died_in = events.filter(pc.field("event") == "death")["region"].to_numpy()
     deaths = np.bincount(died_in - 1, minlength=count)
     unknown = pa.nulls(count)  # without any events, no deaths are not 0 deaths
@@ -115,7 +117,7 @@ def _regions(study: Study, layout: Layout, labels: Labels, names: Mapping[int, s
             "waypoints": np.bincount(labels),
             "seconds": seconds,
             "share": seconds / seconds.sum(),
-            "stays": np.bincount(visited[is_an_entry], minlength=count),
+            "stays": np.bincount(entered, minlength=count),
             "deaths": deaths if len(events) else unknown.cast(pa.int64()),
             "deaths_per_minute": per_minute(deaths, seconds) if len(events) else unknown.cast(pa.float64()),
             **xyz(np.array([layout.centre(labels == region) for region in range(count)])),

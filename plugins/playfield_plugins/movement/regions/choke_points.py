@@ -10,6 +10,7 @@ from playfield_plugins.movement.regions.borders import Border, clearest, measure
 from playfield_plugins.movement.regions.crossings import Crossings
 from playfield_plugins.movement.regions.gathering import MOST_SPOTS, gathered
 from playfield_plugins.movement.regions.layout import Layout, labels_of, titles_of
+from playfield_plugins.movement.regions.stays import stays_in
 from playfield_plugins.numerics.arrays import Floats
 from playfield_plugins.numerics.graphs import Labels, between_clusters
 from playfield_plugins.numerics.rows import Row
@@ -68,7 +69,7 @@ def _crossing_places(layout: Layout, labels: Labels, radius: float) -> Iterator[
 def _found(study: Study, main: Row, borders: Sequence[Border]) -> Finding:
     """What is tested is that the border is narrow."""
     labels = labels_of(study)
-    crossings = Crossings.of(study.features, labels)
+    crossings = Crossings.of(stays_in(study.features, labels))
     is_there = np.isin(crossings.source * len(labels) + crossings.target, main["moves"])
     anywhere = crossings.by_unit(crossings.on_foot)
     there = crossings.by_unit(crossings.on_foot & is_there)

@@ -3,12 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pyarrow as pa
 
-from playfield import Features
-from playfield_plugins.movement.stretches import changes, totals
+from playfield_plugins.movement.stretches import totals
 from playfield_plugins.movement.waypoints.units import units_of
 from playfield_plugins.numerics.arrays import Flags, Floats, Indexes
-from playfield_plugins.numerics.graphs import Labels
 
 
 @dataclass(frozen=True)
@@ -23,16 +22,14 @@ class Crossings:
     noun: str
 
     @classmethod
-    def of(cls, features: Features, labels: Labels) -> "Crossings":
-        visits = features.bulk["visits"]
-        units = units_of(visits["recording"], visits["time"])
-        minutes = totals(units.of_row, visits["seconds"]) / 60
-        waypoint = visits["waypoint"].to_numpy()
-        arrivals = np.flatnonzero(np.asarray(visits["moved"]) & changes(labels[waypoint]))
+    def of(cls, stays: pa.Table) -> "Crossings":
+        units = units_of(stays["recording"], stays["time"])
+        minutes = totals(units.of_row, stays["seconds"]) / 60
+        arrivals = np.asarray(stays["moved"]) & np.asarray(stays["enters"])
         return cls(
-            source=waypoint[arrivals - 1],
-            target=waypoint[arrivals],
-            on_foot=~np.asarray(visits["teleport"])[arrivals],
+            source=stays["source"].to_numpy()[arrivals],
+            target=stays["waypoint"].to_numpy()[arrivals],
+            on_foot=~np.asarray(stays["teleport"])[arrivals],
             unit=units.of_row[arrivals],
             minutes=minutes,
             noun=units.noun,

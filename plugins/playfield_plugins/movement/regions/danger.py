@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from playfield import Features, Finding, claims
+from playfield import Finding, claims
 from playfield.words import told_apart
 from playfield_plugins.movement.columns import TEXT, column_as, sorted_by
 from playfield_plugins.movement.stretches import totals
@@ -19,12 +19,12 @@ _LONGEST_FIGHT_SECONDS = 15  # or a busy server's deaths would all be one
 _MOST_TOLD = 2
 
 
-def danger(features: Features, labels: Labels, events: pa.Table, titles: Sequence[str], seed: int) -> list[Finding]:
+def danger(stays: pa.Table, labels: Labels, events: pa.Table, titles: Sequence[str], seed: int) -> list[Finding]:
     deaths = sorted_by(events.filter(pc.field("event") == "death"), "time", "region")
     if not len(deaths):
         return []
     region = deaths["region"].to_numpy() - 1
-    side, minutes = _exposure(features.bulk["visits"], labels, deaths)
+    side, minutes = _exposure(stays, labels, deaths)
     tested = claims.concentration(region, minutes, unit=_incidents(deaths), noun="incident", stratum=side, seed=seed)
 
     def finding(claim: claims.Claim) -> Finding:
@@ -52,15 +52,15 @@ def _incidents(deaths: pa.Table) -> Indexes:
     return claims.numbered(clump, (time - time[first][clump]) // _LONGEST_FIGHT_SECONDS)
 
 
-def _exposure(visits: pa.Table, labels: Labels, deaths: pa.Table) -> tuple[Indexes, Floats]:
+def _exposure(stays: pa.Table, labels: Labels, deaths: pa.Table) -> tuple[Indexes, Floats]:
     """Each death's side, and the minutes of each side in each region. If a death's is unknown, all are one side."""
-    teams = column_as(visits, "team", TEXT)
+    teams = column_as(stays, "team", TEXT)
     sides = pc.unique(teams)
-    of_visit = pc.index_in(teams, sides).to_numpy()
+    of_stay = pc.index_in(teams, sides).to_numpy()
     of_death = pc.index_in(column_as(deaths, "team", TEXT), sides)
     regions = int(labels.max()) + 1
-    cell = of_visit * regions + labels[visits["waypoint"].to_numpy()]
-    minutes = totals(cell, visits["seconds"], len(sides) * regions).reshape(-1, regions) / 60
+    cell = of_stay * regions + labels[stays["waypoint"].to_numpy()]
+    minutes = totals(cell, stays["seconds"], len(sides) * regions).reshape(-1, regions) / 60
     if of_death.null_count or len(sides) > MOST_SIDES:
         return np.zeros(len(deaths), np.intp), minutes.sum(axis=0, keepdims=True)
     return of_death.to_numpy(), minutes

@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 
 import numpy as np
+from scipy import sparse
 from scipy.spatial import KDTree
 
 from playfield_plugins.numerics.arrays import Floats, Indexes
+from playfield_plugins.numerics.graphs import Graph
 
 MOST_SPOTS = 30
 _LEAST_WEIGHT = 3  # once or twice may be a stunt
@@ -14,25 +16,27 @@ _CENTRES_AT_ONCE = 1000
 
 def gathered(points: Floats, weights: Floats, radius: float) -> Iterator[Indexes]:
     """Greedy clusters, each around the point with the most weight within reach."""
-    left = weights.astype(float)
-    candidates = [near for near in _neighbourhoods(points, weights, radius) if left[near].sum() >= _LEAST_WEIGHT]
-    if not candidates:
+    if not len(points):
         return
+    left = weights.astype(float)
+    candidates = sparse.vstack(list(_neighbourhoods(points, weights, radius)), format="csr")
     for _ in range(MOST_SPOTS):
-        members = max(candidates, key=lambda near: left[near].sum())
-        if left[members].sum() < _LEAST_WEIGHT:
+        within_reach = candidates @ left
+        if within_reach.max() < _LEAST_WEIGHT:
             return
+        members = candidates[[within_reach.argmax()]].indices
         yield members[left[members] > 0]
         left[members] = 0
 
 
-def _neighbourhoods(points: Floats, weights: Floats, radius: float) -> Iterator[Indexes]:
-    """The points within reach of the heaviest, then of the heaviest that were not reached, until all have been."""
+def _neighbourhoods(points: Floats, weights: Floats, radius: float) -> Iterator[Graph]:
+    """A row for the points within reach of each of the heaviest, then of those not reached, until all have been."""
     tree = KDTree(points)
     waiting = np.argsort(-weights, kind="stable")
     is_reached = np.zeros(len(points), bool)
     while len(waiting):
-        for near in tree.query_ball_point(points[waiting[:_CENTRES_AT_ONCE]], radius):
-            is_reached[near] = True
-            yield np.array(near)
+        centres = points[waiting[:_CENTRES_AT_ONCE]]
+        pairs = KDTree(centres).sparse_distance_matrix(tree, radius, output_type="ndarray")
+        is_reached[pairs["j"]] = True
+        yield sparse.csr_array((np.ones(len(pairs)), (pairs["i"], pairs["j"])), (len(centres), len(points)))
         waiting = waiting[~is_reached[waiting]]

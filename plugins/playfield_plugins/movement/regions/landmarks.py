@@ -3,14 +3,12 @@
 from collections.abc import Iterator
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
-from playfield import Dataset
 from playfield_plugins.movement.item_names import LANDMARKS
 from playfield_plugins.numerics.arrays import Floats, Indexes
-from playfield_plugins.numerics.centres import nearest
 from playfield_plugins.numerics.graphs import Labels
-from playfield_plugins.numerics.rows import positions_in
 
 _SAME_SPOT = 0.05  # of the level's diagonal
 # Dead players drop items anywhere, so an item spawns only where it is picked up again and again.
@@ -20,18 +18,13 @@ _LEAST_PICKUPS_IF_RARE = 2
 _RARE = 6  # pickups in all
 
 
-def landmarks(data: Dataset, waypoints: Floats, regions: Labels) -> list[list[str]]:
-    """For each region, their names, the most telling first."""
+def landmarks(located: pa.Table, waypoints: Floats, regions: Labels) -> list[list[str]]:
+    """For each region, their names, the most telling first. All the events tell, also those that do not count."""
     found: list[list[str]] = [[] for _ in range(regions.max() + 1)]
-    events = data.table("events", ["item", "x", "y", "z"])
-    if not events:
-        return found
-    is_a_landmark = pc.field("item").isin(list(LANDMARKS))
-    placed = events.filter(is_a_landmark & pc.field("x").is_valid())
-    waypoint = nearest(positions_in(placed), waypoints)
-    items = np.asarray(placed["item"])
+    placed = located.select(["item", "waypoint"]).drop_null()
     for item, name in LANDMARKS.items():
-        pickups = np.bincount(waypoint[items == item], minlength=len(waypoints))
+        picked_up_at = placed.filter(pc.field("item") == item)["waypoint"].to_numpy()
+        pickups = np.bincount(picked_up_at, minlength=len(waypoints))
         for region in set(_spawns(pickups, waypoints, regions)):
             found[region].append(name)
     return found

@@ -1,5 +1,6 @@
 """Whether traffic between two regions runs mostly one way."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -8,6 +9,8 @@ import numpy as np
 from playfield import Finding, claims
 from playfield.words import counted
 from playfield_plugins.movement.regions.crossings import Crossings
+from playfield_plugins.movement.stretches import totals
+from playfield_plugins.numerics.arrays import Floats, Indexes
 from playfield_plugins.numerics.graphs import Labels
 
 _LOPSIDED = 2  # times the moves the other way
@@ -16,12 +19,8 @@ _MOST_TOLD = 2
 
 def one_way(crossings: Crossings, labels: Labels, titles: Sequence[str], seed: int) -> list[Finding]:
     """There must be a crossing."""
-    ends = labels[np.column_stack([crossings.source, crossings.target])]
-    pairs, pair = np.unique(np.sort(ends), axis=0, return_inverse=True)
+    pairs, moves = _moves_by_unit(crossings, labels)
     units = len(crossings.minutes)
-    moves = np.zeros((2, units, len(pairs)))  # from the higher region to the lower, and then the other way
-    is_upwards = ends[:, 0] < ends[:, 1]
-    np.add.at(moves, (is_upwards.astype(np.intp), crossings.unit, pair.ravel()), 1)
     tested = claims.compare(
         np.vstack(list(moves)),
         np.repeat([False, True], units),
@@ -54,3 +53,17 @@ def one_way(crossings: Crossings, labels: Labels, titles: Sequence[str], seed: i
 
     candidates = [claim for claim in tested if is_lopsided[claim.index]] or tested
     return [finding(claim) for claim in claims.largest_first(candidates)[:_MOST_TOLD]]
+
+
+def _moves_by_unit(crossings: Crossings, labels: Labels) -> tuple[Indexes, Floats]:
+    """The pairs of regions that have any; and for each unit and pair, the moves to the lower and then to the higher."""
+    source = labels[crossings.source]
+    target = labels[crossings.target]
+    regions = (int(labels.max()) + 1,) * 2
+    border = np.ravel_multi_index((np.minimum(source, target), np.maximum(source, target)), regions)
+    is_crossed = np.bincount(border) > 0
+    pair = (np.cumsum(is_crossed) - 1)[border]
+    shape = (2, len(crossings.minutes), int(is_crossed.sum()))
+    cell = np.ravel_multi_index((source < target, crossings.unit, pair), shape)
+    pairs = np.column_stack(np.unravel_index(np.flatnonzero(is_crossed), regions))
+    return pairs, totals(cell, None, math.prod(shape)).reshape(shape)

@@ -17,8 +17,9 @@ from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
 from playfield_plugins.movement.waypoints.ticks import Ticks
-from playfield_plugins.numerics.arrays import Flags, Floats
+from playfield_plugins.numerics.arrays import Flags, Floats, Indexes
 from playfield_plugins.numerics.centres import nearest
+from playfield_plugins.numerics.compiled import kernel
 from playfield_plugins.numerics.graphs import Graph, Labels, graph_of
 
 STRETCH = np.array([1, 1, 1.5])  # height parts places more than distance on the level does
@@ -59,6 +60,14 @@ class _Spread(NamedTuple):
         chance = np.outer(self.mass, self.mass)
         is_strong = self.weights >= _LEAST_LIFT * chance
         return sparse.csr_array(self.weights * is_strong / np.sqrt(chance))
+
+
+class _Shares(NamedTuple):
+    """For each place, the landmarks around it, and its share in each."""
+
+    landmarks: Indexes
+    weights: Floats
+    out_of: int
 
 
 @dataclass(frozen=True)
@@ -144,12 +153,30 @@ def _spread(landmarks: Floats, counts: Graph, places: Floats, strides: Graph) ->
     return _after_some_steps((observed_share * step + drift) / step.sum())
 
 
-def _observed_step(shares: Graph, strides: Graph) -> Floats:
+def _observed_step(shares: _Shares, strides: Graph) -> Floats:
     """From each landmark to each, with a trace of staying put."""
-    step = (shares.T @ (strides @ shares)).toarray()
+    step = np.zeros((shares.out_of, shares.out_of))
+    pairs = strides.tocoo()
+    departures, arrivals = np.array(pairs.coords, np.intp)
+    _add_strides(departures, arrivals, pairs.data.astype(float), shares.landmarks, shares.weights, step)
     trace = _TRACE * (step.sum() or 1) / len(step)
     step += trace * np.eye(len(step))
-    return np.asarray(step)
+    return step
+
+
+@kernel
+def _add_strides(
+    departures: Indexes, arrivals: Indexes, counts: Floats, landmarks: Indexes, weights: Floats, step: Floats
+) -> None:
+    """A product of sparse matrices takes ten times as long."""
+    for stride in range(len(counts)):
+        here = departures[stride]
+        there = arrivals[stride]
+        for first in range(landmarks.shape[1]):
+            source = landmarks[here, first]
+            leaving = counts[stride] * weights[here, first]
+            for second in range(landmarks.shape[1]):
+                step[source, landmarks[there, second]] += leaving * weights[there, second]
 
 
 def _after_some_steps(step: Floats) -> _Spread:
@@ -174,8 +201,7 @@ def _are_joined(counts: Graph) -> Flags:
     return np.asarray((counts + counts.T).toarray() > 0)
 
 
-def _shares(places: Floats, landmarks: Floats, passable: Floats) -> Graph:
-    """Each place's share in each landmark."""
+def _shares(places: Floats, landmarks: Floats, passable: Floats) -> _Shares:
     count = min(_SHARED_AMONG, len(landmarks))
     ranks = list(range(1, count + 1))
     distances, neighbours = KDTree(landmarks).query(places, ranks)
@@ -184,9 +210,7 @@ def _shares(places: Floats, landmarks: Floats, passable: Floats) -> Graph:
     weights = np.exp((squares[:, :1] - squares) / width**2)
     weights *= passable[neighbours[:, :1], neighbours]
     weights /= weights.sum(axis=1, keepdims=True)
-    row_starts = np.arange(len(places) + 1) * count
-    shape = (len(places), len(landmarks))
-    return sparse.csr_array((weights.ravel(), neighbours.ravel(), row_starts), shape)
+    return _Shares(neighbours, weights, len(landmarks))
 
 
 def _shortest_walks(straight: Floats, counts: Graph, is_next_door: Flags) -> Floats:
@@ -206,12 +230,12 @@ def _gaussian(distances: Floats, reach: float) -> Floats:
     return np.asarray(np.exp(-exponent.clip(max=_FAINTEST_EXPONENT)))
 
 
-def _balanced(kernel: Floats, degrees: Floats) -> Floats:
+def _balanced(weights: Floats, degrees: Floats) -> Floats:
     """Scaled to these degrees, as Sinkhorn does."""
     scale = np.ones(len(degrees))
     for _ in range(_BALANCING_SWEEPS):
-        scale = np.sqrt(scale * degrees / (kernel @ scale))
-    return np.asarray(kernel * scale * scale[:, None])
+        scale = np.sqrt(scale * degrees / (weights @ scale))
+    return np.asarray(weights * scale * scale[:, None])
 
 
 def _degrees(matrix: Floats) -> Floats:

@@ -14,12 +14,12 @@ from playfield_plugins.movement.ground.heat_grid import HeatGrid
 from playfield_plugins.movement.play.measures import minutes_table
 from playfield_plugins.movement.play.selection import Reason
 from playfield_plugins.movement.play.survey import Survey
-from playfield_plugins.movement.stretches import totals
 from playfield_plugins.movement.waypoints.ordering import in_order
 from playfield_plugins.movement.waypoints.params import WaypointParams
 from playfield_plugins.movement.waypoints.similarities import Similarities
 from playfield_plugins.movement.waypoints.tallies import Tally
 from playfield_plugins.movement.waypoints.ticks import Ticks
+from playfield_plugins.movement.waypoints.visits import seconds_at_waypoints
 from playfield_plugins.numerics.arrays import Floats
 from playfield_plugins.numerics.graphs import graph_of
 
@@ -43,7 +43,7 @@ def graph_features(state: Result, tallies: Sequence[Tally], params: WaypointPara
     if not len(transitions):
         raise InputError("Nobody is seen to move from one waypoint to another.")
     counts = graph_of(transitions["source"], transitions["target"], transitions["count"], len(positions))
-    waypoints = waypoint_table(positions, totals(visits["waypoint"], visits["seconds"], len(positions)))
+    waypoints = waypoint_table(positions, seconds_at_waypoints(visits, len(positions)))
     players = uncoded(sums_by(visits, ["recording", "player"], ["seconds"])).sort_by(_LONGEST_FIRST)
     stands = in_order((tally.stands for tally in tallies), order).sort_by(_LONGEST_FIRST)
     seconds = np.sum([tally.seconds for tally in tallies], axis=0)

@@ -15,6 +15,7 @@ from playfield_plugins.numerics.arrays import Flags, Floats, Indexes
 from playfield_plugins.numerics.centres import nearest
 from playfield_plugins.numerics.graphs import Labels
 
+VISITS_AT_A_TIME = 500_000  # a long log has many millions
 _LONG_STAND_SECONDS = 120  # longer than anybody holds an angle
 _MOST_TRAIL_SECONDS = 2400  # of longer play, evenly spread minutes are drawn
 
@@ -97,6 +98,14 @@ def transitions_in(visits: pa.Table) -> pa.Table:
         }
     )
     return sums_by(moves.filter(visits["moved"]), ["source", "target"], ["count", "teleports"])
+
+
+def seconds_at_waypoints(visits: pa.Table, waypoints: int) -> Floats:
+    seconds = np.zeros(waypoints)
+    for start in range(0, len(visits), VISITS_AT_A_TIME):
+        some = visits.slice(start, VISITS_AT_A_TIME)
+        seconds += totals(some["waypoint"], some["seconds"], waypoints)
+    return seconds
 
 
 def long_stands(motion: Motion, kept: Flags, speed: float, waypoints: Floats) -> pa.Table:
