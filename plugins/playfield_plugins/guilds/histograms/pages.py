@@ -18,7 +18,8 @@ class PagedCounts:
     def __init__(self, width: int) -> None:
         self._width = width
         self._height = 0
-        self._pages: list[NDArray[np.uint32]] = []
+        self._pages: list[Any] = []
+        """Each is dense while it is counted in, and sparse once it has been asked for."""
 
     def grow_to(self, height: int) -> None:
         self._height = height
@@ -30,23 +31,27 @@ class PagedCounts:
         places = np.empty(len(rows), np.int32)
         ends = np.zeros(len(self._pages) + 1, np.int64)
         _sort_by_page(rows, columns, self._width, places, ends)
-        for page, own in zip(self._pages, np.split(places, ends), strict=False):
+        for page, own in zip(self._dense_pages(), np.split(places, ends), strict=False):
             _increase(page.ravel(), own)
 
     def add(self, rows: Keys, counts: Any) -> None:
         """Add sparse counts to these rows, which all differ."""
-        for number, page in enumerate(self._pages):
+        for number, page in enumerate(self._dense_pages()):
             own = np.flatnonzero(rows >> _PAGE_BITS == number)
             page[rows[own] % _PAGE_ROWS] += counts[own].toarray()
 
     def as_sparse(self) -> Any:
         if not self._pages:
             return sparse.csr_array((0, self._width), dtype=np.uint32)
-        parts = []
-        for number, page in enumerate(self._pages):
-            rows_left = self._height - number * _PAGE_ROWS
-            parts.append(_sparse(page[:rows_left]))
-        return sparse.vstack(parts, format="csr")
+        for number, page in enumerate(self._pages):  # one by one, so that their memory is freed on the way
+            self._pages[number] = page if sparse.issparse(page) else _sparse(page)
+        counts = sparse.vstack(self._pages, format="csr")
+        counts.resize(self._height, self._width)
+        return counts
+
+    def _dense_pages(self) -> list[NDArray[np.uint32]]:
+        self._pages = [page.toarray() if sparse.issparse(page) else page for page in self._pages]
+        return self._pages
 
 
 def _sparse(page: NDArray[np.uint32]) -> Any:
