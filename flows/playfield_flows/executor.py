@@ -6,14 +6,14 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor
 from contextvars import Context, copy_context
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from itertools import islice
 from typing import Any
 
 import cloudpickle
 from prefect import Flow, State, Task
 from prefect.cache_policies import NO_CACHE
-from prefect.context import FlowRunContext
+from prefect.context import FlowRunContext, SettingsContext, get_settings_context
 from prefect.futures import PrefectFuture
 from prefect.task_runners import TaskRunner, ThreadPoolTaskRunner
 
@@ -110,13 +110,26 @@ def _asks_for_another_try(task: Task[..., Any], task_run: Any, state: State[Any]
     return isinstance(state.data, TryAgain)
 
 
+class _SettledSettings(SettingsContext):
+    """They go along with each task too, and serialising them takes longer than all the rest of submitting it."""
+
+    def serialize(self, include_secrets: bool = True) -> dict[str, Any]:
+        return self._serialised if include_secrets else super().serialize(include_secrets)
+
+    @cached_property
+    def _serialised(self) -> dict[str, Any]:
+        return super().serialize()
+
+
 def _context_for_workers() -> Context:
     """Prefect sends the flow and its arguments along with each task. They may be large, or unfit for pickling."""
     caller = FlowRunContext.get()
     assert caller is not None
     assert caller.flow is not None
     namesake = Flow(_do, name=caller.flow.name)
-    with caller.model_copy(update={"flow": namesake, "parameters": {}}):
+    current = get_settings_context()
+    settings = _SettledSettings(profile=current.profile, settings=current.settings)
+    with settings, caller.model_copy(update={"flow": namesake, "parameters": {}}):
         return copy_context()
 
 

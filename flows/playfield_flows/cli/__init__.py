@@ -76,6 +76,7 @@ def main() -> None:
     gc.set_threshold(200_000)  # collecting while importing costs a third of the time and frees nothing
     atexit.register(gc.freeze)
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")  # its idle threads would spin on the cores that we need
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")  # so that NumPy can use what Arrow has freed
     signal.signal(signal.SIGTERM, _unwind)
     try:
         with progress.shown():

@@ -168,7 +168,7 @@ class Run:
         if done is None:
             name = " ".join(dict.fromkeys([step.kind, step.plugin.name]))
             done = self.executor.call(name, partial(timed, save))
-            pa.default_memory_pool().release_unused()  # NumPy cannot use what Arrow holds on to
+            pa.default_memory_pool().release_unused()
         return self.record(step, done, part)
 
     def reusable(self, step: Step) -> Done | None:

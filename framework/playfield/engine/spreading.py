@@ -12,7 +12,8 @@ from playfield.model.dataset import Dataset
 from playfield.registry.store import Store, Stored
 
 _LEAST_ROWS_TO_SHARE = 500_000  # fewer are done before a task has started
-_MOST_ROWS_IN_A_SHARE = 2_000_000  # bounds the results that wait in memory
+_ROWS_FOR_AN_OPENING = 1000  # take about as long as getting at a batch does
+_MOST_ROWS_IN_A_SHARE = 4_000_000  # bounds the results that wait in memory
 _SHARES_FOR_A_WORKER = 2
 _MOST_SINGLE_STEPS = 100  # beyond this many, calls would take longer than their rows, so small batches are joined
 _JOINED_ROWS = 250_000
@@ -75,7 +76,8 @@ class SpreadDataset(Dataset):
         self, groups: Sequence[_Group], table: str, function: Callable[[pa.Table], Value], columns: Sequence[str] | None
     ) -> Iterator[tuple[int, Value]]:
         rows = sum(map(_count_rows, groups))
-        executor = self._executor if rows >= _LEAST_ROWS_TO_SHARE else Executor()
+        opening = _ROWS_FOR_AN_OPENING * sum(map(len, groups))
+        executor = self._executor if rows + opening >= _LEAST_ROWS_TO_SHARE else Executor()
         even_rows = rows / (_SHARES_FOR_A_WORKER * executor.workers)
         shares = _shares(groups, min(even_rows, _MOST_ROWS_IN_A_SHARE))
         work = partial(_map_share, self._load, self._where, table, function, columns)

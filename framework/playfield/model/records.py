@@ -108,7 +108,8 @@ def about(part: Mapping[str, Any], message: str) -> str:
 
 
 def table_names(steps: Sequence[StepRecord]) -> list[str]:
-    paths = (name.partition("/") for step in steps for name in step.files)
+    items = set().union(*(step.files for step in steps))
+    paths = (name.partition("/") for name in items)
     names = {name for collection, _, name in paths if collection in ("tables", "bulk")}
     return sorted(names | {"features" for step in steps if step.kind == "features"})
 

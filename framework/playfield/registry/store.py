@@ -41,10 +41,10 @@ class Store:
         self.folder = folder
         self.only_while = only_while
         self._verified: set[str] = set()
-        self._batch_sizes: dict[Path, list[int]] = {}
+        self._batch_sizes: dict[str, list[int]] = {}
 
     def path(self, file: str) -> Path:
-        return self.folder / "results" / file[:2] / file
+        return self.folder.joinpath("results", file[:2], file)
 
     def adopt(self, stored: Stored) -> None:
         """Take for sound the files that a worker has just saved, and so hashed."""
@@ -144,10 +144,11 @@ class Store:
         path = self._table_path(stored, table)
         if path is None:
             return []
-        if path not in self._batch_sizes:
+        name = str(path)  # a store is sent to workers, and paths are slow to pickle
+        if name not in self._batch_sizes:
             layout = pq.read_metadata(path)
-            self._batch_sizes[path] = [layout.row_group(number).num_rows for number in range(layout.num_row_groups)]
-        return self._batch_sizes[path]
+            self._batch_sizes[name] = [layout.row_group(number).num_rows for number in range(layout.num_row_groups)]
+        return self._batch_sizes[name]
 
     def count_rows(self, stored: Stored, table: str) -> int:
         return sum(self.batch_sizes(stored, table))

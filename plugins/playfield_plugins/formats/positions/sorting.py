@@ -28,6 +28,7 @@ ROWS_IN_MEMORY = 1_000_000
 _BLOCKS_IN_A_RUN = 256  # one block of each run waits in memory
 _BYTES_AT_A_TIME = 1 << 22
 _PACKED = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
+_IN_THIS_THREAD = pa.ipc.IpcReadOptions(use_threads=False)
 
 _Key = tuple[float, ...]
 """A row's values in the columns that give the order. The group's number alone stands for the start of its track."""
@@ -146,7 +147,7 @@ class _Spool:
 
     def _read(self, block: _Block) -> pa.Table:
         self._file.seek(block.offset)
-        return pa.ipc.open_stream(self._file.read(block.size)).read_all()
+        return pa.ipc.open_stream(self._file.read(block.size), options=_IN_THIS_THREAD).read_all()
 
     def _cuts(self) -> list[_Key]:
         """The keys at which pieces start: the start of a track, unless the piece before began in it too."""
