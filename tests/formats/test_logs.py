@@ -308,14 +308,16 @@ def test_inspect_and_convert(tmp_path, command):
     assert (again["Build"][0].as_py(), again["place"][0].as_py()) == ("1.10", "Hall")
 
 
+@pytest.mark.parametrize("long_stretch", [1, 10_000])
 @pytest.mark.parametrize("order", ["time", "x", None])
-def test_sorting_on_disk_gives_the_same_rows(tmp_path, monkeypatch, order):
+def test_sorting_on_disk_gives_the_same_rows(tmp_path, monkeypatch, order, long_stretch):
     from pyarrow import parquet
 
     rows = pa.concat_tables([walk(3000 if n == 4 else 150, n, player=f"p{n}") for n in range(12)])
     parquet.write_table(rows.sort_by(order) if order else rows, tmp_path / "a.parquet")
     whole = read(tmp_path / "a.parquet")[0]
     monkeypatch.setattr(sorting, "ROWS_IN_MEMORY", 1024)
+    monkeypatch.setattr(sorting, "_LONG_STRETCH", long_stretch)
     monkeypatch.setattr("playfield.inputs.tables.grid.ROWS_PER_CHUNK", 700)
     pieces = read(tmp_path / "a.parquet")[0]
     assert pieces.drop_columns("segment") == whole.drop_columns("segment")

@@ -26,6 +26,7 @@ MOST_ROWS = 250_000_000
 MOST_TRACKS = 2_000_000
 ROWS_IN_MEMORY = 1_000_000
 _BLOCKS_IN_A_RUN = 256  # one block of each run waits in memory
+_LONG_STRETCH = 1000  # rows
 _BYTES_AT_A_TIME = 1 << 22
 _PACKED = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
 _IN_THIS_THREAD = pa.ipc.IpcReadOptions(use_threads=False)
@@ -184,15 +185,25 @@ class _Spool:
 
 
 def _sorted(rows: pa.Table, names: Sequence[str]) -> pa.Table:
-    """A track's rows mostly come in order, and NumPy sorts small numbers by counting."""
-    group = rows["group"].to_numpy()
-    offsets = group - group.min()
-    order = np.argsort(offsets.astype(np.min_scalar_type(offsets.max())), kind="stable")
-    is_same_track = np.diff(group[order]) == 0
-    goes_back = (np.diff(rows[name].to_numpy()[order]) < 0 for name in names[1:])
+    """A track's rows mostly come in order."""
+    rows = _grouped(rows)
+    is_same_track = np.diff(rows["group"].to_numpy()) == 0
+    goes_back = (np.diff(rows[name].to_numpy()) < 0 for name in names[1:])
     if any((is_same_track & back).any() for back in goes_back):
         return rows.sort_by([(name, "ascending") for name in names])
-    return rows.take(order)
+    return rows
+
+
+def _grouped(rows: pa.Table) -> pa.Table:
+    """Long stretches of one group are moved whole. Otherwise NumPy sorts small numbers by counting."""
+    group = rows["group"].to_numpy()
+    changes = group[1:] != group[:-1]
+    if np.count_nonzero(changes) * _LONG_STRETCH > len(rows):
+        offsets = group - group.min()
+        return rows.take(np.argsort(offsets.astype(np.min_scalar_type(offsets.max())), kind="stable"))
+    bounds = [0, *np.flatnonzero(changes) + 1, len(rows)]
+    stretches = sorted(pairwise(bounds), key=lambda stretch: group[stretch[0]])
+    return pa.concat_tables(rows[first:end] for first, end in stretches).combine_chunks()
 
 
 def _rows_in(recording: Recording) -> int:
