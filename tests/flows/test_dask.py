@@ -69,9 +69,11 @@ def sample_of(kind, bots):
 @pytest.mark.parametrize("name", [workflow.name for workflow in installed().all("workflow")])
 def test_every_workflow_with_relative_paths(name, scheduler, bots, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    smaller = {"tracks": {"waypoints": 40}, "census": {"k": 3}}
     (variant,) = plan_flow(name, {"files": "any"}).variants
     taken = {field for analysis in variant.analyses for field in analysis.Params.model_fields}
     options = {"settings": {field: QUICK[field] for field in taken & QUICK.keys()}, "reuse": False}
+    options |= smaller.get(variant.featurizer.takes, {})
     file, before = sample_of(variant.featurizer.takes, bots), jobs_done(scheduler)
     spread = flow_for(name)(file, dask=scheduler, registry="registry.db", **options).run
     assert jobs_done(scheduler) - before >= 2 + len(variant.factorizers)  # to recognise, to read, and each fit
@@ -117,7 +119,7 @@ def test_census_shards_of_a_file_that_is_read_in_place(scheduler, tmp_path, regi
     monkeypatch.setattr("playfield_flows.cli.writing._ROWS_AT_A_TIME", 1)
     write_table(simulated(observations=60_000, guilds=400)[0].batches("census"), tmp_path / "a.parquet")
     monkeypatch.setattr("playfield.engine.spreading._LEAST_ROWS_TO_SHARE", 0)
-    options = {"settings": {"resamples": 0}, "reuse": False, "registry": registry}
+    options = {"k": 3, "settings": {"resamples": 0}, "reuse": False, "registry": registry}
     spread = guilds(tmp_path / "a.parquet", dask=scheduler, **options).run
     monkeypatch.setattr("playfield.engine.bundles._IN_PLACE_BYTES", 0)
     alone, stored = guilds(tmp_path / "a.parquet", **options).run, playfield.Registry(registry)

@@ -82,6 +82,7 @@ def sample_for(bots, tmp_path_factory, request):
 def test_built_ins_conform(plugin, sample_for):
     usual = ("guilds", {"k": 2, "method": "kmeans"}) if ".guilds" in plugin.__module__ else ("regions", {})
     flow, options = HOMES.get(plugin.name, usual)
+    options = options if flow == "guilds" else options | {"waypoints": 60}
     using = [WithoutTracks() if plugin.name.startswith("event-") else installed().create("workflow", flow, **options)]
     using += [installed().create("analysis", "scores")] * (plugin.name == "scores")
     playfield.check_plugin(using[0] if plugin.role == "workflow" else plugin(), sample_for(plugin), using=using)
