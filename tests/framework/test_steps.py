@@ -12,6 +12,7 @@ from contextlib import closing
 from types import SimpleNamespace
 from unittest.mock import Mock
 
+import numpy as np
 import pyarrow as pa
 import pytest
 
@@ -150,6 +151,20 @@ def test_findings_are_a_table_and_come_back_with_their_tests(tmp_path):
         {"topic": "trend", "sentence": "It rose.", "supported": True, "evidence": "p = 0.01 by shuffling"},
     ]
     assert vars(store.load(stored).findings[1]) == vars(pickle.loads(pickle.dumps(claim))) == vars(claim)
+
+
+def test_a_huge_table_is_read_only_when_asked_for_and_is_not_kept(tmp_path, monkeypatch):
+    monkeypatch.setattr("playfield.registry.store._MAPPED_BYTES", 5000)
+    tables = {"huge": pa.table({"x": np.random.default_rng(0).random(1000)}), "small": pa.table({"x": [1]})}
+    store, kept = Store(tmp_path), {}
+    stored = store.save(playfield.Result(bulk=tables))
+    assert dict(store.load(stored, kept).bulk) == tables
+    assert list(kept) == [stored.files["bulk/small"]]
+    unasked = store.load(stored, kept)
+    store.path(stored.files["bulk/huge"]).unlink()
+    assert sorted(unasked.bulk) == ["huge", "small"]
+    with pytest.raises(FileNotFoundError):
+        unasked.bulk["huge"]
 
 
 def test_a_fault_on_the_way_to_the_disk_is_not_lost(tmp_path, monkeypatch):

@@ -13,6 +13,7 @@ from playfield import Batch, Dataset, Featurizer
 from playfield.plugin.catalog import installed
 from playfield.registry.store import Store
 from playfield.registry.tables import dataset_of
+from playfield_plugins.guilds.histograms.pages import PagedCounts
 from playfield_plugins.guilds.model import GuildModel
 from playfield_plugins.numerics.hashing import text_keys
 from support.census import census, sightings, simulated, study_of
@@ -152,3 +153,11 @@ def test_a_stored_census_gives_the_same_histograms_as_codes_and_as_text(tmp_path
     coded, plain = featurizer.fit_transform(data), featurizer.fit_transform(rows)
     assert coded.bulk["guilds"].sort_by("first_seen") == plain.bulk["guilds"].sort_by("first_seen")
     assert sorted(coded.matrix.tolist()) == sorted(plain.matrix.tolist())
+
+
+def test_counting_goes_on_after_the_counts_were_asked_for():
+    counts = PagedCounts(width=3)
+    counts.grow_to(2)
+    for times in (1, 2):
+        counts.count(np.array([0, 1, 1]), np.array([2, 0, 0], np.uint8))
+        assert counts.as_sparse().toarray().tolist() == [[0, 0, times], [2 * times, 0, 0]]

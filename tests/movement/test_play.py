@@ -115,9 +115,9 @@ def test_a_real_match_is_analysed_from_the_play_alone(bots, monkeypatch):
     monkeypatch.setattr(Dataset, "batches", without_tracks)
     of_regions = {"floor": {}, "places": {}, "region-trust": {"splits": 0}, "routes": {}, "heatmaps": {}}
     regions = Results(study_of([match]), of_regions)
-    assert passes == {"play": 5}
+    assert passes == {"play": 5, "events": 1}
     Results(regions.study, {"tactics": {}, "playback": {}})
-    assert passes == {"play": 7}
+    assert passes == {"play": 7, "events": 1}
 
 
 def test_the_play_is_stored_once_for_all_studies(bots, registry):

@@ -15,6 +15,7 @@ _LEAST_ROWS_TO_SHARE = 500_000  # fewer are done before a task has started
 _ROWS_FOR_AN_OPENING = 1000  # take about as long as getting at a batch does
 _MOST_ROWS_IN_A_SHARE = 4_000_000  # bounds the results that wait in memory
 _SHARES_FOR_A_WORKER = 2
+_SHARES_BETWEEN_RELEASES = 4  # freed memory piles up, but what is given back must be fetched again
 _MOST_SINGLE_STEPS = 100  # beyond this many, calls would take longer than their rows, so small batches are joined
 _JOINED_ROWS = 250_000
 
@@ -81,8 +82,10 @@ class SpreadDataset(Dataset):
         even_rows = rows / (_SHARES_FOR_A_WORKER * executor.workers)
         shares = _shares(groups, min(even_rows, _MOST_ROWS_IN_A_SHARE))
         work = partial(_map_share, self._load, self._where, table, function, columns)
-        for values in executor.map(f"go through {table}", work, shares):
+        for number, values in enumerate(executor.map(f"go through {table}", work, shares), 1):
             yield from values
+            if number % _SHARES_BETWEEN_RELEASES == 0 or number == len(shares):
+                pa.default_memory_pool().release_unused()
 
 
 def _count_rows(batches: _Group) -> int:

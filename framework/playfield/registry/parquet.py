@@ -1,5 +1,7 @@
 """How tables are laid out in Parquet, so that a large census is quick to write and to count."""
 
+from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
@@ -35,6 +37,17 @@ def parquet_writer(where: Any, schema: pa.Schema, statistics: bool = False, code
         column_encoding={"time": "DELTA_BINARY_PACKED"},
         write_statistics=statistics,
     )
+
+
+def layout_of(path: Path) -> pq.FileMetaData:
+    """A large file's takes megabytes, and is asked for with each batch."""
+    status = path.stat()
+    return _layout(path, (status.st_size, status.st_mtime_ns))
+
+
+@lru_cache(4)
+def _layout(path: Path, _stamp: tuple[int, int]) -> pq.FileMetaData:
+    return pq.read_metadata(path)
 
 
 def texts_in(layout: pq.FileMetaData) -> list[str]:

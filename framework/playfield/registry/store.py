@@ -3,9 +3,10 @@
 import errno
 import hashlib
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections import UserDict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -19,10 +20,10 @@ from playfield.model.errors import InputError, RegistryError
 from playfield.model.ledger import Ledger, added, as_entries
 from playfield.model.results import Result
 from playfield.registry.packing import packed, unpacked
-from playfield.registry.parquet import left_coded, parquet_writer, texts_in
+from playfield.registry.parquet import layout_of, left_coded, parquet_writer, texts_in
 from playfield.registry.table_files import Start, TableFiles
 
-_MAPPED_BYTES = 1 << 26  # larger arrays are read only where they are used
+_MAPPED_BYTES = 1 << 26  # larger arrays and tables are read only where they are used
 _THREADED_BYTES = 1 << 20  # smaller files are read before threads have started
 _CANNOT_WRITE = (errno.ENOSPC, errno.EFBIG, errno.EROFS, errno.EDQUOT)
 
@@ -33,6 +34,19 @@ class Stored:
 
     files: Mapping[str, str]
     details: Mapping[str, Any]
+
+
+class _OnDemand(UserDict[str, Any]):
+    """In place of a table it may hold the name of its file, until the table is asked for."""
+
+    def __init__(self, tables: Mapping[str, Any], load: Callable[[str], pa.Table]) -> None:
+        super().__init__(tables)
+        self._load = load
+
+    def __getitem__(self, name: str) -> pa.Table:
+        if isinstance(self.data[name], str):
+            self.data[name] = self._load(self.data[name])
+        return self.data[name]
 
 
 class Store:
@@ -92,7 +106,10 @@ class Store:
         return Stored(files, details | {"ledger": as_entries(added(ledgers))})
 
     def load(self, stored: Stored, kept: dict[str, Any] | None = None) -> Result:
-        """`kept` holds tables and sparse matrices from one call to the next. Each caller may change its own."""
+        """`kept` holds tables and sparse matrices from one call to the next. Each caller may change its own.
+
+        A huge table of the `bulk` is read only when it is asked for, and stays only as long as the result does.
+        """
 
         def item(file: str) -> Any:
             if kept is None or file.endswith(".npy"):
@@ -101,7 +118,16 @@ class Store:
                 kept[file] = self.load_item(file)
             return kept[file] if file.endswith(".parquet") else kept[file].copy()
 
-        return unpacked({name: item(file) for name, file in stored.files.items()}, stored.details)
+        huge = {name: file for name, file in stored.files.items() if self._is_huge_bulk(name, file)}
+        items = {name: item(file) for name, file in stored.files.items() if name not in huge}
+        result = unpacked(items, stored.details)
+        if not huge:
+            return result
+        files = {name.removeprefix("bulk/"): file for name, file in huge.items()}
+        return replace(result, bulk=_OnDemand({**result.bulk, **files}, self.load_item))
+
+    def _is_huge_bulk(self, name: str, file: str) -> bool:
+        return name.startswith("bulk/") and self.sound_path(file).stat().st_size > _MAPPED_BYTES
 
     def load_item(self, file: str) -> Any:
         path = self.sound_path(file)
@@ -130,14 +156,14 @@ class Store:
         path = self._table_path(stored, table)
         if path is None:
             return
-        layout = pq.read_metadata(path)
+        layout = layout_of(path)
         as_codes = left_coded(layout) if columns or "in_place" in stored.details else None
         if coded:
             as_codes = texts_in(layout)
-        with pq.ParquetFile(path, metadata=layout, read_dictionary=as_codes) as parquet:
+        with pq.ParquetFile(path, metadata=layout, read_dictionary=as_codes, pre_buffer=False) as parquet:
             for number in only or range(layout.num_row_groups):
                 self._check_running()
-                yield parquet.read_row_group(number, columns)
+                yield parquet.read_row_group(number, columns, use_threads=only is None)
         self._table_path(stored, table)  # it may have changed meanwhile
 
     def batch_sizes(self, stored: Stored, table: str) -> list[int]:
@@ -146,7 +172,7 @@ class Store:
             return []
         name = str(path)  # a store is sent to workers, and paths are slow to pickle
         if name not in self._batch_sizes:
-            layout = pq.read_metadata(path)
+            layout = layout_of(path)
             self._batch_sizes[name] = [layout.row_group(number).num_rows for number in range(layout.num_row_groups)]
         return self._batch_sizes[name]
 
