@@ -16,6 +16,8 @@ from pyarrow import csv
 from scipy.spatial import KDTree
 
 import playfield
+from playfield_plugins.movement.ground.cells import Grid
+from playfield_plugins.movement.ground.footsteps import seen_footsteps
 from playfield_plugins.movement.ground.paths import joined_paths, sample_of_paths
 from playfield_plugins.movement.ground.report.ground import Ground
 from playfield_plugins.movement.ground.report.outlines import walls
@@ -335,3 +337,12 @@ def test_the_sample_of_paths_from_days_of_play_is_the_same_in_any_order_and_batc
     one_way = sampled(np.split(np.arange(lives), 4))
     assert len(one_way) == pytest.approx(100_000, rel=0.15)
     np.testing.assert_array_equal(one_way, sampled(np.array_split(np.random.default_rng(1).permutation(lives), 7)))
+
+
+def test_the_paths_of_a_short_chosen_play_are_whole_however_much_else_was_recorded(bots, monkeypatch):
+    study = study_of([recorded(bots)], time="0-60", waypoints=20)
+    grid = Grid.over(np.full(2, -3000.0), np.full(2, 3000.0), 320.0)
+    whole = seen_footsteps(study, grid).paths
+    monkeypatch.setattr("playfield_plugins.movement.ground.paths._MOST_SECONDS", study.state.values["seconds"])
+    assert len(whole) > 100
+    np.testing.assert_array_equal(seen_footsteps(study, grid).paths, whole)

@@ -39,7 +39,7 @@ class Footsteps:
     seconds: Floats
     place: pa.Array
     paths: Floats
-    """A position for each half second, of about a day's play at most."""
+    """A position for each half second, in about a day of the analysed play at most."""
     played: float
     """All the seconds of play, in the air too."""
     up: str
@@ -70,14 +70,15 @@ class Trodden(NamedTuple):
 def seen_footsteps(study: Study, grid: Grid) -> Footsteps:
     """Of the analysed play and any new ground. Unless the user chose a part, other players in sight count too."""
     selection = Selection.of(study).with_new_ground()
-    return footsteps_of(selection.map(study.data, partial(_seen_in_batch, selection, grid)), grid)
+    work = partial(_seen_in_batch, selection, grid, study.state.values["seconds"])
+    return footsteps_of(selection.map(study.data, work), grid)
 
 
-def _seen_in_batch(selection: Selection, grid: Grid, motion: Motion, kept: Flags) -> Trodden:
+def _seen_in_batch(selection: Selection, grid: Grid, all_seconds: float, motion: Motion, kept: Flags) -> Trodden:
     if not selection.options.chooses_a_part:
         is_stopped = motion.flag("warmup") | motion.flag("paused")
         kept = kept | (~motion.flag("followed") & ~is_stopped)
-    return trodden_by(motion, kept, grid, selection.survey.speed, selection.survey.seconds)
+    return trodden_by(motion, kept, grid, selection.survey.speed, all_seconds)
 
 
 def trodden_by(motion: Motion, counts: Flags, grid: Grid, speed: float, all_seconds: float) -> Trodden:

@@ -25,7 +25,7 @@ class PathSample(NamedTuple):
 
 
 def sample_of_paths(motion: Motion, counts: Flags, all_seconds: float) -> PathSample:
-    """A position for each half second at most. `all_seconds` are those of all batches."""
+    """A position for each half second at most. `all_seconds` are the analysed play of all batches."""
     since = motion.time - motion.for_each_sample(motion.time[motion.firsts])
     counted = np.flatnonzero(counts)
     segment = motion.segment[counted]
