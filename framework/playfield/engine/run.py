@@ -168,7 +168,7 @@ class Run:
         if done is None:
             name = " ".join(dict.fromkeys([step.kind, step.plugin.name]))
             done = self.executor.call(name, partial(timed, save))
-            pa.default_memory_pool().release_unused()
+            pa.default_memory_pool().release_unused()  # or the next step would add to what this one freed
         return self.record(step, done, part)
 
     def reusable(self, step: Step) -> Done | None:

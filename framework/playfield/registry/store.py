@@ -160,10 +160,11 @@ class Store:
         as_codes = left_coded(layout) if columns or "in_place" in stored.details else None
         if coded:
             as_codes = texts_in(layout)
+        is_shared_out = only is not None  # then other workers keep the other cores busy
         with pq.ParquetFile(path, metadata=layout, read_dictionary=as_codes, pre_buffer=False) as parquet:
             for number in only or range(layout.num_row_groups):
                 self._check_running()
-                yield parquet.read_row_group(number, columns, use_threads=only is None)
+                yield parquet.read_row_group(number, columns, use_threads=not is_shared_out)
         self._table_path(stored, table)  # it may have changed meanwhile
 
     def batch_sizes(self, stored: Stored, table: str) -> list[int]:

@@ -22,6 +22,7 @@ _LEAST_BLOCK_ROWS = 256
 _ROWS_FOR_A_MEAN = 50_000
 _CHANCE_BY_DISTANCE = 0.8  # remote rows decide a fit, but are rare
 _CHANCE_BY_WEIGHT = 0.2  # the rest, so that ordinary rows are drawn too
+GOLDEN_SECTION = 0.618  # its multiples spread evenly between 0 and 1
 
 
 def blocks(matrix: Matrix) -> Iterator[tuple[slice, Floats]]:

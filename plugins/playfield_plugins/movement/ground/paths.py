@@ -8,12 +8,11 @@ from numpy.typing import NDArray
 
 from playfield_plugins.movement.play.motion import Motion
 from playfield_plugins.movement.stretches import changes
-from playfield_plugins.numerics.arrays import Flags, Floats
+from playfield_plugins.numerics.arrays import GOLDEN_SECTION, Flags, Floats
 
 _STEP_SECONDS = 0.5
 _MOST_SECONDS = 100_000  # about a day; of more play, pieces are drawn by lot
 _PIECE_SECONDS = 600
-_GOLDEN_SECTION = 0.618  # its multiples spread evenly between 0 and 1
 
 
 class PathSample(NamedTuple):
@@ -32,7 +31,7 @@ def sample_of_paths(motion: Motion, counts: Flags, all_seconds: float) -> PathSa
     is_a_step = changes(segment) | changes(np.floor(since[counted] / _STEP_SECONDS))
     samples = counted[is_a_step]
     fingerprints = motion.fingerprints()[segment[is_a_step]]
-    lots = fingerprints / 2.0**64 + np.floor(since[samples] / _PIECE_SECONDS) * _GOLDEN_SECTION
+    lots = fingerprints / 2.0**64 + np.floor(since[samples] / _PIECE_SECONDS) * GOLDEN_SECTION
     is_drawn = lots % 1 * all_seconds <= _MOST_SECONDS
     return PathSample(motion.positions_at(samples[is_drawn]), fingerprints[is_drawn])
 

@@ -47,7 +47,8 @@ def analyse_regions(study: Study, names: Mapping[int, str]) -> Result:
     located = with_regions(judged.events, layout.positions, labels)
     events = used_events(located)
     stays = stays_in(study.features, labels)
-    regions = _regions(study.features, layout, labels, names, located, stays)
+    items = landmarks(located, layout.positions, labels)
+    regions = _regions(study.features, layout, labels, names, items, events, stays)
     traffic = _traffic(layout, labels)
     metrics = {
         "regions": len(regions),
@@ -95,16 +96,20 @@ def _check_numbers(names: Mapping[int, str], regions: int) -> None:
 
 
 def _regions(
-    features: Features, layout: Layout, labels: Labels, names: Mapping[int, str], located: pa.Table, stays: pa.Table
+    features: Features,
+    layout: Layout,
+    labels: Labels,
+    names: Mapping[int, str],
+    items: list[list[str]],
+    events: pa.Table,
+    stays: pa.Table,
 ) -> pa.Table:
-    items = landmarks(located, layout.positions, labels)
     places = whereabouts(layout, labels)
     called = named_after_places(features, labels, region_names(items, places))
     seconds = totals(labels, layout.seconds)
     count = len(seconds)
 
     entered = labels[stays["waypoint"].filter(stays["enters"]).to_numpy()]
-    events = used_events(located.select(["event", "region", "reason", "in_play"]))
     died_in = events.filter(pc.field("event") == "death")["region"].to_numpy()
     deaths = np.bincount(died_in - 1, minlength=count)
     unknown = pa.nulls(count)  # without any events, no deaths are not 0 deaths

@@ -1,6 +1,5 @@
 """Whether traffic between two regions runs mostly one way."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -9,7 +8,6 @@ import numpy as np
 from playfield import Finding, claims
 from playfield.words import counted
 from playfield_plugins.movement.regions.crossings import Crossings
-from playfield_plugins.movement.stretches import totals
 from playfield_plugins.numerics.arrays import Floats, Indexes
 from playfield_plugins.numerics.graphs import Labels
 
@@ -59,11 +57,11 @@ def _moves_by_unit(crossings: Crossings, labels: Labels) -> tuple[Indexes, Float
     """The pairs of regions that have any; and for each unit and pair, the moves to the lower and then to the higher."""
     source = labels[crossings.source]
     target = labels[crossings.target]
-    regions = (int(labels.max()) + 1,) * 2
-    border = np.ravel_multi_index((np.minimum(source, target), np.maximum(source, target)), regions)
-    is_crossed = np.bincount(border) > 0
-    pair = (np.cumsum(is_crossed) - 1)[border]
-    shape = (2, len(crossings.minutes), int(is_crossed.sum()))
-    cell = np.ravel_multi_index((source < target, crossings.unit, pair), shape)
-    pairs = np.column_stack(np.unravel_index(np.flatnonzero(is_crossed), regions))
-    return pairs, totals(cell, None, math.prod(shape)).reshape(shape)
+    regions = int(labels.max()) + 1
+    lower = np.minimum(source, target)
+    higher = np.maximum(source, target)
+    borders, pair = np.unique(lower * regions + higher, return_inverse=True)
+    moves = np.zeros((2, len(crossings.minutes), len(borders)))
+    is_upwards = source < target
+    np.add.at(moves, (is_upwards.astype(np.intp), crossings.unit, pair), 1)
+    return np.column_stack(np.divmod(borders, regions)), moves

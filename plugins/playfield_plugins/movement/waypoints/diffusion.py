@@ -168,7 +168,7 @@ def _observed_step(shares: _Shares, strides: Graph) -> Floats:
 def _add_strides(
     departures: Indexes, arrivals: Indexes, counts: Floats, landmarks: Indexes, weights: Floats, step: Floats
 ) -> None:
-    """A product of sparse matrices takes ten times as long."""
+    """A product of sparse matrices takes several times as long."""
     for stride in range(len(counts)):
         here = departures[stride]
         there = arrivals[stride]

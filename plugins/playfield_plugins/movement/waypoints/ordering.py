@@ -17,7 +17,7 @@ _MOST_PLAIN_ROWS = 1_000_000
 
 
 def fingerprints(motion: Motion) -> list[tuple[str, int]]:
-    """For each segment, its recording and its own."""
+    """For each segment, its recording and its fingerprint."""
     return list(zip(motion.per_segment("recording"), motion.fingerprints().tolist(), strict=True))
 
 

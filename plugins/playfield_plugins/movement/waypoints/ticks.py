@@ -8,7 +8,7 @@ import pyarrow as pa
 from playfield_plugins.movement.columns import xyz
 from playfield_plugins.movement.play.motion import Motion
 from playfield_plugins.movement.stretches import changes, previous
-from playfield_plugins.numerics.arrays import Flags, Floats, Indexes
+from playfield_plugins.numerics.arrays import GOLDEN_SECTION, Flags, Floats, Indexes
 from playfield_plugins.numerics.centres import fit_centres
 from playfield_plugins.numerics.graphs import Graph, Labels, graph_of
 from playfield_plugins.numerics.rows import positions_in
@@ -18,7 +18,6 @@ TICK = 0.2  # seconds
 _MOST_SECONDS = 6 * 3600  # of longer play, evenly spread minutes are taken
 _MOST_TICKS_OF_A_SAMPLE = 60 / TICK  # a longer silence in a log says no more
 _TICKS_PER_CENTRE = 10  # are enough to place it
-_GOLDEN_SECTION = 0.618  # its multiples spread evenly between 0 and 1
 _ROUNDING = 1e-6  # of a tick
 
 
@@ -62,7 +61,7 @@ def moves_between(waypoint: Labels, moved: Flags, size: int) -> Graph:
 
 def in_some_minutes(time: Floats, share: float) -> Flags:
     """Whole minutes, evenly spread, that make up this share of all."""
-    turns = np.floor(time / 60) * _GOLDEN_SECTION
+    turns = np.floor(time / 60) * GOLDEN_SECTION
     return np.asarray(turns - np.floor(turns) <= share)
 
 

@@ -11,7 +11,7 @@ from playfield_plugins.movement.play.motion import Motion
 from playfield_plugins.movement.play.selection import Reason, standing
 from playfield_plugins.movement.stretches import changes, numbered, previous, totals
 from playfield_plugins.movement.waypoints.ticks import in_some_minutes
-from playfield_plugins.numerics.arrays import Flags, Floats, Indexes
+from playfield_plugins.numerics.arrays import Flags, Floats, Indexes, slices
 from playfield_plugins.numerics.centres import nearest
 from playfield_plugins.numerics.graphs import Labels
 
@@ -102,8 +102,8 @@ def transitions_in(visits: pa.Table) -> pa.Table:
 
 def seconds_at_waypoints(visits: pa.Table, waypoints: int) -> Floats:
     seconds = np.zeros(waypoints)
-    for start in range(0, len(visits), VISITS_AT_A_TIME):
-        some = visits.slice(start, VISITS_AT_A_TIME)
+    for rows in slices(len(visits), VISITS_AT_A_TIME):
+        some = visits[rows]
         seconds += totals(some["waypoint"], some["seconds"], waypoints)
     return seconds
 

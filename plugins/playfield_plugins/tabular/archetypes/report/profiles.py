@@ -7,7 +7,7 @@ import numpy as np
 
 from playfield import View
 from playfield.charts import Spec, against_k, axis, chart, colour, rows_by
-from playfield_plugins.numerics.arrays import Floats, Indexes, largest_first
+from playfield_plugins.numerics.arrays import GOLDEN_SECTION, Floats, Indexes, largest_first
 from playfield_plugins.tabular.archetypes.profiles import corners, figure
 
 _MOST_BARS = 16
@@ -19,7 +19,6 @@ _SMALL_AXIS: Spec = {"tickfont": {"size": 11}, "fixedrange": True}
 _HIDDEN_AXIS: Spec = {"visible": False, "range": [-1.2, 1.2]}
 _LABEL_RADIUS = 1.12
 _DOT: Spec = {"size": 5, "opacity": 0.55}
-_GOLDEN_RATIO = 0.618  # its multiples spread evenly over a band
 _BAND_HEIGHT = 0.6
 
 
@@ -93,7 +92,7 @@ def _plane(view: View, k: int) -> str:
 def _dots(view: View, number: int, rows: dict[str, list[Any]], is_on_a_line: bool) -> Spec:
     y = np.array(rows["y"])
     if is_on_a_line:  # they would hide each other
-        y += (np.array(rows["row"]) * _GOLDEN_RATIO % 1 - 0.5) * _BAND_HEIGHT
+        y += (np.array(rows["row"]) * GOLDEN_SECTION % 1 - 0.5) * _BAND_HEIGHT
     return {
         "mode": "markers",
         "marker": {"color": colour(number)} | _DOT,
