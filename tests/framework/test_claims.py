@@ -293,3 +293,28 @@ def test_a_group_that_answers_alike_still_leaves_doubt(second, first, expected):
     values = [answer < yes for yes, count in (first, second) for answer in range(count)]
     (claim,) = claims.compare(np.array(values, float), np.arange(len(values)) >= first[1])
     assert (claim.low, claim.high) == pytest.approx(expected, abs=1e-4)
+
+
+@pytest.mark.parametrize(("yes", "count", "expected"), [(0, 20, (0, 0.1611)), (20, 20, (0.8389, 1))])
+def test_a_share_of_all_or_none_has_wilsons_interval(yes, count, expected):
+    """In closed form it reaches z² / (n + z²)."""
+    share = claims.share(np.arange(count) < yes, noun="round")
+    assert (share.low, share.high) == pytest.approx(expected, abs=1e-4)
+
+
+def test_a_share_counts_units_and_not_their_rows():
+    of_rows = claims.share(np.ones(200), unit=np.arange(200) // 10, noun="session")
+    assert (of_rows.low, of_rows.units) == (pytest.approx(0.8389, abs=1e-4), 20)
+
+
+@pytest.mark.parametrize("rare_is_second", [False, True])
+def test_intervals_of_rates_cover_the_truth_though_a_small_group_saw_no_event(rare_is_second):
+    random = np.random.default_rng(0)
+    is_rare = np.arange(206) < 6
+    covered = []
+    for _ in range(20):
+        deaths = random.poisson(1.0, len(is_rare)) * ~is_rare  # as one time in three, at the rate below
+        (claim,) = claims.compare(deaths, is_rare == rare_is_second, per=np.ones(len(deaths)))
+        truth = (0.2 - 1.0) * (1 if rare_is_second else -1)
+        covered.append(claim.low <= truth <= claim.high)
+    assert np.mean(covered) >= claims.CONFIDENCE

@@ -3,7 +3,7 @@
 Each test takes rows, and gives one `Claim` for each candidate in the family, corrected for them all.
 """
 
-from playfield.claims.bounds import estimate, observed
+from playfield.claims.bounds import estimate, observed, share
 from playfield.claims.chance import against_chance, concentration
 from playfield.claims.claim import CONFIDENCE, ERROR_RATE, Claim, largest_first, untested
 from playfield.claims.comparison import compare, has_enough_units
@@ -26,5 +26,6 @@ __all__ = [
     "linked",
     "numbered",
     "observed",
+    "share",
     "untested",
 ]

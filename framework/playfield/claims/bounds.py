@@ -8,6 +8,7 @@ import numpy as np
 
 from playfield.claims.claim import Claim
 from playfield.claims.resampling import RESAMPLES, Floats, as_columns, bootstrapped, interval, ratio
+from playfield.claims.unanimity import margins
 from playfield.claims.units import numbered
 from playfield.model.words import plural
 
@@ -66,6 +67,18 @@ def estimate(
         )
         for index in range(len(values))
     ]
+
+
+def share(part: Any, whole: Any = None, *, unit: Any = None, noun: str, seed: int = 0) -> Claim:
+    """The sum of `part` over that of `whole`, or over the number of rows, with its interval. It claims nothing."""
+    parts = np.asarray(part, float)
+    wholes = np.ones(len(parts)) if whole is None else np.asarray(whole, float)
+    units = np.arange(len(parts)) if unit is None else unit
+    (size,) = estimate(lambda weights: weights @ parts / (weights @ wholes or 1), units, noun=noun, seed=seed)
+    if parts.any() and not np.allclose(parts, wholes):
+        return size
+    below, above = margins(np.array(size.effect).round(), max(len(np.unique(numbered(units)[wholes > 0])), 1))
+    return replace(size, low=max(size.effect - float(below), 0), high=min(size.effect + float(above), 1))
 
 
 def observed(statistic: Callable[[Floats], Any], unit: Any, *, noun: str, seed: int = 0) -> list[Claim]:

@@ -11,6 +11,7 @@ import numpy as np
 from playfield.claims.claim import ERROR_RATE, Claim
 from playfield.claims.design import BOTH, FIRST_ONLY, SECOND_ONLY, Design, confounder
 from playfield.claims.resampling import (
+    Flags,
     Floats,
     Indexes,
     as_columns,
@@ -60,8 +61,8 @@ def compare(
     baselines, seen = (level[0] for level in _levels(design, np.ones((1, design.units))))
     resampled = bootstrapped(partial(_effects, design), design.kind, random)
     low, high = interval(resampled, _smaller_side(design))
-    if per is None:
-        low, high = widened_for_unanimity(design, as_columns(values), baselines, seen, low, high)
+    is_yes_or_no = _are_yes_or_no(as_columns(values)) if per is None else np.zeros(candidates, bool)
+    low, high = widened_for_unanimity(design, is_yes_or_no, baselines, seen, low, high)
     test = _test_name(design, noun, within)
     return [
         shared(
@@ -87,6 +88,10 @@ def has_enough_units(second: Any, *, unit: Any = None, within: Mapping[str, Any]
     is_balanced = all(2 * _seconds(design, members) == len(members) for members in _blocks(design))
     as_clear = 2 if is_balanced else 1  # the mirror image of what was seen
     return as_clear * tries / _arrangements(design) <= ERROR_RATE
+
+
+def _are_yes_or_no(values: Floats) -> Flags:
+    return np.asarray((np.isin(values, (0, 1)) | np.isnan(values)).all(axis=0))
 
 
 def _blocks(design: Design) -> list[Indexes]:

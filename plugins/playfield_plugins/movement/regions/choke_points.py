@@ -73,12 +73,7 @@ def _found(study: Study, main: Row, borders: Sequence[Border]) -> Finding:
     is_there = np.isin(crossings.source * len(labels) + crossings.target, main["moves"])
     anywhere = crossings.by_unit(crossings.on_foot)
     there = crossings.by_unit(crossings.on_foot & is_there)
-    (share,) = claims.estimate(
-        lambda weights: weights @ there / (weights @ anywhere or 1),
-        np.arange(len(there)),
-        noun=crossings.noun,
-        seed=study.features.values["seed"],
-    )
+    share = claims.share(there, anywhere, noun=crossings.noun, seed=study.features.values["seed"])
     sides = [main["first"] - 1, main["second"] - 1]
     between = " and ".join(titles_of(study)[side] for side in sides)
     sentence = (

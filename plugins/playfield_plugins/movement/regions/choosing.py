@@ -113,7 +113,4 @@ def _share_kept(study: Study, recurrence: Recurrence, seed: int) -> claims.Claim
     units = units_of(ticks["recording"], ticks["time"].to_numpy())
     kept = totals(units.of_row, recurrence.kept)
     played = totals(units.of_row, None)
-    (share,) = claims.estimate(
-        lambda weights: weights @ kept / (weights @ played), np.arange(units.size), noun=units.noun, seed=seed
-    )
-    return share
+    return claims.share(kept, played, noun=units.noun, seed=seed)

@@ -160,8 +160,7 @@ def _usual_size(play: Play, samples: Indexes) -> float:
 
 def _finding(side: str, kinds: list[Row], claim: claims.Claim, is_commonest: Flags, seed: int) -> Finding:
     commonest = kinds[0]
-    rounds = np.arange(len(is_commonest))
-    (share,) = claims.estimate(lambda drawn: np.average(is_commonest, weights=drawn), rounds, noun="round", seed=seed)
+    share = claims.share(is_commonest, noun="round", seed=seed)
     sentence = (
         f"The rounds of {side} fall into {counted(len(kinds), 'set-up')}. The commonest has on average "
         f"{commonest['description']}, in {commonest['rounds']} of {share.rests_on}: {share.amount('.0%')}."

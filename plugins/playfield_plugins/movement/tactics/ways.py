@@ -115,9 +115,7 @@ def _usual(way: Way, runs: _Runs, tries: int, seed: int) -> Finding:
         tries=tries * runs.took.shape[1],
         seed=seed,
     )
-    (share,) = claims.estimate(
-        lambda drawn: np.average(took_it, weights=drawn), runs.session, noun="session", seed=seed
-    )
+    share = claims.share(took_it, unit=runs.session, noun="session", seed=seed)
     sentence = (
         f"The usual way is {_spelt(way)}, in {took_it.sum():,.0f} of {len(took_it):,} runs: "
         f"{share.amount('.0%')}, over {share.rests_on}."
