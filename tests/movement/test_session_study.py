@@ -125,16 +125,38 @@ def test_exports_that_overlap_are_refused_unless_by_very_little(tmp_path):
     assert not study_of(logged(tmp_path, whole, other_player), **QUICK).state.warnings
 
 
-def test_times_that_sessions_cannot_rest_on_are_told_of(small, tmp_path):
-    def warnings(batches):
-        return " ".join(text for one in results_of(batches).study.analyses.values() for text in one.warnings)
+def test_events_cut_to_the_minute_are_all_counted_but_end_no_session(tmp_path):
+    rows = [row for day in range(6) for row in stay(f"m{day}", "Ann", day, 100, (60, "Death"))]
+    rows.insert(0, rows[-1] | {"x": 90.0})
+    batches = logged(tmp_path, rows)
+    assert sum(len(batch.tables.get("events", ())) for batch in batches) == 7
+    with pytest.raises(playfield.InputError, match="times are whole minutes"):
+        results_of(batches)
+    timed = [row for day in range(6) for row in stay(f"m{day}", "Ann", day, 120, (120, "Death"))]
+    assert set(results_of(logged(tmp_path, timed))("sessions")["ending"].to_pylist()) == {"died"}
 
-    assert not re.search("whole minutes|starts again", warnings([small]))
-    by_the_minute = [row for day in range(6) for row in stay(f"m{day}", "Ann", day, 100, (60, "Death"))]
-    assert "times are whole minutes" in warnings(logged(tmp_path, by_the_minute))
+
+def test_a_clock_that_starts_again_is_refused_unless_that_is_rare(tmp_path):
     first = stay("m", "Ann", 0, 120)
     second = [row | {"y": row["y"] + 500} for row in first]
-    assert "clock starts again within 1 session," in warnings(logged(tmp_path, first + second))
+    with pytest.raises(playfield.InputError, match="clock starts again within 1 session, in .*m\\. "):
+        results_of(logged(tmp_path, first + second))
+    others = [row for day in range(1, 60) for row in stay(f"m{day}", "Ann", day, 120)]
+    (warning,) = results_of(logged(tmp_path, first + second + others)).study.analyses["sessions"].warnings
+    assert "clock starts again within 1 session," in warning
+
+
+def test_the_manuals_query_tells_appended_runs_apart(tmp_path):
+    manual = (Path(__file__).parents[2] / "docs/reference/game-file.md").read_text()
+    (query,) = re.findall(r"Tell runs apart.*`(.*)`", manual)
+    runs = [stay("", "Ann", 0, seconds, (seconds + 1, "Quit")) for seconds in (120, 60, 90)]
+    lines = [f"{row['time'] % DAY},{row['x']},{row['y']},{row['event']}" for run in runs for row in run]
+    (tmp_path / "log.csv").write_text("\n".join(["time,x,y,event", *lines]))
+    (tmp_path / "playfield.toml").write_text(f'[[read]]\nfiles = "*.csv"\nquery = "{query}"')
+    game = tmp_path / "playfield.toml"
+    tables = {name: playfield.read(tmp_path / "log.csv", name, game=game) for name in ("tracks", "events")}
+    sessions = results_of([playfield.Batch(tables)])("sessions")
+    assert sessions["seconds"].to_pylist() == [121, 61, 91]
 
 
 def test_survival_censors_the_unknown_and_leaves_out_bots(small):

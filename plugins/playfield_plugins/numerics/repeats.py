@@ -1,11 +1,19 @@
-"""Events that were logged more than once."""
+"""Events that were logged more than once, or that only seem so."""
 
 import numpy as np
 import pyarrow as pa
 
-from playfield_plugins.numerics.arrays import Flags, Indexes
+from playfield_plugins.numerics.arrays import Flags, Floats, Indexes
 
 _DETAILS = ("x", "killer", "cause")  # the most useful first
+_MINUTE = 60
+_LEAST_TIMES = 5  # fewer may be whole minutes by chance
+
+
+def are_whole_minutes(times: Floats) -> bool:
+    """As a spreadsheet cuts them when it saves dates."""
+    distinct = np.unique(times[np.isfinite(times)]).round(3)
+    return len(distinct) >= _LEAST_TIMES and not (distinct % _MINUTE).any()
 
 
 def are_repeats(events: pa.Table, whose: Indexes, within_seconds: float) -> Flags:

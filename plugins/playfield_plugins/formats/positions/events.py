@@ -19,7 +19,7 @@ from playfield_plugins.formats.positions.rows import columns_of, groups, positio
 from playfield_plugins.formats.positions.vocabulary import AMOUNTS
 from playfield_plugins.formats.tracks import event_table, with_columns
 from playfield_plugins.numerics.arrays import Flags, Floats
-from playfield_plugins.numerics.repeats import are_repeats
+from playfield_plugins.numerics.repeats import are_repeats, are_whole_minutes
 
 _SAME_DEATH_SECONDS = 0.5  # nobody respawns and dies again so soon
 _SAYS_HOW = "(?i)killed|by|from|fall|lava|water|fire|spike|trap|void"  # unlike Death or PlayerDied
@@ -53,7 +53,7 @@ def _marks_of_the_dead(log: Log, rows: pa.Table, seconds_in_unit: float) -> Flag
 
 
 def _repeated_deaths(log: Log, events: pa.Table) -> Flags:
-    """Where nothing tells whose a death is, only one at the very time and place of another is the same."""
+    """Without its player or its second, only a death at the very time and place of another is the same."""
     repeats = np.zeros(len(events), bool)
     is_death = log.is_death(events) & np.isfinite(events["time"].to_numpy())
     if is_death.sum() < 2:
@@ -66,6 +66,9 @@ def _repeated_deaths(log: Log, events: pa.Table) -> Flags:
         is_again &= ~_by_another_killer(deaths, keys)
     is_a_copy = are_repeats(deaths, groups(deaths, (*keys, *"xyz")), within_seconds=0)
     is_a_copy &= ~np.isnan(deaths["x"].to_numpy())
+    if are_whole_minutes(deaths["time"].to_numpy()):
+        is_again = is_a_copy
+        log.notes.append("has deaths only to the minute, so they cannot be matched to moments of the tracks.")
     repeats[is_death] = np.where(is_named, is_again, is_a_copy)
     return repeats
 

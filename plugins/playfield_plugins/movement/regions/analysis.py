@@ -18,13 +18,7 @@ from playfield_plugins.movement.play.survey import Survey
 from playfield_plugins.movement.regions.affinities import affinities, affinity_table
 from playfield_plugins.movement.regions.crossings import Crossings
 from playfield_plugins.movement.regions.danger import danger
-from playfield_plugins.movement.regions.events import (
-    coarse_times,
-    deaths_counted,
-    per_minute,
-    used_events,
-    with_regions,
-)
+from playfield_plugins.movement.regions.events import deaths_counted, per_minute, used_events, with_regions
 from playfield_plugins.movement.regions.findings import descriptions, warnings
 from playfield_plugins.movement.regions.landmarks import landmarks
 from playfield_plugins.movement.regions.layout import Layout, title_of
@@ -67,7 +61,6 @@ def analyse_regions(study: Study, names: Mapping[int, str], quiet: bool = False)
     }
     affinity, probability = affinities(layout.counts, layout.seconds, labels)
     numbers = measured(study, events, has_events=bool(len(judged.events)))
-    of_the_input = coarse_times(judged.events, survey.usual_wait)
     result = Result(
         tables={
             "regions": regions,
@@ -87,9 +80,9 @@ def analyse_regions(study: Study, names: Mapping[int, str], quiet: bool = False)
             *deaths_counted(ledger),
             *(assumed_axes(survey.up) if survey.engine_is_unknown else []),
         ],
-        warnings=warnings(layout, metrics) + of_the_input,
+        warnings=warnings(layout, metrics),
     )
-    return replace(result, findings=(), warnings=of_the_input) if quiet else result
+    return replace(result, findings=(), warnings=()) if quiet else result
 
 
 def _claims(stays: pa.Table, labels: Labels, regions: pa.Table, events: pa.Table, seed: int) -> list[Finding]:

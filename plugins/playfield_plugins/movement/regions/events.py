@@ -16,7 +16,6 @@ from playfield_plugins.numerics.graphs import Labels
 from playfield_plugins.numerics.rows import positions_in
 
 _MOST_REASONS_TOLD = 9
-_LEAST_TIMES = 5  # fewer may be whole minutes by chance
 
 
 def with_regions(judged: pa.Table, waypoints: Floats, labels: Labels) -> pa.Table:
@@ -59,14 +58,3 @@ def deaths_counted(ledger: Mapping[tuple[str, str], int]) -> list[str]:
     recorded = sum(deaths.values())
     counted = f"{used:,} of the {recorded:,}"
     return [f"Deaths counted: {counted} recorded. Left out: {listed(left_out, _MOST_REASONS_TOLD)}."]
-
-
-def coarse_times(events: pa.Table, usual_wait: float) -> list[str]:
-    """A warning if they were cut to the minute, as a spreadsheet does when it saves dates."""
-    times = np.unique(events["time"].drop_null()).round(3)
-    if len(times) < _LEAST_TIMES or (times % 60).any() or usual_wait >= 60:
-        return []
-    return [
-        "The events' times are whole minutes, so they cannot be matched to the tracks: a player's deaths in one minute "
-        "may count once, and sessions lose their endings. Export the times with their seconds."
-    ]

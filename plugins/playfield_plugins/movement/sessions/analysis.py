@@ -8,6 +8,7 @@ import pyarrow as pa
 from playfield import Result, Study
 from playfield.words import counted, listed
 from playfield_plugins.movement.play.selection import Selection
+from playfield_plugins.movement.sessions.clocks import check_precision, check_restarts
 from playfield_plugins.movement.sessions.endings import COLUMNS, Played, played_from
 from playfield_plugins.movement.sessions.funnel import Funnel, funnel_of, proposed
 from playfield_plugins.movement.sessions.visits import visits_and_events
@@ -18,8 +19,6 @@ from playfield_plugins.numerics.survival import kaplan_meier, median_of, thinned
 _MOST_GROUPS = 12
 _MOST_CAUSES = 7
 _PERIODS = 10
-_FULLEST = 1.1  # seconds of play for each second of a session
-_SLACK_SECONDS = 1
 _TOLD_IN_SECONDS = 120
 _ROUND_SECONDS = (1.0, 2.0, 5.0, 10.0, 15.0, 30.0, 60.0, 120.0, 300.0, 600.0, 1800.0, 3600.0)
 _ENDED = {"died": "in a death", "left": "with the player leaving", "finished": "at the finish"}
@@ -46,12 +45,6 @@ UNION ALL (
 )
 UNION ALL SELECT 'death', cause, place, second, x, y FROM events WHERE role = 'death'
 """
-# Sessions that hold more play than fits between their start and their end.
-_OVERFULL = """
-SELECT count(*) AS sessions
-FROM (SELECT session, sum(seconds) AS seen FROM visits GROUP BY session) JOIN sessions USING (session)
-WHERE seen > $1 * seconds + $2
-"""
 _CAUSES = """
 WITH deaths AS (SELECT coalesce(cause, 'not given') AS cause, second FROM events WHERE role = 'death'),
     common AS (SELECT cause FROM deaths GROUP BY cause ORDER BY count(*) DESC, cause LIMIT $2)
@@ -64,9 +57,12 @@ FROM deaths GROUP BY ALL ORDER BY from_second, cause
 def analyse_sessions(study: Study, steps: Sequence[str], by: str | None, day: str | None) -> Result:
     """Bots are in the table `sessions`, and in nothing else unless they are asked for."""
     selection = Selection.of(study)
-    everybodys = played_from(*visits_and_events(study, by, day), selection.survey.usual_wait)
+    visits, events = visits_and_events(study, by, day)
+    everybodys = played_from(visits, events, selection.survey.usual_wait)
     has_bots = selection.options.keeps_bots or selection.survey.only_bots
     played = everybodys if has_bots else everybodys.of_people()
+    check_precision(played, events["time"].to_numpy())
+    warnings = check_restarts(played)
     funnel = funnel_of(played, steps) if steps else proposed(played)
     places = sql(_PLACES, **played._asdict())
     groups = {by or "group": everybodys.sessions["grp"]} if by and by.lower() not in COLUMNS else {}
@@ -93,19 +89,8 @@ def analyse_sessions(study: Study, steps: Sequence[str], by: str | None, day: st
             "has_bots": has_bots,
         },
         findings=[_how_they_end(played.sessions), *_the_way_through(funnel, is_proposed=not steps)],
-        warnings=_restarted_clocks(played),
+        warnings=warnings,
     )
-
-
-def _restarted_clocks(played: Played) -> list[str]:
-    overfull = sql(_OVERFULL, _FULLEST, _SLACK_SECONDS, sessions=played.sessions, visits=played.visits)
-    count = overfull["sessions"][0].as_py()
-    if not count:
-        return []
-    return [
-        f"The clock starts again within {counted(count, 'session')}, so their lengths and endings cannot be trusted. "
-        "If a file holds several runs, name the column that tells them apart: --column recording=NAME."
-    ]
 
 
 def _curve(sessions: pa.Table) -> pa.Table:
