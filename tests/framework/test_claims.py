@@ -318,3 +318,12 @@ def test_intervals_of_rates_cover_the_truth_though_a_small_group_saw_no_event(ra
         truth = (0.2 - 1.0) * (1 if rare_is_second else -1)
         covered.append(claim.low <= truth <= claim.high)
     assert np.mean(covered) >= claims.CONFIDENCE
+
+
+def test_a_finding_that_holds_is_not_denied_by_another_that_falls_short():
+    (claim,) = claims.compare(np.arange(40.0), np.arange(40) >= 20)
+    held, short = (claim.finding("gap", "They differ.", "a gap", also=also) for also in (True, False))
+    assert claims.those_supported([short, held, short]) == [held]
+    assert claims.those_supported([short, short]) == [short]
+    assert "too small" in short.evidence
+    assert "too small" not in held.evidence

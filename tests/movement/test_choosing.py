@@ -5,6 +5,7 @@ import pyarrow as pa
 import pytest
 
 from playfield import EVENTS, Batch
+from playfield_plugins.movement.workflows import MovementParams
 from support.in_memory import Results, study_of
 from support.logs import save, walk
 from support.studies import run_study
@@ -93,3 +94,7 @@ def test_bounds_stay_numbers_among_stand_ins(tmp_path, registry):
     recorded = str([step.parameters for step in stored.steps(run)])
     assert "gold>=1000" in recorded
     assert "zqxwvj" not in recorded.lower()
+
+
+def test_a_list_of_sizes_is_as_good_as_its_text():
+    assert MovementParams(k=[3, 5]) == MovementParams(k="3,5")

@@ -148,3 +148,36 @@ def test_a_duel_is_one_round_won_by_its_score(samples):
     ]
     assert not any(results("findings")["supported"].to_pylist())
     assert "too little to tell the chance" in str(results("findings")["sentence"].to_pylist())
+
+
+def furia_on_nuke(samples, *where, steps=STEPS):
+    batch = recorded(*sorted(samples.glob("series/*furia*nuke*")))
+    return Results(study_of([batch], waypoints=12, similarity="flow", everyone=True, where=list(where)), steps)
+
+
+@pytest.mark.parametrize("who", ["squad=FURIA", "team=ct", "player=FalleN", "won=true"])
+def test_choosing_players_changes_no_fact_of_their_rounds(samples, who):
+    steps = STEPS | {"tactics": {}}
+    whole, chosen = (furia_on_nuke(samples, *where, steps=steps) for where in ([], [who]))
+    for name in ("scoreboard", "round_states", "fight_regions", "fight_results"):
+        assert chosen(name).to_pylist() == whole(name).to_pylist()
+    assert chosen("rounds")["opening"] == whole("rounds")["opening"]
+
+
+def test_only_the_rounds_of_the_chosen_players_count(samples):
+    rounds = furia_on_nuke(samples, "squad=FURIA", "won=true")("rounds").to_pylist()
+    assert Counter((side["squad"], side["won"]) for side in rounds) == {("FURIA", True): 2, ("Team Vitality", False): 2}
+
+
+def test_among_many_only_the_first_to_die_concedes_and_unnamed_killers_give_no_count(samples):
+    batch = recorded(samples / "matches/ut99/bots_dm_deck16.dem")
+    table = Results(study_of([batch], waypoints=12, similarity="flow", everyone=True), STEPS)
+    assert Counter(table("rounds")["opening"].to_pylist()) == {None: 7, False: 1}
+    assert set(table("scoreboard")["kills"].to_pylist()) == {None}
+    assert min(table("scoreboard")["deaths"].to_pylist()) > 0
+
+
+def test_a_habit_is_sought_in_no_more_rounds_than_were_played(matches, expected):
+    name, analyses = next(iter(matches.items()))
+    (habit,) = [one for one in over_the_series([analyses], None, 0).findings if "habit" in one][:1]
+    assert habit.units <= expected[name]["rounds"]

@@ -152,7 +152,7 @@ def test_the_manuals_query_tells_appended_runs_apart(tmp_path):
     runs = [stay("", "Ann", 0, seconds, (seconds + 1, "Quit")) for seconds in (120, 60, 90)]
     lines = [f"{row['time'] % DAY},{row['x']},{row['y']},{row['event']}" for run in runs for row in run]
     (tmp_path / "log.csv").write_text("\n".join(["time,x,y,event", *lines]))
-    (tmp_path / "playfield.toml").write_text(f'[[read]]\nfiles = "*.csv"\nquery = "{query}"')
+    (tmp_path / "playfield.toml").write_text(f'[[read]]\nfiles = "*.csv"\ntime_unit = "s"\nquery = "{query}"')
     game = tmp_path / "playfield.toml"
     tables = {name: playfield.read(tmp_path / "log.csv", name, game=game) for name in ("tracks", "events")}
     sessions = results_of([playfield.Batch(tables)])("sessions")

@@ -132,7 +132,7 @@ def test_fights_and_moments_of_a_small_match():
     assert {(row["clock"], row["sentence"]) for row in rows(moments(play), "moments")} == {
         (10, "The first kill: Ann on Bob."),
         (10, "Ann starts a streak of 4 kills."),
-        (10, "4 of team blue die within 6 s."),
+        (10, "There are 4 deaths in team blue within 6 s."),
         (50, "Bob plants the bomb."),
     }
 

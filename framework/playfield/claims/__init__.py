@@ -5,7 +5,7 @@ Each test takes rows, and gives one `Claim` for each candidate in the family, co
 
 from playfield.claims.bounds import estimate, observed, share
 from playfield.claims.chance import against_chance, concentration
-from playfield.claims.claim import CONFIDENCE, ERROR_RATE, Claim, largest_first, untested
+from playfield.claims.claim import CONFIDENCE, ERROR_RATE, Claim, largest_first, those_supported, untested
 from playfield.claims.comparison import compare, has_enough_units
 from playfield.claims.profiles import Pieces, compare_profiles
 from playfield.claims.units import clumps, linked, numbered
@@ -27,5 +27,6 @@ __all__ = [
     "numbered",
     "observed",
     "share",
+    "those_supported",
     "untested",
 ]

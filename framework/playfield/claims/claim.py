@@ -86,11 +86,14 @@ class Claim:
         if not holds:
             sentence = f"There is no clear evidence of {sought}, over {self.rests_on}. That does not rule it out."
         tried = f", corrected for {self.family:,} candidates" if self.family > 1 else ""
+        evidence = f"p = {self.p:.2g} over {self.rests_on}, by {self.test}{tried}."
+        if self.p <= ERROR_RATE and not holds:
+            evidence += " That passes, but the effect is too small or too uncertain to be called so."
         return Finding(
             sentence,
             topic,
             holds,
-            f"p = {self.p:.2g} over {self.rests_on}, by {self.test}{tried}.",
+            evidence,
             effect=_if_finite(self.effect),
             low=_if_finite(self.low),
             high=_if_finite(self.high),
@@ -114,6 +117,12 @@ def largest_first(claims: Iterable[Claim]) -> list[Claim]:
     if held:
         return sorted(held, key=lambda claim: -abs(claim.effect))
     return sorted(claims, key=lambda claim: claim.p)[:1]
+
+
+def those_supported(findings: Iterable[Finding]) -> list[Finding]:
+    """Of findings that seek one thing. If none is supported, only the first, so that none denies another."""
+    findings = list(findings)
+    return [finding for finding in findings if finding.supported] or findings[:1]
 
 
 def _if_finite(value: float) -> float | None:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from playfield import TRACKS, Flag, Plan, UsageError, Use, Workflow, hookimpl
 from playfield_plugins.movement.level_options import LevelOptions
@@ -31,8 +31,14 @@ _RANGE = re.compile(r"(\d{1,2})(?:-|\.\.)(\d{1,2})")
 _LIST = re.compile(r"-?\d+(,\d+)*")
 
 
+def _as_typed(given: object) -> object:
+    return ",".join(map(str, given)) if isinstance(given, list | tuple | range) else given
+
+
 class MovementParams(LevelOptions):
-    k: int | str = Field(default=5, description="How many regions: a number, a range such as 3-8, or auto.")
+    k: Annotated[int | str, BeforeValidator(_as_typed)] = Field(
+        default=5, description="How many regions: a number, a range such as 3-8, or auto."
+    )
     waypoints: int = Field(default=250, description="How many waypoints.")
     method: str = Field(
         default="desicom", description="desicom, dedicom, spectral or kmeans; several with commas, or all."

@@ -23,11 +23,14 @@ _DAY = 86_400
 _WON = {True: "true", False: "false", None: None}  # as text, since `--where` takes an empty flag for false
 
 
-class _Column(TypedDict):
-    """Of one recording."""
+class Schedule(TypedDict):
+    """The rounds of one recording."""
 
     starts: list[float]
     numbers: list[int]
+
+
+class _Column(Schedule):
     cells: dict[str, list[str | None]]
     """By player, one for each round."""
 
@@ -85,8 +88,11 @@ def _column(name: str, rounds: Sequence[Round]) -> _Column:
             for player in sorted(side.players):
                 own = cells.setdefault(player, [None] * len(rounds))
                 own[place] = side.squad if name == "squad" else _WON[side.won]
-    starts = [played.start for played in rounds]
-    return _Column(starts=starts, numbers=[played.number for played in rounds], cells=cells)
+    return _Column(**schedule_of(rounds), cells=cells)
+
+
+def schedule_of(rounds: Sequence[Round]) -> Schedule:
+    return Schedule(starts=[played.start for played in rounds], numbers=[played.number for played in rounds])
 
 
 def _cells(rows: pa.Table, by_recording: Mapping[str, _Column]) -> pa.Array:
@@ -98,7 +104,7 @@ def _cells(rows: pa.Table, by_recording: Mapping[str, _Column]) -> pa.Array:
         player = rows["player"][own[0]].as_py()
         if column and player in column["cells"]:
             choices = np.array([*column["cells"][player], None], object)
-            cells[own] = choices[_round_of(column, time[own], number[own])]
+            cells[own] = choices[round_of(column, time[own], number[own])]
     return pa.array(cells, TEXT)
 
 
@@ -111,7 +117,7 @@ def _round_times(rows: pa.Table, by_recording: Mapping[str, _Column]) -> pa.Arra
         column = by_recording.get(rows["recording"][own[0]].as_py())
         if column:
             starts = np.array([*column["starts"], np.nan])
-            seconds[own] = time[own] - starts[_round_of(column, time[own], number[own])]
+            seconds[own] = time[own] - starts[round_of(column, time[own], number[own])]
     return pa.array(seconds, from_pandas=True)
 
 
@@ -131,12 +137,12 @@ def day_numbers(time: Floats) -> NDArray[np.int32]:
 _WAYS = {"round_time": _round_times, "day": _days}
 
 
-def _round_of(column: _Column, time: Floats, number: Floats) -> Indexes:
+def round_of(schedule: Schedule, time: Floats, number: Floats) -> Indexes:
     """By its number, since the clock may restart with each; or else the last to have begun, and -1 for none."""
-    place = np.searchsorted(column["starts"], time, "right") - 1
-    if len(column["starts"]) > 1:
+    place = np.searchsorted(schedule["starts"], time, "right") - 1
+    if len(schedule["starts"]) > 1:
         place[np.isnan(time)] = -1
-    numbers = column["numbers"]
+    numbers = schedule["numbers"]
     if len(set(numbers)) == len(numbers):
         for own_place, own_number in enumerate(numbers):
             place[number == own_number] = own_place

@@ -11,6 +11,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from playfield import Dataset, Study
+from playfield_plugins.movement.play.company import passing_or_in_company
 from playfield_plugins.movement.play.falls import falls_into_the_void
 from playfield_plugins.movement.play.motion import Motion
 from playfield_plugins.movement.play.options import PlayOptions, Spans, spans
@@ -19,7 +20,6 @@ from playfield_plugins.movement.play.results import with_results
 from playfield_plugins.movement.play.survey import Survey
 from playfield_plugins.movement.stretches import changes
 from playfield_plugins.numerics.arrays import Flags, Floats
-from playfield_plugins.numerics.filtering import passing
 
 Value = TypeVar("Value")
 
@@ -67,6 +67,8 @@ _WORDS = {
 class Selection:
     survey: Survey
     options: PlayOptions
+    with_company: bool = False
+    """Whether a condition on who plays lets in everybody in their rounds."""
 
     @classmethod
     def of(cls, study: Study) -> "Selection":
@@ -76,7 +78,7 @@ class Selection:
     def of_anybody(self) -> "Selection":
         """The same times and values, whoever is playing."""
         survey = replace(self.survey, players=[], teams=[])
-        return Selection(survey, self.options.model_copy(update={"everyone": True, "bots": True}))
+        return Selection(survey, self.options.model_copy(update={"everyone": True, "bots": True}), with_company=True)
 
     def with_new_ground(self) -> "Selection":
         return replace(self, survey=replace(self.survey, new_ground=[]))
@@ -115,7 +117,7 @@ class Selection:
             reason[~is_wanted & ~is_warmup] = Reason.OTHER_TIME
         if options.time:
             reason[~within(self._since_the_start(motion), options.time)] = Reason.OTHER_TIME
-        reason[~passing(with_results(motion.rows, survey.results), survey.where)] = Reason.OTHER_VALUE
+        reason[~self._passes(motion)] = Reason.OTHER_VALUE
         reason[~self._is_a_chosen_player(motion)] = Reason.OTHER_PLAYER
         if not options.keeps_bots and not survey.only_bots:
             reason[(reason == Reason.KEPT) & motion.flag("bot")] = Reason.BOT
@@ -129,6 +131,11 @@ class Selection:
         if not self.options.idle_seconds:
             return np.zeros(len(motion), bool)
         return standing(motion, self.survey.speed, self.options.idle_seconds)
+
+    def _passes(self, motion: Motion) -> Flags:
+        survey = self.survey
+        rows = with_results(motion.rows, survey.results)
+        return passing_or_in_company(rows, survey.where, survey.company if self.with_company else {})
 
     def _since_the_start(self, motion: Motion) -> Floats:
         recordings = motion.per_segment("recording")

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from playfield import Result
+from playfield_plugins.movement.play.company import Company
 from playfield_plugins.movement.play.cubes import are_among, cubes_at
 from playfield_plugins.movement.play.results import Results
 from playfield_plugins.movement.play.stoppages import Stoppages
@@ -55,6 +56,8 @@ class Survey:
     """A warning for each that `where` names and this map lacks."""
     results: Results = field(default_factory=dict)
     """Who won, and each player's squad, if `where` asks."""
+    company: Company = field(default_factory=dict)
+    """The rounds of the players that `where` names."""
     only_bots: bool = False
     """Whether all the chosen play is bots', who are then kept."""
     new_ground: list[list[int]] = field(default_factory=list)

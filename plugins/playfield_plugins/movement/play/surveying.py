@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ import pyarrow as pa
 from playfield import Dataset, InputError
 from playfield.words import listed
 from playfield_plugins.movement.columns import TEXT, column_as, places_of, sums_by
+from playfield_plugins.movement.play.company import company_of
 from playfield_plugins.movement.play.motion import SAMPLES, SECONDS, Motion
 from playfield_plugins.movement.play.options import PlayOptions
 from playfield_plugins.movement.play.resampling import over_play
@@ -81,7 +83,8 @@ def survey_play(data: Dataset, options: PlayOptions) -> Survey:
         raise InputError("The input holds no tracks.")
     if options.clock:
         seen.check_clocks()
-    return seen.survey(results)
+    survey = seen.survey(results)
+    return replace(survey, company=company_of(data, survey.where, results))
 
 
 class _Seen:

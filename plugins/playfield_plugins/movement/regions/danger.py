@@ -38,7 +38,7 @@ def danger(stays: pa.Table, labels: Labels, events: pa.Table, titles: Sequence[s
         return claim.finding("danger", sentence, "a deadlier region", also=claim.low > 0)
 
     candidates = [claim for claim in tested if claim.effect > 0] or tested
-    return [finding(claim) for claim in claims.largest_first(candidates)[:_MOST_TOLD]]
+    return claims.those_supported(map(finding, claims.largest_first(candidates)))[:_MOST_TOLD]
 
 
 def _incidents(deaths: pa.Table) -> Indexes:

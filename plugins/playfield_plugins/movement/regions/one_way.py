@@ -50,7 +50,7 @@ def one_way(crossings: Crossings, labels: Labels, titles: Sequence[str], seed: i
         return claim.finding("one_way", sentence, "one-way traffic", also=is_lopsided[route])
 
     candidates = [claim for claim in tested if is_lopsided[claim.index]] or tested
-    return [finding(claim) for claim in claims.largest_first(candidates)[:_MOST_TOLD]]
+    return claims.those_supported(map(finding, claims.largest_first(candidates)))[:_MOST_TOLD]
 
 
 def _moves_by_unit(crossings: Crossings, labels: Labels) -> tuple[Indexes, Floats]:

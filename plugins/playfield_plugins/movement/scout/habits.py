@@ -74,7 +74,7 @@ def _with_what_happened(sides: list[Row], events: list[Row], rules: Result) -> l
         deaths = [event for event in live if event["event"] == "death"]
         row = side | {"buy": buys.get(key_of(side, *SIDE))}
         if deaths:
-            row |= _first_blood(side["squad"], deaths, is_a_duel=sizes[key_of(side, *ROUND)] == 2)
+            row |= _first_blood(side, deaths, is_a_duel=sizes[key_of(side, *ROUND)] == 2)
         for event in live:
             if event["event"] == rules.values.get("objective") and event["squad"] == side["squad"]:
                 row |= {"objective_place": event["place"] or event["item"], "objective_second": event["second"]}
@@ -82,16 +82,21 @@ def _with_what_happened(sides: list[Row], events: list[Row], rules: Result) -> l
     return rows
 
 
-def _first_blood(squad: str, deaths: Sequence[Row], is_a_duel: bool) -> Row:
-    """Between two squads, one has the opening if the other lost the first player, whoever is named as the killer."""
+def _first_blood(side: Row, deaths: Sequence[Row], is_a_duel: bool) -> Row:
+    """Between two squads, one has the opening if the other lost the first player, whoever is named as the killer.
+
+    Among more, those who had no part in it neither got nor conceded it.
+    """
+    squad = side["squad"]
     first = deaths[0]
     is_the_victim = first["squad"] == squad
-    row: Row = {"opening": not is_the_victim if is_a_duel else first["killer_squad"] == squad}
-    if is_the_victim or first["killer_squad"] == squad:
+    took_part = is_the_victim or first["killer_squad"] == squad
+    row: Row = {"opening": not is_the_victim if is_a_duel or took_part else None}
+    if took_part:
         row["contact_place"] = first["place"] if is_the_victim else first["killer_place"]
         row["contact_second"] = first["second"]
     own = next((death for death in deaths if death["squad"] == squad), None)
-    if own and own["killer"]:
+    if own and own["killer"] and side["players"] > 1:
         row["first_death_traded"] = own["traded"]
     return row
 

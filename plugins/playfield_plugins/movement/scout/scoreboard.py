@@ -10,6 +10,7 @@ from playfield_plugins.movement.play.rounds import Round
 from playfield_plugins.numerics.rows import Row
 
 COUNTS = ("rounds", "kills", "team_kills", "deaths", "opening_kills", "opening_deaths", "plants", "trades", "traded")
+_OF_KILLERS = ("kills", "team_kills", "opening_kills", "trades", "traded")
 _COLUMNS = {"recording": TEXT, "player": TEXT, "squad": TEXT} | dict.fromkeys(COUNTS, WHOLE)
 
 
@@ -30,7 +31,15 @@ def scoreboard(rounds: Sequence[Round], events: Sequence[Row]) -> pa.Table:
         for (recording, player, squad), counts in lines.items()
     ]
     rows.sort(key=lambda row: (row["recording"], row["squad"], -row["kills"], row["player"]))
+    nameless = _without_killers(events)
+    rows = [row | dict.fromkeys(_OF_KILLERS) if row["recording"] in nameless else row for row in rows]
     return table_of(rows, _COLUMNS)
+
+
+def _without_killers(events: Sequence[Row]) -> set[str]:
+    """The recordings that have deaths, but name no killer."""
+    deaths = [event for event in events if event["event"] == "death"]
+    return {death["recording"] for death in deaths} - {death["recording"] for death in deaths if death["killer"]}
 
 
 def _for_the_player(event: Row) -> dict[str, int]:

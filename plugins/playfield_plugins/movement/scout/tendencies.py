@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from playfield import Finding, claims
-from playfield_plugins.movement.scout.rows import grouped_by, playing
+from playfield_plugins.movement.scout.rows import ROUND, grouped_by, key_of, playing
 from playfield_plugins.movement.scout.setups import players_by_place
 from playfield_plugins.numerics.arrays import Flags, Floats, Indexes
 from playfield_plugins.numerics.rows import Row
@@ -60,11 +60,11 @@ def tendencies(sides: Sequence[Row], spots: Sequence[Row], squads: Collection[st
         [rounds.gains(rounds.is_own[None])[0] for rounds in tried],
         lambda _: next(simulated),
         how="shuffles the squads' names among whole rounds, for the same map, side and buy",
-        units=sum(len(own) for own in {id(rounds.sides): rounds.sides for rounds in tried}.values()),
+        units=len({key_of(side, *ROUND) for rounds in tried for side in rounds.sides}),
         noun="round",
         draws=_DRAWS,
     )
-    return [_finding(claim, tried[claim.index], seed) for claim in claims.largest_first(tested)]
+    return claims.those_supported(_finding(claim, tried[claim.index], seed) for claim in claims.largest_first(tested))
 
 
 def _candidates(sides: Sequence[Row], spots: Sequence[Row], squads: Collection[str]) -> list[_Rounds]:

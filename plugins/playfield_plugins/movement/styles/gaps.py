@@ -28,7 +28,7 @@ class Gaps:
         if abs(in_a_region.effect) < _TELLING_GAP:
             in_a_sector = self._widest(pair, self.in_sectors)
             if abs(in_a_sector.effect) > abs(in_a_region.effect):
-                return in_a_sector, f"one part of {self.homes[in_a_sector.index]}"
+                return in_a_sector, f"one patch in and around {self.homes[in_a_sector.index]}"
         return in_a_region, self.regions[in_a_region.index]
 
     def _widest(self, pair: Pair, profiles: Mapping[str, Profile]) -> claims.Claim:

@@ -35,4 +35,4 @@ def headline(pairs: Sequence[Pair], findings: Sequence[Finding], subjects: Seque
     held.sort(key=lambda finding: -abs(finding.effect or 0))
     verb = "differs" if len(held) == 1 else "differ"
     among = f"Of {counted(len(tested), 'pair')} that can be compared fairly"
-    return [f"{among}, {len(held)} {verb} by more than their own play varies.", *held[:_MOST_CLAIMS]]
+    return [f"{among}, {len(held)} {verb} by more than chance explains.", *held[:_MOST_CLAIMS]]

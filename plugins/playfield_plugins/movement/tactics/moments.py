@@ -114,7 +114,10 @@ def _collapses(deaths: list[Row]) -> list[Row]:
     for burst in sorted(_bursts(deaths), key=lambda burst: (-len(burst), _seconds(burst))):
         within = max(math.ceil(_seconds(burst)), 1)
         team = team_name(burst[0]["team"])
-        sentence = f"{len(burst)} of {team} die within {within} s."
+        players = len({death["player"] for death in burst})
+        sentence = f"{players} of {team} die within {within} s."
+        if players < len(burst):
+            sentence = f"There are {len(burst)} deaths in {team} within {within} s."
         found.append(_moment(burst[0], "collapse", sentence))
     return found
 

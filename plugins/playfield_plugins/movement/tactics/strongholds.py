@@ -64,7 +64,7 @@ def strongholds(deaths: list[Row], seed: int) -> list[Finding]:
         first = int(is_here.argmax())
         own = side == side[first]
         findings.append(_finding(claim, fights[first], won[own], is_here[own], seed))
-    return findings
+    return claims.those_supported(findings)
 
 
 def _finding(claim: claims.Claim, example: _Fight, won: Flags, is_here: Flags, seed: int) -> Finding:

@@ -59,6 +59,7 @@ class _Side:
         self._deaths = [death for death in deaths if key_of(death, "squad", "team") == (squad, team)]
         self._kills = [death for death in deaths if key_of(death, "killer_squad", "killer_team") == (squad, team)]
         self._kills = [kill for kill in self._kills if kill["squad"] != squad]
+        self.has_killers = any(death["killer"] for death in deaths)
         self._usual = grouped_by(rows["usual_spots"], "player")
         names = sorted(self._usual, key=lambda key: -self._usual[key][0]["rounds"])[:_MOST_PLAYERS]
         self.colours = {player: colour(place) for place, (player,) in enumerate(sorted(names), 1)}

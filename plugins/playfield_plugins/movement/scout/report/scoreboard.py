@@ -15,7 +15,7 @@ _HEIGHT = 280
 def context(view: View) -> dict[str, Any]:
     totals = sums_by(view.table("scoreboard"), ["squad", "player"], COUNTS).to_pylist()
     scouted = view.values.get("series_scouted", ())
-    totals.sort(key=lambda row: (row["squad"] not in scouted, row["squad"], -row["kills"]))
+    totals.sort(key=lambda row: (row["squad"] not in scouted, row["squad"], -(row["kills"] or 0)))
     is_of_the_series = view.parts == 1 or "floor_cells" not in view.tables
     has_a_model = is_of_the_series and "calibration" in view.tables
     winning = view.table("winning").to_pylist() if is_of_the_series and "winning" in view.tables else []
