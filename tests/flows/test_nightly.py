@@ -150,3 +150,45 @@ def test_a_place_that_a_run_lacks_has_no_share_there(registry):
         )
     stored = playfield.Registry(registry)
     assert stored.trend("share:B", "run").table["value"].to_pylist() == [0.5, 0]
+
+
+def write_match(path, deaths=0, corner=900, build=1):
+    """Undated, and from the same spawn as every other."""
+    lap = line((0, 0, 0), *[(corner, 0, 0), (corner, 900, 0), (0, 900, 0), (0, 0, 0)] * 4, step=0.2)
+    event = np.full(len(lap), "position", object)
+    event[10] = "pickup"
+    event[20 : 20 + 30 * deaths : 30] = "death"
+    columns = {"time": 0.2 * np.arange(len(lap)), "event": event, **dict(zip("xyz", lap.T, strict=True))}
+    columns |= {"place": np.where(lap[:, 0] > 1500, "Annex", "Yard"), "player": ["Annika"] * len(lap)}
+    path.parent.mkdir(exist_ok=True)
+    parquet.write_table(pa.table(columns | {"build": [build] * len(lap)}), path)
+
+
+def test_namesakes_count_once_each_and_a_match_without_a_death_counts_too(tmp_path, registry):
+    for build, deaths in ((1, 3), (2, 0), (3, 1)):
+        write_match(tmp_path / str(build) / "match.parquet", deaths, corner=900 + 50 * build, build=build)
+    for builds in ("12", "2", "3"):
+        stored, _ = run_study("regions", [tmp_path / build for build in builds], registry, keep="build", **QUICK)
+    assert stored.trend("deaths", "build").table.to_pydict() == {
+        "label": ["1", "2", "3"],
+        "value": [3, 0, 1],
+        "units": [1, 1, 1],
+    }
+    assert stored.trend("deaths").table["units"].to_pylist() == [3]
+
+
+def test_a_stored_runs_regions_change_none_of_the_games_own_numbers(tmp_path, registry):
+    write_match(tmp_path / "old.parquet", deaths=2)
+    write_match(tmp_path / "new.parquet", deaths=4, corner=3000)
+    _, old = run_study("regions", [tmp_path / "old.parquet"], registry, **QUICK)
+    stored, alone = run_study("regions", [tmp_path / "new.parquet"], registry, **QUICK)
+    _, applied = run_study("regions", [tmp_path / "new.parquet"], registry, from_run=old, settings={"splits": 0})
+    assert "new ground" in stored.table(applied, "selection")["reason"].to_pylist()
+
+    def numbers(run):
+        metrics = {row["name"]: row["value"] for row in stored.sql("SELECT * FROM metrics WHERE run = ?", run)}
+        explored = sum(stored.table(run, "explorer_time")["seconds"].to_pylist())
+        return [metrics[name] for name in ("minutes", "deaths", "share:Annex")] + [explored]
+
+    assert numbers(applied) == pytest.approx(numbers(alone))
+    assert len(stored.table(applied, "explorer_events")) == 5

@@ -302,3 +302,10 @@ def test_no_other_studys_section_is_tried_on_a_table(tmp_path, registry):
     np.savetxt(tmp_path / "a.csv", rows, delimiter=",", header="a,b,c", comments="")
     stored, run = run_study("archetypes", tmp_path / "a.csv", registry, report=True, k=2, method="kmeans")
     assert [warning for warning in stored.run(run).warnings if "report section" in warning] == []
+
+
+def test_a_column_that_one_row_alone_fills_takes_no_archetype(study, tmp_path, matrix):
+    spend = np.where(np.arange(len(matrix)) == 3, 500, 0)
+    found = study(written(tmp_path / "a.csv", np.column_stack([matrix, spend])), k=3)
+    assert "m5 (the same in all but a few rows)" in found.text
+    assert cdist(corners(3, 5), found.archetypes).min(axis=1).max() < 1

@@ -45,7 +45,7 @@ def _recurring(study: Study, factorizer: Factorizer, most: int, resamples: int, 
     k = largest_recurring_k(study.features.matrix, factorizer, range(_LEAST_K, most + 1), resamples, seed)
     if k:
         return k, "the most that all recur in held-out guilds, and fit more than chance"
-    return _LEAST_K, "the least, since at no k did all recur in held-out guilds"
+    return _LEAST_K, "the least, since at no k were all steady enough in held-out guilds"
 
 
 def _enough(study: Study, factorizer: Factorizer, most: int, seed: int) -> int:

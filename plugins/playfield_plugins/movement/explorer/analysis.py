@@ -16,6 +16,7 @@ from playfield_plugins.movement.play.locating import OF_THE_MATCH
 from playfield_plugins.movement.play.motion import Motion
 from playfield_plugins.movement.play.resampling import label_changes, over_play
 from playfield_plugins.movement.play.selection import USED, Reason, Selection
+from playfield_plugins.movement.play.survey import Survey
 from playfield_plugins.movement.regions.layout import labels_of
 from playfield_plugins.movement.sql import sql
 from playfield_plugins.movement.stretches import changes, grouped, numbered, totals
@@ -26,6 +27,8 @@ from playfield_plugins.numerics.numbering import distinct_rows
 from playfield_plugins.numerics.rows import positions_in
 from playfield_plugins.numerics.triangles import ranges
 
+NEW_GROUND = 0
+"""In place of a region's number."""
 _SQUARES_ACROSS = 80
 _LOST_AFTER_SECONDS = 1.0  # beyond a killer's last sample
 _REPLACED = ("region-floors", "heatmaps")
@@ -42,6 +45,8 @@ class _Reader:
     region_of: Indexes
     side: float
     kills: pa.Table
+    survey: Survey
+    """With any new ground."""
 
     def read(self, rows: pa.Table) -> tuple[pa.Table, pa.Table]:
         """The time in each square; and each kill, where its killer was."""
@@ -49,6 +54,7 @@ class _Reader:
         is_kept = self.selection.kept(motion)
         labels = pa.table({**self.filters.columns(rows), "place": places_of(rows)})
         region = self.region_of[nearest(motion.position, self.waypoints)] + 1
+        region[self.survey.on_new_ground(motion.position)] = NEW_GROUND
         x, y = (np.floor(rows[axis].to_numpy() / self.side).astype(np.int64) for axis in "xy")
         stretch = numbered(label_changes(labels) | changes(is_kept))
         square, firsts = distinct_rows(stretch, region, x, y)
@@ -98,7 +104,7 @@ def _killers_samples(kills: pa.Table, motion: Motion) -> tuple[Indexes, Indexes]
 
 def analyse_explorer(study: Study) -> Result:
     """Bots are in both tables, since they are one of the filters."""
-    chosen = Selection.of(study)
+    chosen = Selection.of(study).with_new_ground()
     selection = replace(chosen, options=chosen.options.model_copy(update={"bots": True}))
     level, storeys = _level(study)
     filters = Filters.of(study.data, chosen.survey, storeys)
@@ -106,7 +112,7 @@ def analyse_explorer(study: Study) -> Result:
     waypoints = positions_in(study.features.rows)
     reach = np.ptp(np.vstack([waypoints, level.positions])[:, :2], axis=0).max()
     side = level.side * max(round(reach / _SQUARES_ACROSS / level.side), 1)
-    reader = _Reader(selection, filters, waypoints, labels_of(study), side, _kills_in(judged))
+    reader = _Reader(selection, filters, waypoints, labels_of(study), side, _kills_in(judged), Survey.of(study.state))
     times, kills = zip(*over_play(study.data.coded(), reader.read), strict=True)
 
     events = _events(judged, filters)
@@ -159,14 +165,15 @@ def _kills_in(judged: pa.Table) -> pa.Table:
 
 
 def _events(judged: pa.Table, filters: Filters) -> pa.Table:
-    counts = pc.field("reason").isin([USED, Reason.BOT.words]) & pc.field("x").is_valid()
+    counts = pc.field("reason").isin([USED, Reason.BOT.words, Reason.NEW_GROUND.words]) & pc.field("x").is_valid()
     events = judged.filter(counts & ~pc.field("event").isin(OF_THE_MATCH))
+    is_new = pc.equal(events["reason"], Reason.NEW_GROUND.words)
     return _with(
         _as_text(pa.table(filters.columns(events))),
         **{name: column_as(events, name, TEXT) for name in ("event", "recording", "player")},
         **{name: column_as(events, name, REAL) for name in ("time", "x", "y")},
         place=places_of(events),
-        region=column_as(events, "region", WHOLE),
+        region=pc.if_else(is_new, NEW_GROUND, column_as(events, "region", WHOLE)).cast(WHOLE),
         other=column_as(events, "killer", TEXT),
         what=pc.coalesce(column_as(events, "item", TEXT), column_as(events, "cause", TEXT)),
     )

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from playfield import TRACKS, Result, Study
 from playfield.tables import uncoded
 from playfield_plugins.movement.columns import REAL, TEXT, column_as, places_of, sums_by, table_of
+from playfield_plugins.movement.play.events import also_on_new_ground
 from playfield_plugins.movement.play.motion import Motion
 from playfield_plugins.movement.play.resampling import label_changes
 from playfield_plugins.movement.play.results import day_numbers, with_results
@@ -23,10 +24,14 @@ _MOST_PLACES = 200
 _OF_TALLIES = ("unit", "tally", "amount", "day")
 _OF_THE_MOMENT = ("clock", "paused", "game_type", "place", "health", "equipment", "round", "round_time")
 _MEASURES = dict.fromkeys(("measure", "tally", "per", "different", "unit"), TEXT)
-# Two matches may have one name, as on two nights. They hardly start at the same time and spot too.
-_WITH_UNITS = """
+_OPENING_SECONDS = 10
+# Two matches may have one name, as on two nights, and start at one spawn. They hardly go on alike too.
+# The number that tells namesakes apart depends on what else a run reads.
+_WITH_UNITS = r"""
 WITH units AS (
-    SELECT recording, recording || ' ' || left(md5(min((time, x, y))::TEXT), 8) AS unit FROM starts GROUP BY recording
+    SELECT recording, regexp_replace(recording, ' \(\d+\)', '', 'g')
+        || ' ' || left(md5(min((time, x, y, later_x, later_y))::TEXT), 8) AS unit
+    FROM starts GROUP BY recording
 )
 SELECT unit, stays.* EXCLUDE (amount), sum(amount) AS amount
 FROM stays JOIN units USING (recording) GROUP BY ALL ORDER BY ALL
@@ -35,6 +40,7 @@ _TALLIES = """
 WITH units AS (SELECT DISTINCT recording, unit FROM stays), counted AS (
     SELECT * EXCLUDE (place), 'minutes' AS tally FROM stays
     UNION ALL BY NAME SELECT * EXCLUDE (place), 'minutes:' || place AS tally FROM stays WHERE place IN (FROM places)
+    UNION ALL BY NAME SELECT DISTINCT * EXCLUDE (place, amount), 0.0::DOUBLE AS amount, 'deaths' AS tally FROM stays
     UNION ALL BY NAME SELECT * EXCLUDE (place), 'deaths' AS tally FROM deaths JOIN units USING (recording)
 )
 SELECT * EXCLUDE (recording, amount), sum(amount) AS amount FROM counted GROUP BY ALL ORDER BY ALL
@@ -50,10 +56,10 @@ class Minutes(NamedTuple):
     """Of its segments."""
 
 
-def measured(study: Study, events: pa.Table, has_events: bool) -> Result:
-    """`events` are those of the analysed play. Without any in the recordings, deaths are unknown rather than none."""
+def measured(study: Study, judged: pa.Table) -> Result:
+    """New ground counts too. Without any events in the recordings, deaths are unknown rather than none."""
     stays = study.features.bulk["minutes"]
-    died = events.filter(pc.field("event") == "death")
+    died = also_on_new_ground(judged).filter(pc.field("event") == "death")
     deaths = _as_text(_labels(died, Survey.of(study.state))).append_column("amount", [np.ones(len(died))])
     places = sql(_PLACES, _MOST_PLACES, stays=stays)
     tallies = sql(_TALLIES, stays=stays, deaths=deaths, places=places)
@@ -63,7 +69,7 @@ def measured(study: Study, events: pa.Table, has_events: bool) -> Result:
     measures = [{"measure": "minutes", "tally": "minutes"}]  # the waypoints have this metric already
     measures.append({"measure": "players", "tally": "minutes", "different": "player"})
     metrics = {"players": float(pc.count_distinct(stays["player"]).as_py())}
-    if has_events:
+    if len(judged):
         measures.append({"measure": "deaths", "tally": "deaths"})
         measures.append({"measure": "deaths_per_minute", "tally": "deaths", "per": "minutes"})
         metrics |= {"deaths": len(died), "deaths_per_minute": len(died) / minutes}
@@ -82,7 +88,16 @@ def minutes_in(motion: Motion, is_kept: Flags, survey: Survey) -> Minutes:
     stays = sums_by(minutes.filter(is_kept[stretches]), labels.column_names, ["amount"])
     firsts = motion.rows.take(motion.firsts)
     starts = {name: column_as(firsts, name, REAL) for name in ("time", "x", "y")}
+    later = motion.rows.select(["x", "y"]).take(_after_the_opening(motion))
+    starts |= {f"later_{axis}": column_as(later, axis, REAL) for axis in "xy"}
     return Minutes(_as_text(stays), pa.table({"recording": column_as(firsts, "recording", TEXT), **starts}))
+
+
+def _after_the_opening(motion: Motion) -> list[int]:
+    """A sample of each segment. The first in a whole second outlasts any resampling."""
+    moments = np.ceil(motion.time[motion.firsts]) + _OPENING_SECONDS
+    segments = zip(motion.firsts, motion.lasts, moments, strict=True)
+    return [first + motion.time[first:last].searchsorted(moment) for first, last, moment in segments]
 
 
 def minutes_table(batches: Sequence[Minutes]) -> pa.Table:

@@ -60,7 +60,7 @@ def analyse_regions(study: Study, names: Mapping[int, str], quiet: bool = False)
         "connected_share": layout.connected_share(labels),
     }
     affinity, probability = affinities(layout.counts, layout.seconds, labels)
-    numbers = measured(study, events, has_events=bool(len(judged.events)))
+    numbers = measured(study, judged.events)
     result = Result(
         tables={
             "regions": regions,

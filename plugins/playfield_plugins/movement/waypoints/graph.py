@@ -56,7 +56,7 @@ def graph_features(state: Result, tallies: Sequence[Tally], params: WaypointPara
         bulk=bulk,
         values={"similarity": params.similarity, "seed": params.seed, "y_runs_down": survey.runs_down},
         ledger=_ledger("seconds", seconds) | _ledger("rows", samples),
-        metrics={"minutes": seconds[Reason.KEPT] / 60, "moves": counts.sum()},
+        metrics={"minutes": (seconds[Reason.KEPT] + seconds[Reason.NEW_GROUND]) / 60, "moves": counts.sum()},
         findings=[_what_was_used(players, seconds)],
     )
 

@@ -61,7 +61,7 @@ def tally_play(state: Result, options: PlayOptions, rows: pa.Table) -> Tally:
         stands=uncoded(long_stands(motion, kept, survey.speed, waypoints)),
         trips=uncoded(trips_in(motion, kept, survey.speed)),
         presence=HeatGrid.around(waypoints).presence(motion.position, motion.seconds * kept),
-        minutes=minutes_in(motion, kept, survey),
+        minutes=minutes_in(motion, kept_or_new, survey),
         place_visits=uncoded(place_visits(motion, kept_or_new)) if survey.has_places else None,
         waypoint_places=paths.places() if survey.has_places else None,
         seconds=totals_by_stretch(reason, motion.seconds, len(Reason)),

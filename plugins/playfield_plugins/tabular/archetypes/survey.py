@@ -108,6 +108,8 @@ def _why_unfit(heading: str, filled: Floats, count: int, is_chosen: bool) -> str
         return "constant"
     if is_chosen:
         return None
+    if _is_all_but_constant(filled):
+        return "the same in all but a few rows"
     could_be_dates = any(start < least and greatest < end for start, end in _DATES_AS_NUMBERS)
     if could_be_dates and _DATE_WORD.search(heading):
         return "dates"
@@ -115,6 +117,13 @@ def _why_unfit(heading: str, filled: Floats, count: int, is_chosen: bool) -> str
     if (is_serial or least > _LONG_IDENTIFIER) and _are_distinct_whole_numbers(filled):
         return _IDENTIFIERS
     return None
+
+
+def _is_all_but_constant(filled: Floats) -> bool:
+    """Scaled, those few would be so far out as to take an archetype."""
+    usual = np.median(filled[: 2 * _FEWEST_ROWS])
+    others = np.count_nonzero(filled != usual)
+    return bool(others < _FEWEST_ROWS and others <= _TAIL * len(filled))
 
 
 def _are_distinct_whole_numbers(values: Floats) -> bool:

@@ -50,6 +50,8 @@ def kinds_finding(model: TableModel, recurs: Floats, seed: int) -> Finding:
         f"{claim.amount('.1f', 'points', 100)} more than in a single cloud, over {claim.rests_on}. "
         f"{which_recur(recurs)}"
     )
+    if model.k > 2:
+        sentence += " One kind may have several."
     some_recur = bool(np.sum(recurs >= RECURS) >= 2)
     sought = f"kinds that recur at k = {model.k}" if claim.holds and not some_recur else _SOUGHT
     return claim.finding("archetype", sentence, sought, also=some_recur)

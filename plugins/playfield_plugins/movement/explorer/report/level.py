@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 import numpy as np
+import pyarrow.compute as pc
 from markupsafe import Markup
 
 from playfield import View
@@ -24,6 +25,8 @@ _LOWEST = 340  # pixels
 _MOST_ROUTES = 8
 _DIGITS = 7
 _SPECK_CELLS = 3  # a piece of a place that is no wider gets no border
+_SPOT_RADIUS = 10  # pixels
+_SPOT_SHARE = 0.1  # of the deaths
 _ALL_STOREYS = ""
 _NO_HOVER = {"hoverinfo": "skip"}  # or the floor would take the clicks from what lies on it
 
@@ -34,6 +37,7 @@ def level_figure(view: View, storeys: Sequence[Storey]) -> tuple[Markup, set[str
     plans = {_ALL_STOREYS: whole}
     if len(storeys) > 1:
         plans |= {storey.name: FloorPlan(view, storey) for storey in storeys}
+    deadliest = _deadliest_spots(view, whole)
     traces: list[Spec] = []
     labels: list[Spec] = []
     images: list[Spec] = []
@@ -41,7 +45,7 @@ def level_figure(view: View, storeys: Sequence[Storey]) -> tuple[Markup, set[str
     for storey, plan in plans.items():
         pictures = underlay(pictures_of(view), plan.ground, _SIZE.width, plan.frame.y_runs_down)
         traces += [_of(layer, storey, trace | _NO_HOVER) for layer, trace in _ground(plan)]
-        labels += [_of(layer, storey, label) for layer, label in _labels(plan)]
+        labels += [_of(layer, storey, label) for layer, label in _labels(plan, deadliest)]
         images += [_of("level", storey, picture) for picture in pictures]
         shapes += [_of("places", storey, shape) for shape in _borders_of_places(plan)]
     traces += [_of("routes", _ALL_STOREYS, trace) for trace in _routes(view, whole)]
@@ -93,11 +97,22 @@ def _as_path(ring: Floats) -> str:
     return "M" + "L".join(f"{written(x)},{written(y)}" for x, y in ring)
 
 
-def _labels(plan: FloorPlan) -> Iterator[tuple[str, Spec]]:
+def _deadliest_spots(view: View, plan: FloorPlan) -> Floats:
+    """Where so many deaths lie so close that one label could hide much of them."""
+    deaths = view.table("explorer_events").filter(pc.field("event") == "death")
+    spots = np.column_stack([deaths["x"], deaths["y"]])
+    squares = np.floor(spots / (2 * _SPOT_RADIUS * plan.frame.pixel(_SIZE)))
+    _, square, counts = np.unique(squares, axis=0, return_inverse=True, return_counts=True)
+    crowded = np.flatnonzero(counts >= _SPOT_SHARE * len(spots))
+    return np.reshape([spots[square == own].mean(axis=0) for own in crowded], (-1, 2))
+
+
+def _labels(plan: FloorPlan, deadliest: Floats) -> Iterator[tuple[str, Spec]]:
     """They are placed together, so that any of them can be shown together."""
     labels = plan.annotations(_SIZE)
     names = plan.ground.names()
-    labels.regions(plan.hubs(), 13)
+    labels.regions(plan.hubs(clear_of=deadliest), 13)
+    labels.avoid(deadliest, _SPOT_RADIUS / 2)
     yield from (("regions", label) for label in labels.specs)
     for layer, of_dead_zones in (("dead zones", True), ("places", False)):
         placed = len(labels.specs)

@@ -40,7 +40,8 @@ function countsTable(scene, rows) {
 /** @param {Settings} settings @param {string} area */
 function nameOf(settings, area) {
   const [kind, name] = area.split(/:(.*)/s);
-  return kind === "region" ? `Region ${name}: ${settings.regions[name] ?? ""}` : name;
+  if (kind !== "region") return name;
+  return name in settings.regions ? `Region ${name}: ${settings.regions[name]}` : "New ground";
 }
 
 /** What a click on the ground chooses. @param {Scene} scene */

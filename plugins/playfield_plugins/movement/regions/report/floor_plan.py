@@ -1,6 +1,6 @@
 """The level from above: what every flat figure of movement is drawn on."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -130,10 +130,10 @@ class FloorPlan:
         annotations.regions(self.hubs(labels), font)
         return annotations
 
-    def hubs(self, labels: ArrayLike | None = None) -> dict[int, Floats]:
+    def hubs(self, labels: ArrayLike | None = None, clear_of: Iterable[Floats] = ()) -> dict[int, Floats]:
         """Where each region's number goes."""
         least_share = 0 if self._storey == WHOLE_LEVEL else _LEAST_NUMBERED
-        return hubs_of(self.ground, self._regions_of_cells(labels), self.frame.extent.max(), least_share)
+        return hubs_of(self.ground, self._regions_of_cells(labels), self.frame.extent.max(), least_share, clear_of)
 
     def _regions_of_cells(self, labels: ArrayLike | None) -> Indexes:
         return self.ground.regions if labels is None else self.ground.spread(self.waypoints, labels)
