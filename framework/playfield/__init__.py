@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from playfield.conformance import check_plugin
     from playfield.inputs.recordings import Recording
     from playfield.inputs.scratch import scratch_folder
+    from playfield.model.alongside import alongside, made_ahead
     from playfield.model.context import Context
     from playfield.model.dataset import Batch, Dataset
     from playfield.model.entry import Draft
@@ -77,6 +78,7 @@ __all__ = [
     "Use",
     "View",
     "Workflow",
+    "alongside",
     "charts",
     "check_plugin",
     "claims",
@@ -84,6 +86,7 @@ __all__ = [
     "factorizer",
     "featurizer",
     "hookimpl",
+    "made_ahead",
     "read",
     "scratch_folder",
     "tables",
@@ -95,6 +98,7 @@ _HOMES = {
     "conformance": ("check_plugin",),
     "inputs.recordings": ("Recording",),
     "inputs.scratch": ("scratch_folder",),
+    "model.alongside": ("alongside", "made_ahead"),
     "model.context": ("Context",),
     "model.dataset": ("Batch", "Dataset"),
     "model.entry": ("Draft",),

@@ -7,6 +7,7 @@ import pickle
 import sqlite3
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from types import SimpleNamespace
@@ -21,6 +22,7 @@ from playfield.engine import steps
 from playfield.engine.parts import split
 from playfield.engine.reading import read
 from playfield.engine.run import Run
+from playfield.model.alongside import threads_lent
 from playfield.model.records import InputRecord
 from playfield.plugin import code
 from playfield.plugin.catalog import installed
@@ -180,13 +182,35 @@ def test_batches_that_are_written_meanwhile_make_the_same_file_and_their_faults_
     monkeypatch.setattr("playfield.registry.table_files._CELLS_WORTH_A_TASK", 100)
     store = Store(tmp_path)
     batches = [playfield.Batch({"rolls": pa.table({"face": [number] * 60})}) for number in range(8)]
-    with ThreadPoolExecutor(1) as pool:
-        start = Mock(side_effect=lambda work: pool.submit(work).result)
-        assert store.save_batches(batches, start) == store.save_batches(batches)
+    in_one_thread = store.save_batches(batches)
+    start = Mock(side_effect=lambda _, work: pool.submit(work).result)
+    with ThreadPoolExecutor(1) as pool, threads_lent(start):
+        assert store.save_batches(batches) == in_one_thread
         assert start.call_count == 3
         misfit = playfield.Batch({"rolls": pa.table({"face": ["six"] * 100})})
         with pytest.raises(ValueError, match="schema"):
-            store.save_batches([batches[0], misfit], start)
+            store.save_batches([batches[0], misfit])
+
+
+def test_items_that_are_made_ahead_keep_their_order_and_faults_and_none_is_left_under_way():
+    made = []
+
+    def slowly():
+        for number in range(3):
+            time.sleep(0.02)
+            made.append(number)
+            yield number
+        raise OSError("gone")
+
+    with ThreadPoolExecutor(1) as pool, threads_lent(lambda _, work: pool.submit(work).result):
+        items = playfield.made_ahead("count", slowly())
+        assert next(items) == 0
+        items.close()
+        assert made == [0, 1]
+        items = playfield.made_ahead("count", slowly())
+        assert [next(items) for _ in range(3)] == [0, 1, 2]
+        with pytest.raises(OSError, match="gone"):
+            next(items)
 
 
 def test_a_burst_of_entries_shares_a_transaction_and_outlasts_a_failure(registry, monkeypatch):

@@ -13,7 +13,6 @@ from playfield.inputs.recordings import Paths, find_recordings, folder_columns
 from playfield.model.dataset import Batch, Dataset
 from playfield.model.ledger import added
 from playfield.registry.store import Store, Stored
-from playfield.registry.table_files import Start
 
 Bundle = Sequence[Input]
 
@@ -58,12 +57,12 @@ def read_in_place(item: Input) -> Stored | None:
     return Stored({}, {"type": "Result", "in_place": {source.gives: place}})
 
 
-def read_into(store: Store, start: Start | None, bundle: Bundle) -> Done:
+def read_into(store: Store, bundle: Bundle) -> Done:
     failures: dict[str, str] = {}
     first = bundle[0]
     batches = first.read() if len(bundle) == 1 else _joined(bundle, failures)
     try:
-        done = timed(partial(store.save_batches, batches, start))
+        done = timed(partial(store.save_batches, batches))
     except Exception as error:
         failure = as_input_error(first.recording, first.source, error)
         raise failure from failure.__cause__

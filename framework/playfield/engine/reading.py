@@ -39,9 +39,7 @@ def _read_all(run: Run, bundles: Sequence[Bundle], intake: Intake) -> list[str]:
     """The step of each file that could be read."""
     ready = [_without_reading(run, bundle) for bundle in bundles]
     unread = [bundle for bundle, done in zip(bundles, ready, strict=True) if done is None]
-    has_idle_threads = run.executor.is_threaded and len(unread) == 1
-    start = partial(run.executor.start, "store") if has_idle_threads else None
-    outcomes = for_each_file(run.executor, "read", partial(read_into, run.store, start), unread)
+    outcomes = for_each_file(run.executor, "read", partial(read_into, run.store), unread)
     steps_by_file = []
     unhashed: list[tuple[str, Input]] = []
     for index, bundle in enumerate(bundles):

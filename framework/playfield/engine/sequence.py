@@ -18,6 +18,7 @@ from playfield.engine.preparing import prepare
 from playfield.engine.reading import read
 from playfield.engine.run import Run
 from playfield.inputs.recordings import find_recordings
+from playfield.model.alongside import threads_lent
 from playfield.model.errors import InputError
 from playfield.model.records import about, part_title
 from playfield.plugin.interfaces import Analysis, Featurizer, Overview
@@ -26,7 +27,8 @@ from playfield.registry.queries import Queries
 
 def take_steps(run: Run, plan: RunPlan) -> None:
     """All but the report. A part with unusable data is left out with a warning, unless that leaves none."""
-    with paths_left_out(plan.paths) if run.pseudonyms else nullcontext():
+    start = run.executor.start if run.executor.is_threaded else None
+    with threads_lent(start), paths_left_out(plan.paths) if run.pseudonyms else nullcontext():
         _take_steps(run, plan)
 
 

@@ -7,6 +7,7 @@ from collections import UserDict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,13 +16,14 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from playfield.inputs.scratch import scratch_folder
+from playfield.model.alongside import alongside
 from playfield.model.dataset import Batch
 from playfield.model.errors import InputError, RegistryError
 from playfield.model.ledger import Ledger, added, as_entries
 from playfield.model.results import Result
 from playfield.registry.packing import packed, unpacked
 from playfield.registry.parquet import layout_of, left_coded, parquet_writer, texts_in
-from playfield.registry.table_files import Start, TableFiles
+from playfield.registry.table_files import TableFiles
 
 _MAPPED_BYTES = 1 << 26  # larger arrays and tables are read only where they are used
 _THREADED_BYTES = 1 << 20  # smaller files are read before threads have started
@@ -87,17 +89,24 @@ class Store:
 
     def save(self, result: Result) -> Stored:
         items, details = packed(result)
-        with self._drafts() as drafts:
-            files = {name: self._keep(_written(item, drafts)) for name, item in items.items()}
-        return Stored(files, details)
+        large = {name: item for name, item in items.items() if getattr(item, "nbytes", 0) > _MAPPED_BYTES}
+        if not large:
+            return Stored(self._save_each(items), details)
+        wait = alongside("store", partial(self._save_each, large))
+        files = self._save_each({name: item for name, item in items.items() if name not in large}) | wait()
+        return Stored({name: files[name] for name in items}, details)
 
-    def save_batches(self, batches: Iterable[Batch], start: Start | None = None) -> Stored:
+    def _save_each(self, items: Mapping[str, Any]) -> dict[str, str]:
+        with self._drafts() as drafts:
+            return {name: self._keep(_written(item, drafts)) for name, item in items.items()}
+
+    def save_batches(self, batches: Iterable[Batch]) -> Stored:
         warnings: list[str] = []
         cites: dict[str, None] = {}
         ledgers: list[Ledger] = []
         may_overlap = False
         with self._drafts() as drafts:
-            with TableFiles(drafts, start) as tables:
+            with TableFiles(drafts) as tables:
                 for batch in batches:
                     self._check_running()
                     warnings += batch.warnings

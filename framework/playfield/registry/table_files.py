@@ -9,23 +9,21 @@ from typing import Self
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from playfield.model.alongside import alongside, has_idle_threads
 from playfield.model.dataset import renumbered
 from playfield.registry.parquet import batch_writer
 
-Start = Callable[[Callable[[], None]], Callable[[], None]]
-"""Has work done beside the caller's own, and gives what waits for it."""
 _Tables = Mapping[str, pa.Table]
 
 _CELLS_WORTH_A_TASK = 10_000_000
 
 
 class TableFiles:
-    """Given `start`, large tables are written while their next batches are made."""
+    """Where a thread is idle, large tables are written while their next batches are made."""
 
-    def __init__(self, folder: Path, start: Start | None) -> None:
+    def __init__(self, folder: Path) -> None:
         self.paths: dict[str, Path] = {}
         self._folder = folder
-        self._start = start
         self._open_files = ExitStack()
         self._writers: dict[str, pq.ParquetWriter] = {}
         self._next_numbers: dict[str, dict[str, int]] = {}
@@ -43,14 +41,14 @@ class TableFiles:
                 self._write(self._waiting)
 
     def add(self, tables: _Tables) -> None:
-        if self._start is None or not self._writers:  # a disk that cannot be written to shows at once
+        if not has_idle_threads() or not self._writers:  # a disk that cannot be written to shows at once
             self._write([tables])
             return
         self._waiting.append(tables)
         self._waiting_cells += sum(rows.num_rows * rows.num_columns for rows in tables.values())
         if self._waiting_cells >= _CELLS_WORTH_A_TASK:
             self._wait()
-            self._under_way.append(self._start(partial(self._write, self._waiting)))
+            self._under_way.append(alongside("store", partial(self._write, self._waiting)))
             self._waiting = []
             self._waiting_cells = 0
 
@@ -59,7 +57,7 @@ class TableFiles:
             self._under_way.pop()()
 
     def _write(self, batches: list[_Tables]) -> None:
-        """It empties the list, which a task's record may outlive."""
+        """Each is let go once it is written."""
         while batches:
             for name, rows in batches.pop(0).items():
                 rows = renumbered(rows, self._next_numbers.setdefault(name, {}))

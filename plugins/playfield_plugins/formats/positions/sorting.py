@@ -8,8 +8,8 @@ It needs no merge: each run is sorted alone, and a piece takes the same range of
 import tempfile
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack
-from functools import lru_cache
+from contextlib import ExitStack, closing
+from functools import lru_cache, partial
 from itertools import pairwise
 from typing import IO, Any, NamedTuple
 
@@ -17,7 +17,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from playfield import Recording
+from playfield import Recording, alongside, made_ahead
 from playfield_plugins.formats.positions.rows import columns_of, first_rows, groups, present
 from playfield_plugins.formats.tracks import repeated
 from playfield_plugins.numerics.arrays import Flags, Indexes
@@ -48,6 +48,7 @@ class Sorter:
         self._waiting: list[pa.Table] = []
         self._spool: _Spool | None = None
         self._rows = 0
+        self._writing: list[Callable[[], None]] = []
 
     def add(self, rows: pa.Table) -> None:
         self._waiting.append(rows.append_column("group", [self._numbered(rows)]))
@@ -58,6 +59,7 @@ class Sorter:
             self._check_size(_rows_in(self._recording))
             file = self._cleanup.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
             self._spool = _Spool(file, self._order)
+            self._cleanup.callback(self._finish_writing)
         self._check_size(self._rows)
         self._write_run(self._spool)
 
@@ -69,16 +71,22 @@ class Sorter:
             return
         if self._waiting:
             self._write_run(self._spool)
+        self._finish_writing()
         keys = list(self._numbers)
-        for rows in self._spool.pieces():
-            yield self._with_texts(_sorted(rows, ["group", "line"]), keys)
+        pieces = (self._with_texts(_sorted(rows, ["group", "line"]), keys) for rows in self._spool.pieces())
+        yield from self._cleanup.enter_context(closing(made_ahead("gather tracks", pieces)))
 
     def _write_run(self, spool: "_Spool") -> None:
         """Without the keys that are text, which a track's number stands for."""
         rows = self._taken()
         keys = present(rows, self._keys)
         self._texts = {name: place for place, name in enumerate(keys) if rows[name].type == pa.string()}
-        spool.write_run(rows.drop_columns(list(self._texts)))
+        self._finish_writing()
+        self._writing.append(alongside("sort", partial(spool.write_run, rows.drop_columns(list(self._texts)))))
+
+    def _finish_writing(self) -> None:
+        if self._writing:
+            self._writing.pop()()
 
     def _with_texts(self, rows: pa.Table, keys: Sequence[tuple[Any, ...]]) -> pa.Table:
         group = rows["group"].to_numpy()

@@ -1,0 +1,56 @@
+"""Lending the executor's idle threads to a step that is one long piece of work."""
+
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from itertools import islice
+from typing import Any, TypeVar
+
+Value = TypeVar("Value")
+Start = Callable[[str, Callable[[], Any]], Callable[[], Any]]
+
+_start: ContextVar[Start | None] = ContextVar("start", default=None)
+
+
+@contextmanager
+def threads_lent(start: Start | None) -> Iterator[None]:
+    """To the caller's thread alone, so that work which is already shared out is not split again."""
+    before = _start.set(start)
+    try:
+        yield
+    finally:
+        _start.reset(before)
+
+
+def has_idle_threads() -> bool:
+    return _start.get() is not None
+
+
+def alongside(name: str, work: Callable[[], Value]) -> Callable[[], Value]:
+    """Start the work as a task of this name, in an idle thread. Call what this gives, once, to wait for the value.
+
+    Where there is no idle thread, that call does the work. A task costs some milliseconds.
+    """
+    start = _start.get()
+    if start is None:
+        return work
+    held = [work]  # a task's record outlives it, and must not keep the work's data
+    return start(name, lambda: held.pop()())
+
+
+def made_ahead(name: str, items: Iterable[Value]) -> Generator[Value, None, None]:
+    """The same items. Each is made `alongside` the use of the one before."""
+    remaining = iter(items)
+
+    def one_more() -> list[Value]:
+        return list(islice(remaining, 1))
+
+    coming = [alongside(name, one_more)]
+    try:
+        while made := coming.pop()():
+            coming.append(alongside(name, one_more))
+            yield made.pop()
+    finally:
+        if coming and has_idle_threads():  # it may be using what the caller is about to close
+            with suppress(Exception):
+                coming.pop()()
