@@ -9,6 +9,7 @@ from playfield_plugins.numerics.arrays import Flags, Floats
 _LONGEST_GAP_SECONDS = 5
 _LONGEST_GAP_WAITS = 10
 _ABSENCE_SECONDS = 600  # one who is silent for so long has gone, even if they come back to the same spot
+_MOST_STEPS = 500_000  # of more, a sample tells the pace
 _FIDGETING = 0.1  # of the ninth decile of speed: what a camper does is not running
 # A step may go as far as a player runs in this long, and in so many times the time that it took.
 _GRACE_SECONDS = 0.5
@@ -18,11 +19,13 @@ _IMPOSSIBLE = 5  # times as far as that, which no run of long steps excuses
 
 def unmarked_breaks(waited: Floats, moved: Floats, longest_step: float | None) -> Flags:
     """Gaps, and steps far longer than both the usual speed and the steps around them allow. Time is in seconds."""
-    is_timed = (waited > 0) & (moved > 0)
-    if not is_timed.any():
+    timed = np.flatnonzero((waited > 0) & (moved > 0))
+    if not len(timed):
         return np.zeros(len(moved), bool)
-    usual_wait = _middle(np.sort(waited[is_timed]))
-    speed = _running_speed(moved[is_timed] / waited[is_timed])
+    if len(timed) > _MOST_STEPS:
+        timed = np.sort(np.random.default_rng(0).choice(timed, _MOST_STEPS // 10))
+    usual_wait = _middle(np.sort(waited[timed]))
+    speed = _running_speed(moved[timed] / waited[timed])
 
     # Many logs write nothing while a player stands still, so a gap counts only if they end up elsewhere.
     is_gap = waited > max(_LONGEST_GAP_SECONDS, _LONGEST_GAP_WAITS * usual_wait)

@@ -20,12 +20,13 @@ import pyarrow.parquet as pq
 from playfield import Recording, alongside, made_ahead
 from playfield_plugins.formats.positions.rows import columns_of, first_rows, groups, present
 from playfield_plugins.formats.tracks import repeated
-from playfield_plugins.numerics.arrays import Flags, Indexes
+from playfield_plugins.numerics.arrays import Indexes
 
 MOST_ROWS = 250_000_000
 MOST_TRACKS = 2_000_000
 ROWS_IN_MEMORY = 1_000_000
 _BLOCKS_IN_A_RUN = 256  # one block of each run waits in memory
+_PIECES_BETWEEN_RELEASES = 16  # freed memory piles up, but what is given back must be fetched again
 _LONG_STRETCH = 1000  # rows
 _BYTES_AT_A_TIME = 1 << 22
 _PACKED = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
@@ -140,16 +141,18 @@ class _Spool:
 
     def pieces(self) -> Iterator[pa.Table]:
         readers = [lru_cache(1)(self._read) for _ in self._runs]  # a piece starts in the block where the last ended
-        for low, high in pairwise([None, *self._cuts(), None]):
+        for number, (low, high) in enumerate(pairwise([None, *self._cuts(), None])):
             runs = zip(self._runs, readers, strict=True)
             parts = [part for run, read in runs for part in self._between(run, read, low, high)]
             rows = pa.concat_tables(parts)
             if len(rows):
                 yield rows
+            if number % _PIECES_BETWEEN_RELEASES == 0:
+                pa.default_memory_pool().release_unused()
 
     def _written(self, rows: pa.Table) -> _Block:
-        """Packing measured numbers would take longest, and save little."""
-        measured = [column.name for column in rows.schema if pa.types.is_floating(column.type)]
+        """Packing measured numbers and lines would take longest, and save little."""
+        measured = ["line", *(column.name for column in rows.schema if pa.types.is_floating(column.type))]
         written = pa.BufferOutputStream()
         for part, options in ((rows.select(measured), None), (rows.drop_columns(measured), _PACKED)):
             with pa.ipc.new_stream(written, part.schema, options=options) as writer:
@@ -183,19 +186,19 @@ class _Spool:
         for number in range(start, end):
             rows = read(run[number])
             if low and number == start:
-                rows = rows.filter(~self._comes_before(rows, low))
+                rows = rows[self._count_before(rows, low) :]
             if high and number == end - 1:
-                rows = rows.filter(self._comes_before(rows, high))
+                rows = rows[: self._count_before(rows, high)]
             yield rows
 
-    def _comes_before(self, rows: pa.Table, key: _Key) -> Flags:
-        is_before = np.zeros(len(rows), bool)
-        is_tied = np.ones(len(rows), bool)
+    def _count_before(self, rows: pa.Table, key: _Key) -> int:
+        first = 0
+        end = len(rows)
         for name, bound in zip(self._order, key, strict=False):
-            values = rows[name].to_numpy()
-            is_before |= is_tied & (values < bound)
-            is_tied &= values == bound
-        return is_before
+            tied_so_far = rows[name].to_numpy()[first:end]
+            end = first + int(tied_so_far.searchsorted(bound, "right"))
+            first += int(tied_so_far.searchsorted(bound, "left"))
+        return first
 
 
 def _sorted(rows: pa.Table, names: Sequence[str]) -> pa.Table:
