@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from playfield.inputs.scratch import scratch_folder
+from playfield.model.errors import UsageError
 from playfield.registry.database import registry_path
 from playfield.registry.queries import Queries
 
@@ -28,6 +29,8 @@ class Registry(Queries):
         """Rebuild a run's report from what is stored, in its own place or at `path`."""
         from playfield.report.page import rebuild_report
 
+        if path is not None and Path(path).suffix.lower() not in (".html", ".htm"):
+            raise UsageError(f"{path}: the report's name must end in .html.")
         return rebuild_report(self, self.run(run), None if path is None else Path(path))
 
     def pack(self, run: str, path: str | os.PathLike[str], *, with_inputs: bool = False) -> None:

@@ -110,3 +110,16 @@ def test_names_in_a_log_stay_text_in_the_draft(command):
     command("init", "a.json")
     assert len(tomllib.loads(Path("playfield.toml").read_text(encoding="utf-8"))["read"]) == 1
     assert playfield.read("a.json", "events")["x"].to_pylist() == list(range(30))
+
+
+def test_players_who_may_be_seats_are_a_doubt(command):
+    for folder, names in {"seats": ("1", "2"), "people": ("Ann", "Bo")}.items():
+        Path(folder).mkdir()
+        for match in range(2):
+            rows = [
+                f"{step / 10},{name},{step + match},{9 * seat}" for seat, name in enumerate(names) for step in range(40)
+            ]
+            Path(folder, f"{match}.csv").write_text("\n".join(["time,player,x,y", *rows]))
+        command("init", folder)
+        assert ("are seats" in Path("playfield.toml").read_text(encoding="utf-8")) == (folder == "seats")
+        Path("playfield.toml").unlink()

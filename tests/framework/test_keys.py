@@ -124,3 +124,12 @@ def test_a_built_in_plugins_key_follows_playfields_libraries(site, library):
     first = key_after_restart(role="source", name="cs2")
     install(site, library, "1000")
     assert key_after_restart(role="source", name="cs2") != first
+
+
+def test_a_plugin_file_may_import_one_beside_it(site, tmp_path):
+    folder = tmp_path / "elsewhere"
+    folder.mkdir()
+    (folder / "plugin.py").write_text(PLUGIN.format(top="import my_helper", inside=""))
+    (folder / "my_helper.py").write_text("NUMBER = 7")
+    installed().load_files([folder / "plugin.py"])
+    assert installed().get("analysis", "mine")().analyse(None) == 7

@@ -5,6 +5,7 @@ from collections import Counter
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pytest
 
 import playfield
@@ -181,3 +182,15 @@ def test_a_habit_is_sought_in_no_more_rounds_than_were_played(matches, expected)
     name, analyses = next(iter(matches.items()))
     (habit,) = [one for one in over_the_series([analyses], None, 0).findings if "habit" in one][:1]
     assert habit.units <= expected[name]["rounds"]
+
+
+@pytest.mark.parametrize("moment", ["round_time>40", "health<50", "round=13"])
+def test_choosing_moments_changes_no_fact_of_their_rounds(samples, moment):
+    steps = STEPS | {"tactics": {}}
+    whole, chosen = (furia_on_nuke(samples, *where, steps=steps) for where in ([], [moment]))
+    is_chosen = pc.field("round").isin(chosen("rounds")["round"].unique())
+    assert chosen("round_states").to_pylist() == whole("round_states").filter(is_chosen).to_pylist()
+    assert chosen("rounds")["opening"] == whole("rounds").filter(is_chosen)["opening"]
+    assert "first kill" not in chosen("moments")["kind"].to_pylist() or moment == "health<50"
+    result = "Round 13 ended with Team Vitality on 11" if moment == "round=13" else "by 13 to 2"
+    assert result in " ".join(chosen("findings")["sentence"].to_pylist())

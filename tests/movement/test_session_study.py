@@ -11,7 +11,9 @@ import pytest
 from pyarrow import parquet
 
 import playfield
+from playfield.engine.pseudonyms import Pseudonyms
 from playfield_plugins.movement.sessions import SyntheticGame
+from playfield_plugins.movement.sessions.visits import _roles
 from playfield_plugins.numerics.survival import kaplan_meier, median_of
 from support.browser import PHONE, assert_all_drawn
 from support.in_memory import Results, context_from, playtest, recorded, study_of
@@ -241,3 +243,27 @@ def test_the_maps_that_players_were_dealt_make_no_kinds_of_player(tmp_path, regi
     stored, run = run_study("archetypes", "run:latest/profiles", registry, k=3, outcome="returned")
     assert all(name.endswith("_per_minute") for name in stored.table(run, "columns")["bin"].to_pylist())
     assert stored.table(run, "findings", topic="archetype")["supported"].to_pylist() == [False]
+
+
+@pytest.mark.parametrize("choice", [{"where": ["place=E"]}, {"time": "80-"}])
+def test_a_choice_of_play_takes_whole_sessions_and_tests_no_ending(tmp_path, choice):
+    rows = [
+        *stay("m1", "Ann", 0, 100, (12, "Loot"), (101, "Extracted")),
+        *stay("m1", "Bo", 0, 120, (121, "Death")),
+        *stay("m1", "Cy", 0, 30, (31, "Quit")),
+        *stay("m2", "Ann", 1, 30),
+    ]
+    table = Results(
+        study_of(logged(tmp_path, rows), **QUICK | {"waypoints": 4}, k=2, **choice), {"sessions": {}, "players": {}}
+    )
+    assert lengths_and_endings(table) == [("Ann", 101, "finished"), ("Bo", 121, "died")]
+    assert table("sessions")["pickups"].to_pylist() == [1, 0]
+    assert table("profiles")["returned"].to_pylist() == [True, False]
+    assert sum("had to last a while" in text for text in table("findings")["sentence"].to_pylist()) == 2
+
+
+def test_no_name_of_an_ending_is_hidden_by_anonymising():
+    names = "RageQuit Disconnected logged_out SessionEnded app_closed Extracted MatchOver Escaped EnemyKilled Damaged"
+    spellings = [*names.lower().split(), "left", "finished"]
+    assert None not in _roles(pa.array(spellings)).to_pylist()
+    assert [name for name in spellings if Pseudonyms(b"secret").of("Event", name) != name] == []

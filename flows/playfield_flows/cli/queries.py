@@ -131,14 +131,16 @@ def export(
 ) -> None:
     """Write one of a run's tables; waypoints and regions also as .graphml or .obj."""
     from playfield_flows.cli.graph_files import SUFFIXES, write_graph
-    from playfield_flows.cli.writing import check_output, write_and_say
+    from playfield_flows.cli.writing import check_output, inputs_of, refuse_inputs, write_and_say
 
+    stored = playfield.Registry(registry)
+    refuse_inputs(output, inputs_of(stored))
     if output and output.suffix.lower() in SUFFIXES:
-        write_graph(playfield.Registry(registry), run, table, pairs("--where", where), output)
+        write_graph(stored, run, table, pairs("--where", where), output)
         terminal.show(f"Wrote {output}")
         return
     check_output(output)
-    write_and_say([playfield.Registry(registry).table(run, table, **pairs("--where", where))], output)
+    write_and_say([stored.table(run, table, **pairs("--where", where))], output)
 
 
 def _as_dict(run: "RunRecord") -> dict[str, Any]:

@@ -17,11 +17,12 @@ def pack(
     registry: RegistryPath = None,
 ) -> None:
     """Write a run with its ancestors, tables and report as one archive, an RO-Crate."""
+    from playfield_flows.cli.writing import inputs_of, refuse_inputs
+
     if output.suffix.lower() != ".zip":
         raise playfield.UsageError(f"{output}: the archive's name must end in .zip.")
     stored = playfield.Registry(registry)
-    if output.exists() and any(Path(item.path) == output.absolute() for item in stored.inputs(run)):
-        raise playfield.UsageError(f"{output} is also an input, and would be overwritten.")
+    refuse_inputs(output, inputs_of(stored))
     stored.pack(run, output, with_inputs=with_inputs)
     terminal.show(f"Wrote {output} ({terminal.megabytes(output.stat().st_size)})")
 

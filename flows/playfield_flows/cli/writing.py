@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
+from playfield import Registry
 from playfield.inputs.formulas import GUARD, guarded
 from playfield.inputs.saving import replacing
 from playfield.model.errors import UsageError
@@ -28,8 +29,17 @@ def check_output(path: Path | None, inputs: Sequence[Path] = ()) -> None:
         return
     if path.suffix.lower() not in (".csv", ".parquet"):
         raise UsageError(f"{path}: the output's name must end in .csv or .parquet.")
-    if path.exists() and any(given.exists() and path.samefile(given) for given in inputs):
+    refuse_inputs(path, inputs)
+
+
+def refuse_inputs(path: Path | None, inputs: Iterable[Path]) -> None:
+    if path and path.exists() and any(given.exists() and path.samefile(given) for given in inputs):
         raise UsageError(f"{path} is also an input, and would be overwritten.")
+
+
+def inputs_of(registry: Registry) -> Iterator[Path]:
+    """Of all its runs, since `rerun` needs them."""
+    return (Path(row["path"]) for row in registry.sql("SELECT DISTINCT path FROM inputs"))
 
 
 def write_table(batches: Iterable[pa.Table], path: Path | None) -> int:

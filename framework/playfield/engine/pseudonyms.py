@@ -45,7 +45,8 @@ def _is_recordings_stand_in(text: str) -> bool:
 _NAMES_NOBODY: dict[str, Callable[[str], bool]] = {
     "Player": vocabulary.is_default_name,
     **dict.fromkeys(("Team", "Squad", VALUE), vocabulary.is_neutral_label),
-    **dict.fromkeys(OF_EVENTS.values(), vocabulary.is_of_a_game),
+    "Event": vocabulary.is_of_an_event,
+    **dict.fromkeys(("Item", "Cause"), vocabulary.is_of_a_game),
     **dict.fromkeys(_OF_A_CENSUS.values(), vocabulary.is_of_a_census),
 }
 

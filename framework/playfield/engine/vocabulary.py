@@ -21,6 +21,11 @@ _OF_PLAY = _words("""
     revive rifle round save saved score sell shield shoot shot sniper spawn spike spikes sprint start suicide sword
     target teleport trap trigger turret tutorial unknown up upgrade use victory void water wave weapon win world
 """)
+_OF_SESSIONS = _words("""
+    abandon abandoned app application attacked client closed damaged dealt disconnected ended escape escaped exited
+    extract extracted extraction finished leaves left log logged logoff logout mission monster over rage ragequit run
+    stage stop stopped taken unlisted won
+""")
 _OF_QUAKE = _words("""
     battle belt bfg blue bullets cells chain chaingun crush cube discharge doubler flight gauntlet gold grapple
     grappling green grenades guard haste heavy hmg holdable hook invisibility invulnerability juiced kamikaze laser
@@ -48,9 +53,10 @@ _OF_A_CENSUS = _words("""
     tiran troll tw undead unknown us void vulpera warlock warrior worgen zandalari deathknight demonhunter nightelf
     bloodelf
 """)
-_OF_A_GAME = _OF_PLAY | _OF_QUAKE | _OF_COUNTER_STRIKE | _OF_HEADINGS
+_OF_A_GAME = _OF_PLAY | _OF_SESSIONS | _OF_QUAKE | _OF_COUNTER_STRIKE | _OF_HEADINGS
 
 _BETWEEN_WORDS = re.compile(r"[ _.()\[\]-]+|(?<=[a-z])(?=[A-Z])")
+_TWO_WORDS = re.compile("({}){{2}}".format("|".join(sorted(_OF_PLAY | _OF_SESSIONS | _OF_HEADINGS))))
 _SHORT_NUMBER = re.compile(r"\d{1,3}")  # a longer one may be an account
 _MOST_LETTERS_AND_NUMBERS = 2  # standing alone, as in `wave_2_b`; more could spell a name or an address
 
@@ -82,6 +88,11 @@ def is_neutral_label(text: str) -> bool:
 def is_of_a_game(text: str) -> bool:
     """Such as `weapon_railgun`, `PlayerDied` or `Time (ms)`."""
     return _consists_of(text, _OF_A_GAME)
+
+
+def is_of_an_event(text: str) -> bool:
+    """Its name is stored in lower case, so `PlayerQuit` no longer shows where its two words part."""
+    return is_of_a_game(text) or bool(_TWO_WORDS.fullmatch(text))
 
 
 def is_of_a_census(text: str) -> bool:

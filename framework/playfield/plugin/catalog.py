@@ -167,9 +167,11 @@ def _check(plugin: object, interface: type[Plugin]) -> None:
 
 
 def _run_as_module(code: bytes, path: Path, name: str) -> ModuleType:
-    """A file with no hooks offers every plugin class that it defines."""
+    """A file with no hooks offers every plugin class that it defines. Like a script, it may import those beside it."""
     module = sys.modules[name] = ModuleType(name)
     module.__file__ = str(path)
+    if str(path.parent) not in sys.path:
+        sys.path.append(str(path.parent))
     exec(compile(code, path, "exec"), vars(module))
     if not any(hasattr(module, hook) for hook in INTERFACES):
         own = [item for item in vars(module).values() if isinstance(item, type) and item.__module__ == name]

@@ -21,7 +21,7 @@ _MOST_LABELLED = 12  # in a larger matrix, cells are too small for numbers
 def axis(title: str = "", **settings: Any) -> Spec:
     """A Plotly axis in the reports' style, with any settings of your own."""
     return {
-        "title": {"text": title, "font": {"size": 12}},
+        "title": {"text": title, "font": {"size": 12}, "standoff": 8},
         "automargin": True,
         "gridcolor": "#eef0f4",
         "zeroline": False,

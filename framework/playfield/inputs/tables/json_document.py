@@ -68,7 +68,7 @@ class JsonDocument(Grid):
             option = shlex.quote(f"list={_spelt(path)}")
             names = listed(list(map(repr, rows.own_names)), _NAMES_SHOWN)
             lines.append(f"--set {option}  # {counted(rows.count, 'row')}, with {names}")
-        raise self._recording.error("\n  ".join([*lines, OFFER_OF_INIT]))
+        raise self._recording.error("\n  ".join(lines) + f"\n{OFFER_OF_INIT}")
 
     def chunks(self, columns: Mapping[str, int], rejects: Rejects) -> Iterator[Chunk]:
         keys = {name: self.header[place] for name, place in columns.items()}

@@ -12,7 +12,7 @@ from scipy import sparse
 from playfield import Study
 from playfield_plugins.movement.changes.grid import Grid
 from playfield_plugins.movement.columns import TEXT, column_as, places_of
-from playfield_plugins.movement.play.events import also_on_new_ground
+from playfield_plugins.movement.play.events import also_on_new_ground, as_logged
 from playfield_plugins.movement.play.play import NO_GROUP, NO_PLACE, NO_TEAM, Play
 from playfield_plugins.movement.play.sessions import session_units
 from playfield_plugins.movement.play.survey import Survey
@@ -127,7 +127,7 @@ def _deaths(study: Study, by: str | None, parts: list[Part]) -> tuple[pa.Table, 
     for number, part in enumerate(parts):
         of_recording[part.recording][part] = number
 
-    groups = column_as(deaths, by, TEXT).fill_null(NO_GROUP).to_pylist()
+    groups = column_as(as_logged(deaths), by, TEXT).fill_null(NO_GROUP).to_pylist()
     sides = column_as(deaths, "team", TEXT).fill_null(NO_TEAM).to_pylist()
     told = map(Part, deaths["recording"].to_pylist(), groups, sides)
     found = np.array([_number_of(death, of_recording[death.recording]) for death in told], np.intp)

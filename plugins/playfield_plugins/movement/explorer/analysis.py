@@ -12,6 +12,7 @@ from playfield_plugins.movement.columns import REAL, TEXT, WHOLE, column_as, pla
 from playfield_plugins.movement.explorer.filters import PREFIX, Filters
 from playfield_plugins.movement.ground.report.ground import Ground
 from playfield_plugins.movement.ground.report.storeys import Storey, storeys_of
+from playfield_plugins.movement.play.events import as_logged
 from playfield_plugins.movement.play.locating import OF_THE_MATCH
 from playfield_plugins.movement.play.motion import Motion
 from playfield_plugins.movement.play.resampling import label_changes, over_play
@@ -169,7 +170,7 @@ def _events(judged: pa.Table, filters: Filters) -> pa.Table:
     events = judged.filter(counts & ~pc.field("event").isin(OF_THE_MATCH))
     is_new = pc.equal(events["reason"], Reason.NEW_GROUND.words)
     return _with(
-        _as_text(pa.table(filters.columns(events))),
+        _as_text(pa.table(filters.columns(as_logged(events)))),
         **{name: column_as(events, name, TEXT) for name in ("event", "recording", "player")},
         **{name: column_as(events, name, REAL) for name in ("time", "x", "y")},
         place=places_of(events),

@@ -18,12 +18,15 @@ from playfield_plugins.numerics.arrays import Flags
 
 NO_POSITION = "no position"
 LOGGED_TWICE = "logged twice"
+_OURS = ("reason", "in_play", "in_match", "region", "waypoint")
+_LOGGED = "logged_"
 _NOT_STATES = {*EVENTS.names, "segment", "followed", "teleport", "paused", SECONDS, SAMPLES}
 
 
 class JudgedEvents(NamedTuple):
     events: pa.Table
-    """With the columns of their player's tracks, their `reason`, and whether they are `in_play` for anybody."""
+    """With the columns of their player's tracks, and their `reason`; and whether they are `in_play` for anybody,
+    and `in_match` at any time."""
     lives: pa.Table
     """As in `Sightings`."""
 
@@ -32,7 +35,7 @@ def judge_events(study: Study, known_places: pa.Array) -> JudgedEvents:
     """`known_places` are those that the level and the zones name."""
     batches = list(study.data.map("events", uncoded))
     if not batches:
-        verdicts = pa.schema({"reason": TEXT, "in_play": FLAG})
+        verdicts = pa.schema({"reason": TEXT, "in_play": FLAG, "in_match": FLAG})
         return JudgedEvents(pa.unify_schemas([EVENTS, verdicts]).empty_table(), pa.table({}))
     events = pa.concat_tables(batches, promote_options="permissive").combine_chunks()
     located = LocatedEvents(events, study.data, Selection.of(study))
@@ -50,6 +53,17 @@ def ledger_of(judged: pa.Table) -> Counter[tuple[str, str]]:
 def also_on_new_ground(judged: pa.Table) -> pa.Table:
     """The events that are used, and those that would be if their ground had a region."""
     return judged.filter(pc.field("reason").isin([USED, Reason.NEW_GROUND.words]))
+
+
+def as_logged(judged: pa.Table) -> pa.Table:
+    """For reading a kept column. One such as a server's `region` has had to give its name to one of ours."""
+    own = judged.drop_columns([name for name in _OURS if name in judged.column_names])
+    return _renamed(own, {_LOGGED + name: name for name in _OURS})
+
+
+def _renamed(rows: pa.Table, names: dict[str, str]) -> pa.Table:
+    renamed = rows.rename_columns([names.get(name, name) for name in rows.column_names])
+    return renamed.replace_schema_metadata(rows.schema.metadata)
 
 
 def _with_states(located: LocatedEvents) -> pa.Table:
@@ -124,8 +138,11 @@ def _with_verdicts(events: pa.Table, located: LocatedEvents) -> pa.Table:
     words = np.array([one.in_the_ledger for one in Reason], object)[reason]
     words[is_personal & (reason == Reason.KEPT) & ~located.has_position] = NO_POSITION
     words[located.is_repeat] = LOGGED_TWICE
+    is_in_match = selection.of_moments().of_whole_matches().reasons(as_samples) == Reason.KEPT
+    events = _renamed(events, {name: _LOGGED + name for name in _OURS})
     events = events.append_column("reason", pa.array(words, TEXT))
-    return events.append_column("in_play", [is_in_play & ~located.is_repeat])
+    events = events.append_column("in_play", [is_in_play & ~located.is_repeat])
+    return events.append_column("in_match", [is_in_match & ~located.is_repeat])
 
 
 def _as_samples(events: pa.Table, located: LocatedEvents) -> Motion:

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from playfield import TRACKS, Result, Study
 from playfield.tables import uncoded
 from playfield_plugins.movement.columns import REAL, TEXT, column_as, places_of, sums_by, table_of
-from playfield_plugins.movement.play.events import also_on_new_ground
+from playfield_plugins.movement.play.events import also_on_new_ground, as_logged
 from playfield_plugins.movement.play.motion import Motion
 from playfield_plugins.movement.play.resampling import label_changes
 from playfield_plugins.movement.play.results import day_numbers, with_results
@@ -60,7 +60,7 @@ def measured(study: Study, judged: pa.Table) -> Result:
     """New ground counts too. Without any events in the recordings, deaths are unknown rather than none."""
     stays = study.features.bulk["minutes"]
     died = also_on_new_ground(judged).filter(pc.field("event") == "death")
-    deaths = _as_text(_labels(died, Survey.of(study.state))).append_column("amount", [np.ones(len(died))])
+    deaths = _as_text(_labels(as_logged(died), Survey.of(study.state))).append_column("amount", [np.ones(len(died))])
     places = sql(_PLACES, _MOST_PLACES, stays=stays)
     tallies = sql(_TALLIES, stays=stays, deaths=deaths, places=places)
 

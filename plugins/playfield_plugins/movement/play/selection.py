@@ -80,6 +80,12 @@ class Selection:
         survey = replace(self.survey, players=[], teams=[])
         return Selection(survey, self.options.model_copy(update={"everyone": True, "bots": True}), with_company=True)
 
+    def of_whole_matches(self) -> "Selection":
+        """Whoever is playing, at any time. Who died first or how a session ended cannot be told from a part."""
+        anybody = self.with_new_ground().of_anybody()
+        survey = replace(anybody.survey, where=[], company={})
+        return Selection(survey, anybody.options.model_copy(update={"time": None, "clock": None}))
+
     def with_new_ground(self) -> "Selection":
         return replace(self, survey=replace(self.survey, new_ground=[]))
 

@@ -20,7 +20,7 @@ from playfield_plugins.numerics.rows import Row, positions_in
 _LEAST_PLACES = 3
 _LEAST_NAMED_SHARE = 1 / 3
 _SLACK_SECONDS = 10  # by which the last point may follow the last sample
-_EMPTY_EVENT = dict.fromkeys([*EVENTS.names, "clock", "round", "team", "value", "place", "area"])
+_EMPTY_EVENT = dict.fromkeys([*EVENTS.names, "clock", "round", "team", "value", "place"])
 
 
 def waypoints_of(play: Play, study: Study) -> Indexes:
@@ -38,10 +38,10 @@ def in_areas(play: Play, study: Study, wanted: str = "auto") -> Play:
     return replace(play, area=Labels.named(region, _region_names(study)), area_kind="region")
 
 
-def with_events(play: Play, study: Study) -> Play:
-    """Everybody's, in the chosen part of each match, each with its `area`; and the scores and squads."""
+def with_events(play: Play, study: Study, whole: bool = False) -> Play:
+    """Everybody's, in the chosen part of each match or the `whole`, each with its `area`; and the scores and squads."""
     stored = study.analyses["regions"].bulk
-    events = _events(study, play.area_kind)
+    events = _events(study, play.area_kind, "in_match" if whole else "in_play")
     timed = [event for event in events if event["time"] is not None]
     untimed = [event for event in events if event["time"] is None]
     play = replace(play, events=timed, untimed_events=untimed)
@@ -67,10 +67,10 @@ def _region_names(study: Study) -> list[str]:
     return list(study.analyses["regions"].tables["regions"]["name"].to_pylist())
 
 
-def _events(study: Study, area_kind: str) -> list[Row]:
+def _events(study: Study, area_kind: str, flag: str) -> list[Row]:
     regions = _region_names(study)
-    in_play = study.analyses["regions"].bulk["judged_events"].filter(pc.field("in_play"))
-    events = [_EMPTY_EVENT | event for event in sorted_by(in_play, "recording", "time").to_pylist()]
+    in_play = study.analyses["regions"].bulk["judged_events"].filter(pc.field(flag))
+    events = [_EMPTY_EVENT | event | {"area": None} for event in sorted_by(in_play, "recording", "time").to_pylist()]
     for event in events:
         if not event["region"]:
             continue

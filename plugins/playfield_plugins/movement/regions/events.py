@@ -31,7 +31,7 @@ def with_regions(judged: pa.Table, waypoints: Floats, labels: Labels) -> pa.Tabl
 def used_events(located: pa.Table) -> pa.Table:
     is_used = pc.field("reason") == USED
     happens_somewhere = ~pc.field("event").isin(OF_THE_MATCH)
-    return located.filter(is_used & happens_somewhere).drop_columns(["reason", "in_play"])
+    return located.filter(is_used & happens_somewhere).drop_columns(["reason", "in_play", "in_match"])
 
 
 def event_counts(events: pa.Table, regions: pa.Table) -> pa.Table:

@@ -1,7 +1,7 @@
 """What each squad did on one map: round by round, and usually."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -48,7 +48,7 @@ def habits(rounds: Result, rules: Result, wanted: str | None, seed: int) -> Resu
 
     squads = called(wanted, {side["squad"] for side in sides})
     objective = rules.values.get("objective")
-    findings = [*_results(sides), *_sentences(squads, sides, usual, str(objective))]
+    findings = [*_results(sides, rounds.values["last_rounds"]), *_sentences(squads, sides, usual, str(objective))]
     if not squads:
         findings.append("The squad did not play on this map.")
     return Result(
@@ -133,11 +133,11 @@ def _moves(sides: Sequence[Row], spots: Sequence[Row]) -> Iterator[Row]:
     yield from sorted(rows, key=lambda row: (-row["rounds"], -row["moves"], row["place"], row["next_place"]))
 
 
-def _results(sides: Sequence[Row]) -> list[str]:
+def _results(sides: Sequence[Row], last_rounds: Mapping[str, int]) -> list[str]:
     matches = grouped_by(sides, "recording")
     if len(matches) > _MOST_SQUADS_TOLD:
         return [f"This map was played in {counted(len(matches), 'recording')}."]
-    return [_result(own, names_it=len(matches) > 1) for own in matches.values()]
+    return [_result(own, last_rounds[name], names_it=len(matches) > 1) for (name,), own in matches.items()]
 
 
 def final_scores(sides: Sequence[Row]) -> list[tuple[str, float]]:
@@ -146,16 +146,19 @@ def final_scores(sides: Sequence[Row]) -> list[tuple[str, float]]:
     return sorted(last.items(), key=lambda item: (-item[1], item[0]))
 
 
-def _result(sides: Sequence[Row], names_it: bool) -> str:
+def _result(sides: Sequence[Row], last_round: int, names_it: bool) -> str:
     """Of one recording."""
     scores = final_scores(sides)
     where = f" in {sides[0]['recording']}" if names_it else ""
     if not scores:
         return f"The score{where} is not known."
+    standings = listed([f"{squad} on {score:g}" for squad, score in scores])
+    if sides[-1]["round"] != last_round:
+        return f"Round {sides[-1]['round']}{where} ended with {standings}."
     if len(scores) == 2 and scores[0][1] > scores[1][1]:
         (leader, most), (other, fewer) = scores
         return f"{leader} ended ahead of {other}{where}, by {most:g} to {fewer:g}."
-    return f"The score{where} ended with {listed([f'{squad} on {score:g}' for squad, score in scores])}."
+    return f"The score{where} ended with {standings}."
 
 
 def _sentences(squads: Sequence[str], sides: Sequence[Row], usual: Sequence[Row], objective: str) -> Iterator[str]:

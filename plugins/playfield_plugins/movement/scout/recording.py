@@ -6,10 +6,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from playfield import InputError, Result, Study
+from playfield.words import counted
 from playfield_plugins.movement.columns import FLAG, POSITION, REAL, TEXT, WHOLE, table_of
 from playfield_plugins.movement.play.play import Play
 from playfield_plugins.movement.play.reading import read_play
 from playfield_plugins.movement.play.rounds import Round, Side, rounds_of
+from playfield_plugins.movement.play.selection import Selection
 from playfield_plugins.movement.regions.areas import in_areas, with_events
 from playfield_plugins.movement.scout.happenings import EVENTS, events_by_round
 from playfield_plugins.movement.scout.scoreboard import scoreboard
@@ -34,10 +36,12 @@ _CARRIED = ("health", "equipment")
 
 
 def record_rounds(study: Study) -> Result:
-    play = read_play(study, with_others=True, numbers=_CARRIED)
-    play = with_events(in_areas(play, study), study)
-    everything = [one for one in rounds_of(study.data) if one.recording in play.tracks]
-    rounds = [one for one in everything if _is_chosen(play, one)]
+    """Options choose the rounds, and where players are seen. All else is of those rounds as a whole."""
+    chosen = in_areas(read_play(study, with_others=True, numbers=_CARRIED), study)
+    is_a_part = Selection.of(study).options.chooses_a_part
+    play = with_events(_whole(study, chosen) if is_a_part else chosen, study, whole=True)
+    everything = [one for one in rounds_of(study.data) if one.recording in chosen.tracks]
+    rounds = [one for one in everything if _is_chosen(chosen, one)]
     if not rounds:
         raise InputError("No round was played in this play.")
     events = events_by_round(play, everything)
@@ -52,7 +56,7 @@ def record_rounds(study: Study) -> Result:
             samples = _samples(play, one, side)
             own_states = _states(play, one, side, samples, events[one])
             sides.append(whose | _summary(play, one, side, samples))
-            spots += [whose | spot for spot in spots_of(play, one, samples, window)]
+            spots += [whose | spot for spot in spots_of(chosen, one, _samples(chosen, one, side), window)]
             states += [whose | state for state in own_states]
     happened = [event for one in rounds for event in events[one]]
     return Result(
@@ -63,7 +67,25 @@ def record_rounds(study: Study) -> Result:
             "round_spots": table_of(spots, WHOSE | SPOTS | POSITION),
             "round_states": table_of(states, _STATES),
         },
-        values={"early": list(window), "area_kind": play.area_kind},
+        values={
+            "early": list(window),
+            "area_kind": play.area_kind,
+            "last_rounds": {one.recording: one.number for one in everything},
+        },
+        findings=[_what_was_chosen(rounds, everything)] if is_a_part else [],
+    )
+
+
+def _whole(study: Study, chosen: Play) -> Play:
+    play = read_play(study, with_others=True, whole=True, numbers=_CARRIED)
+    return in_areas(play, study, f"{chosen.area_kind}s")
+
+
+def _what_was_chosen(rounds: Sequence[Round], everything: Sequence[Round]) -> str:
+    noun = "match" if all(one.is_whole_match for one in everything) else "round"
+    return (
+        f"The chosen play lies in {len(rounds):,} of {counted(len(everything), noun)}. "
+        f"Deaths, results and chances are everybody's, over the whole of each {noun}."
     )
 
 

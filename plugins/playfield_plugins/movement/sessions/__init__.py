@@ -62,13 +62,14 @@ class Players(Overview):
 
     class Params(Analysis.Params):
         seed: Seed = 0
+        of_some_maps: bool = Field(default=False, description="Whether other maps are left out, with returns to them.")
 
     params: Params
 
     def combine(self, parts: Sequence[Mapping[str, Result]]) -> Result:
         from playfield_plugins.movement.sessions.players import over_all_maps
 
-        return over_all_maps([part["sessions"] for part in parts], self.params.seed)
+        return over_all_maps([part["sessions"] for part in parts], self.params.seed, self.params.of_some_maps)
 
 
 class SessionsWorkflow(Workflow):
@@ -99,7 +100,8 @@ class SessionsWorkflow(Workflow):
         if isinstance(funnel, list) and len(funnel) == 1:
             (funnel,) = funnel
         own = Use("sessions", funnel=funnel, by=params.compare, day=params.day)
-        analyses = [Use("regions", quiet=True), Use("floor"), Use("explorer"), own, Use("players")]
+        players = Use("players", of_some_maps=bool(params.map))
+        analyses = [Use("regions", quiet=True), Use("floor"), Use("explorer"), own, players]
         return replace(params.regions_plan([], everyone=True), analyses=analyses)
 
 

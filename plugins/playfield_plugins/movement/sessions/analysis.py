@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from playfield import Result, Study
 from playfield.words import counted, listed
@@ -22,6 +23,7 @@ _PERIODS = 10
 _TOLD_IN_SECONDS = 120
 _ROUND_SECONDS = (1.0, 2.0, 5.0, 10.0, 15.0, 30.0, 60.0, 120.0, 300.0, 600.0, 1800.0, 3600.0)
 _ENDED = {"died": "in a death", "left": "with the player leaving", "finished": "at the finish"}
+_COUNT_WHOLE = "These are the sessions that hold any of the chosen play. Each counts from its start to its end."
 _PLACES = """
 WITH stays AS (SELECT place, sum(seconds) / 60 AS minutes, count(DISTINCT session) AS sessions FROM visits GROUP BY 1),
     deaths AS (SELECT place, count(*) AS deaths FROM events WHERE role = 'death' GROUP BY place),
@@ -58,7 +60,8 @@ def analyse_sessions(study: Study, steps: Sequence[str], by: str | None, day: st
     """Bots are in the table `sessions`, and in nothing else unless they are asked for."""
     selection = Selection.of(study)
     visits, events = visits_and_events(study, by, day)
-    everybodys = played_from(visits, events, selection.survey.usual_wait)
+    whole = played_from(visits, events, selection.survey.usual_wait)
+    everybodys = whole.chosen()
     has_bots = selection.options.keeps_bots or selection.survey.only_bots
     played = everybodys if has_bots else everybodys.of_people()
     check_precision(played, events["time"].to_numpy())
@@ -67,6 +70,7 @@ def analyse_sessions(study: Study, steps: Sequence[str], by: str | None, day: st
     places = sql(_PLACES, **played._asdict())
     groups = {by or "group": everybodys.sessions["grp"]} if by and by.lower() not in COLUMNS else {}
     median = median_of(_curve(played.sessions))
+    of_the_choice = [_COUNT_WHOLE] if selection.options.chooses_a_part else []
     return Result(
         tables={
             "funnel": funnel.table(),
@@ -77,6 +81,7 @@ def analyse_sessions(study: Study, steps: Sequence[str], by: str | None, day: st
         bulk={
             "sessions": pa.table({name: everybodys.sessions[name] for name in COLUMNS} | groups),
             "session_points": sql(_POINTS, sessions=played.sessions, events=played.events),
+            "other_sessions": whole.sessions.filter(~pc.field("chosen")),
             **{f"played_{name}": rows for name, rows in everybodys._asdict().items()},
         },
         arrays={"reached": funnel.reached},
@@ -88,7 +93,7 @@ def analyse_sessions(study: Study, steps: Sequence[str], by: str | None, day: st
             "compared": by,
             "has_bots": has_bots,
         },
-        findings=[_how_they_end(played.sessions), *_the_way_through(funnel, is_proposed=not steps)],
+        findings=[_how_they_end(played.sessions), *_the_way_through(funnel, is_proposed=not steps), *of_the_choice],
         warnings=warnings,
     )
 

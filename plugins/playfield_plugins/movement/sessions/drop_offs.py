@@ -21,7 +21,7 @@ from playfield_plugins.movement.stretches import grouped
 from playfield_plugins.numerics.arrays import Floats, Indexes
 
 TOPIC = "drop_off"
-_SOUGHT = "a place or step where play ends more often than the time there explains"
+SOUGHT = "a place or step where play ends more often than the time there explains"
 _EASED = "a change in a drop-off"
 _LEAST_ENDS = 5  # in one place
 _LEAST_RATIO = 1.25  # to what is expected, to be worth telling
@@ -68,11 +68,11 @@ def drop_offs(maps: Sequence[OnAMap], by: str | None, seed: int) -> list[Finding
     tallies = [tally for one in maps for tally in _tallies(one)]
     tested = [(claim, tally) for tally in tallies for claim in _tested(tally, seed)]
     if not tested:
-        return [claims.untested(TOPIC, _SOUGHT, "too few deaths or departures were logged")]
+        return [claims.untested(TOPIC, SOUGHT, "too few deaths or departures were logged")]
     tested = [(claim.among(len(tested)), tally) for claim, tally in tested]
     held = sorted((pair for pair in tested if pair[0].holds), key=lambda pair: -pair[0].effect)[:_MOST_TOLD]
     if not held:
-        return [min((claim for claim, _ in tested), key=lambda claim: claim.p).finding(TOPIC, "", _SOUGHT)]
+        return [min((claim for claim, _ in tested), key=lambda claim: claim.p).finding(TOPIC, "", SOUGHT)]
     findings = [_finding(claim, tally, names_the_map=len(maps) > 1) for claim, tally in held]
     return findings + (_changes(held, by, seed) if by else [])
 
@@ -164,7 +164,7 @@ def _finding(claim: claims.Claim, tally: _Tally, names_the_map: bool) -> Finding
         f"{where}{counted(ends, tally.noun)} ended {tally.labels[claim.index]}, where the time spent there explains "
         f"{tally.expected[:, claim.index].sum():,.0f}: {claim.amount(',.0f', 'more')}, over {claim.rests_on}."
     )
-    return claim.finding(TOPIC, sentence, _SOUGHT, measure="excess")
+    return claim.finding(TOPIC, sentence, SOUGHT, measure="excess")
 
 
 def _changes(held: Sequence[tuple[claims.Claim, _Tally]], by: str, seed: int) -> list[Finding]:

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from playfield_plugins.movement.sql import sql
 
@@ -39,6 +40,7 @@ _SPANS = """
 SELECT
     row_number() OVER (ORDER BY recording, player, since) - 1 AS session,
     recording, player, since, any_value(map) AS map, bool_or(bot) AS bot,
+    bool_or(chosen) AS chosen, arg_min(chosen, start) AS chosen_at_once,
     arg_min(grp, start) AS grp, arg_min(day, start) AS day, arg_min(team, start) AS team,
     min(start) AS start, max(start + seconds) AS last_seen, sum(distance) AS distance,
     arg_min(place, start) AS first_place, arg_max(place, start) AS last_place,
@@ -105,10 +107,19 @@ class Played(NamedTuple):
     events: pa.Table
 
     def of_people(self) -> "Played":
-        """Their sessions keep their numbers."""
-        people = sql("FROM sessions WHERE NOT bot", sessions=self.sessions)
-        theirs = "FROM rows WHERE session IN (SELECT session FROM people)"
-        return Played(people, *(sql(theirs, rows=rows, people=people) for rows in (self.visits, self.events)))
+        return self._only(~pc.field("bot"))
+
+    def chosen(self) -> "Played":
+        """The whole of each session that has any play which the options choose."""
+        return self._only(pc.field("chosen"))
+
+    def _only(self, is_wanted: pc.Expression) -> "Played":
+        """They keep their numbers."""
+        wanted = self.sessions.filter(is_wanted)
+        if len(wanted) == len(self.sessions):
+            return self
+        theirs = "FROM rows WHERE session IN (SELECT session FROM wanted)"
+        return Played(wanted, *(sql(theirs, rows=rows, wanted=wanted) for rows in (self.visits, self.events)))
 
 
 def played_from(visits: pa.Table, events: pa.Table, usual_wait: float) -> Played:

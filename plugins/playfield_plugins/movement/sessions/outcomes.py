@@ -18,7 +18,7 @@ from playfield_plugins.movement.sql import sql
 from playfield_plugins.numerics.rows import Row
 
 TOPIC = "outcome"
-_SOUGHT = "early play that goes with lasting or returning"
+SOUGHT = "early play that goes with lasting or returning"
 _MOST_EARLY_SECONDS = 60
 _TEN_MINUTES = 600
 _LEAST_EACH = 5  # sessions with a behaviour, and without
@@ -97,7 +97,7 @@ def outcomes(sessions: pa.Table, maps: Sequence[Played], profiles: pa.Table, see
     questions = [one for one in questions if len(one.rows) and _can_be_asked(one.counts())]
     counts = [question.counts() for question in questions]
     if not questions:
-        return Outcomes([claims.untested(TOPIC, _SOUGHT, "there are too few sessions")], counts, early, lasting)
+        return Outcomes([claims.untested(TOPIC, SOUGHT, "there are too few sessions")], counts, early, lasting)
     tested = {_tested(question, len(questions), seed): own for question, own in zip(questions, counts, strict=True)}
     findings = [_finding(claim, tested[claim], early, lasting) for claim in claims.largest_first(tested)]
     return Outcomes(findings, counts, early, lasting)
@@ -147,4 +147,4 @@ def _finding(claim: claims.Claim, counts: Row, early: float, lasting: float) -> 
         f"{what}; of the others, {others}. Like for like that is {amount}, over {claim.rests_on}. "
         "It need not be the cause."
     )
-    return claim.finding(TOPIC, sentence, _SOUGHT, measure=counts["outcome"])
+    return claim.finding(TOPIC, sentence, SOUGHT, measure=counts["outcome"])

@@ -6,42 +6,54 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from playfield import InputError, Result
+from playfield import InputError, Result, claims
 from playfield.words import counted, listed
 from playfield_plugins.movement.columns import TEXT, WHOLE, table_of
 from playfield_plugins.movement.play.play import NO_PLACE
-from playfield_plugins.movement.sessions.drop_offs import OnAMap, drop_offs
+from playfield_plugins.movement.sessions import drop_offs, outcomes
 from playfield_plugins.movement.sessions.endings import Played
-from playfield_plugins.movement.sessions.outcomes import outcomes
 from playfield_plugins.movement.sessions.profiles import profiles_of, with_days
 
+_HARMLESS_SHARE = 0.05  # of the sessions, such as those that run into a chosen day
+_BIASED = "sessions had to last a while to be chosen"
 _MOST_CHOICES = 60
 _EARLY_PLAY = {"behaviour": TEXT, "outcome": TEXT} | dict.fromkeys(("did", "of", "others", "of_others"), WHOLE)
 
 
-def over_all_maps(parts: Sequence[Result], seed: int) -> Result:
+def over_all_maps(parts: Sequence[Result], seed: int, of_some_maps: bool = False) -> Result:
     everybodys = [Played(*(part.bulk[f"played_{name}"] for name in Played._fields)) for part in parts]
     _check_steps(parts, everybodys)
-    sessions = with_days(pa.concat_tables(one.sessions for one in everybodys))
-    profiles = profiles_of(sessions, everybodys)
+    others = [part.bulk["other_sessions"] for part in parts]
+    all_sessions = with_days(pa.concat_tables([*(one.sessions for one in everybodys), *others]))
+    sessions = all_sessions.filter(pc.field("chosen"))
+    profiles = profiles_of(all_sessions, everybodys)
     has_bots = all(part.values["has_bots"] for part in parts)
     studied = [one if part.values["has_bots"] else one.of_people() for one, part in zip(everybodys, parts, strict=True)]
     if not has_bots:
         sessions = sessions.filter(~pc.field("bot"))
-    maps = [
-        OnAMap(played, () if part.values["is_proposed"] else part.values["steps"], np.asarray(part.arrays["reached"]))
-        for played, part in zip(studied, parts, strict=True)
-    ]
-    early = outcomes(sessions, studied, profiles, seed)
+    maps = list(map(_on_a_map, studied, parts))
+    early = outcomes.outcomes(sessions, studied, profiles, seed)
+    if _are_chosen_by_what_came_later(all_sessions):
+        tested = [claims.untested(module.TOPIC, module.SOUGHT, _BIASED) for module in (drop_offs, outcomes)]
+    else:
+        tested = [*drop_offs.drop_offs(maps, parts[0].values["compared"], seed), *early.findings]
     return Result(
         tables={"profiles": profiles, "early_play": table_of(early.counts, _EARLY_PLAY)},
         values={"prominence": 3, "early_seconds": early.early_seconds, "lasting_seconds": early.lasting_seconds},
-        findings=[
-            _who_played(sessions, profiles, has_bots),
-            *drop_offs(maps, parts[0].values["compared"], seed),
-            *early.findings,
-        ],
+        findings=[_who_played(sessions, profiles, has_bots, " to the chosen maps" if of_some_maps else ""), *tested],
     )
+
+
+def _on_a_map(played: Played, part: Result) -> drop_offs.OnAMap:
+    steps = () if part.values["is_proposed"] else part.values["steps"]
+    return drop_offs.OnAMap(played, steps, np.asarray(part.arrays["reached"]))
+
+
+def _are_chosen_by_what_came_later(sessions: pa.Table) -> bool:
+    """Among those that reached a place or a minute, nothing before it can have ended one."""
+    chosen = sessions.filter(pc.field("chosen"))
+    are_late = ~np.asarray(chosen["chosen_at_once"])
+    return len(chosen) < len(sessions) and bool(are_late.mean() > _HARMLESS_SHARE)
 
 
 def _check_steps(parts: Sequence[Result], maps: Sequence[Played]) -> None:
@@ -58,7 +70,7 @@ def _check_steps(parts: Sequence[Result], maps: Sequence[Played]) -> None:
         raise InputError(f"The funnel's step {min(nowhere)!r} is no place or event. Choose from: {choices}.")
 
 
-def _who_played(sessions: pa.Table, profiles: pa.Table, has_bots: bool) -> str:
+def _who_played(sessions: pa.Table, profiles: pa.Table, has_bots: bool, whither: str) -> str:
     players = pc.count_distinct(sessions["player"]).as_py()
     days = pc.count_distinct(sessions["day"]).as_py()
     played = f"{counted(players, 'player')} had {counted(len(sessions), 'session')}"
@@ -69,5 +81,7 @@ def _who_played(sessions: pa.Table, profiles: pa.Table, has_bots: bool) -> str:
     returned = profiles["returned"].drop_null()
     if not len(returned):
         return f"{played} on one day{without}, so nobody had the chance to come back."
-    back = f"Of the {len(returned):,} who had the chance, {pc.sum(returned).as_py():,} came back on a later day."
+    back = (
+        f"Of the {len(returned):,} who had the chance, {pc.sum(returned).as_py():,} came back{whither} on a later day."
+    )
     return f"{played} on {counted(days, 'day')}{without}. {back}"

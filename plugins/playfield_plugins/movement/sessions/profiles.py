@@ -18,19 +18,23 @@ _MOST_PLACES = 30
 _GIVE_IT_AWAY = ("sessions", "days", "minutes")  # whoever has several days has returned
 _NO_MEASURE = {b"playfield": b"not a measure"}
 # Rates and shares are of the first day, so that nothing in them follows from having come back.
-_WITH_FIRST_DAYS = "SELECT *, day IS NOT DISTINCT FROM min(day) OVER (PARTITION BY player) AS is_early FROM sessions"
+_WITH_FIRST_DAYS = """
+SELECT *, day IS NOT DISTINCT FROM min(day) OVER (PARTITION BY player) AS is_early FROM sessions WHERE chosen
+"""
 _PROFILES = """
 WITH early AS (
     SELECT player, 60 / nullif(sum(seconds), 0) AS per_minute,
         sum(kills) * per_minute AS kills_per_minute, sum(deaths) * per_minute AS deaths_per_minute,
         sum(pickups) * per_minute AS pickups_per_minute, sum(distance) * per_minute AS distance_per_minute
     FROM sessions WHERE is_early GROUP BY player
+), last_days AS (
+    SELECT player, max(day) AS last_day FROM all_sessions GROUP BY player
 ), whole AS (
     SELECT player, bool_or(bot) AS bot, count(*) AS sessions, nullif(count(DISTINCT day), 0) AS days,
         sum(seconds) / 60 AS minutes,
-        CASE WHEN NOT bool_or(bot) AND min(day) < (SELECT max(day) FROM sessions)
-            THEN max(day) > min(day) END AS returned
-    FROM sessions GROUP BY player
+        CASE WHEN NOT bool_or(bot) AND min(day) < (SELECT max(last_day) FROM last_days)
+            THEN max(last_day) > min(day) END AS returned
+    FROM sessions JOIN last_days USING (player) GROUP BY player
 )
 SELECT * EXCLUDE (per_minute) FROM whole JOIN early USING (player) ORDER BY player
 """
@@ -51,10 +55,10 @@ def with_days(sessions: pa.Table) -> pa.Table:
     return sessions.set_column(sessions.column_names.index("day"), "day", days)
 
 
-def profiles_of(sessions: pa.Table, maps: Sequence[Played]) -> pa.Table:
-    """Only those who first played before the last day had the chance to return."""
-    sessions = sql(_WITH_FIRST_DAYS, sessions=sessions)
-    profiles = sql(_PROFILES, sessions=sessions)
+def profiles_of(all_sessions: pa.Table, maps: Sequence[Played]) -> pa.Table:
+    """Only those who first played before the last day had the chance to return. Any session is a return."""
+    sessions = sql(_WITH_FIRST_DAYS, sessions=all_sessions)
+    profiles = sql(_PROFILES, sessions=sessions, all_sessions=all_sessions)
     fields = [field.with_metadata(_NO_MEASURE) if field.name in _GIVE_IT_AWAY else field for field in profiles.schema]
     profiles = pa.Table.from_arrays(profiles.columns, schema=pa.schema(fields))
     visits = {one.sessions["map"][0].as_py(): one.visits for one in maps}

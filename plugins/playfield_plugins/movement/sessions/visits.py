@@ -52,7 +52,7 @@ class _Reader:
 
     def visits(self, rows: pa.Table) -> pa.Table:
         motion = Motion(rows)
-        kept = self.selection.kept(motion)
+        kept = self.selection.of_whole_matches().kept(motion)
         region = self.region_of[nearest(motion.position, self.waypoints)]
         places = places_of(rows)
         place = pc.dictionary_encode(places).indices.fill_null(-1).to_numpy()
@@ -75,6 +75,7 @@ class _Reader:
                 **xyz(motion.position[firsts]),
                 **xyz(motion.position[lasts], "last_"),
                 "kept": kept[firsts],
+                "chosen": np.logical_or.reduceat(self.selection.kept(motion), firsts),
             }
         )
 
@@ -86,7 +87,7 @@ def _text(rows: pa.Table, column: str | None) -> pa.Array:
 
 def visits_and_events(study: Study, by: str | None, day: str | None) -> tuple[pa.Table, pa.Table]:
     """Their `place` is the named one if there are enough, and else the region. Each event has a `role`."""
-    chosen = Selection.of(study)
+    chosen = Selection.of(study).with_new_ground()
     selection = replace(chosen, options=chosen.options.model_copy(update={"bots": True}))
     labels = {
         name: column and column_called(column, chosen.survey.columns) for name, column in (("grp", by), ("day", day))
@@ -101,7 +102,7 @@ def visits_and_events(study: Study, by: str | None, day: str | None) -> tuple[pa
     named_share = (pc.sum(named["seconds"]).as_py() or 0) / pc.sum(kept["seconds"]).as_py()
     has_places = are_enough_places(pc.count_distinct(named["place"]).as_py(), named_share)
     place_of = partial(_place_of, None if has_places else regions.tables["regions"]["name"].combine_chunks())
-    judged = regions.bulk["judged_events"].filter(pc.field("in_play") & pc.field("time").is_valid())
+    judged = regions.bulk["judged_events"].filter(pc.field("in_match") & pc.field("time").is_valid())
     events = pa.table(
         {
             **{name: column_as(judged, name, TEXT) for name in ("recording", "player", "event", "killer", "cause")},

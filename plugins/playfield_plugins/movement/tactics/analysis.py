@@ -31,7 +31,7 @@ def analyse_tactics(study: Study, areas: str, ways_by: str | None, seed: int) ->
         setups(play, seed, rounds_of(study.data) if play.stage_seconds else ()),
         fights(play, seed),
         phases(play, seed),
-        moments(play),
+        moments(play, with_events(play, study, whole=True)),
     ]
     return Result(
         tables={name: rows for part in parts for name, rows in part.tables.items()},

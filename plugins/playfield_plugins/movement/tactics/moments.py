@@ -24,8 +24,10 @@ _DEEDS = {"capture": "captures the flag", "plant": "plants the bomb", "defuse": 
 _COLUMNS = {"recording": TEXT, "time": REAL, "clock": REAL, "round": WHOLE, "kind": TEXT, "sentence": TEXT}
 
 
-def moments(play: Play) -> Result:
+def moments(play: Play, whole: Play | None = None) -> Result:
+    """`whole` has the events of whole matches, by which first kills and streaks are told."""
     deaths = play.events_of("death")
+    all_deaths = (play if whole is None else whole).events_of("death")
     deeds = play.events_of(*_DEEDS)
     scored = standings(play)
     rows = []
@@ -33,16 +35,24 @@ def moments(play: Play) -> Result:
         began = play.time[play.samples_of(recording)].min()
         leads = _leads(scored[recording]) if recording in scored else ()
         leads_in_play = [lead for lead in leads if lead["time"] > began]
-        rows += _best(deeds.get(recording, []), leads_in_play, deaths.get(recording, []))
+        feats = _feats(deaths.get(recording, []), all_deaths.get(recording, []))
+        rows += _best(deeds.get(recording, []), leads_in_play, feats)
     nothing = "No moments are listed: they need kills, scores, captures or plants."
     return Result(tables={"moments": table_of(rows, _COLUMNS)}, findings=[] if rows else [nothing])
 
 
-def _best(deeds: list[Row], leads: list[Row], deaths: list[Row]) -> list[Row]:
+def _feats(deaths: list[Row], all_deaths: list[Row]) -> list[list[Row]]:
+    """By kind, those that begin with one of `deaths`."""
+    chosen = {(death["time"], death["player"]) for death in deaths}
+    kinds = [_streaks(all_deaths), _collapses(all_deaths), _first_kill(all_deaths)]
+    return [[moment for moment in kind if (moment["time"], moment["player"]) in chosen] for kind in kinds]
+
+
+def _best(deeds: list[Row], leads: list[Row], feats: list[list[Row]]) -> list[Row]:
     """Captures decide a match. Other kinds give their best in turn, so that a common one crowds out no rare one."""
     latest_leads = leads[::-1]
     of_the_bomb = [_deeds(deeds, "plant"), _deeds(deeds, "defuse")]
-    kinds = [*of_the_bomb, latest_leads, _streaks(deaths), _collapses(deaths), _first_kill(deaths)]
+    kinds = [*of_the_bomb, latest_leads, *feats]
     in_turn = [moment for turn in zip_longest(*kinds) for moment in turn if moment]
     best = _deeds(deeds, "capture")[-_MOST_CAPTURES:] + in_turn
     return sorted(best[:_MOST_MOMENTS], key=lambda moment: moment["time"])

@@ -30,7 +30,8 @@ _MOST_EVENTS_LISTED = 500
 _MOST_UNUSED_LISTED = 12
 _LONG_ID = r"(?i)[0-9a-f]{8}-?[0-9a-f]{4}"
 _SHORT_NUMBER = r"\d{1,7}"
-_OPTION = re.compile(r"--(set|column) '?(\w+)=('?[^\s,;']*[^\s.,;']'?)?'?")
+_SEAT = r"\d\d?"
+_OPTION = re.compile(r"--(set|column) '?(\w+)=('?[^\s,;']*[^\s.,;']'?|(?<=decimal=)[.,])?'?")
 _BEYOND_DOUBT = ("x", "y", "z", "time", "event")  # under these very headings
 _OF_THE_FRAME = ("time_unit", "tick_rate", "up")
 
@@ -123,6 +124,7 @@ class Trial:
             self._describe_columns(logs)
             self._describe_frame(logs)
             self._describe_bots(logs)
+        self._describe_seats(logs)
         self._describe_events(logs, events)
         unused = [heading for heading in map(log.heading_at, log.unused_places()) if heading]
         if unused and "query" not in self._proposal.settings:
@@ -191,6 +193,17 @@ class Trial:
             self._settings["query"] = f"SELECT *, {is_bot} AS bot\nFROM file"
             self._doubt(
                 "query", f"players with a short number for an id, such as {numbers[0]!r}, are taken to be bots."
+            )
+
+    def _describe_seats(self, logs: Sequence[Log]) -> None:
+        if len(self._files) == 1 or not logs[0].has("player") or logs[0].is_counter_strike:
+            return
+        players = _distinct(logs, "player")
+        if all(re.fullmatch(_SEAT, name) for name in players):
+            self._doubt(
+                "",
+                "the players are small numbers. If those are seats, and not the same people in every match, "
+                "give `player` an id that lasts.",
             )
 
     def _counted_events(self, log: Log) -> Counter[str]:
