@@ -19,7 +19,7 @@ VISITS = """
 SELECT match AS recording, map, player, NULL::VARCHAR AS grp, NULL::VARCHAR AS day, 'free' AS team, bot, place,
     epoch(time) AS start,
     coalesce(epoch(lead(time) OVER (PARTITION BY match, player ORDER BY time) - time), 0) AS seconds,
-    1.0::DOUBLE AS distance, x, y, x AS last_x, y AS last_y, true AS kept
+    1.0::DOUBLE AS distance, x, y, x AS last_x, y AS last_y, true AS kept, true AS chosen
 FROM log WHERE event = 'position'
 """
 EVENTS = """
@@ -38,7 +38,8 @@ def findings(seed, players=200, few=False, **truth):
         log = with_few_players(log, seed)
     everybodys = played_from(sql(VISITS, log=log), sql(EVENTS, log=log), usual_wait=5)
     part = Result(
-        bulk={f"played_{name}": rows for name, rows in everybodys._asdict().items()},
+        bulk={f"played_{name}": rows for name, rows in everybodys._asdict().items()}
+        | {"other_sessions": everybodys.sessions[:0]},
         arrays={"reached": funnel_of(everybodys.of_people(), STEPS).reached},
         values={"steps": STEPS, "absent_steps": (), "is_proposed": False, "compared": None, "has_bots": False},
     )
