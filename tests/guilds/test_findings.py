@@ -173,3 +173,11 @@ def test_chnmf_does_not_hang_on_the_seed(wrath):
         matrix = features.matrix[np.array(features.rows["realm"].to_pylist()) == realm]
         losses = [playfield.factorizer("chnmf", k=8, seed=seed).fit(matrix).loss for seed in range(5)]
         assert max(losses) == pytest.approx(min(losses))
+
+
+def test_a_condition_on_members_hides_when_guilds_begin_and_end():
+    rows = world(0, lives=(60, 200, 500))
+    everything, by_level = (study_of(rows, k=3, where=where) for where in ([], ["level<50"]))
+    assert "lifetime" in over_time(everything)[0]
+    told = [*analysis("life-cycles", by_level).findings, *analysis("evolution", by_level).findings]
+    assert {one.topic for one in told if "hides guilds" in one} == {"lifetime", "growth"}

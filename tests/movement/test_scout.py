@@ -194,3 +194,26 @@ def test_choosing_moments_changes_no_fact_of_their_rounds(samples, moment):
     assert "first kill" not in chosen("moments")["kind"].to_pylist() or moment == "health<50"
     result = "Round 13 ended with Team Vitality on 11" if moment == "round=13" else "by 13 to 2"
     assert result in " ".join(chosen("findings")["sentence"].to_pylist())
+
+
+def test_a_part_of_the_play_keeps_the_clocks_of_its_rounds_and_match(samples):
+    def seconds_by_phase(*where):
+        phases = furia_on_nuke(samples, *where, steps={"tactics": {}})("phases").filter(pc.field("kind") == "team")
+        return {
+            row["phase"]: row["seconds_sum"]
+            for row in phases.group_by("phase").aggregate([("seconds", "sum")]).to_pylist()
+        }
+
+    whole = seconds_by_phase()
+    late = seconds_by_phase("round_time>40")
+    first_stage = next(phase for phase in whole if phase.startswith("ct, 0-"))
+    last_stage = next(phase for phase in whole if phase.startswith("ct, from"))
+    assert first_stage not in late
+    assert late[last_stage] == pytest.approx(whole[last_stage], rel=0.01)
+    assert "end" not in seconds_by_phase("round<=6")
+
+
+def test_spots_are_the_chosen_players_and_events_keep_their_places(samples):
+    assert set(furia_on_nuke(samples, "player=FalleN")("usual_spots")["player"].to_pylist()) == {"FalleN"}
+    plants = furia_on_nuke(samples, "place=Outside")("round_events").filter(pc.field("event") == "plant")
+    assert set(plants["place"].to_pylist()) == {"BombsiteA", "BombsiteB"}

@@ -17,6 +17,8 @@ _SAME_DIGITS = 9  # of distances that count as equal
 _RUNNERS_UP = 2
 _NEARLY_EMPTY = 0.1  # of the largest archetype's sightings
 _NOTABLE_SHARE = 0.1  # for a nearly empty archetype to be named
+_POOR_ERROR = 0.5
+_TIMES_THE_ERROR = 1.5  # of the stored run
 _DOMINANT_SHARE = 0.6  # for those together to be worth a warning
 
 
@@ -51,8 +53,21 @@ def describe_archetypes(study: Study) -> Result:
         arrays={"order": model.order},
         metrics=metrics,
         findings=_findings(model, descriptions, shares),
-        warnings=_size_warnings(model, shares) if model.sums_to_one else [],
+        warnings=[*(_size_warnings(model, shares) if model.sums_to_one else []), *_misfit_warnings(study)],
     )
+
+
+def _misfit_warnings(study: Study) -> list[str]:
+    if not study.earlier:
+        return []
+    error = study.fit.loss**0.5
+    before = study.earlier["archetypes"].metrics["error"]
+    if error < max(_POOR_ERROR, _TIMES_THE_ERROR * before):
+        return []
+    return [
+        f"The stored run's archetypes fit these guilds badly, with an error of {error:.0%} against its own "
+        f"{before:.0%}, so their shares and trends mean little. Leave out --from-run."
+    ]
 
 
 def _exemplars(model: GuildModel) -> pa.Array:

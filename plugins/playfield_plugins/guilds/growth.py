@@ -74,6 +74,8 @@ def growth_tables(model: GuildModel) -> dict[str, pa.Table]:
 
 def growth_finding(model: GuildModel, scanning: Scanning, seed: int) -> Finding:
     """A law needs guilds that are really new, a close fit, and a clear lead over the other law."""
+    if model.why_lives_are_unknown:
+        return claims.untested("growth", _SOUGHT, model.why_lives_are_unknown)
     span = scanning.steady_until - scanning.start
     if span < _LEAST_DAYS:
         return claims.untested("growth", _SOUGHT, f"it takes {_LEAST_DAYS} days of steady scanning")

@@ -25,6 +25,8 @@ def lifetimes(
     model: GuildModel, scanning: Scanning, kinds: Indexes, first_periods: Indexes, grace: float, seed: int
 ) -> tuple[dict[str, pa.Table], Finding]:
     """The survival tables and the claim. Every guild has its first archetype, or -1, and the period of that."""
+    if model.why_lives_are_unknown:
+        return {}, claims.untested("lifetime", _SOUGHT, model.why_lives_are_unknown)
     span = scanning.steady_until - scanning.start
     if span < 2 * grace:
         days = counted(max(round(span), 1), "day")
@@ -78,7 +80,8 @@ def _finding(lives: Lives, hazards: Floats, medians: dict[int, float | None], se
     if of_sooner is not None and of_later is not None:
         short, long = told_apart(of_sooner, of_later, 0)
         sentence += f": half within {short} days, against {long}"
-    return claim.measured_by(ratio).finding("lifetime", f"{sentence}.", _SOUGHT, also=is_notable)
+    sentence += ". A change of name counts as disbanding."
+    return claim.measured_by(ratio).finding("lifetime", sentence, _SOUGHT, also=is_notable)
 
 
 def _clearest_pair(lives: Lives, hazards: Floats, seed: int) -> tuple[claims.Claim, int, int, bool]:

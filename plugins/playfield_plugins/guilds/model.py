@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from playfield import Factorization, Study
+from playfield.words import listed
 from playfield_plugins.guilds.histograms.cells import Cells, row_sums, scaled, unlogged
 from playfield_plugins.guilds.histograms.grouping import group_sizes, groups_of
 from playfield_plugins.guilds.histograms.members import Members
@@ -16,6 +17,7 @@ from playfield_plugins.guilds.histograms.timeline import Timeline
 from playfield_plugins.numerics.arrays import Flags, Floats, Indexes, as_shares, column_sums, slices
 
 _TURNED_ROWS = 4096  # at a time, so that they stay in the processor's cache
+_OF_MEMBERS = {"level", "class", "race", "character"}
 _MOST_GROUPS = 12  # the largest get shares of their own; all count in the whole
 
 
@@ -100,6 +102,13 @@ class GuildModel:
         names = group_sizes(self.guilds)["group"][:_MOST_GROUPS]
         place = pc.index_in(self.guilds["group"], names).fill_null(-1).to_numpy()
         return {name: place == index for index, name in enumerate(names.to_pylist())}
+
+    @property
+    def why_lives_are_unknown(self) -> str | None:
+        """Under a condition on its members, a guild comes and goes as they pass it."""
+        columns = {column.casefold() for column, _, _ in self.study.state.values["where"]}
+        of_members = sorted(columns & _OF_MEMBERS)
+        return f"--where on {listed(of_members)} hides guilds that still exist" if of_members else None
 
     def codes(self, grouping: str) -> Indexes:
         """Each guild's region, realm or faction as a number."""

@@ -63,6 +63,12 @@ class Play:
     """They count where they lie, but belong to no moment."""
     squads: Mapping[tuple[str, str], str] = field(default_factory=dict)
     """By recording and player, where the sides swap."""
+    part_of: "Play | None" = None
+    """The whole matches, if options choose a part of them and they were asked for."""
+
+    @property
+    def whole(self) -> "Play":
+        return self if self.part_of is None else self.part_of
 
     def __len__(self) -> int:
         return len(self.time)
@@ -184,12 +190,22 @@ class Play:
     @cached_property
     def into_round(self) -> Floats:
         """The seconds since each sample's round began."""
-        began, _ = self.spans(self.match_round)
-        return self.time - began[self.match_round]
+        whole = self.whole
+        starts, _ = whole.spans(whole.match_round)
+        start_of = dict(zip(whole._names_of_rounds(), starts, strict=True))
+        began = np.array([start_of[name] for name in self._names_of_rounds()])
+        return np.asarray(self.time - began[self.match_round])
+
+    def _names_of_rounds(self) -> list[tuple[str, int]]:
+        """In the order of `match_round`."""
+        _, firsts = np.unique(self.match_round, return_index=True)
+        return [(self.recording[first], int(self.round[first])) for first in firsts]
 
     @cached_property
     def stage_seconds(self) -> int:
         """A fifth of the usual round, to five seconds; 0 without rounds."""
+        if self.part_of is not None:
+            return self.part_of.stage_seconds
         if not self.round.any():
             return 0
         lengths = np.zeros(self.match_round.max() + 1)

@@ -42,20 +42,24 @@ def read_play(
     *,
     with_others: bool = False,
     with_new_ground: bool = False,
-    whole: bool = False,
     numbers: Sequence[str] = (),
 ) -> Play:
     """The analysed play, without the samples that last no time, such as the last of each life.
 
     `with_others`, it is all that was seen meanwhile: those samples too, and those of the players who were not chosen.
-    `whole`, nothing is left out that options would choose.
+    It then also knows the `whole` matches.
     `group_by` is a column in any letter case. With `set` there are no groups yet: see `in_sets`.
     """
     chosen = Selection.of(study)
     if with_new_ground:
         chosen = chosen.with_new_ground()
-    if whole:
-        chosen = chosen.of_whole_matches()
+    play = _read(study, chosen, group_by, with_others, numbers)
+    if not with_others or not chosen.options.chooses_a_part:
+        return play
+    return replace(play, part_of=_read(study, chosen.of_whole_matches(), None, with_others, numbers))
+
+
+def _read(study: Study, chosen: Selection, group_by: str | None, with_others: bool, numbers: Sequence[str]) -> Play:
     survey = chosen.survey
     column = None if group_by in (None, BY_SET) else column_called(str(group_by), survey.columns)
     results = results_for(study.data, [column] if column else [])

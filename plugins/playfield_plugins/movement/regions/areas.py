@@ -32,7 +32,7 @@ def in_areas(play: Play, study: Study, wanted: str = "auto") -> Play:
     """`wanted` is `places`, `regions` or `auto`."""
     if wanted == "places" and not play.area.other_than(NO_PLACE).any():
         raise InputError("No sample has a named place. Give --zones or --level, or leave `areas` at auto.")
-    if wanted == "places" or (wanted == "auto" and _has_enough_places(play)):
+    if wanted == "places" or (wanted == "auto" and _has_enough_places(play.whole)):
         return play
     region = labels_of(study)[waypoints_of(play, study)]
     return replace(play, area=Labels.named(region, _region_names(study)), area_kind="region")

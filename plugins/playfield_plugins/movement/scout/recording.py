@@ -11,7 +11,6 @@ from playfield_plugins.movement.columns import FLAG, POSITION, REAL, TEXT, WHOLE
 from playfield_plugins.movement.play.play import Play
 from playfield_plugins.movement.play.reading import read_play
 from playfield_plugins.movement.play.rounds import Round, Side, rounds_of
-from playfield_plugins.movement.play.selection import Selection
 from playfield_plugins.movement.regions.areas import in_areas, with_events
 from playfield_plugins.movement.scout.happenings import EVENTS, events_by_round
 from playfield_plugins.movement.scout.scoreboard import scoreboard
@@ -38,14 +37,14 @@ _CARRIED = ("health", "equipment")
 def record_rounds(study: Study) -> Result:
     """Options choose the rounds, and where players are seen. All else is of those rounds as a whole."""
     chosen = in_areas(read_play(study, with_others=True, numbers=_CARRIED), study)
-    is_a_part = Selection.of(study).options.chooses_a_part
-    play = with_events(_whole(study, chosen) if is_a_part else chosen, study, whole=True)
+    is_a_part = chosen.part_of is not None
+    play = with_events(in_areas(chosen.whole, study) if is_a_part else chosen, study, whole=True)
     everything = [one for one in rounds_of(study.data) if one.recording in chosen.tracks]
     rounds = [one for one in everything if _is_chosen(chosen, one)]
     if not rounds:
         raise InputError("No round was played in this play.")
     events = events_by_round(play, everything)
-    window = early_window(rounds)
+    window = early_window(everything)
     sides: list[Row] = []
     spots: list[Row] = []
     states: list[Row] = []
@@ -56,7 +55,8 @@ def record_rounds(study: Study) -> Result:
             samples = _samples(play, one, side)
             own_states = _states(play, one, side, samples, events[one])
             sides.append(whose | _summary(play, one, side, samples))
-            spots += [whose | spot for spot in spots_of(chosen, one, _samples(chosen, one, side), window)]
+            studied = _chosen_samples(chosen, one, side) if is_a_part else samples
+            spots += [whose | spot for spot in spots_of(chosen, one, studied, window)]
             states += [whose | state for state in own_states]
     happened = [event for one in rounds for event in events[one]]
     return Result(
@@ -74,11 +74,6 @@ def record_rounds(study: Study) -> Result:
         },
         findings=[_what_was_chosen(rounds, everything)] if is_a_part else [],
     )
-
-
-def _whole(study: Study, chosen: Play) -> Play:
-    play = read_play(study, with_others=True, whole=True, numbers=_CARRIED)
-    return in_areas(play, study, f"{chosen.area_kind}s")
 
 
 def _what_was_chosen(rounds: Sequence[Round], everything: Sequence[Round]) -> str:
@@ -105,6 +100,10 @@ def _samples(play: Play, one: Round, side: Side) -> dict[str, Indexes]:
     tracks = play.tracks[one.recording]
     samples = {player: _within(play, tracks[player], one) for player in sorted(side.players & tracks.keys())}
     return {player: own for player, own in samples.items() if len(own)}
+
+
+def _chosen_samples(play: Play, one: Round, side: Side) -> dict[str, Indexes]:
+    return {player: own[play.chosen[own]] for player, own in _samples(play, one, side).items()}
 
 
 def _summary(play: Play, one: Round, side: Side, samples: dict[str, Indexes]) -> Row:

@@ -13,10 +13,16 @@ from playfield_plugins.movement.play.play import NO_PLACE
 from playfield_plugins.movement.sessions import drop_offs, outcomes
 from playfield_plugins.movement.sessions.endings import Played
 from playfield_plugins.movement.sessions.profiles import profiles_of, with_days
+from playfield_plugins.movement.sql import sql
 
 _HARMLESS_SHARE = 0.05  # of the sessions, such as those that run into a chosen day
 _BIASED = "sessions had to last a while to be chosen"
 _MOST_CHOICES = 60
+_OF_NEWCOMERS = """
+SELECT player, CASE WHEN is_new THEN returned END AS returned
+FROM profiles JOIN (SELECT player, first(chosen ORDER BY day, start, recording) AS is_new FROM sessions GROUP BY player)
+    USING (player)
+"""
 _EARLY_PLAY = {"behaviour": TEXT, "outcome": TEXT} | dict.fromkeys(("did", "of", "others", "of_others"), WHOLE)
 
 
@@ -32,7 +38,7 @@ def over_all_maps(parts: Sequence[Result], seed: int, of_some_maps: bool = False
     if not has_bots:
         sessions = sessions.filter(~pc.field("bot"))
     maps = list(map(_on_a_map, studied, parts))
-    early = outcomes.outcomes(sessions, studied, profiles, seed)
+    early = outcomes.outcomes(sessions, studied, _of_newcomers(profiles, all_sessions), seed)
     if _are_chosen_by_what_came_later(all_sessions):
         tested = [claims.untested(module.TOPIC, module.SOUGHT, _BIASED) for module in (drop_offs, outcomes)]
     else:
@@ -42,6 +48,11 @@ def over_all_maps(parts: Sequence[Result], seed: int, of_some_maps: bool = False
         values={"prominence": 3, "early_seconds": early.early_seconds, "lasting_seconds": early.lasting_seconds},
         findings=[_who_played(sessions, profiles, has_bots, " to the chosen maps" if of_some_maps else ""), *tested],
     )
+
+
+def _of_newcomers(profiles: pa.Table, all_sessions: pa.Table) -> pa.Table:
+    """Whether a player returned is held against their very first session, so that must be among the chosen."""
+    return sql(_OF_NEWCOMERS, profiles=profiles.select(["player", "returned"]), sessions=all_sessions)
 
 
 def _on_a_map(played: Played, part: Result) -> drop_offs.OnAMap:

@@ -69,12 +69,15 @@ def _contrasts(during: dict[str, Flags]) -> list[Contrast]:
 def _thirds(play: Play) -> dict[str, Flags]:
     """By the match clock where there is one, so that a recording which starts late has no false opening."""
     progress = np.zeros(len(play))
-    for samples in map(play.samples_of, play.tracks):
-        clock = play.clock[samples]
-        time = play.time[samples]
-        has_a_clock = not np.isnan(clock).all()
-        since = np.nan_to_num(clock) if has_a_clock else time - time.min()
-        progress[samples] = since / (since.max() or 1)
+    whole = play.whole
+    for recording in play.tracks:
+        samples = play.samples_of(recording)
+        of_the_match = whole.samples_of(recording)
+        if np.isnan(whole.clock[of_the_match]).all():
+            time = whole.time[of_the_match]
+            progress[samples] = (play.time[samples] - time.min()) / (np.ptp(time) or 1)
+        else:
+            progress[samples] = np.nan_to_num(play.clock[samples]) / (np.nanmax(whole.clock[of_the_match]) or 1)
     return {"opening": progress < 1 / 3, "end": progress >= 2 / 3}
 
 
@@ -97,7 +100,9 @@ def _after_a_death(play: Play) -> Flags:
         if death["event"] != "death" or track is None:
             continue
         time = play.time[track]
-        returns = time[play.starts[track] & (time >= death["time"])]
+        lives = play.whole.tracks[death["recording"]][death["player"]]
+        starts = play.whole.time[lives][play.whole.starts[lives]]
+        returns = starts[starts >= death["time"]]
         if not len(returns):
             continue
         back = returns[0]
