@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from playfield.conformance import check_plugin
     from playfield.inputs.recordings import Recording
     from playfield.inputs.scratch import scratch_folder
-    from playfield.model.alongside import alongside, made_ahead
+    from playfield.model.alongside import alongside
     from playfield.model.context import Context
     from playfield.model.dataset import Batch, Dataset
     from playfield.model.entry import Draft
@@ -86,7 +86,6 @@ __all__ = [
     "factorizer",
     "featurizer",
     "hookimpl",
-    "made_ahead",
     "read",
     "scratch_folder",
     "tables",
@@ -98,7 +97,7 @@ _HOMES = {
     "conformance": ("check_plugin",),
     "inputs.recordings": ("Recording",),
     "inputs.scratch": ("scratch_folder",),
-    "model.alongside": ("alongside", "made_ahead"),
+    "model.alongside": ("alongside",),
     "model.context": ("Context",),
     "model.dataset": ("Batch", "Dataset"),
     "model.entry": ("Draft",),

@@ -7,7 +7,7 @@ import pickle
 import sqlite3
 import subprocess
 import sys
-import time
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from types import SimpleNamespace
@@ -192,25 +192,12 @@ def test_batches_that_are_written_meanwhile_make_the_same_file_and_their_faults_
             store.save_batches([batches[0], misfit])
 
 
-def test_items_that_are_made_ahead_keep_their_order_and_faults_and_none_is_left_under_way():
-    made = []
-
-    def slowly():
-        for number in range(3):
-            time.sleep(0.02)
-            made.append(number)
-            yield number
-        raise OSError("gone")
-
+def test_work_alongside_takes_a_lent_thread_or_else_the_callers():
+    assert playfield.alongside("ask", threading.get_ident)() == threading.get_ident()
     with ThreadPoolExecutor(1) as pool, threads_lent(lambda _, work: pool.submit(work).result):
-        items = playfield.made_ahead("count", slowly())
-        assert next(items) == 0
-        items.close()
-        assert made == [0, 1]
-        items = playfield.made_ahead("count", slowly())
-        assert [next(items) for _ in range(3)] == [0, 1, 2]
-        with pytest.raises(OSError, match="gone"):
-            next(items)
+        assert playfield.alongside("ask", threading.get_ident)() != threading.get_ident()
+        with pytest.raises(ZeroDivisionError):
+            playfield.alongside("fail", lambda: 1 / 0)()
 
 
 def test_a_burst_of_entries_shares_a_transaction_and_outlasts_a_failure(registry, monkeypatch):

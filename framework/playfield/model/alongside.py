@@ -1,9 +1,8 @@
 """Lending the executor's idle threads to a step that is one long piece of work."""
 
-from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
-from itertools import islice
 from typing import Any, TypeVar
 
 Value = TypeVar("Value")
@@ -36,21 +35,3 @@ def alongside(name: str, work: Callable[[], Value]) -> Callable[[], Value]:
         return work
     held = [work]  # a task's record outlives it, and must not keep the work's data
     return start(name, lambda: held.pop()())
-
-
-def made_ahead(name: str, items: Iterable[Value]) -> Generator[Value, None, None]:
-    """The same items. Each is made `alongside` the use of the one before."""
-    remaining = iter(items)
-
-    def one_more() -> list[Value]:
-        return list(islice(remaining, 1))
-
-    coming = [alongside(name, one_more)]
-    try:
-        while made := coming.pop()():
-            coming.append(alongside(name, one_more))
-            yield made.pop()
-    finally:
-        if coming and has_idle_threads():  # it may be using what the caller is about to close
-            with suppress(Exception):
-                coming.pop()()

@@ -8,7 +8,7 @@ It needs no merge: each run is sorted alone, and a piece takes the same range of
 import tempfile
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from functools import lru_cache, partial
 from itertools import pairwise
 from typing import IO, Any, NamedTuple
@@ -17,7 +17,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from playfield import Recording, alongside, made_ahead
+from playfield import Recording, alongside
 from playfield_plugins.formats.positions.rows import columns_of, first_rows, groups, present
 from playfield_plugins.formats.tracks import repeated
 from playfield_plugins.numerics.arrays import Indexes
@@ -27,6 +27,7 @@ MOST_TRACKS = 2_000_000
 ROWS_IN_MEMORY = 1_000_000
 _BLOCKS_IN_A_RUN = 256  # one block of each run waits in memory
 _PIECES_BETWEEN_RELEASES = 16  # freed memory piles up, but what is given back must be fetched again
+_MOST_BYTES_ALONGSIDE = 1 << 27  # of a run that is sorted while the next is read
 _LONG_STRETCH = 1000  # rows
 _BYTES_AT_A_TIME = 1 << 22
 _PACKED = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
@@ -74,8 +75,8 @@ class Sorter:
             self._write_run(self._spool)
         self._finish_writing()
         keys = list(self._numbers)
-        pieces = (self._with_texts(_sorted(rows, ["group", "line"]), keys) for rows in self._spool.pieces())
-        yield from self._cleanup.enter_context(closing(made_ahead("gather tracks", pieces)))
+        for rows in self._spool.pieces():
+            yield self._with_texts(_sorted(rows, ["group", "line"]), keys)
 
     def _write_run(self, spool: "_Spool") -> None:
         """Without the keys that are text, which a track's number stands for."""
@@ -83,7 +84,11 @@ class Sorter:
         keys = present(rows, self._keys)
         self._texts = {name: place for place, name in enumerate(keys) if rows[name].type == pa.string()}
         self._finish_writing()
-        self._writing.append(alongside("sort", partial(spool.write_run, rows.drop_columns(list(self._texts)))))
+        write = partial(spool.write_run, rows.drop_columns(list(self._texts)))
+        if rows.nbytes > _MOST_BYTES_ALONGSIDE:
+            write()
+        else:
+            self._writing.append(alongside("sort", write))
 
     def _finish_writing(self) -> None:
         if self._writing:
