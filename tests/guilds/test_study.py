@@ -169,6 +169,18 @@ def test_stored_archetypes_apply_to_later_data(wow, registry):
     stored, later = run_study("guilds", wow / TURTLE[1], registry, from_run=first, settings=QUICK)
     assert stored.table(later, "archetypes") == stored.table(first, "archetypes")
     assert stored.table(later, "shares") != stored.table(first, "shares")
+    assert not [warning for warning in stored.run(later).warnings if "badly" in warning]
+
+
+def test_stored_archetypes_that_do_not_fit_are_said_not_to(tmp_path, registry):
+    def census_at(name, levels):
+        guilds = [sightings(f"G{number}", [levels[number % 2] + number % 3] * 12) for number in range(40)]
+        parquet.write_table(census(*guilds).table("census"), tmp_path / name)
+        return tmp_path / name
+
+    _, first = run_study("guilds", census_at("a.parquet", (11, 55)), registry, k=2, settings={"resamples": 0})
+    stored, later = run_study("guilds", census_at("b.parquet", (31, 41)), registry, from_run=first, settings=QUICK)
+    assert "The stored run's archetypes fit these guilds badly" in " ".join(stored.run(later).warnings)
 
 
 def test_what_the_simulate_command_writes_can_be_studied(command, tmp_path, registry, browser):

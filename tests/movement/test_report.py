@@ -19,6 +19,7 @@ from playfield_plugins.movement.ground.report.outlines import areas
 from playfield_plugins.movement.ground.report.slabs import slabs
 from playfield_plugins.movement.ground.report.storeys import storeys_of
 from playfield_plugins.movement.regions.report.arrows import Arrow, kept_apart
+from playfield_plugins.movement.regions.report.hubs import hubs_of
 from support.browser import LAPTOP, PHONE, assert_all_drawn
 from support.levels import STEP, touring
 from support.studies import run_study
@@ -163,6 +164,14 @@ def test_outlines_keep_area_and_holes():
 
     assert signed_areas(areas(ground, halves * 0)[0]) == [1600, -144]
     assert [signed_areas(rings) for rings in areas(ground, halves).values()] == [[728], [728]]
+
+
+def test_a_regions_number_keeps_off_a_marked_spot():
+    ground, halves = courtyard()
+    usual = hubs_of(ground, halves, 40, 0)[1]
+    moved = hubs_of(ground, halves, 40, 0, clear_of=[usual[:2]])[1]
+    assert np.linalg.norm(moved - usual) >= 2
+    assert moved[0] < 20
 
 
 def test_a_storey_is_cut_only_where_floor_hides_floor():

@@ -139,6 +139,19 @@ def test_the_report_of_two_maps(samples, registry, browser):
         assert "not included" not in page.inner_text("article:not([hidden])")
 
 
+def test_the_kills_and_deaths_of_a_side_are_also_of_players_without_a_spot(samples, registry, browser):
+    files = list(samples.glob("series/furia_vitality_nuke_*"))
+    options = {"squad": "furia", "where": ["player=FalleN"], "waypoints": 20, "similarity": "flow"}
+    stored, run = run_study("scout", files, registry, report=True, **options)
+    kills_and_deaths = 0
+    with browser.open(stored.run(run).report, PHONE, webgl=False) as page:
+        for cell in page.locator("table:has(abbr[title='Kills and deaths']) td:nth-child(2)").all_inner_texts():
+            kills_and_deaths += np.array(cell.split("\N{EN DASH}"), int)
+    lines = stored.table(run, "scoreboard", squad="FURIA").to_pylist()
+    kills = sum(line["kills"] - line["team_kills"] for line in lines)
+    assert kills_and_deaths.tolist() == [kills, sum(line["deaths"] for line in lines)]
+
+
 def test_a_duel_is_one_round_won_by_its_score(samples):
     study = study_of([recorded(samples / "quake/ql_duel.dm_91")], waypoints=15, similarity="flow", everyone=True)
     results = Results(study, STEPS | {"series": {}})

@@ -309,3 +309,9 @@ def test_a_column_that_one_row_alone_fills_takes_no_archetype(study, tmp_path, m
     found = study(written(tmp_path / "a.csv", np.column_stack([matrix, spend])), k=3)
     assert "m5 (the same in all but a few rows)" in found.text
     assert cdist(corners(3, 5), found.archetypes).min(axis=1).max() < 1
+
+
+@pytest.mark.parametrize("heading", ["archetype", "Region", "cluster"])
+def test_the_number_of_a_kind_is_no_measure(study, tmp_path, matrix, heading):
+    path = written(tmp_path / "a.csv", matrix, **{heading: np.arange(len(matrix)) % 4 + 1})
+    assert study(path, k=3).bins == ["m0", "m1", "m2", "m3", "m4"]

@@ -5,6 +5,7 @@ import pyarrow as pa
 
 from playfield_plugins.numerics.arrays import Flags, Floats
 
+ABSENCE_SECONDS = 600  # a player who is silent for so long has gone, even if they come back to the same spot
 _POINTS = 60  # of a stored curve
 _HALF = 0.5 + 1e-12  # a product of shares that is exactly a half may be rounded up
 

@@ -4,11 +4,11 @@ import numpy as np
 
 from playfield_plugins.formats.positions.paths import ORDINARY
 from playfield_plugins.numerics.arrays import Flags, Floats
+from playfield_plugins.numerics.survival import ABSENCE_SECONDS
 
 # A gap is longer than both of these.
 _LONGEST_GAP_SECONDS = 5
 _LONGEST_GAP_WAITS = 10
-_ABSENCE_SECONDS = 600  # one who is silent for so long has gone, even if they come back to the same spot
 _MOST_STEPS = 500_000  # of more, a sample tells the pace
 _FIDGETING = 0.1  # of the ninth decile of speed: what a camper does is not running
 # A step may go as far as a player runs in this long, and in so many times the time that it took.
@@ -29,7 +29,7 @@ def unmarked_breaks(waited: Floats, moved: Floats, longest_step: float | None) -
 
     # Many logs write nothing while a player stands still, so a gap counts only if they end up elsewhere.
     is_gap = waited > max(_LONGEST_GAP_SECONDS, _LONGEST_GAP_WAITS * usual_wait)
-    is_gap &= (moved > ORDINARY * speed * usual_wait) | (waited > _ABSENCE_SECONDS)
+    is_gap &= (moved > ORDINARY * speed * usual_wait) | (waited > ABSENCE_SECONDS)
     if longest_step:
         return np.asarray(is_gap | (moved > longest_step))
 

@@ -6,6 +6,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from playfield_plugins.movement.sql import sql
+from playfield_plugins.numerics.survival import ABSENCE_SECONDS
 
 COLUMNS = [
     *("recording", "map", "player", "bot", "start", "seconds", "distance", "kills", "deaths", "pickups"),
@@ -14,7 +15,6 @@ COLUMNS = [
 _AFTER_A_DEATH_SECONDS = 1.0  # of samples; with more, the player lived again
 _LATEST_SECONDS = 60  # after the last sample; a later event does not lengthen the session
 _WAITS_BEFORE_THE_END = 2  # a logger may take so many samples after the event that ends a session
-_ABSENCE_SECONDS = 600
 _ABSENCE_WAITS = 10
 
 # A player has a new session after a long absence, or after any that began with leaving. It holds all from `since` on.
@@ -128,7 +128,7 @@ def played_from(visits: pa.Table, events: pa.Table, usual_wait: float) -> Played
     Visits that are not `kept`, such as those of a time-out, show only that the player was still there.
     """
     slack = max(_WAITS_BEFORE_THE_END * usual_wait, _AFTER_A_DEATH_SECONDS)
-    absence = max(_ABSENCE_WAITS * usual_wait, _ABSENCE_SECONDS)
+    absence = max(_ABSENCE_WAITS * usual_wait, ABSENCE_SECONDS)
     openings = sql(_OPENINGS, slack, absence, visits=visits, events=events)
     visits = sql(_KEPT, visits=visits, openings=openings)
     spans = sql(_SPANS, visits=visits)

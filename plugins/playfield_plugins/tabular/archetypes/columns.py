@@ -37,6 +37,7 @@ _IDENTIFIER = re.compile(
     r"|(player|user|account|character|steam|match|team|guild|game|session)([\W_]?(id\d*|name|no|number))?)"
     r"|.*[a-z](Id|ID)"
 )
+_NUMBERS_A_KIND = re.compile("archetype|cluster|region|waypoint")
 _NAMES_PEOPLE = re.compile(r"(guild|clan|player|user|account|character|nick|name|email|steam)(name|id|tag)?")
 _NAMES_TEAMS = re.compile("team|squad|club")
 _NAMES_SOMEBODY = re.compile("id|uuid|guid|name|nickname|character(name|id)?")
@@ -155,10 +156,12 @@ class Columns:
             heading = self._header[place]
             if heading in self.table.index or _IDENTIFIER.fullmatch(heading or "#"):
                 identifiers.append(place)
-            elif self._holds_numbers(place):
-                numbers.append(place)
-            else:
+            elif not self._holds_numbers(place):
                 texts.append(place)
+            elif _NUMBERS_A_KIND.fullmatch(normal(heading)):
+                identifiers.append(place)
+            else:
+                numbers.append(place)
         return identifiers, texts, numbers
 
     def _holds_numbers(self, place: int) -> bool:

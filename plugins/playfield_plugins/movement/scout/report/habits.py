@@ -61,11 +61,19 @@ class _Side:
         self._kills = [kill for kill in self._kills if kill["squad"] != squad]
         self.has_killers = any(death["killer"] for death in deaths)
         self._usual = grouped_by(rows["usual_spots"], "player")
-        names = sorted(self._usual, key=lambda key: -self._usual[key][0]["rounds"])[:_MOST_PLAYERS]
-        self.colours = {player: colour(place) for place, (player,) in enumerate(sorted(names), 1)}
+        players = self._players()
+        self.colours = {player: colour(place) for place, player in enumerate(sorted(players[:_MOST_PLAYERS]), 1)}
+        self.others = max(len(players) - _MOST_PLAYERS, 0)
+        self.with_spots = [player for player in self.colours if (player,) in self._usual]
+
+    def _players(self) -> list[str]:
+        """Those with a spot in the most rounds first; then those who are only known to have fought."""
+        seen = sorted(self._usual.values(), key=lambda spots: -spots[0]["rounds"])
+        fighters = commonest([*(kill["killer"] for kill in self._kills), *(death["player"] for death in self._deaths)])
+        return list(dict.fromkeys([*(spots[0]["player"] for spots in seen), *(player for player, _ in fighters)]))
 
     def spots(self) -> list[Row]:
-        return [{"player": player, "places": self._usual[player,][:_PLACES_TOLD]} for player in self.colours]
+        return [{"player": player, "places": self._usual[player,][:_PLACES_TOLD]} for player in self.with_spots]
 
     def spots_figure(self) -> str:
         """A small dot for each round, and a large one at each player's commonest place."""
@@ -73,7 +81,8 @@ class _Side:
         annotations = self._plan.annotations(HALF)
         traces = []
         names = []
-        for player, own_colour in self.colours.items():
+        for player in self.with_spots:
+            own_colour = self.colours[player]
             usual = self._usual[player,][0]
             own = each[player,][:_MOST_MARKS]
             texts = [View.plain("{player}, round {round}: {place}".format(**spot)) for spot in own]
