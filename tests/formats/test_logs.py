@@ -7,6 +7,7 @@ import shlex
 import subprocess
 import sys
 from collections import Counter
+from datetime import UTC, datetime
 
 import numpy as np
 import pyarrow as pa
@@ -162,6 +163,26 @@ def test_a_table_of_deaths_is_no_movement(samples, tmp_path):
     assert len(read(tmp_path / "deaths.csv")[0]) == 0
     assert "hardly form paths" in read(save(tmp_path / "b.csv", spots))[1]
     assert len(read(save(tmp_path / "death_valley.csv", walk()))[0]) == 200
+
+
+@pytest.mark.parametrize(
+    ("epoch", "unit", "settings"),
+    [
+        (datetime(1, 1, 1), 1e-7, {}),
+        (datetime(1601, 1, 1), 1e-7, {}),
+        (datetime(1899, 12, 30), 86_400, {}),
+        (datetime(1899, 12, 30), 86_400, {"time_unit": "days"}),
+        (datetime(1970, 1, 1), 1e-3, {}),
+    ],
+)
+def test_a_count_from_any_epoch_gives_the_same_date(tmp_path, epoch, unit, settings):
+    start = datetime(2024, 3, 25, 14, 5, 3)
+    time = ((start - epoch).total_seconds() + np.arange(200) / 10) / unit
+    save(tmp_path / "tracks.csv", walk(time=time, player="Ann"))
+    save(tmp_path / "events.csv", {"time": time[[50, 90]], "player": ["Ann"] * 2, "event": ["Pickup"] * 2})
+    unix = start.replace(tzinfo=UTC).timestamp()
+    assert read(tmp_path, **settings)[0]["time"][0].as_py() == pytest.approx(unix, abs=1e-3)
+    assert read(tmp_path, "events", **settings)[0]["time"].to_pylist() == pytest.approx([unix + 5, unix + 9], abs=1e-3)
 
 
 def test_events_that_a_spreadsheet_dated(tmp_path):

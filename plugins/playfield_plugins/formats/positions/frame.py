@@ -49,7 +49,7 @@ class Frame:
             x, y = globe.projected(np.column_stack([x, y]), self.origin).T
         elif self.up == "y" and "z" in own:
             y, z = z, y
-        seconds = rows["time"].to_numpy() * self.unit.seconds + self.shift
+        seconds = (rows["time"].to_numpy() - self.unit.at_1970) * self.unit.seconds + self.shift
         return pa.table(columns_of(rows) | {"x": x, "y": y, "z": z, "time": seconds})
 
 
@@ -128,7 +128,7 @@ def stated_unit(log: Log) -> Unit | None:
     if params.tick_rate:
         return Unit(1 / params.tick_rate, f"ticks, {params.tick_rate:g} a second")
     if params.time_unit:
-        return Unit(units.SECONDS_IN[params.time_unit], params.time_unit)
+        return units.given_unit(params.time_unit, log.sample["time"])
     if log.is_ours:
         return Unit(1, "s")
     by_name = None if log.has("tick") else units.unit_by_name(log.time_heading)
@@ -159,7 +159,7 @@ def _shared_unit(log: Log, of_the_set: Mapping[str, Any]) -> Unit | None:
         return None
     if step and not 1 / _SAME_PACE < step / shared["step"] < _SAME_PACE:
         return None
-    return Unit(shared["seconds"], shared["said"])
+    return Unit(shared["seconds"], shared["said"], at_1970=shared.get("at_1970", 0))
 
 
 def any_clock_like(log: Log) -> str:

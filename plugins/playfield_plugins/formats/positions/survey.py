@@ -149,7 +149,7 @@ def _share_clock(log: Log, clocks: dict[str, Any], warn: Warn) -> None:
         return
     unit = frame.unit_of(log, {})
     rough_step = float(f"{step:.0e}")  # so that one more file seldom changes what was decided for the others
-    clocks[name] = {"step": rough_step, "seconds": unit.seconds, "said": unit.said}
+    clocks[name] = {"step": rough_step, "seconds": unit.seconds, "said": unit.said, "at_1970": unit.at_1970}
     clocks.setdefault(frame.any_clock_like(log), clocks[name])
     if unit.doubt and not is_given:
         warn(f"In {log.recording.label} and tables like it, {log.time_heading!r} {unit.doubt}")

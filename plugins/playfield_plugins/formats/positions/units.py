@@ -1,6 +1,6 @@
 """The unit of a time column that holds numbers: by its name, by its size, or by how fast it runs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -65,6 +65,13 @@ class Unit:
     """How the column is understood, such as `milliseconds`."""
     doubt: str = ""
     """A warning, if another reading is possible."""
+    at_1970: float = 0
+    """What a clock showed then, if it counts from another date."""
+
+
+_OF_DOTNET = Unit(_TICK_SECONDS, ".NET ticks", at_1970=621_355_968_000_000_000)  # from the year 1
+_OF_WINDOWS = Unit(_TICK_SECONDS, "Windows file time", at_1970=116_444_736_000_000_000)  # from 1601
+_OF_SPREADSHEETS = Unit(SECONDS_IN["days"], "spreadsheet days", at_1970=25_569)  # from 30 December 1899
 
 
 @dataclass(frozen=True)
@@ -90,6 +97,12 @@ def is_a_believable_wait(seconds: float) -> bool:
     return _TOO_FINE_FOR_SECONDS.high <= seconds <= _LONGEST_STEP
 
 
+def given_unit(name: str, times: pa.ChunkedArray) -> Unit:
+    if name == "days" and len(times) and _SPREADSHEET_DAYS.holds(np.median(times)):
+        return _OF_SPREADSHEETS
+    return Unit(SECONDS_IN[name], name)
+
+
 def unit_by_name(heading: str) -> Unit | None:
     last_word = unit_of(heading) or "".join(words_in(heading)[-1:])
     if normal(heading) in ("timems", "timestampms"):
@@ -103,15 +116,15 @@ def unit_by_name(heading: str) -> Unit | None:
 def unit_by_size(pace: Pace) -> Unit | None:
     """Counts from an epoch, which only one unit puts in these decades."""
     if _DOTNET_TICKS.holds(pace.size):
-        return Unit(_TICK_SECONDS, ".NET ticks")
+        return _OF_DOTNET
     if _WINDOWS_FILE_TIME.holds(pace.size):
-        return Unit(_TICK_SECONDS, "Windows file time")
+        return _OF_WINDOWS
     for unit in _UNIT_NAMES:
         is_believable = unit != "s" or pace.step < _LONGEST_UNIX_STEP
         if _UNIX_SECONDS.holds(pace.size * SECONDS_IN[unit]) and is_believable:
             return Unit(SECONDS_IN[unit], f"Unix time in {unit}")
     if _SPREADSHEET_DAYS.holds(pace.size) and _STEP_IN_DAYS.holds(pace.step):
-        return Unit(SECONDS_IN["days"], "spreadsheet days")
+        return _OF_SPREADSHEETS
     return None
 
 
@@ -136,7 +149,7 @@ def _unit_of_events(pace: Pace) -> Unit:
         return Unit(SECONDS_IN["ms"], "ms", f"spans {pace.span:,.0f}, so it is taken as milliseconds. {remedy}")
     if _THIS_CENTURYS_DAYS.holds(pace.size) and _SPAN_IN_DAYS.holds(pace.span):
         doubt = f"lies within {pace.span:.3g} of {pace.size:,.0f}, so it is taken as spreadsheet days."
-        return Unit(SECONDS_IN["days"], "spreadsheet days", f"{doubt} {remedy}")
+        return replace(_OF_SPREADSHEETS, doubt=f"{doubt} {remedy}")
     return Unit(1, "s")
 
 
