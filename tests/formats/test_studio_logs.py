@@ -195,6 +195,23 @@ def test_a_body_that_is_logged_after_its_death_event_is_not_playing(tmp_path, in
     assert seconds_in(read(tmp_path)[0]) == pytest.approx(19.9)
 
 
+@pytest.mark.parametrize(
+    ("wait", "away", "respawn_x"), [(0.1, 1, 10), (0.1, 3, 0), (0.2, 4.8, 30), (1, 1, 12), (1, 3, 0), (5, 5, 30)]
+)
+@pytest.mark.parametrize("logged_after", [-0.15, 0, 0.5])
+def test_no_step_joins_two_lives(tmp_path, wait, away, logged_after, respawn_x):
+    """Ann runs back and forth along x, dies at its start, and comes back there or a few seconds' run away."""
+    seconds = np.arange(0, 60 + wait / 2, wait)
+    x = 5 * np.abs((seconds + 15) % 30 - 15)
+    time = np.append(seconds, seconds + 60 + away)
+    rows = {"time": time, "player": ["Ann"] * len(time), "x": np.append(x, x + respawn_x), "y": np.ones(len(time))}
+    died = 60 + (logged_after if wait < 1 else abs(logged_after))
+    save(tmp_path / "log.csv", rows, {"time": [died], "player": ["Ann"], "event": ["Death"]}, by="time")
+    tracks = read(tmp_path)[0]
+    assert tracks["segment"].to_pylist() == [int(moment > 60.5) for moment in tracks["time"].to_pylist()]
+    assert seconds_in(tracks) == pytest.approx(120, abs=0.5)
+
+
 def test_health_that_is_always_0_kills_nobody(tmp_path):
     tracks, said = read(save(tmp_path / "a.csv", walk(health=0)))
     assert (len(tracks), "'health' would leave hardly anybody alive" in said) == (200, True)

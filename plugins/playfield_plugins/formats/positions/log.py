@@ -17,10 +17,10 @@ from playfield_plugins.formats.positions import counter_strike
 from playfield_plugins.formats.positions.cells import Rules, usable_rows
 from playfield_plugins.formats.positions.clocks import Clock
 from playfield_plugins.formats.positions.kinds import where_kind
-from playfield_plugins.formats.positions.lifeless import at_the_origin
 from playfield_plugins.formats.positions.opening import has_position, has_time, is_converted, open_table, sign_of_life
 from playfield_plugins.formats.positions.params import PositionParams
 from playfield_plugins.formats.positions.paths import Paths
+from playfield_plugins.formats.positions.placeholders import at_the_origin
 from playfield_plugins.formats.positions.pool import SAMPLE_ROWS, Pool
 from playfield_plugins.formats.positions.rows import KEPT
 from playfield_plugins.formats.positions.spellings import Spellings

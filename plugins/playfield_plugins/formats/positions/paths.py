@@ -12,6 +12,7 @@ from playfield_plugins.numerics.arrays import Flags, Floats, Indexes, squared_le
 TRACK_KEYS = ("file", "recording", "map", "player", "segment", "round")
 FEWEST_STEPS = 10  # to judge paths by
 MOST_SCATTER = 0.4  # of real movement; see Paths.scatter
+LONG_STRIDE = 0.95  # a quantile of the steps
 ORDINARY = 3  # a step or a wait is ordinary within this factor of the usual one
 
 _MOST_RESTARTS = 0.05  # of the rows; a clock that runs backwards more often is just unsorted

@@ -6,11 +6,13 @@ import numpy as np
 import pyarrow as pa
 
 from playfield.tables import OFFER_OF_INIT
-from playfield_plugins.formats.positions import lifeless, match_state, stints
+from playfield_plugins.formats.positions import match_state, stints
 from playfield_plugins.formats.positions.breaks import unmarked_breaks
 from playfield_plugins.formats.positions.labels import kept_of, labels_of
 from playfield_plugins.formats.positions.log import Log
 from playfield_plugins.formats.positions.paths import Paths
+from playfield_plugins.formats.positions.placeholders import placeholders
+from playfield_plugins.formats.positions.respawns import ends_of_lives
 from playfield_plugins.formats.positions.rows import first_rows, flags, where
 from playfield_plugins.formats.tracks import step_lengths, track_table, with_columns
 from playfield_plugins.numerics.arrays import Flags, Floats
@@ -43,7 +45,9 @@ def tracks_in(
         is_teleport = flags(rows, "teleport", default=False)[1:]
         starts[1:] |= _breaks(log, rows, paths.waited, moved) & ~is_teleport
         if listed and alive.all():
-            alive = ~lifeless.corpses(paths, starts, _by_group(log, rows, paths, listed))
+            ends = ends_of_lives(paths, starts, _by_group(log, rows, paths, listed))
+            alive = ~ends.is_dead
+            starts |= ends.is_respawn
     starts |= ~np.roll(alive, 1)
 
     rows = _with_match_state(log, rows, starts, openings)
@@ -60,7 +64,7 @@ def _paths_of(rows: pa.Table) -> Paths:
 def _without_placeholders(log: Log, rows: pa.Table, paths: Paths) -> tuple[pa.Table, Paths]:
     """A dead player's row stays wherever it is, since it tells of the death."""
     is_placeholder = np.zeros(len(rows), bool)
-    is_placeholder[paths.order] = lifeless.placeholders(rows, paths)
+    is_placeholder[paths.order] = placeholders(rows, paths)
     is_placeholder &= flags(rows, "alive", default=True)
     if not is_placeholder.any():
         return rows, paths
