@@ -60,6 +60,21 @@ def test_planted_rooms_keep_their_borders_and_little_play_shows_none():
     assert not brief["supported"]
 
 
+def halves_of_a_hall(seed):
+    """Two rooms 1,000 wide and a corridor. Each stay is one errand, so the door is crossed as often as any line."""
+    random = np.random.default_rng(seed)
+    hall, door, room = ((0, 0), (1000, 2000)), [(1000, 1000, 0), (1400, 1000, 0)], ((1400, 500), (2400, 1500))
+    laps = [(wander(random, 3, *hall), door, wander(random, 2, *room), door[::-1]) for _ in range(80)]
+    return track(line(*np.vstack([corners for lap in laps for corners in lap])))
+
+
+def test_a_line_through_a_hall_is_not_narrow_and_has_no_choke_point():
+    table = claims_about(halves_of_a_hall(0), k=3)
+    middles = {row["region"]: row["x"] for row in table("regions")}
+    assert [middles[row["region"]] > 1400 for row in table("borders") if row["narrow"]] == [True]
+    assert [800 < row["x"] < 1600 for row in table("choke_points")] == [True] * len(table("choke_points")) != []
+
+
 def test_a_real_duel_keeps_its_borders_and_its_regions_under_another_seed(samples):
     duel = samples / "quake/osp_proq3dm6.dm_68"
     first, second = (claims_about(duel, waypoints=250, seed=seed) for seed in (0, 1))
@@ -101,9 +116,16 @@ def test_a_squad_that_dies_together_dies_once(samples):
 
 
 def test_a_closet_with_two_deaths_does_not_hide_a_deadly_room(samples):
-    found = danger_in(samples / "cases/claims/hidden_danger.csv.gz")
+    """The room has 15 deaths. Two more lie half-way along its corridors, where its region ends."""
+    path = samples / "cases/claims/hidden_danger.csv.gz"
+    deaths = study_of([recorded(path)], waypoints=250).analyses["regions"].bulk["region_events"]
+    away = np.maximum(np.abs(deaths["x"]), np.abs(deaths["y"]))
+    region = deaths["region"].to_numpy()
+    (own,) = set(region[away <= 10])
+    in_its_corridors = np.sum(region[(away > 10) & (away < 30)] == own)
+    found = danger_in(path)
     assert found.supported
-    assert "15 of the 30 deaths" in found
+    assert f"{15 + in_its_corridors} of the 30 deaths" in found
     assert 0 < found.low < found.effect < found.high
 
 
@@ -225,6 +247,16 @@ def test_the_effect_of_one_way_traffic_is_stored_as_it_is_told(way):
     (found,) = one_way(crossings, np.array([0, 1])[::way], ["A", "B"], seed=0)
     assert f"from {' to '.join('AB'[::way])}" in found
     assert 0 < found.low <= found.effect == 8 <= found.high
+
+
+def test_a_drop_is_told_before_busier_routes_that_are_only_lopsided():
+    moves = [(0, 1)] * 9 + [(1, 0)] * 3 + [(1, 2)] * 7 + [(2, 1)] * 2 + [(3, 0)] * 2
+    source, target = np.tile(np.transpose(moves), 30)
+    unit = np.repeat(np.arange(30), len(moves))
+    crossings = Crossings(source, target, source >= 0, unit, np.full(30, 0.5), "half-minute")
+    told = [found.split(":")[0] for found in one_way(crossings, np.arange(4), list("ABCD"), seed=0)]
+    assert told[0] == "Traffic is one-way from D to A"
+    assert len(told) == 3
 
 
 def test_a_region_where_fights_begin_but_few_die_is_not_called_deadly():

@@ -36,6 +36,7 @@ def choke_points(study: Study, radius: float) -> Result:
         return bool(borders[label].narrow and place["crossings"] >= _MAIN_WAY * crossings[label])
 
     places = _crossing_places(layout, labels, radius)
+    places = (place for place in places if place["second"] not in borders[place["first"] - 1].open_towards)
     chokes = [place for place in places if is_a_main_way(place, "first") or is_a_main_way(place, "second")]
     finding = _found(study, chokes[0], borders) if chokes else _not_found(borders)
     return Result(tables={"choke_points": table_of(chokes[:MOST_SPOTS], _COLUMNS)}, findings=[finding])

@@ -12,7 +12,7 @@ from playfield_plugins.numerics.arrays import Floats, Indexes
 from playfield_plugins.numerics.graphs import Labels
 
 _LOPSIDED = 2  # times the moves the other way
-_MOST_TOLD = 2
+_MOST_TOLD = 6
 
 
 def one_way(crossings: Crossings, labels: Labels, titles: Sequence[str], seed: int) -> list[Finding]:
@@ -29,6 +29,7 @@ def one_way(crossings: Crossings, labels: Labels, titles: Sequence[str], seed: i
     )
     back, forth = np.sort(moves.sum(axis=1), axis=0).astype(int)
     is_lopsided = forth >= _LOPSIDED * back
+    ratio = (back + 1) / (forth + 1)  # so that a few moves against none come after many against few
 
     def finding(claim: claims.Claim) -> Finding:
         route = claim.index
@@ -50,7 +51,8 @@ def one_way(crossings: Crossings, labels: Labels, titles: Sequence[str], seed: i
         return claim.finding("one_way", sentence, "one-way traffic", also=is_lopsided[route])
 
     candidates = [claim for claim in tested if is_lopsided[claim.index]] or tested
-    return claims.those_supported(map(finding, claims.largest_first(candidates)))[:_MOST_TOLD]
+    strictest_first = sorted(claims.largest_first(candidates), key=lambda claim: (not claim.holds, ratio[claim.index]))
+    return claims.those_supported(map(finding, strictest_first))[:_MOST_TOLD]
 
 
 def _moves_by_unit(crossings: Crossings, labels: Labels) -> tuple[Indexes, Floats]:
