@@ -52,6 +52,14 @@ def test_a_rotation_is_counted_timed_and_drawn_along_the_way_taken():
     assert drawn == pytest.approx(points[first : first + len(drawn)], abs=0.01)
 
 
+@pytest.mark.parametrize(("circling", "whose"), [(1, {"P0"}), (4, {"P0", "P1", "P2", "P3", "everyone"})])
+def test_one_players_rotation_is_not_everybodys(circling, whose):
+    random = np.random.default_rng(0)
+    walks = [room_walk(random, circuit=SQUARE, keeps_to_it=lambda _, n=n: 0.9 * (n < circling)) for n in range(4)]
+    play = play_of([path(rooms, f"P{n}", stay=2) for n, rooms in enumerate(walks)])
+    assert {row["player"] for row in rotations(play, 0).tables["rotations"].to_pylist() if row["supported"]} == whose
+
+
 def test_laps_that_show_no_other_door_are_counted_but_prove_nothing():
     laps = path([*SQUARE] * 20)
     alone = rotations(play_of([laps]), 0)

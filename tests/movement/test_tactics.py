@@ -137,6 +137,12 @@ def test_fights_and_moments_of_a_small_match():
     }
 
 
+def test_a_killer_is_where_the_sample_of_that_very_moment_has_them():
+    paths = [path([1, 3], stay=10), path([2], "Bob", stay=20)]
+    play = play_of(paths, [event("death", time, "Bob", killer="Ann") for time in (0, 10)])
+    assert [row["killer_region"] for row in rows(fights(play), "fights")] == ["room 1", "room 3"]
+
+
 def test_a_stronghold_is_where_the_winner_stood():
     """From room 7, Ann shoots Bob in room 1 every time. In room 4 she loses two fights in three."""
     ann, bob = np.tile(np.repeat([7, 4], 30), 18), np.tile(np.repeat([1, 4], 30), 18)

@@ -127,11 +127,11 @@ class Play:
         return dict(found)
 
     def last_seen(self, recording: str, player: str | None, time: float, within: float) -> int | None:
-        """The player's last sample before this time, unless it is too long before."""
+        """The player's last sample up to this time, unless it is too long before."""
         track = self.track_of(recording, player)
         if track is None:
             return None
-        sample = int(track.start + self.time[track].searchsorted(time)) - 1
+        sample = int(track.start + self.time[track].searchsorted(time, "right")) - 1
         if sample < track.start:
             return None
         is_recent = time - self.time[sample] <= self.seconds[sample] + within

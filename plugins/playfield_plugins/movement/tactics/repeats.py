@@ -46,8 +46,11 @@ class Repeat:
 
     @property
     def is_supported(self) -> bool:
-        is_common = self.count >= max(_LEAST_CLAIMED, _LEAST_RATIO * self.expected)
-        return is_common and self.claim.holds
+        return is_common(self.count, self.expected) and self.claim.holds
+
+
+def is_common(count: float, expected: float) -> bool:
+    return count >= max(_LEAST_CLAIMED, _LEAST_RATIO * expected)
 
 
 def repeats(moves: Moves, subjects: Sequence[Indexes], seed: int) -> list[Repeat]:
@@ -136,11 +139,11 @@ class _Sequences:
             in_all_walks = np.bincount(self._sequence, minlength=len(self._areas))
             self._keep(self._is_simple(length) & (in_all_walks >= _LEAST_LISTED))
             counts = self._counts()
-            is_common = (counts[0] >= _LEAST_LISTED) | (counts.max(axis=0) >= _LEAST_CLAIMED)
-            if not is_common.any():
+            is_frequent = (counts[0] >= _LEAST_LISTED) | (counts.max(axis=0) >= _LEAST_CLAIMED)
+            if not is_frequent.any():
                 return
-            self._keep(is_common)
-            yield self._areas, counts[:, is_common]
+            self._keep(is_frequent)
+            yield self._areas, counts[:, is_frequent]
 
     def _grow(self) -> None:
         """Each sequence becomes one for each exit."""

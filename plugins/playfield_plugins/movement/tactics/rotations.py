@@ -12,7 +12,7 @@ from playfield_plugins.movement.play.play import NO_TEAM, Play, team_name
 from playfield_plugins.movement.stretches import grouped
 from playfield_plugins.movement.tactics.crossings import Crossings
 from playfield_plugins.movement.tactics.doors import Doors
-from playfield_plugins.movement.tactics.repeats import Repeat, occurrences, repeats
+from playfield_plugins.movement.tactics.repeats import Repeat, is_common, occurrences, repeats
 from playfield_plugins.numerics.arrays import Indexes
 from playfield_plugins.numerics.rows import Row
 
@@ -62,6 +62,7 @@ def rotations(play: Play, seed: int) -> Result:
 def _rows(play: Play, crossings: Crossings, seed: int) -> list[Row]:
     subjects = _subjects(play, crossings.before)
     found = repeats(crossings.moves, [subject.moves for subject in subjects], seed)
+    found = [one for one in found if not _is_one_members(one, subjects[one.subject], play, crossings)]
     rows = []
     for number, repeat in enumerate(_distinct(found), 1):
         subject = subjects[repeat.subject]
@@ -92,6 +93,16 @@ def _subjects(play: Play, samples: Indexes) -> list[_Subject]:
         else:
             subjects.append(_Subject(team_name(name), "team", own))
     return subjects
+
+
+def _is_one_members(repeat: Repeat, subject: _Subject, play: Play, crossings: Crossings) -> bool:
+    """Whether a group's claim would fall without the player who takes the sequence most."""
+    if subject.kind == "player" or not repeat.is_supported:
+        return False
+    takers = play.player.codes[crossings.before[occurrences(crossings.moves, subject.moves, repeat.areas)]]
+    keenest = np.bincount(takers).argmax()
+    share_of_others = np.mean(play.player.codes[crossings.before[subject.moves]] != keenest)
+    return not is_common(int(np.sum(takers != keenest)), float(share_of_others * repeat.expected))
 
 
 def _distinct(found: list[Repeat]) -> list[Repeat]:
