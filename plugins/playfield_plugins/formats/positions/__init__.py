@@ -56,9 +56,13 @@ class PositionTable(Source):
 
     def read(self, recording: Recording) -> Iterator[Batch]:
         from playfield_plugins.formats.positions.reading import read_log
+
+        yield from read_log(self._understood(recording), self.decided)
+
+    def _understood(self, recording: Recording) -> Any:
         from playfield_plugins.formats.positions.understanding import understand
 
-        yield from read_log(understand(recording, self.params), self.decided)
+        return understand(recording, self.params.with_columns(self.decided.get("columns", {})))
 
     def read_together(self, recordings: Sequence[Recording]) -> Iterator[tuple[Sequence[Recording], Sequence[Batch]]]:
         from playfield_plugins.formats.positions.pooling import read_pools
@@ -73,9 +77,8 @@ class PositionTable(Source):
     def describe(self, recording: Recording) -> Result:
         from playfield_plugins.formats.positions.description import describe_log
         from playfield_plugins.formats.positions.reading import read_log
-        from playfield_plugins.formats.positions.understanding import understand
 
-        log = understand(recording, self.params)
+        log = self._understood(recording)
         return describe_log(log, read_log(log, self.decided))
 
 

@@ -14,6 +14,7 @@ from playfield_plugins.formats.positions.log import Log
 from playfield_plugins.formats.positions.opening import has_time
 from playfield_plugins.formats.positions.params import PositionParams
 from playfield_plugins.formats.positions.paths import FEWEST_STEPS
+from playfield_plugins.formats.positions.round_clocks import Shifts, Spans, shift_of_each, spans_in
 from playfield_plugins.formats.positions.rows import columns_of, positions
 from playfield_plugins.formats.positions.units import Pace, Unit
 from playfield_plugins.numerics.arrays import Floats
@@ -27,6 +28,8 @@ _MANY_STEPS = 200
 _HARDLY_ANY = 0.05
 _STEPS_OF_EVENTS = 1e-3  # what a file of events counts for, so that it decides only if no file has tracks
 _NOMINAL_RATE = 10  # rows a second, for finding breaks before the unit of time is known
+_AFTER_EACH_OTHER = "the clock starts again with each round, so the rounds are put one after another."
+_WITHOUT_ROUNDS = "has no round, with which the clock starts again, so its times are unknown. Use --column round=NAME."
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,8 @@ class Frame:
     """One whose axes are like the log's, if that is known."""
     shift: float
     """Seconds that put its times of day on the day of its tracks."""
+    round_shifts: Shifts | None
+    """If the clock starts again with each round."""
 
     def applied(self, rows: pa.Table) -> pa.Table:
         """With time in seconds, z up, and degrees as metres."""
@@ -50,6 +55,8 @@ class Frame:
         elif self.up == "y" and "z" in own:
             y, z = z, y
         seconds = (rows["time"].to_numpy() - self.unit.at_1970) * self.unit.seconds + self.shift
+        if self.round_shifts is not None:
+            seconds += shift_of_each(rows, self.round_shifts)
         return pa.table(columns_of(rows) | {"x": x, "y": y, "z": z, "time": seconds})
 
 
@@ -70,7 +77,15 @@ def frame_of(log: Log, decided: Mapping[str, Any]) -> Frame:
         _note_contradictions(log, unit, up)
     is_like_source = origin or log.is_counter_strike
     engine = _engine_of(log, up) or ("source" if is_like_source else decided.get("engine"))
-    return Frame(unit, up, origin and decided.get("origin", origin), engine, decided.get("shift", 0))
+    round_shifts = decided.get("round_shifts")
+    if round_shifts is not None and has_time(log.table):
+        log.notes.append(_AFTER_EACH_OTHER if log.has("round") else _WITHOUT_ROUNDS)
+    return Frame(unit, up, origin and decided.get("origin", origin), engine, decided.get("shift", 0), round_shifts)
+
+
+def round_spans(log: Log, decided: Mapping[str, Any]) -> Spans:
+    """It uses up the log's rows."""
+    return spans_in(log, map(frame_of(log, decided).applied, log.rows()))
 
 
 def declared_up(params: PositionParams) -> str | None:

@@ -48,21 +48,18 @@ class _Location(NamedTuple):
 
 
 def match_events_to_tracks(
-    of_events: Iterator[Log],
-    of_tracks: Iterator[Log],
-    shared: Mapping[str, Any],
-    decided: Mapping[Recording, dict[str, Any]],
+    of_events: Iterator[Log], of_tracks: Iterator[Log], decided: Mapping[Recording, dict[str, Any]]
 ) -> None:
     """Each file of events gets the stints that it may belong to, and each file of tracks its listed deaths."""
     listings = {}
     for log in of_events:
         with suppress(InputError):
-            listings[log.recording] = _listing(log, shared)
+            listings[log.recording] = _listing(log, decided[log.recording])
     known: list[stints.Stint] = []
     owners: list[Recording] = []
     for log in of_tracks:
         with suppress(InputError):
-            own = stints.merged(_stints(log, shared))
+            own = stints.merged(_stints(log, decided[log.recording]))
             known += own
             owners += [log.recording] * len(own)
 
@@ -84,9 +81,9 @@ def match_events_to_tracks(
                 _list_deaths(decided[owners[number]], known[number], died)
 
 
-def _listing(log: Log, shared: Mapping[str, Any]) -> _Listing:
+def _listing(log: Log, decided: Mapping[str, Any]) -> _Listing:
     listing = _Listing()
-    frame = frame_of(log, shared)
+    frame = frame_of(log, decided)
     for rows in map(frame.applied, log.rows()):
         events = events_in(log, rows, frame.unit.seconds)
         keys, _, _ = stints.keys_in(events)
@@ -109,8 +106,8 @@ def _is_after_midnight(time_of_day: float, theirs: Sequence[stints.Stint]) -> bo
     return fits(time_of_day + DAY) and not fits(time_of_day)
 
 
-def _stints(log: Log, shared: Mapping[str, Any]) -> Iterator[stints.Stint]:
-    frame = frame_of(log, shared)
+def _stints(log: Log, decided: Mapping[str, Any]) -> Iterator[stints.Stint]:
+    frame = frame_of(log, decided)
     for rows in map(frame.applied, log.rows()):
         samples = samples_of(log, rows)
         if len(samples):

@@ -1,6 +1,7 @@
 """The parameters of the source that reads logs."""
 
-from typing import Any, Literal
+from collections.abc import Mapping
+from typing import Any, Literal, Self
 
 from pydantic import Field, field_validator
 
@@ -63,3 +64,7 @@ class PositionParams(TableParams):
                 if other != kind:
                     raise ValueError(f"{spelling!r} is listed both as {other} and as {kind}")
         return events
+
+    def with_columns(self, columns: Mapping[str, str]) -> Self:
+        """Those that the user named win."""
+        return self.model_copy(update={"columns": {**columns, **self.columns}}) if columns else self

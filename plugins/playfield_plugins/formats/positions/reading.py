@@ -14,15 +14,17 @@ from playfield.words import counted, listed
 from playfield_plugins.formats.positions import counter_strike, stints
 from playfield_plugins.formats.positions.description import explained
 from playfield_plugins.formats.positions.events import EventReader, events_in
-from playfield_plugins.formats.positions.frame import Frame, frame_of
+from playfield_plugins.formats.positions.frame import Frame, frame_of, round_spans
 from playfield_plugins.formats.positions.labels import default_map
 from playfield_plugins.formats.positions.log import MOST_HEADINGS_LISTED, Log
 from playfield_plugins.formats.positions.match_state import Openings, Wins
 from playfield_plugins.formats.positions.opening import glance, has_position
 from playfield_plugins.formats.positions.paths import TRACK_KEYS
+from playfield_plugins.formats.positions.round_clocks import restarts_each_round, shifts_for
 from playfield_plugins.formats.positions.rows import where
 from playfield_plugins.formats.positions.sorting import Sorter
 from playfield_plugins.formats.positions.tracks import tracks_in
+from playfield_plugins.formats.positions.understanding import understand
 from playfield_plugins.numerics.engines import seen_as_in
 from playfield_plugins.numerics.rows import with_up_axis
 
@@ -37,6 +39,9 @@ def read_log(log: Log, decided: Mapping[str, Any]) -> Iterator[Batch]:
         yield _without_rows(log)
         return
     _check_columns(log, is_alone=not decided)
+    if "round_shifts" not in decided and restarts_each_round(log):
+        (shifts,) = shifts_for([round_spans(understand(log.recording, log.params), decided)])
+        decided = {**decided, "round_shifts": shifts}
     frame = frame_of(log, decided)
     events = EventReader(log)
     waiting: dict[str, pa.Table] = {}  # the last tables go with the warnings, so that a small file is one batch

@@ -2,19 +2,22 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import dataclass, field
 from typing import Any
 
 from playfield import InputError, Recording, UsageError
 from playfield.tables import normal
 from playfield.words import listed
-from playfield_plugins.formats.positions import frame, globe, units
+from playfield_plugins.formats.positions import frame, globe, stints, units
 from playfield_plugins.formats.positions.kinds import kind_in_name
 from playfield_plugins.formats.positions.log import MOST_HEADINGS_LISTED, Log
 from playfield_plugins.formats.positions.matching import match_events_to_tracks
 from playfield_plugins.formats.positions.opening import Glance, has_time
 from playfield_plugins.formats.positions.params import PositionParams
 from playfield_plugins.formats.positions.pooling import mostly_tracks
+from playfield_plugins.formats.positions.round_clocks import restarts_each_round, shifts_for
 from playfield_plugins.formats.positions.understanding import understand
+from playfield_plugins.formats.positions.vocabulary import usual_places
 
 Warn = Callable[[str], None]
 
@@ -35,18 +38,59 @@ def survey(glances: Mapping[Recording, Glance], warn: Warn) -> list[dict[str, An
         return [{}]
     _check_named_columns(list(glances.values()))
 
+    decided: dict[Recording, dict[str, Any]] = {recording: {} for recording in recordings}
+
     def understood(some: Iterable[Recording]) -> Iterator[Log]:
-        return _understood({recording: glances[recording].params for recording in some})
+        return _understood({one: glances[one].params.with_columns(decided[one].get("columns", {})) for one in some})
 
     of_events = dict.fromkeys(log.recording for log in understood(_suspects(glances)) if not log.has_tracks)
     of_tracks = [recording for recording in recordings if recording not in of_events]
     largest = sorted(of_tracks or recordings, key=_largest_first)[:_MOST_SAMPLED]
     declared = _declared_axes([of_an_entry[0].params for of_an_entry in entries.values()])
-    shared = _shared_frame(understood(largest), declared, warn)
-    decided = {recording: dict(shared) for recording in recordings}
+    examples = _Examples()
+    shared = _shared_frame(map(examples.noted, understood(largest)), declared, warn)
+    for own in decided.values():
+        own |= shared
+    for recording in of_events:
+        decided[recording] |= examples.columns_for(glances[recording].header)
+    if examples.restart_each_round:
+        _shift_rounds(understood(recordings), decided)
     if of_events and of_tracks:
-        match_events_to_tracks(understood(of_events), understood(of_tracks), shared, decided)
+        match_events_to_tracks(understood(of_events), understood(of_tracks), decided)
     return list(decided.values())
+
+
+@dataclass
+class _Examples:
+    """What the largest files of tracks show, that the others cannot."""
+
+    restart_each_round: bool = False
+    guessed: dict[str, str] = field(default_factory=dict)
+    """The headings that were found to tell tracks apart, by our names."""
+
+    def noted(self, log: Log) -> Log:
+        self.restart_each_round |= restarts_each_round(log)
+        for ours in filter(log.has_guessed, stints.KEYS):
+            if log.table.columns[ours] not in usual_places(log.table.header, ours):
+                self.guessed.setdefault(ours, log.table.heading(ours))
+        return log
+
+    def columns_for(self, header: Sequence[str]) -> dict[str, Any]:
+        """For a file of events."""
+        own = set(map(normal, header))
+        shared = {ours: heading for ours, heading in self.guessed.items() if normal(heading) in own}
+        return {"columns": shared} if shared else {}
+
+
+def _shift_rounds(logs: Iterator[Log], decided: Mapping[Recording, dict[str, Any]]) -> None:
+    """Tracks without rounds keep a clock of their own."""
+    spans = {}
+    for log in logs:
+        if log.has("round") or not log.has_tracks:
+            with suppress(InputError):
+                spans[log.recording] = frame.round_spans(log, decided[log.recording])
+    for recording, shifts in zip(spans, shifts_for(list(spans.values())), strict=True):
+        decided[recording]["round_shifts"] = shifts
 
 
 def _suspects(glances: Mapping[Recording, Glance]) -> list[Recording]:
