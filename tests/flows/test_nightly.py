@@ -152,9 +152,10 @@ def test_a_place_that_a_run_lacks_has_no_share_there(registry):
     assert stored.trend("share:B", "run").table["value"].to_pylist() == [0.5, 0]
 
 
-def write_match(path, deaths=0, corner=900, build=1):
+def write_match(path, deaths=0, corner=900, build=1, frozen_samples=0):
     """Undated, and from the same spawn as every other."""
     lap = line((0, 0, 0), *[(corner, 0, 0), (corner, 900, 0), (0, 900, 0), (0, 0, 0)] * 4, step=0.2)
+    lap = np.vstack([np.tile(lap[1], (frozen_samples, 1)), lap])
     event = np.full(len(lap), "position", object)
     event[10] = "pickup"
     event[20 : 20 + 30 * deaths : 30] = "death"
@@ -175,6 +176,13 @@ def test_namesakes_count_once_each_and_a_match_without_a_death_counts_too(tmp_pa
         "units": [1, 1, 1],
     }
     assert stored.trend("deaths").table["units"].to_pylist() == [3]
+
+
+def test_namesakes_that_open_with_a_freeze_are_still_two(tmp_path, registry):
+    for corner in (900, 950):
+        write_match(tmp_path / str(corner) / "match.parquet", corner=corner, frozen_samples=75)
+        stored, _ = run_study("regions", [tmp_path / str(corner)], registry, **QUICK)
+    assert stored.trend("minutes").table["units"].to_pylist() == [2]
 
 
 def test_a_stored_runs_regions_change_none_of_the_games_own_numbers(tmp_path, registry):

@@ -183,6 +183,20 @@ def test_only_the_rounds_of_the_chosen_players_count(samples):
     assert Counter((side["squad"], side["won"]) for side in rounds) == {("FURIA", True): 2, ("Team Vitality", False): 2}
 
 
+def test_an_option_chooses_rounds_as_its_condition_does(samples):
+    batch = recorded(*sorted(samples.glob("series/*furia*nuke*")))
+    study = study_of([batch], waypoints=12, similarity="flow", player=["FalleN"], team=["ct"])
+    table = Results(study, STEPS)
+    assert table("scoreboard") == furia_on_nuke(samples, "player=FalleN", "team=ct")("scoreboard")
+    assert "The chosen play lies in 3 of 15 rounds" in table.study.analyses["rounds"].findings[0]
+
+
+def test_rounds_that_were_chosen_by_their_result_tell_no_chance_of_winning(samples):
+    analyses = furia_on_nuke(samples, "squad=Team Vitality", "won=true").study.analyses
+    series = over_the_series([analyses], None, 0)
+    assert (series.metrics, "chosen by who won" in series.findings[-1]) == ({}, True)
+
+
 def test_among_many_only_the_first_to_die_concedes_and_unnamed_killers_give_no_count(samples):
     batch = recorded(samples / "matches/ut99/bots_dm_deck16.dem")
     table = Results(study_of([batch], waypoints=12, similarity="flow", everyone=True), STEPS)

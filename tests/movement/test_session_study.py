@@ -138,6 +138,27 @@ def test_events_cut_to_the_minute_are_all_counted_but_end_no_session(tmp_path):
     assert set(results_of(logged(tmp_path, timed))("sessions")["ending"].to_pylist()) == {"died"}
 
 
+def test_cut_deaths_are_refused_even_if_other_endings_still_meet_their_tracks(tmp_path):
+    died = [row for day in range(6) for row in stay(f"m{day}", "Ann", day, 100, (60, "Death"))]
+    left = [row for day in range(8) for row in stay(f"m{day}", "Bo", day, 120, (120, "Quit"))]
+    with pytest.raises(playfield.InputError, match="times are whole minutes"):
+        results_of(logged(tmp_path, died + left))
+
+
+def test_a_log_with_a_sample_each_minute_may_have_its_deaths_on_them(tmp_path):
+    rows = [row for day in range(6) for row in stay(f"m{day}", "Ann", day, 135, (15, "Death"))]
+    slow = [row | {"time": row["time"] + 11 * (row["time"] % DAY)} for row in rows]
+    assert results_of(logged(tmp_path, slow))("sessions")["deaths"].to_pylist() == [1] * 6
+
+
+@pytest.mark.parametrize("analysis", ["tactics", "rounds"])
+def test_no_study_of_moments_takes_a_clock_that_starts_again(tmp_path, analysis):
+    first = stay("m", "Ann", 0, 120)
+    second = [row | {"y": row["y"] + 500} for row in first]
+    with pytest.raises(playfield.InputError, match="clock starts again within .*m, so its moments"):
+        Results(study_of(logged(tmp_path, first + second), **QUICK), {analysis: {}})
+
+
 def test_a_clock_that_starts_again_is_refused_unless_that_is_rare(tmp_path):
     first = stay("m", "Ann", 0, 120)
     second = [row | {"y": row["y"] + 500} for row in first]

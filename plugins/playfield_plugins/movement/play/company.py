@@ -1,4 +1,4 @@
-"""Whom the players that `--where` names play with and against: everybody in their rounds."""
+"""Whom the chosen players play with and against: everybody in their rounds."""
 
 from collections.abc import Iterator
 from functools import partial

@@ -94,8 +94,10 @@ def minutes_in(motion: Motion, is_kept: Flags, survey: Survey) -> Minutes:
 
 
 def _after_the_opening(motion: Motion) -> list[int]:
-    """A sample of each segment. The first in a whole second outlasts any resampling."""
-    moments = np.ceil(motion.time[motion.firsts]) + _OPENING_SECONDS
+    """A sample of each segment, some time after it gets going. The first in a whole second outlasts any resampling."""
+    ground = motion.position[:, :2]
+    has_left = (ground != ground[motion.firsts][motion.segment]).any(axis=1) & changes(np.floor(motion.time))
+    moments = np.ceil(np.minimum.reduceat(np.where(has_left, motion.time, np.inf), motion.firsts)) + _OPENING_SECONDS
     segments = zip(motion.firsts, motion.lasts, moments, strict=True)
     return [first + motion.time[first:last].searchsorted(moment) for first, last, moment in segments]
 

@@ -24,9 +24,16 @@ from playfield_plugins.numerics.arrays import Indexes
 from playfield_plugins.numerics.filtering import spellings_of
 
 BY_SET = "set"
+HARMLESS_RESTARTS = 0.02  # of the sessions
+WAY_ON = (
+    "Name the column that tells the runs apart, with --column recording=NAME or --column round=NAME. If there is none, "
+    "a `query` in the game file can number them: see 'Tell runs apart' in the manual's page on that file."
+)
+_HARMLESS_OVERLAP_SECONDS = 5
 _TICK = 0.25  # seconds: enough to follow a player from room to room, in under half the memory of the stored play
 _NOT_GROUPS = ("map", "segment", "time", "clock", "x", "y", "z")
 _MOST_CHOICES_LISTED = 40
+_MOST_NAMED = 3
 _WHERE_MISSING = {"recording": "", "player": "", "team": NO_TEAM, "group": NO_GROUP, "place": NO_PLACE}
 
 
@@ -54,9 +61,20 @@ def read_play(
     if with_new_ground:
         chosen = chosen.with_new_ground()
     play = _read(study, chosen, group_by, with_others, numbers)
+    if with_others:
+        _refuse_restarts(play)
     if not with_others or not chosen.options.chooses_a_part:
         return play
     return replace(play, part_of=_read(study, chosen.of_whole_matches(), None, with_others, numbers))
+
+
+def _refuse_restarts(play: Play) -> None:
+    """Events and rounds are found by their time, which must then be one moment of a player's play."""
+    goes_back = ~changes(play.session) & (np.diff(play.time, prepend=0) < -_HARMLESS_OVERLAP_SECONDS)
+    if len(np.unique(play.session[goes_back])) > HARMLESS_RESTARTS * len(np.unique(play.session)):
+        names = [play.recording.names[code] for code in np.unique(play.recording.codes[goes_back])]
+        recordings = listed(names, _MOST_NAMED)
+        raise InputError(f"The clock starts again within {recordings}, so its moments cannot be told apart. {WAY_ON}")
 
 
 def _read(study: Study, chosen: Selection, group_by: str | None, with_others: bool, numbers: Sequence[str]) -> Play:

@@ -76,8 +76,8 @@ class Selection:
         return cls(Survey.of(study.state), PlayOptions(**options))
 
     def of_anybody(self) -> "Selection":
-        """The same times and values, whoever is playing."""
-        survey = replace(self.survey, players=[], teams=[])
+        """The same times and values, and whoever plays in the chosen players' rounds."""
+        survey = replace(self.survey, players=[], teams=[], where=self.survey.all_conditions)
         return Selection(survey, self.options.model_copy(update={"everyone": True, "bots": True}), with_company=True)
 
     def of_whole_matches(self) -> "Selection":

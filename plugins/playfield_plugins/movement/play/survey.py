@@ -57,7 +57,7 @@ class Survey:
     results: Results = field(default_factory=dict)
     """Who won, and each player's squad, if `where` asks."""
     company: Company = field(default_factory=dict)
-    """The rounds of the players that `where` names."""
+    """The rounds of the players that the options name."""
     only_bots: bool = False
     """Whether all the chosen play is bots', who are then kept."""
     new_ground: list[list[int]] = field(default_factory=list)
@@ -67,6 +67,13 @@ class Survey:
     @classmethod
     def of(cls, state: Result) -> "Survey":
         return cls(**state.values["survey"])
+
+    @property
+    def all_conditions(self) -> Settled:
+        """`where`, and the players and teams as further ones."""
+        players = [("player", "=", name) for name in self.players]
+        teams = [("team", "=", name) for name in self.teams]
+        return [*self.where, *players, *teams]
 
     @property
     def lowest_ground(self) -> float:

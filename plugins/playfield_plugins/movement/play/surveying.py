@@ -84,7 +84,7 @@ def survey_play(data: Dataset, options: PlayOptions) -> Survey:
     if options.clock:
         seen.check_clocks()
     survey = seen.survey(results)
-    return replace(survey, company=company_of(data, survey.where, results))
+    return replace(survey, company=company_of(data, survey.all_conditions, results))
 
 
 class _Seen:

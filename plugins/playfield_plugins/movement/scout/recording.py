@@ -11,6 +11,7 @@ from playfield_plugins.movement.columns import FLAG, POSITION, REAL, TEXT, WHOLE
 from playfield_plugins.movement.play.play import Play
 from playfield_plugins.movement.play.reading import read_play
 from playfield_plugins.movement.play.rounds import Round, Side, rounds_of
+from playfield_plugins.movement.play.survey import Survey
 from playfield_plugins.movement.regions.areas import in_areas, with_events
 from playfield_plugins.movement.scout.happenings import EVENTS, events_by_round
 from playfield_plugins.movement.scout.scoreboard import scoreboard
@@ -39,8 +40,9 @@ def record_rounds(study: Study) -> Result:
     chosen = in_areas(read_play(study, with_others=True, numbers=_CARRIED), study)
     is_a_part = chosen.part_of is not None
     play = with_events(in_areas(chosen.whole, study) if is_a_part else chosen, study, whole=True)
-    everything = [one for one in rounds_of(study.data) if one.recording in chosen.tracks]
-    rounds = [one for one in everything if _is_chosen(chosen, one)]
+    recorded = rounds_of(study.data)
+    everything = [one for one in recorded if one.recording in chosen.tracks]
+    rounds = [one for one in everything if _is_chosen(chosen, one, is_a_part)]
     if not rounds:
         raise InputError("No round was played in this play.")
     events = events_by_round(play, everything)
@@ -70,10 +72,15 @@ def record_rounds(study: Study) -> Result:
         values={
             "early": list(window),
             "area_kind": play.area_kind,
+            "chosen_by_result": len(rounds) < len(recorded) and _asks_who_won(study),
             "last_rounds": {one.recording: one.number for one in everything},
         },
-        findings=[_what_was_chosen(rounds, everything)] if is_a_part else [],
+        findings=[_what_was_chosen(rounds, recorded)] if is_a_part else [],
     )
+
+
+def _asks_who_won(study: Study) -> bool:
+    return any(column.casefold() == "won" for column, _, _ in Survey.of(study.state).where)
 
 
 def _what_was_chosen(rounds: Sequence[Round], everything: Sequence[Round]) -> str:
@@ -90,9 +97,10 @@ def _within(play: Play, track: slice, one: Round) -> Indexes:
     return np.arange(track.start + first, track.start + end)
 
 
-def _is_chosen(play: Play, one: Round) -> bool:
-    """Options such as --where may leave a round without any play."""
-    return any(len(_within(play, track, one)) for track in play.tracks[one.recording].values())
+def _is_chosen(play: Play, one: Round, is_a_part: bool) -> bool:
+    """Without options, a round counts even if nobody is followed in it."""
+    samples = np.concatenate([_within(play, track, one) for track in play.tracks[one.recording].values()])
+    return bool(play.chosen[samples].any() if is_a_part else len(samples))
 
 
 def _samples(play: Play, one: Round, side: Side) -> dict[str, Indexes]:

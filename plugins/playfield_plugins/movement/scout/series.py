@@ -17,6 +17,7 @@ from playfield_plugins.numerics.rows import Row
 
 _MOST_LISTED = 40
 _BINS = 10
+_CHOSEN_BY_RESULT = "These rounds were chosen by who won, so they cannot tell what goes with winning, or its chance."
 _WINNING = {"circumstance": TEXT, "won": WHOLE, "rounds": WHOLE}
 _WINNING |= {"otherwise": TEXT, "other_won": WHOLE, "other_rounds": WHOLE}
 _CALIBRATION = {"chance": REAL, "won": REAL, "seconds": WHOLE}
@@ -29,6 +30,10 @@ def over_the_series(parts: Sequence[Mapping[str, Result]], wanted: str | None, s
     sides = [side for part in parts for side in part["scout"].tables["rounds"].to_pylist()]
     spots = gathered("round_spots").to_pylist()
     squads = _scouted(wanted, {side["squad"] for side in sides})
+    findings = [_record(sides, squads), *tendencies(sides, spots, squads, seed)]
+    values = {"prominence": 3, "series_scouted": squads}
+    if any(part["rounds"].values["chosen_by_result"] for part in parts):
+        return Result(values=values, findings=[*findings, _CHOSEN_BY_RESULT])
     of_winning, counts = outcomes(with_grouping(sides, spots), squads, seed)
     chances = win_chances(gathered("round_states"), sides)
     tables = {"winning": table_of(counts, _WINNING)}
@@ -42,8 +47,8 @@ def over_the_series(parts: Sequence[Mapping[str, Result]], wanted: str | None, s
         tables=tables,
         bulk=bulk,
         metrics={"win_log_loss": chances.log_loss} if chances else {},
-        values={"prominence": 3, "series_scouted": squads},
-        findings=[_record(sides, squads), *tendencies(sides, spots, squads, seed), *of_winning, _of_the_model(chances)],
+        values=values,
+        findings=[*findings, *of_winning, _of_the_model(chances)],
     )
 
 

@@ -64,7 +64,7 @@ def analyse_sessions(study: Study, steps: Sequence[str], by: str | None, day: st
     everybodys = whole.chosen()
     has_bots = selection.options.keeps_bots or selection.survey.only_bots
     played = everybodys if has_bots else everybodys.of_people()
-    check_precision(played, events["time"].to_numpy())
+    check_precision(played, events["time"].to_numpy(), selection.survey.usual_wait)
     warnings = check_restarts(played)
     funnel = funnel_of(played, steps) if steps else proposed(played)
     places = sql(_PLACES, **played._asdict())

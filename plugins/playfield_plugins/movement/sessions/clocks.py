@@ -2,6 +2,7 @@
 
 from playfield import InputError
 from playfield.words import counted, listed
+from playfield_plugins.movement.play.reading import HARMLESS_RESTARTS, WAY_ON
 from playfield_plugins.movement.sessions.endings import Played
 from playfield_plugins.movement.sql import sql
 from playfield_plugins.numerics.arrays import Floats
@@ -9,22 +10,22 @@ from playfield_plugins.numerics.repeats import are_whole_minutes
 
 _FULLEST = 1.1  # seconds of play for each second of a session
 _SLACK_SECONDS = 1
-_HARMLESS_SHARE = 0.02  # of the sessions
 _MOST_NAMED = 3
+_MINUTE = 60
+_OFTENER_THAN_MINUTES = 30  # seconds between samples, on average
 # Sessions that hold more play than fits between their start and their end.
 _OVERFULL = """
 SELECT recording
 FROM (SELECT session, sum(seconds) AS seen FROM visits GROUP BY session) JOIN sessions USING (session)
 WHERE seen > $1 * seconds + $2 ORDER BY recording
 """
+# The kinds of last event that mostly fail to end their sessions.
 _MOSTLY_MISSED = """
-SELECT 2 * count_if(ending = 'unknown') > count(*) AS missed FROM sessions
-WHERE session IN (SELECT session FROM events WHERE role IN ('death', 'left', 'finished'))
-"""
-_WAY_ON = (
-    "Name the column that tells the runs apart, with --column recording=NAME. If there is none, a `query` in the game "
-    "file can number them: see 'Tell runs apart' in the manual's page on that file."
+WITH lasts AS (
+    SELECT session, arg_max(role, second) AS role FROM events WHERE role IN ('death', 'left', 'finished') GROUP BY 1
 )
+SELECT role FROM sessions JOIN lasts USING (session) GROUP BY role HAVING 2 * count_if(ending = 'unknown') > count(*)
+"""
 
 
 def check_restarts(played: Played) -> list[str]:
@@ -34,14 +35,16 @@ def check_restarts(played: Played) -> list[str]:
         return []
     recordings = listed(overfull["recording"].unique().to_pylist(), _MOST_NAMED)
     fault = f"The clock starts again within {counted(len(overfull), 'session')}, in {recordings}"
-    if len(overfull) < _HARMLESS_SHARE * len(played.sessions):
-        return [f"{fault}, so their lengths and endings cannot be trusted. {_WAY_ON}"]
-    raise InputError(f"{fault}. That may be a new run, round or life, so sessions cannot be told. {_WAY_ON}")
+    if len(overfull) < HARMLESS_RESTARTS * len(played.sessions):
+        return [f"{fault}, so their lengths and endings cannot be trusted. {WAY_ON}"]
+    raise InputError(f"{fault}. That may be a new run, round or life, so sessions cannot be told. {WAY_ON}")
 
 
-def check_precision(played: Played, times: Floats) -> None:
-    """Events that really come on the minute, as where play is timed, still meet the ends of the tracks."""
-    if are_whole_minutes(times) and sql(_MOSTLY_MISSED, **played._asdict())["missed"][0].as_py():
+def check_precision(played: Played, times: Floats, usual_wait: float) -> None:
+    """Events may really come on the minute: where the tracks do too, or where timed play ends with its tracks."""
+    if usual_wait > _OFTENER_THAN_MINUTES and not (played.sessions["start"].to_numpy() % _MINUTE).any():
+        return
+    if are_whole_minutes(times) and len(sql(_MOSTLY_MISSED, **played._asdict())):
         raise InputError(
             "The events' times are whole minutes, so they cannot tell how sessions ended. "
             "Export the times with their seconds, or leave out the events."
