@@ -40,6 +40,17 @@ def styles_in_memory(tracks):
     return lambda name: tables[name].to_pylist()
 
 
+@pytest.mark.parametrize(("minutes", "manner"), [(3, "camps"), (0.5, "roams")])
+def test_a_camper_may_choose_another_spot_in_each_match_unless_those_are_brief(minutes, manner):
+    tracks = [track(play("roamer", 0), player="roamer")]
+    for number, corner in enumerate(RING):
+        tracks.append(track(play("camper", number, minutes=minutes) + corner, player="camper", recording=f"m{number}"))
+    assert {row["name"]: row["manner"] for row in styles_in_memory(tracks)("styles")} == {
+        "camper": manner,
+        "roamer": "roams",
+    }
+
+
 def test_planted_styles_are_told_apart_whatever_the_length_and_tick_rate():
     tracks = [track(play(kind, 0), player=kind) for kind in ("camper", "circler", "roamer")]
     table = styles_in_memory([*tracks, track(play("roamer", 1, 0.01, 14), step=0.01, player="twin")])

@@ -34,7 +34,7 @@ def check_output(path: Path | None, inputs: Sequence[Path] = ()) -> None:
 
 def refuse_inputs(path: Path | None, inputs: Iterable[Path]) -> None:
     if path and path.exists() and any(given.exists() and path.samefile(given) for given in inputs):
-        raise UsageError(f"{path} is also an input, and would be overwritten.")
+        raise UsageError(f"{path} is also an input, which its runs need. Choose another name.")
 
 
 def inputs_of(registry: Registry) -> Iterator[Path]:

@@ -49,7 +49,7 @@ def differences(first: Facts, second: Facts) -> list[Difference]:
         one = first.get((kind, name))
         other = second.get((kind, name))
         is_unknown = kind == "version" and None in (one, other)  # only one run recorded it
-        if one != other and not is_unknown:
+        if one != other and not is_unknown and not (one in _UNSET and other in _UNSET):
             found.append(Difference(kind, name, one, other))
     return found
 

@@ -26,8 +26,9 @@ def dominant_stands(features: Features, labels: Labels, regions: Sequence[Row]) 
         if max(of_region, of_player) >= _DOMINANT_SHARE:
             length = minutes(stand["seconds"])
             player = "A player" if is_an_id(stand["player"]) else stand["player"]
+            when = f", in {stand['recording']}" if len(own) > 1 and not is_an_id(stand["recording"]) else ""
             sentences.append(
-                f"{player} stood still for {length} in {title_of(region)}. "
+                f"{player} stood still for {length} in {title_of(region)}{when}. "
                 f"That one stand is {of_region:.0%} of the region's time and {of_player:.0%} of "
                 "the player's; --set idle_seconds=60 leaves such stands out."
             )

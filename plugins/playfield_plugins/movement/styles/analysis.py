@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pyarrow as pa
-from scipy.spatial import KDTree
 
 from playfield import Finding, InputError, Result, Study
 from playfield.words import listed
@@ -21,6 +20,7 @@ from playfield_plugins.movement.styles.own_fits import own_fit
 from playfield_plugins.movement.styles.pairs import Pair, compare_pairs
 from playfield_plugins.movement.styles.profiles import Profile, profiles_on
 from playfield_plugins.movement.styles.sectors import sectors
+from playfield_plugins.movement.styles.spots import share_at_one_spot
 from playfield_plugins.movement.styles.subjects import Subject, subjects
 from playfield_plugins.numerics.arrays import Indexes
 from playfield_plugins.numerics.rows import Row
@@ -28,9 +28,6 @@ from playfield_plugins.numerics.rows import Row
 _MOST_SUBJECTS = 16
 _LEAST_MINUTES = 0.5
 _MOST_DESCRIBED = 6
-_SPOT_SECONDS = 0.7  # a spot's radius, at running speed
-_SPOT_LIMITS = np.array([0.03, 0.08])  # on that radius, as shares of the level's diagonal
-_SPOTS_TRIED = 20  # around a player's busiest waypoints
 
 
 def compare_styles(study: Study, params: StyleParams) -> Result:
@@ -47,7 +44,7 @@ def compare_styles(study: Study, params: StyleParams) -> Result:
     profiles = profiles_on(region, len(regions), play, chosen)
     session = session_units(study, play.recording.names)
     pairs, claims = judged(play, chosen, region, regions, session, params.seed)
-    rows = [_summary(subject, profiles[subject.name], layout, play.speed, params.seed) for subject in chosen]
+    rows = [_summary(subject, profiles[subject.name], layout, play, params.seed) for subject in chosen]
     descriptions = {}
     for row in rows:
         name = row["name"]
@@ -102,7 +99,7 @@ def _warnings(chosen: Sequence[Subject], left_out: Sequence[Subject], by: str) -
     return warnings
 
 
-def _summary(subject: Subject, profile: Profile, layout: Layout, speed: float, seed: int) -> Row:
+def _summary(subject: Subject, profile: Profile, layout: Layout, play: Play, seed: int) -> Row:
     row = {
         "name": subject.name,
         "minutes": subject.minutes,
@@ -111,19 +108,10 @@ def _summary(subject: Subject, profile: Profile, layout: Layout, speed: float, s
         "moves_per_minute": subject.moves(len(layout)).sum() / subject.minutes,
         "changes_per_minute": profile.moves.sum() / subject.minutes,
         "predictability": profile.predictability(),
-        "at_one_spot": _share_at_one_spot(subject, layout, speed),
+        "at_one_spot": share_at_one_spot(subject, layout.positions, play),
         "own_variation": own_variation(profile, seed),
     }
     return row | {"manner": sentences.manner(row, profile.k)}
-
-
-def _share_at_one_spot(subject: Subject, layout: Layout, speed: float) -> float:
-    presence = subject.seconds_at(len(layout)) / subject.seconds.sum()
-    diagonal = np.linalg.norm(np.ptp(layout.positions, axis=0))
-    radius = np.clip(_SPOT_SECONDS * speed, *diagonal * _SPOT_LIMITS)
-    busiest = np.argsort(-presence)[:_SPOTS_TRIED]
-    spots = KDTree(layout.positions).query_ball_point(layout.positions[busiest], radius)
-    return max(float(presence[spot].sum()) for spot in spots)
 
 
 def _shares(profiles: Mapping[str, Profile]) -> pa.Table:

@@ -30,7 +30,8 @@ def about(row: Row, profile: Profile, regions: Sequence[str]) -> str:
     home = int(profile.shares.argmax())
     where = f"in {regions[home]} for {profile.shares[home]:.0%} of the time"
     if row["manner"] == "camps":
-        where = f"at one spot for {row['at_one_spot']:.0%} of the time"
+        spot = "one spot" if row["recordings"] == 1 else "one spot in each recording"
+        where = f"at {spot} for {row['at_one_spot']:.0%} of the time"
     text = f"was {where}, and changed region {row['changes_per_minute']:.1f} times a minute"
     if row["manner"] == "circles":
         text += ", nearly always in the same order"
