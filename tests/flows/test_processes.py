@@ -67,6 +67,26 @@ def test_a_stopped_run_is_crashed_and_leaves_no_process(bots, registry, stop):
     assert stored.check() == []
 
 
+STOPPED_IN_A_FINALISER = """
+import signal, threading, weakref
+import playfield
+
+class Stalled(playfield.Workflow):
+    name = "stalled"
+
+    def plan(self):
+        if signal.getsignal(signal.SIGTERM) != signal.SIG_DFL:  # the run has begun
+            weakref.finalize(set(), signal.raise_signal, signal.SIGINT)
+            threading.Event().wait()
+        return playfield.Plan(featurizer=playfield.Use("waypoints"))
+"""
+
+
+def test_an_interrupt_that_lands_in_a_finaliser_also_stops_the_run_without_a_traceback(cli, bots, tmp_path):
+    (tmp_path / "stalled.py").write_text(STOPPED_IN_A_FINALISER)
+    assert cli("stalled", bots, "--plugin", "stalled.py", status=130).stderr == ""
+
+
 def test_a_default_run_is_quiet_and_stays_on_loopback_even_with_a_proxy_set(cli, bots, tmp_path):
     (tmp_path / "sitecustomize.py").write_text(AUDIT)
     env = {"PYTHONPATH": str(tmp_path), "ADDRESSES": str(tmp_path / "addresses")}

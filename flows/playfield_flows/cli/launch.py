@@ -3,6 +3,7 @@
 import logging
 import os
 import signal
+import sys
 import threading
 from collections.abc import Mapping
 from contextlib import suppress
@@ -89,7 +90,7 @@ def _check_early(plan: "RunPlan") -> None:
 
 
 def _interrupt(number: int, _: object) -> None:
-    """Unwind, so that the run is recorded; but compiled code or a compiler may not hear, so set a limit."""
+    """Unwind, so that the run is recorded; but compiled code or a finaliser may not pass it on, so set a limit."""
 
     def leave() -> None:
         progress.end()
@@ -99,6 +100,7 @@ def _interrupt(number: int, _: object) -> None:
     limit = threading.Timer(_GRACE_SECONDS, leave)
     limit.daemon = True
     limit.start()
+    sys.unraisablehook = lambda _: None  # a finaliser that is interrupted would print a traceback
     raise _Interrupt
 
 
