@@ -11,7 +11,7 @@ import pytest
 
 import playfield
 from playfield.engine.run import Run
-from playfield.registry.comparing import result_differences
+from playfield.registry.comparing import differences, result_differences
 from playfield.registry.matching import unmatched
 from playfield.registry.store import Store
 from playfield_flows import regions
@@ -73,6 +73,11 @@ def test_diff_and_lineage_both_ways(history, stored, command, bots):
     assert f"{sha256}  a.dm_71" in command("lineage", history[2])
     for name in (bots, "a.dm_71", sha256[:16]):
         assert len(json.loads(command("lineage", name, "--json"))) == 3
+
+
+def test_what_neither_run_set_is_no_difference_but_a_zero_is():
+    first = {("parameter", "keep"): [], ("parameter", "seed"): 0}
+    assert [found.name for found in differences(first, {})] == ["seed"]
 
 
 def test_sql_reads_and_nothing_else(stored, command, tmp_path):

@@ -184,6 +184,14 @@ def test_one_long_stand_that_makes_a_figure_is_named(is_logged):
     assert "Ann stood still for 10.0 minutes" in said
 
 
+def test_a_stand_of_one_who_is_in_several_recordings_names_its_own():
+    lap = line((0, 0, 0), (2000, 0, 0), (2000, 2000, 0), (0, 2000, 0), (0, 0, 0))
+    idle = track(np.vstack([lap, [lap[-1]] * 12_000, lap]), recording="monday")
+    batches = [Batch({"tracks": rows}) for rows in (idle, track(lap, recording="tuesday"))]
+    said = " ".join(study_of(batches, waypoints=15).analyses["regions"].findings)
+    assert ", in monday. That one stand" in said
+
+
 def test_a_whole_match_has_every_death_and_the_score_by_club(samples, registry):
     name = "spirit_falcons_dust2"  # it went to overtime
     wanted = json.loads((samples / "series.expected.json").read_text("utf-8"))[name]
