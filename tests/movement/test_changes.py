@@ -155,6 +155,21 @@ def test_new_ground_is_reported_and_joins_no_region(tmp_path, registry):
     assert stored.table(both, "region_changes", name="new ground", measure="time")["changed"].to_pylist() == [True]
 
 
+def test_a_death_on_new_ground_is_in_no_regions_fights(tmp_path, registry):
+    batches = builds(0, 3, after={"annex": 0.15})
+    options = {"waypoints": 60, "similarity": "flow", "settings": {"splits": 0}}
+    stored, first = run_study("regions", saved(tmp_path / "first", batches[:3]), registry, **options)
+    grown = saved(tmp_path / "grown", batches[3:])
+    tracks = batches[3].tables["tracks"]
+    in_the_old_and_the_new = [int(np.argmin(tracks["x"])), int(np.argmax(tracks["x"]))]
+    deaths = tracks.take(in_the_old_and_the_new).select(["recording", "map", "player", "time", "x", "y", "z"])
+    parquet.write_table(deaths.append_column("event", [["death"] * 2]), grown / "deaths.parquet")
+    _, run = run_study("tactics", grown, registry, from_run=first, **options)
+    counted = {row["reason"]: row["count"] for row in stored.table(run, "ledger", what="death").to_pylist()}
+    assert counted == {"used": 1, "new ground": 1}
+    assert stored.table(run, "fight_regions")["deaths"].to_pylist() == [1]
+
+
 def test_new_ground_is_placed_in_the_logs_own_axes():
     batches = [
         Batch({"tracks": with_up_axis(one.tables["tracks"], "y")}) for one in builds(0, 3, after={"annex": 0.15})

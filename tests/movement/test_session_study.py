@@ -280,7 +280,9 @@ def test_a_choice_of_play_takes_whole_sessions_and_tests_no_ending(tmp_path, cho
     assert lengths_and_endings(table) == [("Ann", 101, "finished"), ("Bo", 121, "died")]
     assert table("sessions")["pickups"].to_pylist() == [1, 0]
     assert table("profiles")["returned"].to_pylist() == [True, False]
-    assert sum("had to last a while" in text for text in table("findings")["sentence"].to_pylist()) == 2
+    said = table("findings")["sentence"].to_pylist()
+    assert sum("had to last a while" in text for text in said) == 2
+    assert "to its end, 3.7 minutes in all." in " ".join(said)
 
 
 def test_no_name_of_an_ending_is_hidden_by_anonymising():

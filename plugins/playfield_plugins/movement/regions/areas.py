@@ -11,6 +11,7 @@ from playfield_plugins.movement.columns import sorted_by
 from playfield_plugins.movement.play.labels import Labels
 from playfield_plugins.movement.play.play import NO_PLACE, Play
 from playfield_plugins.movement.play.selection import Selection
+from playfield_plugins.movement.play.survey import Survey
 from playfield_plugins.movement.regions.layout import labels_of
 from playfield_plugins.numerics.arrays import Indexes
 from playfield_plugins.numerics.centres import nearest
@@ -41,7 +42,7 @@ def in_areas(play: Play, study: Study, wanted: str = "auto") -> Play:
 def with_events(play: Play, study: Study, whole: bool = False) -> Play:
     """Everybody's, in the chosen part of each match or the `whole`, each with its `area`; and the scores and squads."""
     stored = study.analyses["regions"].bulk
-    events = _events(study, play.area_kind, "in_match" if whole else "in_play")
+    events = _events(study, play.area_kind, whole)
     timed = [event for event in events if event["time"] is not None]
     untimed = [event for event in events if event["time"] is None]
     play = replace(play, events=timed, untimed_events=untimed)
@@ -67,17 +68,21 @@ def _region_names(study: Study) -> list[str]:
     return list(study.analyses["regions"].tables["regions"]["name"].to_pylist())
 
 
-def _events(study: Study, area_kind: str, flag: str) -> list[Row]:
+def _events(study: Study, area_kind: str, whole: bool) -> list[Row]:
+    """New ground is no part of the play. A whole match has its events, but they are in no region."""
     regions = _region_names(study)
-    in_play = study.analyses["regions"].bulk["judged_events"].filter(pc.field(flag))
-    events = [_EMPTY_EVENT | event | {"area": None} for event in sorted_by(in_play, "recording", "time").to_pylist()]
-    for event in events:
-        if not event["region"]:
-            continue
-        if area_kind == "place":
-            event["area"] = event["place"] or NO_PLACE
-        else:
-            event["area"] = regions[event["region"] - 1]
+    judged = study.analyses["regions"].bulk["judged_events"]
+    judged = sorted_by(judged.filter(pc.field("in_match" if whole else "in_play")), "recording", "time")
+    on_new_ground = Survey.of(study.state).on_new_ground(np.nan_to_num(positions_in(judged)))
+    events = []
+    for event, is_new in zip(judged.to_pylist(), on_new_ground & np.asarray(judged["x"].is_valid()), strict=True):
+        area = None
+        if event["region"] and area_kind == "place":
+            area = event["place"] or NO_PLACE
+        elif event["region"] and not is_new:
+            area = regions[event["region"] - 1]
+        if whole or not is_new:
+            events.append(_EMPTY_EVENT | event | {"area": area})
     return events
 
 

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from playfield import Result, Study
-from playfield.words import counted, listed
+from playfield.words import counted, listed, minutes
 from playfield_plugins.movement.play.selection import Selection
 from playfield_plugins.movement.sessions.clocks import check_precision, check_restarts
 from playfield_plugins.movement.sessions.endings import COLUMNS, Played, played_from
@@ -23,7 +23,6 @@ _PERIODS = 10
 _TOLD_IN_SECONDS = 120
 _ROUND_SECONDS = (1.0, 2.0, 5.0, 10.0, 15.0, 30.0, 60.0, 120.0, 300.0, 600.0, 1800.0, 3600.0)
 _ENDED = {"died": "in a death", "left": "with the player leaving", "finished": "at the finish"}
-_COUNT_WHOLE = "These are the sessions that hold any of the chosen play. Each counts from its start to its end."
 _PLACES = """
 WITH stays AS (SELECT place, sum(seconds) / 60 AS minutes, count(DISTINCT session) AS sessions FROM visits GROUP BY 1),
     deaths AS (SELECT place, count(*) AS deaths FROM events WHERE role = 'death' GROUP BY place),
@@ -70,7 +69,7 @@ def analyse_sessions(study: Study, steps: Sequence[str], by: str | None, day: st
     places = sql(_PLACES, **played._asdict())
     groups = {by or "group": everybodys.sessions["grp"]} if by and by.lower() not in COLUMNS else {}
     median = median_of(_curve(played.sessions))
-    of_the_choice = [_COUNT_WHOLE] if selection.options.chooses_a_part else []
+    of_the_choice = [_count_whole(played.sessions)] if selection.options.chooses_a_part else []
     return Result(
         tables={
             "funnel": funnel.table(),
@@ -140,6 +139,13 @@ def _how_they_end(sessions: pa.Table) -> str:
     if median is not None:
         sentences.append(f"Half are over within {length(median)}.")
     return " ".join(sentences)
+
+
+def _count_whole(sessions: pa.Table) -> str:
+    return (
+        "These are the sessions that hold any of the chosen play. Each counts from its start to its end, "
+        f"{minutes(pc.sum(sessions['seconds']).as_py())} in all. Only the regions and the ledger leave the rest out."
+    )
 
 
 def _the_way_through(funnel: Funnel, is_proposed: bool) -> Iterator[str]:
