@@ -60,6 +60,14 @@ def test_one_players_rotation_is_not_everybodys(circling, whose):
     assert {row["player"] for row in rotations(play, 0).tables["rotations"].to_pylist() if row["supported"]} == whose
 
 
+def test_no_evidence_of_a_rotation_rests_on_everybodys_moves():
+    walks = [room_walk(np.random.default_rng(seed)) for seed in range(2)]
+    opponents = [path(rooms, f"P{n}", stay=2, team=f"T{n}") for n, rooms in enumerate(walks)]
+    (finding,) = rotations(play_of(opponents), 0).findings
+    assert not finding.supported
+    assert finding.units == sum(len(rooms) - 1 for rooms in walks)
+
+
 def test_laps_that_show_no_other_door_are_counted_but_prove_nothing():
     laps = path([*SQUARE] * 20)
     alone = rotations(play_of([laps]), 0)

@@ -1,6 +1,7 @@
 """The sequences of areas that players and teams repeat."""
 
 from collections import defaultdict
+from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -55,7 +56,7 @@ def rotations(play: Play, seed: int) -> Result:
     return Result(
         tables={"rotations": table_of(rows, _ROTATIONS)},
         bulk={"rotation_paths": table_of(points, _PATHS)},
-        findings=_findings(rows, crossings, play.area_kind),
+        findings=_findings(rows, crossings, chosen_moves, play.area_kind),
     )
 
 
@@ -169,7 +170,7 @@ def _stays_on(play: Play, sample: int) -> bool:
     return play.area[after] == play.area[sample]
 
 
-def _findings(rows: list[Row], crossings: Crossings, area_kind: str) -> list[Finding]:
+def _findings(rows: list[Row], crossings: Crossings, chosen_moves: int, area_kind: str) -> list[Finding]:
     """The best of the first few subjects."""
     best: dict[str, Row] = {}
     for row in rows:
@@ -181,7 +182,9 @@ def _findings(rows: list[Row], crossings: Crossings, area_kind: str) -> list[Fin
         return [claims.untested(_TOPIC, _SOUGHT, "none was taken three times")]
     if not Doors.of(crossings.moves).has_forks:
         return [claims.untested(_TOPIC, _SOUGHT, f"no {area_kind} was seen to offer a choice of ways on")]
-    return [_finding(min(rows, key=lambda row: row["p_value"]))]
+    likeliest = min(rows, key=lambda row: row["p_value"])
+    over_all_moves = replace(likeliest["claim"], units=chosen_moves)
+    return [_finding(likeliest | {"claim": over_all_moves})]
 
 
 def _finding(row: Row) -> Finding:
