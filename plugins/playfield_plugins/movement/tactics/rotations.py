@@ -182,9 +182,9 @@ def _findings(rows: list[Row], crossings: Crossings, chosen_moves: int, area_kin
         return [claims.untested(_TOPIC, _SOUGHT, "none was taken three times")]
     if not Doors.of(crossings.moves).has_forks:
         return [claims.untested(_TOPIC, _SOUGHT, f"no {area_kind} was seen to offer a choice of ways on")]
-    likeliest = min(rows, key=lambda row: row["p_value"])
-    over_all_moves = replace(likeliest["claim"], units=chosen_moves)
-    return [_finding(likeliest | {"claim": over_all_moves})]
+    nearest = min((row["claim"] for row in rows), key=lambda claim: claim.p)
+    over_all_moves = replace(nearest, units=chosen_moves)
+    return [over_all_moves.finding(_TOPIC, "", _SOUGHT, also=False)]
 
 
 def _finding(row: Row) -> Finding:
@@ -194,4 +194,4 @@ def _finding(row: Row) -> Finding:
         f"A rotation of {whose}: {row['sequence']}, {row['count']:,} times in {claim.rests_on}, usually in "
         f"{row['seconds']:.0f} s. That is {claim.amount(',.0f', 'more than by chance')}."
     )
-    return claim.finding(_TOPIC, sentence, _SOUGHT, also=row["supported"])
+    return claim.finding(_TOPIC, sentence, _SOUGHT)
